@@ -1,0 +1,105 @@
+"""YAML files decoded into typed settings, with errors that name the line."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+import yaml
+
+from htcondor_exporter.durations import Duration
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.text import MEGABYTE, read_text
+
+T = TypeVar("T")
+
+_SIZE_LIMIT = 2 * MEGABYTE
+_NODE_LIMIT = 500_000  # aliases can blow a small file up without bound
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A section of a settings file. A ValueError from `__post_init__` is reported with the section's line."""
+
+
+def load(path: str | Path, schema: type[T]) -> T:
+    """Decode a file. Values of type `Path` are taken relative to the file's folder."""
+    root, data = _parse(read_text(path, _SIZE_LIMIT), path)
+
+    def decode_value(kind: type, value: object) -> object:
+        if kind is Duration:
+            return Duration.parse(str(value))
+        if not isinstance(value, str):
+            raise ValueError("expected a path")
+        return Path(path).parent / Path(value).expanduser()
+
+    try:
+        return msgspec.convert(_without_empty_sections(data or {}), schema, dec_hook=decode_value)
+    except msgspec.ValidationError as error:
+        raise _located(str(error), root, schema, path) from None
+
+
+def _parse(text: str, path: str | Path) -> tuple[yaml.Node | None, Any]:
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)
+        _check_nodes(root, path)
+        return root, yaml.safe_load(text)
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        raise InputError(f"not valid YAML: {error.problem}", path, line) from None
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise InputError(f"not valid YAML: {str(error).splitlines()[0]}", path) from None
+
+
+def _check_nodes(root: yaml.Node | None, path: str | Path) -> None:
+    pending = [root]
+    for _ in range(_NODE_LIMIT):
+        if not pending:
+            return
+        node = pending.pop()
+        if isinstance(node, yaml.SequenceNode):
+            pending += node.value
+        elif isinstance(node, yaml.MappingNode):
+            seen = set()
+            for key, value in node.value:
+                if str(key.value) in seen:
+                    raise InputError(f"the key `{key.value}` is given twice", path, key.start_mark.line + 1)
+                seen.add(str(key.value))
+                pending.append(value)
+    raise InputError(f"holds more than {_NODE_LIMIT:,} values", path)
+
+
+def _without_empty_sections(data: Any) -> Any:
+    """A section whose lines are all commented out reads as null, and means the defaults."""
+    if isinstance(data, dict):
+        return {key: _without_empty_sections(value) for key, value in data.items() if value is not None}
+    return [_without_empty_sections(item) for item in data] if isinstance(data, list) else data
+
+
+def _located(message: str, root: yaml.Node | None, schema: type, path: str | Path) -> InputError:
+    cause, _, location = message.partition(" - at ")
+    dotted = location.rpartition("`$")[2].strip("`.")
+    steps = re.findall(r"[^.\[\]]+", dotted.replace("[...]", ""))
+    if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
+        steps.append(unknown[1])
+        near = difflib.get_close_matches(unknown[1].lower(), _keys_of(schema), n=1)
+        cause = f"unknown key `{unknown[1]}`" + (
+            f"; did you mean `{near[0]}`?" if near != [unknown[1]] and near else ""
+        )
+    return InputError(f"{dotted}: {cause}" if dotted else cause, path, _line_of(root, steps))
+
+
+def _keys_of(schema: type) -> set[str]:
+    _, sections = msgspec.json.schema_components([schema], schema_hook=lambda _: {"type": "string"})
+    return {key for section in sections.values() for key in section.get("properties", ())}
+
+
+def _line_of(node: yaml.Node | None, steps: list[str]) -> int:
+    line = node.start_mark.line if node else 0
+    for step in steps:
+        if isinstance(node, yaml.SequenceNode) and step.isdigit():
+            node = node.value[int(step)]
+            line = node.start_mark.line if node else line
+        elif isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == step]):
+            line, node = pairs[0][0].start_mark.line, pairs[0][1]
+    return int(line) + 1
