@@ -1,0 +1,29 @@
+"""What the polling process hands to the web server: every answer, ready to send."""
+
+import gzip
+from typing import Self
+
+import msgspec
+
+# On metrics, level 1 takes an eighth of level 9's time for an output 40% larger.
+GZIP_LEVEL = 1
+
+
+class Body(msgspec.Struct, frozen=True):
+    """One response body, in both encodings."""
+
+    plain: bytes
+    gzipped: bytes
+
+    @classmethod
+    def of(cls, data: bytes) -> Self:
+        return cls(data, gzip.compress(data, GZIP_LEVEL, mtime=0))
+
+
+class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
+    text: Body  # Prometheus text format 0.0.4
+    openmetrics: Body
+    findings: Body  # JSON, for /api/findings
+    page: Body  # HTML, for /
+    machines: bytes = b""  # for the status page's search
+    ready: bool  # the first poll has ended
