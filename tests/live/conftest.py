@@ -1,0 +1,104 @@
+"""Fixtures for real programs. A test that uses `sandbox` (or `pool`) runs in a fork, in namespaces of its own."""
+
+import functools
+import pickle
+import signal
+import tempfile
+from pathlib import Path
+
+import pytest
+from _pytest.runner import runtestprotocol
+
+from tests.live.install import RELEASES, Unavailable, check_isolation, in_ci, install
+from tests.live.namespace import require_namespace, run_isolated
+from tests.live.pool import Pool
+from tests.live.process import log_tails
+
+TIME_LIMIT = 600
+
+
+@pytest.fixture(params=RELEASES, ids=lambda release: release.name)
+def release(request):
+    """Runs the test once for each release; `release.program("promtool")` is a path."""
+    if reason := _why_not(install):
+        pytest.skip(reason)
+    return request.param
+
+
+@pytest.fixture
+def sandbox():
+    """Namespaces of the test's own, so that fixed ports are fine and nothing needs cleaning up."""
+    if reason := _why_no_sandbox():
+        pytest.skip(reason)
+    require_namespace()
+
+
+@pytest.fixture
+def pool(sandbox, release):
+    """A pool of each release, not yet started."""
+    return Pool(release)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(Path(__file__).parent):
+            item.add_marker(pytest.mark.live)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and in_ci() and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"a live test may not be skipped in CI. {report.longrepr[2]}"
+    elif report.failed and _is_sandboxed(item):
+        report.sections += [(f"end of {name}", tail) for name, tail in log_tails().items()]
+    return report
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_protocol(item, nextitem):
+    if not _is_sandboxed(item):
+        return None
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    for report in _run_in_sandbox(item):
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.session._setupstate.teardown_exact(nextitem)  # What earlier tests set up in this process.
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
+    return True
+
+
+def _run_in_sandbox(item):
+    config = item.config
+    config._tmp_path_factory.getbasetemp()  # Else each fork would make its own, and delete the older ones.
+    with tempfile.TemporaryFile() as channel:
+
+        def run():
+            signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"still running after {TIME_LIMIT} s"))
+            signal.alarm(TIME_LIMIT)
+            # Naming the parent as next leaves the wider fixtures, which the fork only borrows, standing.
+            reports = runtestprotocol(item, log=False, nextitem=item.parent)
+            pickle.dump([config.hook.pytest_report_to_serializable(config=config, report=r) for r in reports], channel)
+            channel.flush()
+
+        if code := run_isolated(run):
+            return [pytest.TestReport(item.nodeid, item.location, {}, "failed", f"the sandbox ended: {code}", "call")]
+        channel.seek(0)
+        return [config.hook.pytest_report_from_serializable(config=config, data=data) for data in pickle.load(channel)]
+
+
+def _is_sandboxed(item):
+    return "sandbox" in getattr(item, "fixturenames", ()) and not _why_no_sandbox()
+
+
+def _why_no_sandbox():
+    return _why_not(install) or _why_not(check_isolation)
+
+
+@functools.cache
+def _why_not(step):
+    try:
+        step()
+    except Unavailable as reason:
+        return f"LIVE TESTS CANNOT RUN: {reason}"
+    return None
