@@ -1,0 +1,17 @@
+"""HTML from the templates in templates/, which all extend base.html."""
+
+import jinja2
+
+_templates = jinja2.Environment(
+    loader=jinja2.PackageLoader(__package__),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+
+
+def render_page(template: str, *, root: str, **values: object) -> bytes:
+    """`root` leads from the page to `/` (`./` or `../`): relative links also work behind a path prefix."""
+    return _templates.get_template(template).render(root=root, **values).encode(errors="backslashreplace")

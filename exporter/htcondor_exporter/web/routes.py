@@ -1,0 +1,85 @@
+"""What each path answers."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from aiohttp.web import BaseRequest
+
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.snapshot import Body, Snapshot
+from htcondor_exporter.text import printable
+from htcondor_exporter.web.negotiation import prefers_openmetrics
+
+_TEXT = "text/plain; version=0.0.4; charset=utf-8"
+_OPENMETRICS = "application/openmetrics-text; version=1.0.0; charset=utf-8"
+_HTML = "text/html; charset=utf-8"
+
+Reload = Callable[[], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Reply:
+    body: Body | bytes  # bare bytes are never compressed
+    content_type: str
+    status: int = 200
+    headers: dict[str, str] = field(default_factory=dict)
+
+
+def message(status: int, text: str, headers: dict[str, str] | None = None) -> Reply:
+    return Reply(f"{printable(text)}\n".encode(), "text/plain; charset=utf-8", status, headers or {})
+
+
+async def route(request: BaseRequest, snapshot: Snapshot, reload: Reload | None) -> Reply:
+    if request.path == "/-/reload":
+        return await _reload(request, reload)
+    reply = await _read(request, snapshot)
+    if reply is None:
+        return message(404, "Not found. The metrics are at /metrics.")
+    if request.method not in ("GET", "HEAD"):
+        return message(405, "Use GET.", {"Allow": "GET, HEAD"})
+    return reply
+
+
+async def _read(request: BaseRequest, snapshot: Snapshot) -> Reply | None:
+    match request.path.split("/")[1:]:
+        case ["metrics"]:
+            if prefers_openmetrics(",".join(request.headers.getall("Accept", ()))):
+                return Reply(snapshot.openmetrics, _OPENMETRICS)
+            return Reply(snapshot.text, _TEXT)
+        case [""]:
+            return Reply(snapshot.page, _HTML)
+        case ["api", "findings"]:
+            return Reply(snapshot.findings, "application/json")
+        case ["-", "healthy"]:
+            return message(200, "Healthy.")
+        case ["-", "ready"]:
+            return message(200, "Ready.") if snapshot.ready else message(503, "The first poll has not ended yet.")
+        case ["runbooks"]:
+            return message(301, "See runbooks/", {"Location": "runbooks/"})
+        case ["runbooks", name]:
+            page = await asyncio.to_thread(_runbook_page, name)
+            return Reply(page, _HTML) if page else message(404, "No such runbook. The list is at /runbooks/.")
+    return None
+
+
+def _runbook_page(name: str) -> Body | None:
+    from htcondor_exporter.web.runbooks import runbook_page  # Jinja and Markdown load only once somebody reads one
+
+    return runbook_page(name)
+
+
+async def _reload(request: BaseRequest, reload: Reload | None) -> Reply:
+    if request.method != "POST":
+        return message(405, "Use POST.", {"Allow": "POST"})
+    if reload is None:
+        return message(403, "Reloading over HTTP is off. Start with --web.enable-lifecycle, or send SIGHUP.")
+    return await asyncio.shield(_outcome_of(reload))  # a client that hangs up must not leave it half done
+
+
+async def _outcome_of(reload: Reload) -> Reply:
+    try:
+        await reload()
+    except InputError as error:
+        return message(500, f"The previous config stays: {error}")
+    return message(200, "Reloaded.")

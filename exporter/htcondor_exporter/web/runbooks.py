@@ -1,0 +1,44 @@
+"""The packaged runbooks as web pages."""
+
+import functools
+import re
+from importlib import resources
+from importlib.resources.abc import Traversable
+
+from markdown_it import MarkdownIt
+
+from htcondor_exporter.snapshot import Body
+from htcondor_exporter.web.pages import render_page
+
+FOLDER = resources.files("htcondor_exporter") / "runbooks"
+
+_markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
+
+
+def runbook_page(name: str) -> Body | None:
+    """The index for an empty name. `.md` may follow a name, so links between the files work as they stand."""
+    runbooks = _runbooks(FOLDER)
+    if not name:
+        names = [_name_of(file) for _, file in sorted(runbooks.items())]
+        return Body.of(render_page("runbooks.html", root="../", names=names))
+    file = runbooks.get(name.lower().removesuffix(".md"))
+    return _rendered(_name_of(file), file.read_text(encoding="utf-8")) if file else None
+
+
+def _runbooks(folder: Traversable) -> dict[str, Traversable]:
+    files = folder.iterdir() if folder.is_dir() else ()
+    return {_name_of(file).lower(): file for file in files if file.name.endswith(".md")}
+
+
+def _name_of(file: Traversable) -> str:
+    return file.name.removesuffix(".md")
+
+
+@functools.cache
+def _rendered(name: str, source: str) -> Body:
+    tokens = _markdown.parse(source)
+    for index, token in enumerate(tokens):
+        if token.type == "heading_open":  # anchors as code hosts make them
+            token.attrSet("id", re.sub(r"[^\w -]", "", tokens[index + 1].content.lower()).replace(" ", "-"))
+    html = _markdown.renderer.render(tokens, _markdown.options, {})
+    return Body.of(render_page("runbook.html", root="../", name=name, html=html))
