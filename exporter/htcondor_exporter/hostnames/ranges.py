@@ -25,11 +25,10 @@ def expand(pattern: str, limit: int = MACHINE_LIMIT) -> Iterator[str]:
     texts, brackets = _parse(pattern)
     if _size(brackets) > limit:
         raise ValueError(f"the range stands for more than {limit:,} machines")
-    choices = [
-        [format(value, span.spelling) + text for span in spans for value in span.values]
-        for spans, text in zip(brackets, texts[1:], strict=True)
-    ]
-    return map("".join, itertools.product(texts[:1], *choices))
+    choices = [texts[:1]]
+    for spans, text in zip(brackets, texts[1:], strict=True):
+        choices += [format(value, span.spelling) for span in spans for value in span.values], [text]
+    return map("".join, itertools.product(*choices))
 
 
 def count(pattern: str) -> int:
@@ -54,8 +53,10 @@ def _parse(pattern: str) -> tuple[list[str], list[list[_Span]]]:
     """The plain texts, and the brackets between them."""
     if not pattern:
         raise ValueError("the name is empty")
-    parts = [pattern] if _IPV6.fullmatch(pattern) else _BRACKET.split(pattern)
-    if not _IPV6.fullmatch(pattern) and any("[" in text or "]" in text for text in parts[::2]):
+    if _IPV6.fullmatch(pattern):
+        return [pattern], []
+    parts = _BRACKET.split(pattern)
+    if any("[" in text or "]" in text for text in parts[::2]):
         raise ValueError("the brackets do not pair up")
     return parts[::2], [[_span(item.strip()) for item in inside.split(",")] for inside in parts[1::2]]
 

@@ -1,0 +1,135 @@
+"""JSON and YAML as plain dicts and lists, within limits."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from htcondor_exporter.hostnames import MACHINE_LIMIT
+from htcondor_exporter.sources.inventory.entries import VALUE_LIMIT, ContentError, quoted, too_many_machines
+
+YAML_LINE = re.compile(r"---(?:\s|$)|%YAML|-(?:\s|$)|[^\s,;#][^,;#\t]*?(?<!:):(?:\s|$)")
+
+_LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
+_DEPTH_LIMIT = 64
+_NULLS = {"", "~", "null", "Null", "NULL"}
+
+
+class _Scalar(str):
+    """A YAML value as written, so that a host called `no` or `010` keeps its name."""
+
+    __slots__ = ("line",)
+    line: int
+
+
+def line_of(node: Any) -> int | None:
+    """The line of a YAML scalar or of a collection's first one; JSON has none."""
+    while isinstance(node, dict | list) and node:
+        node = next(iter(node))
+    return getattr(node, "line", None)
+
+
+def parse_json(text: str) -> Any:
+    if text.count(",") > VALUE_LIMIT:
+        raise _too_many_values()
+    try:
+        return json.loads(text, object_pairs_hook=_mapping) if text.strip() else None
+    except json.JSONDecodeError as error:
+        cause = "it is cut off" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at")
+        raise ContentError(f"not valid JSON: {cause}", error.lineno) from None
+    except (RecursionError, ValueError):
+        raise ContentError("not valid JSON: it is nested too deeply, or a number is too long") from None
+
+
+def parse_yaml(text: str) -> Any:
+    try:
+        documents = [document for document in _documents(text) if document is not None]
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        raise ContentError(f"not valid YAML: {error.problem}", line) from None
+    except yaml.YAMLError as error:
+        raise ContentError(f"not valid YAML: {str(error).splitlines()[0]}") from None
+    if len(documents) > 1:
+        raise ContentError("holds more than one YAML document", line_of(documents[1]))
+    return documents[0] if documents else None
+
+
+@dataclass
+class _Collection:
+    items: list[Any]
+    anchor: str | None = None
+    values_before: int = 0
+    capacity: int = MACHINE_LIMIT
+
+
+def _documents(text: str) -> list[Any]:
+    """Built from the parser's events: PyYAML's loaders bound neither aliases nor depth, and keep no lines."""
+    stack = [_Collection([])]
+    anchors: dict[str | None, tuple[Any, int]] = {}
+    values = 0  # as if every alias were written out
+    for event in yaml.parse(text, _LOADER):
+        node: Any
+        if isinstance(event, yaml.ScalarEvent):
+            node = None
+            if event.style or event.value not in _NULLS:
+                node = _Scalar(event.value)
+                node.line = _line(event)
+            anchors[event.anchor] = node, 1
+            values += 1
+        elif isinstance(event, yaml.CollectionStartEvent):
+            if len(stack) > _DEPTH_LIMIT:
+                raise ContentError("is nested too deeply", _line(event))
+            items_each = 2 if isinstance(event, yaml.MappingStartEvent) else 1
+            stack.append(_Collection([], event.anchor, values, items_each * MACHINE_LIMIT))
+            values += 1
+            continue
+        elif isinstance(event, yaml.CollectionEndEvent):
+            done = stack.pop()
+            node = _yaml_mapping(done.items) if isinstance(event, yaml.MappingEndEvent) else done.items
+            anchors[done.anchor] = node, values - done.values_before
+        elif isinstance(event, yaml.AliasEvent):
+            if event.anchor not in anchors:
+                raise ContentError(f"not valid YAML: the alias {quoted(str(event.anchor))} is unknown", _line(event))
+            node, size = anchors[event.anchor]
+            values += size
+        else:
+            continue
+        stack[-1].items.append(node)
+        if values > VALUE_LIMIT:
+            raise _too_many_values(_line(event))
+        if len(stack[-1].items) > stack[-1].capacity:
+            raise too_many_machines(_line(event))
+    return stack[0].items
+
+
+def _yaml_mapping(items: list[Any]) -> dict[str, Any]:
+    if not all(isinstance(key, str) for key in items[::2]):
+        raise ContentError("a key must be plain text; put it in quotes", line_of(items))
+    mapping = _mapping(list(zip(items[::2], items[1::2], strict=True)))
+    inherited = mapping.pop("<<", [])
+    for defaults in inherited if isinstance(inherited, list) else [inherited]:
+        if not isinstance(defaults, dict):
+            raise ContentError("`<<` must refer to a mapping", line_of(items))
+        mapping |= {key: value for key, value in defaults.items() if key not in mapping}
+    return mapping
+
+
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A key given twice would silently drop the machines under the first."""
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        first: dict[str, Any] = {}
+        for key, value in pairs:
+            if first.setdefault(key, value) != value:
+                raise ContentError(f"the key {quoted(key)} is given twice", line_of(key))
+    return mapping
+
+
+def _line(event: yaml.Event) -> int:
+    return event.start_mark.line + 1 if event.start_mark else 1
+
+
+def _too_many_values(line: int | None = None) -> ContentError:
+    return ContentError(f"holds more than the limit of {VALUE_LIMIT:,} values", line)
