@@ -1,7 +1,7 @@
 """One bounded GET. No error repeats the URL or a library's message, since either may hold a secret."""
 
 import base64
-import http
+import http.client
 import re
 import ssl
 import time
@@ -46,7 +46,8 @@ def download(settings: InventorySettings) -> tuple[str, bool]:
     except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
         raise InputError(_explain(error, settings), settings.name) from None
     text = decode(body, settings.name, SIZE_LIMIT)
-    return text, any(secret in text for secret in _secrets(settings.source, token))
+    unescaped = text.replace("\\/", "/")  # as some JSON writers spell a slash
+    return text, any(secret in unescaped for secret in _secrets(settings.source, token))
 
 
 def _get(settings: InventorySettings, token: str | None) -> bytes:
@@ -116,7 +117,7 @@ def _explain(error: BaseException, settings: InventorySettings) -> str:
             return f"no whole answer within {humanize(max(1, settings.timeout))}"
         if isinstance(cause, ssl.SSLCertVerificationError):
             return f"the server's certificate is not trusted ({cause.verify_message}); check `ca_file`"
-        if isinstance(cause, urllib3.exceptions.IncompleteRead):
+        if isinstance(cause, http.client.IncompleteRead | http.client.RemoteDisconnected):
             return "the answer was cut off"
         if isinstance(cause, OSError) and isinstance(cause.errno, int) and cause.strerror:
             return f"cannot be fetched: {cause.strerror}"

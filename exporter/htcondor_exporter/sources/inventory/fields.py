@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -40,7 +41,8 @@ _STATUS_WORDS: dict[HostStatus, str] = {
 _STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in words.split()}
 _FLAGS = dict.fromkeys(("yes", "y", "true", "1", "x"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
 _BLANKS = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "n/a", "#n/a", "na", "nan", "null", "none"}
-_WHOLE_NUMBER = re.compile(r"([0-9]{1,6})(?:[.,]00?)?")  # spreadsheets write 64 as 64.0
+# Spreadsheets write 64 as 64.0 or 6.40E+01; 1.000 could be one or a thousand.
+_NUMBER = re.compile(r"[0-9]{1,6}(?:[.,]00?)?|[0-9](?:[.,][0-9]+)?[eE]\+?0?[0-5]")
 _GROUP_LENGTH = 200
 
 
@@ -72,7 +74,7 @@ class Vocabulary:
             value = record[key]
             if isinstance(value, dict | list):
                 raise ContentError(f"{quoted(key)} must be a single value", getattr(key, "line", line))
-            values[field] = "" if value is None else str(value).strip()
+            values[field] = "" if value is None else unicodedata.normalize("NFKC", str(value)).strip()
         machine = values.pop("machine", "")
         try:
             return machine, _facts(**values) if values else NO_FACTS
@@ -107,8 +109,8 @@ def _facts(slots: str = "", cpus: str = "", group: str = "", status: str = "", *
 def _number(what: str, text: str) -> int | None:
     if text.lower() in _BLANKS:
         return None
-    if number := _WHOLE_NUMBER.fullmatch(text):
-        return int(number[1])
+    if _NUMBER.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
+        return int(number)
     raise ValueError(f"{what} must be a whole number below a million, in plain digits, not {quoted(text)}")
 
 

@@ -17,8 +17,9 @@ _SERVER_REPLIES = {"ok", "error", "unauthorized", "forbidden", "null", "none", "
 def read_host_list(text: str) -> Iterator[Entry]:
     lines = content_lines(text)
     head = list(itertools.islice(lines, 10))
-    while len(head) > 1 and " " in head[0][1] and is_title(head[0][1]):
-        del head[0]
+    untitled = list(itertools.dropwhile(lambda numbered: " " in numbered[1] and is_title(numbered[1]), head))
+    if untitled and _NUMBERED_NAME.match(untitled[0][1]):  # else it is all prose
+        head = untitled
     if len(head) == 1 and (following := next(lines, None)):
         head.append(following)
     if len(head) == 1:

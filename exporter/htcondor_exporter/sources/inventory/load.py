@@ -15,9 +15,10 @@ from htcondor_exporter.sources.inventory.table import find_header, read_table
 from htcondor_exporter.sources.inventory.trees import YAML_LINE, parse_json, parse_yaml
 from htcondor_exporter.text import printable, read_text
 
-_JSON = re.compile(r'\s*+(?=[\[{])[\[{\s]++(?:["\]}]|$)')
+_JSON = re.compile(r'\s*+(?=[\[{])[\[{\s]++(?:["\]}]|//|$)')
 _FLOW_YAML = re.compile(r"\{|\[\s*(?:[{'\"]|$)|\[[^\]]*,.*[\],]$")
 _HOST_WITH_VARIABLE = re.compile(r"^[ \t]*+[^\s,;#]++[ \t]++\w++=", re.MULTILINE)
+_CODE_FENCE = re.compile(r"^```\w*+ *+$", re.MULTILINE)  # copied from a wiki
 _INVISIBLE = re.compile("[\N{ZERO WIDTH SPACE}\N{ZERO WIDTH NO-BREAK SPACE}]")  # from pasted or joined files
 
 
@@ -59,7 +60,9 @@ def _parse(text: str, settings: InventorySettings) -> list[Host]:
                 return merge(ansible.AnsibleInventory(settings).read_tree(tree), settings.group)
             else:
                 entries = read_records(tree, settings)
-    return [host for host in merge(entries, settings.group) if not settings.groups or host.group in settings.groups]
+    hosts = merge(entries, settings.group)
+    chosen = {group.casefold() for group in settings.groups}
+    return [host for host in hosts if (host.group or "").casefold() in chosen] if chosen else hosts
 
 
 def _checked(text: str) -> str:
@@ -73,6 +76,8 @@ def _checked(text: str) -> str:
         raise ContentError("is encrypted with Ansible Vault; give the output of `ansible-inventory --list`")
     if text.count("\n") > VALUE_LIMIT:
         raise ContentError(f"has more than the limit of {VALUE_LIMIT:,} lines")
+    if "```" in text:
+        text = _CODE_FENCE.sub("", text)
     return text if text.isascii() else _INVISIBLE.sub("", text).replace("\N{NO-BREAK SPACE}", " ")
 
 

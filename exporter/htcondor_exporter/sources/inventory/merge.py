@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from collections import Counter
 from collections.abc import Iterable
 
 from htcondor_exporter.hostnames import MACHINE_LIMIT, count, expand, normalize
@@ -21,8 +22,9 @@ def merge(entries: Iterable[Entry], default_group: str | None) -> list[Host]:
             if not _NAME.fullmatch(name) and not _is_ipv6(name):
                 raise ContentError(f"{quoted(_without_password(spelling))} is not a host name", line)
             machines[name] = facts.over(machines[name]) if name in machines else facts
+    groups = _spellings(facts.group for facts in machines.values())
     return [
-        Host(name, slots, cpus, group or default_group, status or "active")
+        Host(name, slots, cpus, groups[group] if group else default_group, status or "active")
         for name, (slots, cpus, group, status) in machines.items()
     ]
 
@@ -41,6 +43,13 @@ def _counted(entries: Iterable[Entry]) -> dict[str, tuple[int, Facts, int | None
             raise too_many_machines(line)
         patterns[pattern] = (size, facts, line)
     return patterns
+
+
+def _spellings(groups: Iterable[str | None]) -> dict[str, str]:
+    """`GPU` and `gpu` are one group, spelled as most of its machines have it."""
+    usual: dict[str, str] = {}
+    counts = Counter(filter(None, groups))
+    return {group: usual.setdefault(group.casefold(), group) for group, _ in counts.most_common()}
 
 
 def _size(pattern: str, line: int | None) -> int:

@@ -28,7 +28,7 @@ class Header(NamedTuple):
 def find_header(text: str, settings: InventorySettings, *, in_comments: bool = True) -> Header | None:
     """Of the first rows, the one that names a machine column and the most other fields."""
     vocabulary = Vocabulary(settings)
-    best, best_score, after_data = None, 0, False
+    best, best_score, after_data = None, (0, False), False
     for number, line in enumerate(text[:_HEAD_SIZE].split("\n")[:_HEAD_LINES], 1):
         is_comment = line.lstrip().startswith("#")
         if YAML_LINE.match(line.lstrip()) or (is_comment and not in_comments):
@@ -39,8 +39,10 @@ def find_header(text: str, settings: InventorySettings, *, in_comments: bool = T
             # A lone `server` may be a host, and a comment or a title may mention hosts.
             needed = 2 if is_comment or delimiter == " " or (after_data and len(columns) == 1) else 1
             is_prose = (is_comment or delimiter == " ") and 2 * len(fields) <= len(columns) - (not is_comment)
-            if "machine" in fields and len(fields) >= needed and len(fields) > best_score and not is_prose:
-                best, best_score = Header(number, delimiter, columns), len(fields)
+            if "machine" in fields and len(fields) >= needed and not is_prose:
+                score = (len(fields), not fields["machine"].lower().endswith("s"))  # `Hosts` may be only a title
+                if score > best_score and not (best and after_data and len(fields) == 1):
+                    best, best_score = Header(number, delimiter, columns), score
         after_data = after_data or not (is_comment or not line.strip(_DELIMITERS) or is_title(line))
     return best
 

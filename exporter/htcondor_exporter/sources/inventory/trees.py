@@ -13,7 +13,7 @@ from htcondor_exporter.sources.inventory.entries import VALUE_LIMIT, ContentErro
 YAML_LINE = re.compile(r"---(?:\s|$)|%YAML|-(?:\s|$)|[^\s,;#][^,;#\t]*?(?<!:):(?:\s|$)")
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
-_DEPTH_LIMIT = 64
+_DEPTH_LIMIT = 40
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
@@ -37,8 +37,7 @@ def parse_json(text: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=_mapping) if text.strip() else None
     except json.JSONDecodeError as error:
-        cause = "it is cut off" if error.pos >= len(text.rstrip()) else error.msg.removesuffix(" at")
-        raise ContentError(f"not valid JSON: {cause}", error.lineno) from None
+        raise ContentError(f"not valid JSON: {_json_fault(error)}", error.lineno) from None
     except (RecursionError, ValueError):
         raise ContentError("not valid JSON: it is nested too deeply, or a number is too long") from None
 
@@ -54,6 +53,17 @@ def parse_yaml(text: str) -> Any:
     if len(documents) > 1:
         raise ContentError("holds more than one YAML document", line_of(documents[1]))
     return documents[0] if documents else None
+
+
+def _json_fault(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not after:
+        return "it is cut off"
+    if after.startswith(("//", "/*", "#")):
+        return "it cannot have comments"
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "a comma follows the last item"
+    return error.msg.removesuffix(" at")
 
 
 @dataclass
