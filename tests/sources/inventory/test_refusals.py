@@ -71,6 +71,12 @@ def test_errors_name_the_file_line_and_cause(load, text, message):
     assert "/machines" + message in str(error.value)
 
 
+@pytest.mark.parametrize(("head", "row"), [("", "n1\n"), ("machine,cpus\n", "n1,x\n"), ("hosts:\n", " - [\n")])
+def test_too_many_rows_are_refused_unparsed(load, head, row):
+    with pytest.raises(InputError, match="machines: lists more than the limit of 1,000,000"):
+        load(head + row * 1_000_001)
+
+
 def test_missing_and_oversized_files(tmp_path):
     path = tmp_path / "hosts"
     with pytest.raises(InputError, match="hosts: cannot be read"):

@@ -1,5 +1,7 @@
 """What every reader yields, and what it raises."""
 
+import itertools
+import re
 from typing import NamedTuple
 
 from htcondor_exporter.hostnames import MACHINE_LIMIT
@@ -41,6 +43,14 @@ class ContentError(Exception):
 
 def too_many_machines(line: int | None = None) -> ContentError:
     return ContentError(f"lists more than the limit of {MACHINE_LIMIT:,} machines", line)
+
+
+def check_rows(text: str, start: str = r"[ \t]*+[^\s#;]", headings: int = 0) -> None:
+    """Refuse more rows than machines are allowed, in a fraction of the time that parsing them would take."""
+    if text.count("\n") >= MACHINE_LIMIT:
+        rows = re.finditer("\n" + start, "\n" + text)
+        if next(itertools.islice(rows, MACHINE_LIMIT + headings, None), None):
+            raise too_many_machines()
 
 
 def quoted(text: str) -> str:

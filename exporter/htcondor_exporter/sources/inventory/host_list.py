@@ -5,7 +5,7 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from htcondor_exporter.sources.inventory.entries import NO_FACTS, ContentError, Entry, quoted
+from htcondor_exporter.sources.inventory.entries import NO_FACTS, ContentError, Entry, check_rows, quoted
 
 _COMMENT = re.compile(r"^[#;]|^//|#|\s;")
 _WORD = re.compile(r"(?:\[[^\[\]]*+\]|[^\s,;\"'])++")
@@ -15,6 +15,7 @@ _SERVER_REPLIES = {"ok", "error", "unauthorized", "forbidden", "null", "none", "
 
 
 def read_host_list(text: str) -> Iterator[Entry]:
+    check_rows(text)
     lines = content_lines(text)
     head = list(itertools.islice(lines, 10))
     untitled = list(itertools.dropwhile(lambda numbered: " " in numbered[1] and is_title(numbered[1]), head))

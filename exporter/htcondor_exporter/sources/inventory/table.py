@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from htcondor_exporter.config.inventory import InventorySettings
-from htcondor_exporter.sources.inventory.entries import ContentError, Entry, quoted
+from htcondor_exporter.sources.inventory.entries import ContentError, Entry, check_rows, quoted
 from htcondor_exporter.sources.inventory.fields import Vocabulary, bare
 from htcondor_exporter.sources.inventory.host_list import is_title
 from htcondor_exporter.sources.inventory.trees import YAML_LINE
@@ -48,6 +48,7 @@ def find_header(text: str, settings: InventorySettings, *, in_comments: bool = T
 
 
 def read_table(text: str, header: Header, settings: InventorySettings) -> Iterator[Entry]:
+    check_rows(text, headings=header.line)
     vocabulary = Vocabulary(settings)
     columns = header.columns
     fields = vocabulary.find(columns)

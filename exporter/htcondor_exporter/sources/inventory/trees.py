@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from htcondor_exporter.hostnames import MACHINE_LIMIT
-from htcondor_exporter.sources.inventory.entries import VALUE_LIMIT, ContentError, quoted, too_many_machines
+from htcondor_exporter.sources.inventory.entries import VALUE_LIMIT, ContentError, check_rows, quoted, too_many_machines
 
 YAML_LINE = re.compile(r"---(?:\s|$)|%YAML|-(?:\s|$)|[^\s,;#][^,;#\t]*?(?<!:):(?:\s|$)")
 
@@ -43,6 +43,8 @@ def parse_json(text: str) -> Any:
 
 
 def parse_yaml(text: str) -> Any:
+    if first_item := re.search(r"^ *+- ", text, re.MULTILINE):
+        check_rows(text, first_item[0])
     try:
         documents = [document for document in _documents(text) if document is not None]
     except yaml.MarkedYAMLError as error:
