@@ -4,11 +4,13 @@ asyncio's own server has no limit on connections, no deadline for a request, and
 """
 
 import asyncio
+import contextlib
 import errno
 import logging
 import resource
 import socket
 import ssl
+import struct
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +22,8 @@ FIRST_REQUEST_SECONDS = 10.0  # for the TLS handshake and the first request's he
 NEXT_REQUEST_SECONDS = 120.0  # to read an answer and ask again; outlasts the usual scrape intervals
 
 _OUT_OF_DESCRIPTORS = (errno.EMFILE, errno.ENFILE)
-_ACCEPT_RETRY_SECONDS = 0.05
+_ACCEPT_RETRY_SECONDS = 0.1
+_DISCARD_UNSENT = struct.pack("ii", 1, 0)
 
 
 @dataclass
@@ -29,7 +32,6 @@ class _Connection:
     client: str
     opening: asyncio.Task[None]
     deadline: asyncio.TimerHandle
-    transport: asyncio.Transport | None = None
     has_asked: bool = False
 
 
@@ -56,13 +58,13 @@ class Listener:
             connection.has_asked = True
             self._connections[protocol] = connection
 
-    async def close(self) -> None:
+    async def close(self, timeout: float) -> None:
         tasks = self._acceptors + [connection.opening for connection in self._connections.values()]
         for acceptor in self._acceptors:
             acceptor.cancel()
         for protocol in list(self._connections):
             self._drop(protocol)
-        await asyncio.wait(tasks)
+        await asyncio.wait(tasks, timeout=timeout)
         for listening in self._sockets:
             listening.close()
 
@@ -76,9 +78,10 @@ class Listener:
                 continue
             except OSError as error:
                 log.debug("Cannot accept a connection: %s", error)
-                if error.errno in _OUT_OF_DESCRIPTORS:
+                if error.errno in _OUT_OF_DESCRIPTORS and self._connections:
                     self._make_room(limit=1)
-                await asyncio.sleep(_ACCEPT_RETRY_SECONDS)
+                else:
+                    await asyncio.sleep(_ACCEPT_RETRY_SECONDS)
                 continue
             self._make_room(self._limit)
             protocol = self._new_protocol()
@@ -95,14 +98,11 @@ class Listener:
             self._loop.remove_reader(listening)
 
     async def _open(self, protocol: asyncio.Protocol, accepted: socket.socket) -> None:
-        connection = self._connections[protocol]
         try:
             accepted.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-            connection.transport, _ = await self._loop.connect_accepted_socket(
-                lambda: protocol, accepted, ssl=self._ssl_context()
-            )
+            await self._loop.connect_accepted_socket(lambda: protocol, accepted, ssl=self._ssl_context())
         except OSError as error:
-            log.debug("No connection with %s: %s", connection.client, error)
+            log.debug("A connection failed: %s", error)
 
     def _make_room(self, limit: int) -> None:
         """Drop the longest idle of the biggest crowd, which a scraper is no part of, or only just joined."""
@@ -116,6 +116,7 @@ class Listener:
     def _drop(self, protocol: asyncio.Protocol) -> None:
         connection = self._connections.pop(protocol)
         connection.deadline.cancel()
-        connection.opening.cancel()
-        if connection.transport and connection.socket.fileno() >= 0:
-            connection.transport.abort()
+        # Whatever stage it is in, TLS or HTTP, its transport sees the end and closes the socket.
+        with contextlib.suppress(OSError):
+            connection.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _DISCARD_UNSENT)
+            connection.socket.shutdown(socket.SHUT_RDWR)

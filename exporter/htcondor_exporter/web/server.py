@@ -1,11 +1,13 @@
 """The HTTP server: lets a client in, and writes out ready bytes."""
 
+import asyncio
 import contextlib
 import logging
 from pathlib import Path
+from typing import Any
 
 from aiohttp import web
-from aiohttp.http import HttpProcessingError
+from aiohttp.http import HttpProcessingError, RawRequestMessage
 
 from htcondor_exporter.snapshot import Body, Snapshot
 from htcondor_exporter.web.address import ListenAddress, bind, parse_listen_address
@@ -68,12 +70,17 @@ class WebServer:
         sockets = bind(address)
         self._auth = BasicAuth()
         http = web.Server(
-            self._handle, handler_cancellation=True, logger=_aiohttp_log, access_log=None, auto_decompress=False
+            self._handle,
+            request_factory=_new_request,
+            handler_cancellation=True,
+            logger=_aiohttp_log,
+            access_log=None,
+            auto_decompress=False,
         )
         self._listener = Listener(sockets, http, lambda: self._config.current().ssl_context)
         self._running.callback(self._auth.close)
         self._running.push_async_callback(http.shutdown, _STOP_SECONDS)
-        self._running.push_async_callback(self._listener.close)
+        self._running.push_async_callback(self._listener.close, _STOP_SECONDS)
 
         scheme = "https" if self._config.current().tls else "http"
         self.url = f"{scheme}://{ListenAddress(address.host or 'localhost', sockets[0].getsockname()[1])}/"
@@ -100,6 +107,12 @@ class WebServer:
             challenge = 'Basic realm="htcondor-exporter", charset="UTF-8"'
             return message(401, "A user name and password are needed.", {"WWW-Authenticate": challenge})
         return None
+
+
+def _new_request(head: RawRequestMessage, *rest: Any) -> web.BaseRequest:
+    """Drop the host from `GET http://host/path`: aiohttp fails on a malformed one, with a traceback."""
+    head = head._replace(url=head.url.relative()) if head.url.absolute else head
+    return web.BaseRequest(head, *rest, loop=asyncio.get_running_loop())  # type: ignore[misc]
 
 
 async def _send(request: web.BaseRequest, reply: Reply, config: WebConfig) -> web.StreamResponse:
