@@ -47,13 +47,16 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _no_skipping_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item):
     report = yield
-    if report.skipped and in_ci() and not hasattr(report, "wasxfail"):
-        report.outcome, report.longrepr = "failed", f"a live test may not be skipped in CI. {report.longrepr[2]}"
-    elif report.failed and _is_sandboxed(item):
+    if report.failed and _is_sandboxed(item):
         report.sections += [(f"end of {name}", tail) for name, tail in log_tails().items()]
-    return report
+    return _no_skipping_in_ci(report)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -85,6 +88,12 @@ def _run_in_sandbox(item):
             return [pytest.TestReport(item.nodeid, item.location, {}, "failed", f"the sandbox ended: {code}", "call")]
         channel.seek(0)
         return [config.hook.pytest_report_from_serializable(config=config, data=data) for data in pickle.load(channel)]
+
+
+def _no_skipping_in_ci(report):
+    if report.skipped and in_ci() and not hasattr(report, "wasxfail"):
+        report.outcome, report.longrepr = "failed", f"a live test may not be skipped in CI. {report.longrepr[2]}"
+    return report
 
 
 def _is_sandboxed(item):

@@ -64,7 +64,8 @@ class Daemon(Process):
     def log(self, name=None):
         """Its own log, or another on its machine, such as `ShadowLog`."""
         name = name or {"startd": "Start", "schedd": "Sched"}.get(self.kind, self.kind.title()) + "Log"
-        return (self.folder / "log" / name).read_text(errors="replace")
+        file = self.folder / "log" / name
+        return file.read_text(errors="replace") if file.exists() else ""
 
     def _address_file(self, kind):
         return self.folder / "lock" / f"{kind}.address"

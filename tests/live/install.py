@@ -14,6 +14,8 @@ from pathlib import Path
 CACHE = Path(os.environ.get("LIVE_CACHE", "/var/tmp/htcondor-exporter-live")).absolute()
 PACKAGES = ["condor", "prometheus", "prometheus-alertmanager"]
 HOST_TOOLS = {"patchelf": "patchelf", "nft": "nftables", "ip": "iproute2", "unshare": "util-linux", "mount": "mount"}
+# Debian's Alertmanager and amtool read their default templates from here, and nowhere else.
+TEMPLATES = Path("/usr/share/prometheus/alertmanager")
 PROGRAMS = {
     "sbin": ["usr/sbin/condor_*"],
     "bin": ["usr/bin/condor_*", "usr/bin/prometheus", "usr/bin/promtool", "usr/bin/*-alertmanager", "usr/bin/amtool"],
@@ -55,7 +57,7 @@ RELEASES = (OLD, NEW)
 
 def install():
     """Get whatever is lacking, or raise Unavailable. Quick when nothing is."""
-    if all(release.installed for release in RELEASES) and not _lacking_host_packages():
+    if all(release.installed for release in RELEASES) and not _lacking_host_packages() and _has_templates():
         return
     if not (Path("/etc/debian_version").exists() and shutil.which("apt-get")):
         raise Unavailable("the programs come from Debian's archive, and this machine is not Debian")
@@ -72,6 +74,10 @@ def install():
             _apt("install", "debian-archive-keyring", *_lacking_host_packages())
         with ThreadPoolExecutor() as threads:
             list(threads.map(_unpack, lacking))
+        if not _has_templates():
+            TEMPLATES.mkdir(parents=True, exist_ok=True)
+            for template in (OLD.folder / "root" / TEMPLATES.relative_to("/")).glob("*.tmpl"):
+                shutil.copy(template, TEMPLATES)
 
 
 def check_isolation():
@@ -85,6 +91,10 @@ def check_isolation():
 
 def _lacking_host_packages():
     return [package for tool, package in HOST_TOOLS.items() if not shutil.which(tool)]
+
+
+def _has_templates():
+    return all((TEMPLATES / name).exists() for name in ("default.tmpl", "email.tmpl"))
 
 
 def _unpack(release):
