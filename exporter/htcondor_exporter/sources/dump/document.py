@@ -1,0 +1,58 @@
+"""A dump's text, and what its readers have to say about it."""
+
+import re
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from htcondor_exporter.errors import InputError
+
+Value = TypeVar("Value")
+
+HOW_TO_DUMP = "`condor_status -any -long > status.txt` and `condor_q -global -allusers -long > queue.txt`"
+
+_MAX_WARNINGS = 20
+_MAIL_QUOTE = re.compile(r"^[ \t]*>[ \t>]*", re.MULTILINE)
+_ODD_SPACES = {"\xa0": " ", "\u2007": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""}
+
+
+@dataclass(slots=True)
+class RawAd(Generic[Value]):
+    """Each value is still in its format's own terms."""
+
+    start: int
+    values: dict[str, Value]
+
+
+class Document:
+    """Messages name lines and attributes, and never quote a value: it could be a secret."""
+
+    def __init__(self, text: str, where: str) -> None:
+        for odd, plain in _ODD_SPACES.items():
+            text = text.replace(odd, plain)
+        self.text = _MAIL_QUOTE.sub("", text) if re.search(r"\n[ \t]*>", text) or text[:1] == ">" else text
+        self.where = where
+        self._warnings: list[str] = []
+        self._unlisted = 0
+        self._offset, self._line = 0, 1
+
+    def line_at(self, offset: int) -> int:
+        """Counted from the place last asked about, which is always near."""
+        self._line += self.text.count("\n", self._offset, offset) - self.text.count("\n", offset, self._offset)
+        self._offset = offset
+        return self._line
+
+    def warn(self, offset: int, message: str, at_name: str = "") -> None:
+        """With `at_name`, the line is that of the attribute's next mention."""
+        if len(self._warnings) >= _MAX_WARNINGS:
+            self._unlisted += 1
+            return
+        if at_name and (mention := re.compile(rf'\b{re.escape(at_name)}(?:\s*=|"\s*[:>])').search(self.text, offset)):
+            offset = mention.start()
+        self._warnings.append(f"{self.where}:{self.line_at(offset)}: {message}")
+
+    def warnings(self) -> list[str]:
+        return self._warnings + ([f"{self.where}: {self._unlisted:,} more warnings"] if self._unlisted else [])
+
+    def cut_off(self, offset: int, sign: str) -> InputError:
+        cause = f"the dump is cut off: {sign}. Save it whole with {HOW_TO_DUMP}"
+        return InputError(cause, self.where, self.line_at(offset))

@@ -1,0 +1,137 @@
+"""`-long`: an attribute a line, in the old ClassAd syntax, and a blank line after each ad."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from itertools import pairwise
+
+from htcondor_exporter.sources.dump.document import Document, RawAd
+from htcondor_exporter.sources.dump.expressions import NAME, PLAIN_LITERAL, checked, unwrapped
+
+ASSIGNMENT = rf"{NAME}[ \t]*=(?![=?!])"
+COMMAND = r"(?:[^\n=\"]{0,200}[$#%>] ?)?(?:sudo )?condor_(?:status|q|history)\b"
+
+# A banner, a rule, a code fence, another format or a shell prompt.
+_OTHER_MATTER = rf"--|\*\*\*|```|<\?xml|<classads|[\[\]{{][ \t]*$|{COMMAND}"
+_BLOCK_END = re.compile(rf"\n(?!{NAME} = )[ \t]*(?:$|{_OTHER_MATTER})", re.MULTILINE)
+_ATTRIBUTE = re.compile(rf"\n[ \t]*({NAME})[ \t]*=(?![=?!])[ \t]*(.*)")
+_NEXT_BLOCK = re.compile(rf"\s*(?={ASSIGNMENT})")
+_SPACE_TO_END = re.compile(r"\s*(\w+[ \t]*)?\Z")
+
+# The old syntax has one escape, \", and that too is a backslash where the quote ends the string.
+_BACKSLASH = re.compile(r'\\(?!"(?!$))')
+_BACKSLASH_IN_LIST = re.compile(r'\\(?!"(?! *(?:$|[,;)}\]&|])))')
+_CURLY_QUOTES = str.maketrans("\u201c\u201d", '""')
+
+_IDENTIFYING = {"name", "mytype", "globaljobid", "clusterid", "procid"}
+_ONLY_IN_JOBS = {"clusterid", "procid", "jobstatus"}
+_ADS_COMPARED = 10
+_MISSING_WHEN_CUT = 3
+
+
+def source_of(value: str) -> str | None:
+    value = value.rstrip()
+    if "\\" not in value and (source := checked(value)):
+        return source
+    return (
+        checked(_BACKSLASH.sub(r"\\\\", value))
+        or checked(_BACKSLASH_IN_LIST.sub(r"\\\\", value))
+        or checked(_BACKSLASH.sub(r"\\\\", value.translate(_CURLY_QUOTES)))
+    )
+
+
+def read_ads(document: Document, start: int) -> Iterator[tuple[RawAd[str], int]]:
+    """Read up to the next thing that is neither an attribute nor a blank line. Each ad comes with where it ends."""
+    text = document.text
+    earlier: deque[RawAd[str]] = deque(maxlen=_ADS_COMPARED)
+    ad = RawAd[str](start, {})
+    gap = inner_gap = 0
+    while True:
+        found = _BLOCK_END.search(text, start)
+        end = found.start() if found else len(text)
+        for part in _ads_in_block(document, start, end):
+            # A mail program may add blank lines, even after every line. The gap between ads is then the wider one.
+            if not ad.values or (gap and not 0 < inner_gap < gap and _are_one_ad(ad, part)):
+                ad.values.update(part.values)
+                inner_gap = gap
+            else:
+                earlier.append(ad)
+                yield ad, part.start
+                ad, inner_gap = part, 0
+            gap = 0
+        if not (following := _NEXT_BLOCK.match(text, end)):
+            break
+        start, gap = following.end(), following[0].count("\n")
+    _check_ending(document, end, ad, earlier)
+    yield ad, end
+
+
+def _ads_in_block(document: Document, start: int, end: int) -> Iterator[RawAd[str]]:
+    block = "\n" + document.text[start:end]
+    values = dict(_ATTRIBUTE.findall(block))
+    if len(values) == block.count("\n"):
+        yield RawAd(start, values)
+        return
+    attributes = list(_with_continuations(document, start, block))
+    identities = {(name.lower(), value.rstrip()) for _, name, value in attributes if name.lower() in _IDENTIFYING}
+    # Old versions repeat attributes within an ad, so a repeat alone does not start a new one.
+    is_several = len(identities) > len(dict(identities))
+    cuts = _ad_starts([name.lower() for _, name, _ in attributes]) if is_several else [0]
+    for first, after in pairwise([*cuts, len(attributes)]):
+        yield RawAd(attributes[first][0], {name: value for _, name, value in attributes[first:after]})
+
+
+def _with_continuations(document: Document, start: int, block: str) -> Iterator[tuple[int, str, str]]:
+    lines = list(_ATTRIBUTE.finditer(block))
+    for line, stop in zip(lines, [*(line.start() for line in lines[1:]), len(block)], strict=True):
+        name, value = line.groups()
+        if rest := block[line.end() : stop].rstrip():
+            whole = unwrapped(value + rest)
+            if not PLAIN_LITERAL.fullmatch(value.rstrip()) and (source_of(whole) or not source_of(value)):
+                value = whole
+            else:
+                document.warn(start + line.end(), "this line is not an attribute, and was skipped")
+        yield start + line.start(), name, value
+
+
+def _ad_starts(names: list[str]) -> list[int]:
+    """For ads with no blank line between: where the alphabet starts again, or else where a name comes again."""
+    starts, seen = [0], set[str]()
+    for index, name in enumerate(names):
+        if name in seen:
+            descents = [later for later in range(starts[-1] + 1, index + 1) if names[later] <= names[later - 1]]
+            starts.append(descents[0] if len(descents) == 1 else index)
+            seen = set(names[starts[-1] : index])
+        seen.add(name)
+    return starts
+
+
+def _are_one_ad(first: RawAd[str], second: RawAd[str]) -> bool:
+    """Two ads always have an attribute in common, unless they are a projected slot and a projected job."""
+    if not first.values.keys().isdisjoint(second.values):
+        return False
+    added = set(map(str.lower, second.values))
+    rivals = _ONLY_IN_JOBS | {"name"} if "name" in added else {"name"} if added & _ONLY_IN_JOBS else set()
+    return not rivals or rivals.isdisjoint(map(str.lower, first.values))
+
+
+def _check_ending(document: Document, end: int, last: RawAd[str], earlier: deque[RawAd[str]]) -> None:
+    """The tools end each ad with a blank line, but so little is often lost in copying. Look for more signs."""
+    text = document.text
+    if not (rest := _SPACE_TO_END.match(text, end)):
+        return
+    fragment = text[text.rfind("\n") + 1 :].strip()
+    if fragment and any(name.startswith(fragment) for ad in (last, *earlier) for name in ad.values):
+        raise document.cut_off(len(text), "it ends in the middle of a line")
+    if rest[0].count("\n") > 1 or rest[1]:
+        return
+    name, value = next(reversed(last.values.items()))
+    if not source_of(value):
+        raise document.cut_off(end, "it ends in the middle of a value")
+    order = list(earlier[-1].values) if earlier else []
+    usual_tail = order[order.index(name) + 1 :] if name in order else []
+    missing = [each for each in usual_tail if each not in last.values and all(each in ad.values for ad in earlier)]
+    if len(missing) >= _MISSING_WHEN_CUT:
+        raise document.cut_off(end, f"the last ad lacks the last {len(missing)} attributes of those before it")
+    if missing or (end == len(text) and value[-1].isdigit()):
+        document.warn(end, "the last ad may be cut off")
