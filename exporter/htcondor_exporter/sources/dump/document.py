@@ -12,6 +12,7 @@ HOW_TO_DUMP = "`condor_status -any -long > status.txt` and `condor_q -global -al
 
 _MAX_WARNINGS = 20
 _MAIL_QUOTE = re.compile(r"^[ \t]*>[ \t>]*", re.MULTILINE)
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 _ODD_SPACES = {"\xa0": " ", "\u2007": " ", "\u202f": " ", "\u200b": "", "\ufeff": ""}
 
 
@@ -27,6 +28,7 @@ class Document:
     """Messages name lines and attributes, and never quote a value: it could be a secret."""
 
     def __init__(self, text: str, where: str) -> None:
+        text = _TERMINAL_CODE.sub("", text)
         for odd, plain in _ODD_SPACES.items():
             text = text.replace(odd, plain)
         self.text = _MAIL_QUOTE.sub("", text) if re.search(r"\n[ \t]*>", text) or text[:1] == ">" else text

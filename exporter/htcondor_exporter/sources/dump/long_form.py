@@ -25,6 +25,7 @@ _CURLY_QUOTES = str.maketrans("\u201c\u201d", '""')
 
 _IDENTIFYING = {"name", "mytype", "globaljobid", "clusterid", "procid"}
 _ONLY_IN_JOBS = {"clusterid", "procid", "jobstatus"}
+_WHOLE_VALUE_ENDINGS = ('"', ")", "}", "]", " ", "true", "false", "undefined")
 _ADS_COMPARED = 10
 _MISSING_WHEN_CUT = 3
 
@@ -100,7 +101,8 @@ def _ad_starts(names: list[str]) -> list[int]:
     for index, name in enumerate(names):
         if name in seen:
             descents = [later for later in range(starts[-1] + 1, index + 1) if names[later] <= names[later - 1]]
-            starts.append(descents[0] if len(descents) == 1 else index)
+            is_sorted = len(descents) == 1 and descents[0] - starts[-1] > index - descents[0]
+            starts.append(descents[0] if is_sorted else index)
             seen = set(names[starts[-1] : index])
         seen.add(name)
     return starts
@@ -121,7 +123,8 @@ def _check_ending(document: Document, end: int, last: RawAd[str], earlier: deque
     if not (rest := _SPACE_TO_END.match(text, end)):
         return
     fragment = text[text.rfind("\n") + 1 :].strip()
-    if fragment and any(name.startswith(fragment) for ad in (last, *earlier) for name in ad.values):
+    starts_a_name = any(name.startswith(fragment) for ad in (last, *earlier) for name in ad.values)
+    if fragment.isidentifier() and (end == len(text) or starts_a_name):
         raise document.cut_off(len(text), "it ends in the middle of a line")
     if rest[0].count("\n") > 1 or rest[1]:
         return
@@ -133,5 +136,5 @@ def _check_ending(document: Document, end: int, last: RawAd[str], earlier: deque
     missing = [each for each in usual_tail if each not in last.values and all(each in ad.values for ad in earlier)]
     if len(missing) >= _MISSING_WHEN_CUT:
         raise document.cut_off(end, f"the last ad lacks the last {len(missing)} attributes of those before it")
-    if missing or (end == len(text) and value[-1].isdigit()):
+    if missing or (end == len(text) and not value.endswith(_WHOLE_VALUE_ENDINGS)):
         document.warn(end, "the last ad may be cut off")
