@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 import msgspec
 import yaml
 
-from htcondor_exporter.durations import Duration
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.text import MEGABYTE, read_text
 
@@ -23,15 +22,13 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 def load(path: str | Path, schema: type[T]) -> T:
-    """Decode a file. Values of type `Path` are taken relative to the file's folder."""
+    """Decode a file. A `Path` is taken from the file's folder, and other custom types have a `parse` method."""
     root, data = _parse(read_text(path, _SIZE_LIMIT), path)
 
-    def decode_value(kind: type, value: object) -> object:
-        if kind is Duration:
-            return Duration.parse(str(value))
-        if not isinstance(value, str):
-            raise ValueError("expected a path")
-        return Path(path).parent / Path(value).expanduser()
+    def decode_value(kind: Any, value: object) -> object:
+        if isinstance(value, dict | list):
+            raise ValueError("expected a single value")
+        return Path(path).parent / Path(str(value)).expanduser() if kind is Path else kind.parse(str(value))
 
     try:
         return msgspec.convert(_without_empty_sections(data or {}), schema, dec_hook=decode_value)

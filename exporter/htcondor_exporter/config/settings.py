@@ -1,0 +1,134 @@
+"""The config file's shape. Flags are laid over it."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from htcondor_exporter.config.inventory import InventorySettings
+from htcondor_exporter.config.thresholds import Count, Ratio, Thresholds, minutes
+from htcondor_exporter.config.values import Expression, Pattern, any_matches
+from htcondor_exporter.durations import Duration
+from htcondor_exporter.strict_yaml import Settings
+
+DEFAULT_GROUP = "default"
+STANDING_POLLS = 3  # a source's last answer stands for this many intervals
+
+_COLLECTOR = re.compile(r"(\[[0-9a-f:.]+\]|\w[\w.-]*)(?::([0-9]{1,5}))?(\?sock=[\w.-]+)?", re.IGNORECASE | re.ASCII)
+
+
+class Poll(Settings, frozen=True):
+    interval: Duration = minutes(1)
+    timeout: Duration | None = None
+
+    def __post_init__(self) -> None:
+        if self.interval <= 0:
+            raise ValueError("the poll interval must be above zero")
+        if self.timeout is not None and not 0 < self.timeout < self.interval:
+            raise ValueError("the poll timeout must be above zero and below the poll interval")
+
+    @property
+    def deadline(self) -> float:
+        return self.timeout or self.interval * 0.75
+
+
+class Web(Settings, frozen=True):
+    listen_address: str = ":19618"
+    config_file: Path | None = None
+    enable_lifecycle: bool = False
+
+
+class Log(Settings, frozen=True):
+    level: Literal["debug", "info", "warn", "error"] = "info"
+    format: Literal["logfmt", "json"] = "logfmt"
+
+
+class Probes(Settings, frozen=True):
+    enabled: bool = True
+    timeout: Duration = Duration(20)  # what a shadow grants a startd
+    at_once: Annotated[int, Meta(ge=1, le=250)] = 100
+    per_poll: Count = 300
+
+    def __post_init__(self) -> None:
+        if self.timeout <= 0:
+            raise ValueError("`timeout` must be above zero")
+
+
+class Schedds(Settings, frozen=True):
+    include: tuple[Pattern, ...] = ()
+    exclude: tuple[Pattern, ...] = ()
+
+    def wants(self, name: str) -> bool:
+        """Patterns match a schedd's name, or the host in it."""
+        names = (name, name.rpartition("@")[2])
+        included = not self.include or any(any_matches(self.include, name) for name in names)
+        return included and not any(any_matches(self.exclude, name) for name in names)
+
+
+class Group(Settings, frozen=True):
+    name: Annotated[str, Meta(min_length=1)]
+    machines: tuple[Pattern, ...] = ()
+    optional: bool = False
+    ephemeral: bool = False
+    slots: Count = 1  # expected of a host never seen
+    cpus: Count = 1
+    min_cpus: Count | None = None
+    slots_missing_warning: Ratio | None = None
+    slots_missing_critical: Ratio | None = None
+
+
+class Expressions(Settings, frozen=True):
+    """Evaluated on slot ads."""
+
+    group: Expression | None = None
+    ephemeral: Expression | None = None  # besides glideins
+    idle_on_purpose: Expression | None = None
+    healthy: Expression | None = None
+
+
+class Series(Settings, frozen=True):
+    healthy_machines: bool = True
+    fault_limit: Count = 30_000
+
+
+class Config(Settings, frozen=True):
+    pool: str | tuple[str, ...] = ()
+    demo: bool = False
+    token_file: Path | None = None
+    state_dir: Path | None = None
+    poll: Poll = Poll()
+    web: Web = Web()
+    log: Log = Log()
+    probes: Probes = Probes()
+    schedds: Schedds = Schedds()
+    inventories: tuple[InventorySettings | str, ...] = ()
+    liveness: InventorySettings | None = None
+    groups: tuple[Group, ...] = ()
+    maintenance: tuple[Pattern, ...] = ()
+    retired: tuple[Pattern, ...] = ()
+    forget_after: Duration = Duration(30 * 86400)
+    expressions: Expressions = Expressions()
+    series: Series = Series()
+    thresholds: Thresholds = Thresholds()
+
+    def __post_init__(self) -> None:
+        for collector in self.collectors:
+            match = _COLLECTOR.fullmatch(collector)
+            if not match or not 0 < int(match[2] or 1) < 65536:
+                raise ValueError(f"`pool` takes collectors as HOST or HOST:PORT, not {collector!r}")
+        names = [group.name for group in self.groups]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"`groups` has {twice[0]!r} twice")
+
+    @property
+    def collectors(self) -> tuple[str, ...]:
+        listed = self.pool if isinstance(self.pool, str) else ",".join(self.pool)
+        return tuple(dict.fromkeys(listed.replace(",", " ").split()))
+
+    @property
+    def inventory_settings(self) -> tuple[InventorySettings, ...]:
+        return tuple(InventorySettings(item) if isinstance(item, str) else item for item in self.inventories)
+
+    def group(self, name: str) -> Group:
+        return next((group for group in self.groups if group.name == name), None) or Group(name)

@@ -1,0 +1,50 @@
+"""Values that are checked as the config is read."""
+
+import fnmatch
+import re
+from functools import cached_property
+from typing import Self
+
+from htcondor_exporter.hostnames import expand
+
+_LONGEST_RANGE = 100_000
+_LONGEST_WILD_RANGE = 1_000  # these become one regular expression
+
+
+class Pattern(str):
+    """Names with wildcards and ranges, such as `gpu-*` or `node[001-128]`. Case and the domain do not matter."""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        pattern = cls(text)
+        pattern.matches("")
+        return pattern
+
+    def matches(self, name: str) -> bool:
+        names, wild = self._compiled
+        name = name.lower()
+        short = name.partition(".")[0]
+        return name in names or short in names or bool(wild and (wild.match(name) or wild.match(short)))
+
+    @cached_property
+    def _compiled(self) -> tuple[frozenset[str], re.Pattern[str] | None]:
+        text = self.lower().rstrip(".")
+        if "*" not in text and "?" not in text:
+            return frozenset(expand(text, _LONGEST_RANGE)), None
+        return frozenset(), re.compile("|".join(map(fnmatch.translate, expand(text, _LONGEST_WILD_RANGE))))
+
+
+def any_matches(patterns: tuple[Pattern, ...], name: str) -> bool:
+    return any(pattern.matches(name) for pattern in patterns)
+
+
+class Expression(str):
+    """A ClassAd expression."""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        # Imported late: the bindings are large, and most configs hold no expression.
+        from htcondor_exporter.sources.ads import check_expression
+
+        check_expression(text)
+        return cls(text)

@@ -1,0 +1,1 @@
+"""The plain, frozen values that flow from the sources to the signals."""

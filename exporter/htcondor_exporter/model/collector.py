@@ -1,0 +1,112 @@
+"""What a collector holds."""
+
+from typing import Literal
+
+from htcondor_exporter.model.base import Value
+
+State = Literal["Owner", "Unclaimed", "Matched", "Claimed", "Preempting", "Shutdown", "Delete", "Backfill", "Drained"]
+Activity = Literal["Idle", "Busy", "Retiring", "Vacating", "Suspended", "Benchmarking", "Killing"]
+Presence = Literal["live", "offline", "absent"]
+
+DEFAULT_AD_LIFETIME = 900.0
+LATEST_UPDATES = 30  # a slot's loss is judged on this many updates, so that a cure shows
+
+
+class Slot(Value, frozen=True):
+    """As much as is read of a dynamic slot."""
+
+    name: str
+    state: State
+    activity: Activity
+    heard: float
+    claim: str = ""  # the startd's start time and the claim's number, as in `1700000000#12`
+    since: float = 0.0  # when it entered a passing state; 0 in any other state
+    kept_idle: Literal["", "after_job", "on_purpose"] = ""
+
+
+class Updates(Value, frozen=True):
+    """The collector's count of one ad's updates."""
+
+    received: int = 0
+    lost: int = 0
+    latest: int = 0
+    latest_lost: int = 0
+
+
+class Resources(Value, frozen=True):
+    cpus: float = 0
+    memory_bytes: float = 0
+    gpus: float = 0
+
+
+class TopSlot(Slot, frozen=True):
+    """A static or a partitionable slot: what an idle machine shows."""
+
+    partitionable: bool = False
+    backfill: bool = False  # offers hardware that other slots offer too
+    total: Resources = Resources()
+    free: Resources = Resources()  # of a partitionable slot, what no child has taken
+    children: tuple[str, ...] | None = None  # None when the startd does not list them
+    updates: Updates = Updates()
+    refusal: Literal["", "draining", "broken", "unhealthy"] = ""
+
+
+class Startd(Value, frozen=True):
+    """The ads of one run of one startd."""
+
+    name: str
+    machine: str
+    run: int  # DaemonStartTime, on the machine's clock: it only tells runs apart
+    seen: float  # when the collector answered
+    slots: tuple[TopSlot, ...]
+    dynamic: tuple[Slot, ...] = ()
+    presence: Presence = "live"
+    address: str = ""
+    own_slot_count: int = 0  # static and partitionable slots by TotalSlots; 0 when unknown
+    own_cpu_count: float = 0
+    skew: float = 0.0  # how far its clock is ahead of the collector's
+    lifetime: float = DEFAULT_AD_LIFETIME
+    ephemeral: bool = False
+    group: str = ""
+    version: str = ""
+    os: str = ""
+
+    @property
+    def heard(self) -> float:
+        """When its newest ad arrived."""
+        return max([slot.heard for slot in self.slots or self.dynamic])
+
+    @property
+    def age(self) -> float:
+        """The age of its oldest top-level ad."""
+        return max(0.0, self.seen - min([slot.heard for slot in self.slots or self.dynamic]))
+
+
+class Master(Value, frozen=True):
+    """A master that is configured to run a startd."""
+
+    machine: str
+    address: str
+    age: float
+    startd_running: bool
+    ephemeral: bool = False
+
+
+class ScheddLocation(Value, frozen=True):
+    name: str
+    address: str
+    version: str
+
+
+class CollectorAds(Value, frozen=True):
+    startds: tuple[Startd, ...] = ()
+    masters: tuple[Master, ...] = ()
+    schedds: tuple[ScheddLocation, ...] = ()
+    offset: float = 0.0  # its clock, less our timeline
+    started: float | None = None  # on its own clock; None when its own ad is missing
+    unusable: int = 0
+
+
+def startd_name(slot_name: str) -> str:
+    """`slot1_2@glidein_7@host` belongs to `glidein_7@host`. A lone slot may bear the startd's own name."""
+    return (slot_name.partition("@")[2] or slot_name).lower()

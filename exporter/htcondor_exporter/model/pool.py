@@ -1,0 +1,151 @@
+"""The state of the pool at one moment: all that the signals see."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+
+from htcondor_exporter.model.answers import SourceId
+from htcondor_exporter.model.collector import Slot, Startd
+from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.model.roster import Cause, Status
+from htcondor_exporter.model.schedd import Activations, Job, Run
+
+
+class Frozen(msgspec.Struct, frozen=True, gc=False):
+    pass
+
+
+class Source(Frozen, frozen=True):
+    up: bool
+    error: str = ""
+    asked: float = 0.0
+    seconds: float = 0.0
+    answered: float = 0.0  # when the last good answer was asked for; 0 if there was none
+    body: Any = None  # that answer, for as long as it stands
+
+
+class Size(NamedTuple):
+    slots: int = 0
+    cpus: float = 0
+
+    def less(self, other: "Size") -> "Size":
+        return Size(max(0, self.slots - other.slots), max(0, self.cpus - other.cpus))
+
+
+class Machine(Frozen, frozen=True):
+    name: str
+    group: str
+    status: Status | None  # None while no collector that knew it can be believed
+    startds: tuple[Startd, ...] = ()  # those that are advertised
+    ephemeral: bool = False  # or retired, and still running
+    expected: Size = Size()
+    advertised: Size = Size()
+    fresh: Size = Size()
+    age: float | None = None
+    silent_for: float = 0.0  # the age of its ads, or for how long it has been missing
+    short_for: float | None = None  # present, with less than expected
+    never_seen: bool = False
+    cause: Cause | None = None  # while stale, missing or stuck
+    alive: bool | None = None  # whether its host is up, where anything tells
+    clues: tuple[str, ...] = ()  # what the cause rests on
+
+    @property
+    def counted(self) -> bool:
+        return not self.ephemeral and self.status not in ("offline", "maintenance")
+
+
+class CollectorState(Frozen, frozen=True):
+    offset: float = 0.0
+    started: float | None = None  # on its own clock
+    warming: bool = False
+    warming_since: float = 0.0
+    clock_stepped: bool = False  # what began the warm-up
+    machines: int = 0
+    most_machines: int = 0  # in this warm-up
+    last_rise: float = 0.0
+    fresh_machines: int = 0
+    updates: int = 0
+    updates_lost: int = 0
+
+
+class Dwell(Frozen, frozen=True):
+    """A slot in a state that it should only pass through."""
+
+    machine: str
+    slot: Slot
+    seconds: float
+    limit: float | None  # None when it may stay
+
+    @property
+    def stuck(self) -> bool:
+        return self.limit is not None and self.seconds >= self.limit
+
+
+class Claim(Frozen, frozen=True):
+    """A running job's hold on a slot."""
+
+    machine: str
+    schedd: str
+    job: Job
+    seconds: float | None  # since its shadow started
+    holds_slot: bool | None  # by the slot's ad; None when there is none
+    confirmed: bool = True
+
+
+class Duplicate(Frozen, frozen=True):
+    machine: str
+    slot: str
+    claims: tuple[Claim, ...]
+    confirmed: bool
+
+
+class Mismatch(Frozen, frozen=True):
+    """Dynamic slots that their parent lists and the collector lacks."""
+
+    machine: str
+    slot: str
+    confirmed: bool
+
+
+class Claims(Frozen, frozen=True):
+    duplicates: tuple[Duplicate, ...] = ()
+    ghosts: tuple[Claim, ...] = ()
+    stalled: tuple[Claim, ...] = ()
+    unadvertised: tuple[Mismatch, ...] = ()
+
+
+class Recent(Frozen, frozen=True):
+    """What one schedd did within the recent window."""
+
+    runs: tuple[Run, ...] = ()
+    steps: tuple[tuple[float, Activations], ...] = ()  # how its counters moved, and when
+
+    @property
+    def activations(self) -> Activations:
+        return Activations(sum(step.attempts for _, step in self.steps), sum(step.failures for _, step in self.steps))
+
+
+class Pool(Frozen, frozen=True):
+    now: float
+    sources: dict[SourceId, Source] = {}
+    collectors: dict[str, CollectorState] = {}
+    visible: bool = False  # a collector's answer stands; without one there are no machines
+    warming: bool = False  # every such collector is warming up
+    has_baseline: bool = False
+    startds: dict[str, Startd] = {}  # by name: the advertised ones, merged over the collectors
+    machines: dict[str, Machine] = {}
+    ambiguous: dict[str, tuple[str, ...]] = {}  # inventory names that match several machines
+    dwells: tuple[Dwell, ...] = ()
+    claims: Claims = Claims()
+    recent: dict[str, Recent] = {}  # by schedd
+    to_probe: tuple[ProbeTarget, ...] = ()
+
+    def sources_of(self, kind: str) -> dict[str, Source]:
+        return {source_id.name: source for source_id, source in self.sources.items() if source_id.kind == kind}
+
+    def standing(self, kind: str) -> dict[str, Any]:
+        """The bodies of the answers that still stand, by the source's name."""
+        return {name: source.body for name, source in self.sources_of(kind).items() if source.body is not None}
+
+    def group_of(self, machine: str) -> str:
+        return self.machines[machine].group if machine in self.machines else "default"

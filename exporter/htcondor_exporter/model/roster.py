@@ -1,0 +1,57 @@
+"""What outlives a restart of the exporter. Fields are stored by name, and a new one needs a default."""
+
+from typing import Literal
+
+import msgspec
+
+from htcondor_exporter.model.collector import ScheddLocation
+from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.model.probes import ProbeResult
+
+Status = Literal["present", "stale", "missing", "offline", "maintenance"]
+Cause = Literal[
+    "updates_not_arriving", "startd_hung", "startd_down", "host_unreachable", "shut_down", "never_seen", "unknown"
+]
+
+
+class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
+    """One machine that is expected. A moment of 0 means never."""
+
+    group: str = "default"
+    advertised_group: str = ""  # what its ads said, for when they are gone
+    listed: bool = False  # in an inventory
+    slots: int = 0  # the most that it is known to offer
+    cpus: float = 0
+    run: int = 0  # the startd run that `slots` was learned from
+    address: str = ""
+    master_address: str = ""
+    heard: float = 0.0
+    witnesses: tuple[str, ...] = ()  # the collectors that last held it fresh
+    status: Status = "present"
+    cause: Cause | None = None
+    away_since: float = 0.0  # the grace of a missing machine runs from here
+    goodbye_until: float = 0.0  # its ads cannot expire before this, so if they go, it withdrew them
+    shut_down: bool = False
+    short_since: float = 0.0
+    probe: ProbeResult | None = None
+    probed: float = 0.0
+
+
+class Retirement(msgspec.Struct, frozen=True):
+    """Keeps a retired machine's lingering ads from bringing it back."""
+
+    at: float
+    run: int | None = None  # when set, no ad of this startd run does: it left the inventory while still running
+
+
+class KnownSchedd(msgspec.Struct, frozen=True):
+    location: ScheddLocation
+    heard: float
+
+
+class Roster(msgspec.Struct, frozen=True):
+    machines: dict[str, Record] = {}
+    retired: dict[str, Retirement] = {}
+    schedds: dict[str, KnownSchedd] = {}
+    collectors: dict[str, float] = {}  # when each last answered
+    inventories: dict[str, tuple[Host, ...]] = {}  # the last good list of each

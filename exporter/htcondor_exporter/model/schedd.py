@@ -1,0 +1,66 @@
+"""What a schedd knows: its running jobs, its counters, and the runs that have ended."""
+
+from typing import Literal
+
+from htcondor_exporter.model.base import Value
+
+Outcome = Literal[
+    "finished",
+    "errored",  # a non-zero exit, a signal, or a hold for not being able to run
+    "evicted",  # or removed: it says nothing about the machine
+    "start_failed",  # the startd accepted, and the starter never ran the job
+    "activation_failed",
+    "never_ran",  # one of the two above; the queue no longer says which
+]
+Reason = Literal[
+    "timed_out_or_refused", "requirements", "claim_gone", "slot_busy", "broken", "shutting_down", "unknown"
+]
+Method = Literal["epoch_history", "queue"]
+
+
+class Job(Value, frozen=True):
+    """A job that its schedd calls running."""
+
+    cluster: int
+    proc: int
+    slot: str
+    host: str  # the IP address in its claim, which tells like-named slots apart
+    claim: str  # as in `Slot.claim`
+    born: float  # when its shadow started; 0 when unknown
+    executing: bool = True
+    flocked: bool = False
+    parallel: bool = False
+
+
+class Activations(Value, frozen=True):
+    attempts: int = 0
+    failures: int = 0
+
+
+class Queue(Value, frozen=True):
+    jobs: tuple[Job, ...] = ()
+    run: int = 0  # DaemonStartTime
+    total: Activations | None = None  # since it started; None in a dump of jobs alone
+    recent: Activations = Activations()  # over HTCondor's own window, 20 minutes by default
+    unusable: int = 0
+
+
+class Run(Value, frozen=True):
+    """One attempt to run a job, once it has ended."""
+
+    cluster: int
+    proc: int
+    attempt: int
+    slot: str
+    ended: float
+    seconds: float
+    outcome: Outcome
+    reason: Reason = "unknown"
+    owner: int = 0  # a digest: owners are only compared
+    flocked: bool = False
+
+
+class History(Value, frozen=True):
+    method: Method
+    runs: tuple[Run, ...] = ()
+    unusable: int = 0
