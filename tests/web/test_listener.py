@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import select
 import subprocess
 import sys
@@ -6,7 +7,7 @@ import tracemalloc
 import urllib.request
 from contextlib import ExitStack
 from http.client import IncompleteRead
-from socket import create_connection
+from socket import SHUT_WR, create_connection
 from urllib.parse import urlsplit
 
 import psutil
@@ -62,6 +63,21 @@ def test_a_client_that_never_reads_pins_little_and_is_dropped(serve, site, monke
         tracemalloc.stop()
     with under_way, pytest.raises((OSError, IncompleteRead)):
         under_way.read()
+
+
+def test_failed_handshakes_leave_nothing_for_the_garbage_collector(serve, site):
+    served = serve(config=site.write(TLS))
+    gc.disable()
+    tracemalloc.start()
+    try:
+        for sent in [b"", HALF_A_HANDSHAKE, REQUEST] * 20:
+            client = served.connect(sent)
+            client.shutdown(SHUT_WR)
+            read_until_closed(client)
+        assert tracemalloc.get_traced_memory()[0] < 3_000_000  # each buffer is 256 kB
+    finally:
+        tracemalloc.stop()
+        gc.enable()
 
 
 def test_a_crowd_pushes_out_its_own(serve, monkeypatch, large_snapshot):

@@ -102,6 +102,7 @@ class Listener:
             accepted.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             await self._loop.connect_accepted_socket(lambda: protocol, accepted, ssl=self._ssl_context())
         except OSError as error:
+            error.__traceback__ = None  # its cycle would hold a 256 kB TLS buffer until the next full collection
             log.debug("A connection failed: %s", error)
 
     def _make_room(self, limit: int) -> None:
