@@ -1,13 +1,14 @@
 """The harness itself."""
 
 import os
-import socket
 
+import psutil
 import pytest
 
 from tests.live.install import NEW
 from tests.live.pool import Pool
 from tests.live.process import Process
+from tests.live.services import Alertmanager, Metrics, Prometheus, Webhook
 from tests.live.waiting import eventually
 
 
@@ -19,7 +20,7 @@ def test_a_job_runs(pool):
 
 
 def test_a_sandbox_holds_only_loopback_and_the_test(sandbox):
-    assert "eth0" not in dict(socket.if_nameindex()).values()
+    assert [name for name, interface in psutil.net_if_stats().items() if interface.isup] == ["lo"]
     assert os.getppid() == 1
 
 
@@ -28,3 +29,14 @@ def test_nothing_starts_outside_a_sandbox(tmp_path):
         Pool(NEW)
     with pytest.raises(RuntimeError, match="refusing"):
         Process(tmp_path, ["true"]).start()
+
+
+def test_an_alert_reaches_the_webhook(sandbox, release, tmp_path):
+    rules = tmp_path / "rules.yml"
+    rules.write_text("groups: [{name: test, rules: [{alert: Scraped, expr: up == 1}]}]")
+    webhook = Webhook()
+    alertmanager = Alertmanager(release, webhook).start()
+    prometheus = Prometheus(release, [alertmanager], rules=[rules], alertmanager=alertmanager).start()
+    eventually(lambda: webhook.alerts(alertname="Scraped", instance=alertmanager.host))
+    assert [value for _, value in prometheus.query("up")] == [1]
+    assert Metrics(alertmanager.get("/metrics").text).value("alertmanager_alerts", state="active") == 1

@@ -1,0 +1,100 @@
+"""Ask a startd directly whether it is alive. Plain sockets, since the bindings would need a process for each wait.
+
+Three things read as REFUSED though the startd may live: it came back on another port of its own and no collector has
+heard of it; a firewall rejects us as a closed port would; or it has hung behind shared port for so long that its queue
+of connections is full.
+"""
+
+import asyncio
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from htcondor_exporter.model.probes import ProbeResult, ProbeTarget
+from htcondor_exporter.sources.cedar import Knock, knock
+from htcondor_exporter.sources.sinful import Address, parse_sinful
+
+CONDOR_PORT = 9618
+_SHARED_PORT_ITSELF = "self"
+# A master names the sockets of all its daemons after its own run, and a restarted startd gets the same name again.
+_SOCKET_OF_A_RUN = re.compile(r"(?:master|startd)(_[0-9]+_[0-9a-f]+)")
+_LISTENING = (Knock.REPLIED, Knock.SILENT)
+_ABOUT_THE_HOST = {
+    Knock.REFUSED: ProbeResult.REFUSED,
+    Knock.UNREACHABLE: ProbeResult.UNREACHABLE,
+    Knock.NO_SUCH_HOST: ProbeResult.NO_SUCH_HOST,
+}
+
+
+def probe_all(targets: Sequence[ProbeTarget], *, timeout: float, concurrency: int) -> list[ProbeResult]:
+    """One result for each target, in order, within `timeout` times ceil(targets / concurrency) seconds."""
+
+    async def run() -> list[ProbeResult]:
+        turn = asyncio.Semaphore(concurrency)
+
+        async def in_turn(target: ProbeTarget) -> ProbeResult:
+            async with turn:
+                return await probe(
+                    target.machine, target.address, master_address=target.master_address, timeout=timeout
+                )
+
+        return await asyncio.gather(*map(in_turn, targets))
+
+    return asyncio.run(run())
+
+
+async def probe(machine: str, address: str | None, *, master_address: str | None, timeout: float) -> ProbeResult:
+    """Takes at most `timeout` seconds. A busy startd has all of that to reply in, so give it 20, as a shadow does."""
+    if not address and not master_address:
+        return await _probe_stranger(machine, timeout)
+    startd, master = parse_sinful(address), parse_sinful(master_address)
+    if any(daemon and daemon.brokered for daemon in (startd, master)):
+        return ProbeResult.UNKNOWN
+    # The master's ad may be newer than the startd's, and then leads to a startd that we have not heard of.
+    places = dict.fromkeys(filter(None, (startd, _sibling(master, "startd"))))
+    results = await asyncio.gather(*(_probe_startd(place, master, timeout) for place in places))
+    if results:
+        return _most_telling(results)
+    return _ABOUT_THE_HOST.get(await knock(master, timeout), ProbeResult.UNKNOWN) if master else ProbeResult.UNKNOWN
+
+
+async def _probe_stranger(machine: str, timeout: float) -> ProbeResult:
+    """A startd's socket name cannot be guessed, so here ANSWERS means only that HTCondor runs on the machine."""
+    heard = await knock(Address(((machine, CONDOR_PORT),), _SHARED_PORT_ITSELF), timeout)
+    return ProbeResult.ANSWERS if heard is Knock.REPLIED else _ABOUT_THE_HOST.get(heard, ProbeResult.UNKNOWN)
+
+
+async def _probe_startd(startd: Address, master: Address | None, timeout: float) -> ProbeResult:
+    async def ask(witness: Address | None) -> Knock | None:
+        return await knock(witness, timeout / 2) if witness else None
+
+    knocking = asyncio.create_task(knock(startd, timeout))
+    await asyncio.wait([knocking], timeout=timeout / 2)
+    if knocking.done() and knocking.result() is Knock.REPLIED:
+        return ProbeResult.ANSWERS
+
+    own_master = _sibling(startd, "master")
+    shared_port = replace(startd, socket_name=_SHARED_PORT_ITSELF) if startd.socket_name else None
+    heard, of_master, of_shared_port = await asyncio.gather(knocking, ask(own_master or master), ask(shared_port))
+    match heard:
+        case Knock.REPLIED:
+            return ProbeResult.ANSWERS
+        case Knock.SILENT if of_shared_port is not Knock.SILENT:  # Else the startd never got our request.
+            return ProbeResult.SILENT
+        case Knock.HUNG_UP if own_master and of_master in _LISTENING:  # Else it may be back under a new name.
+            return ProbeResult.REFUSED
+        case Knock.UNREACHABLE if startd.private_network or of_master in (*_LISTENING, Knock.REFUSED):
+            return ProbeResult.UNKNOWN  # The host may well be up; we are only kept from the startd's port.
+        case _:
+            return _ABOUT_THE_HOST.get(heard, ProbeResult.UNKNOWN)
+
+
+def _sibling(daemon: Address | None, kind: str) -> Address | None:
+    """The address of another daemon of the same master, where shared port lets us tell."""
+    run = daemon and _SOCKET_OF_A_RUN.fullmatch(daemon.socket_name or "")
+    return replace(daemon, socket_name=kind + run[1]) if daemon and run else None
+
+
+def _most_telling(results: Iterable[ProbeResult]) -> ProbeResult:
+    order = (ProbeResult.ANSWERS, ProbeResult.SILENT, ProbeResult.REFUSED, ProbeResult.UNKNOWN)
+    return min(results, key=lambda result: order.index(result) if result in order else len(order))
