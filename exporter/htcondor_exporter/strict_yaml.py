@@ -1,6 +1,7 @@
 """YAML files decoded into typed settings, with errors that name the line."""
 
 import difflib
+import os
 import re
 from pathlib import Path
 from typing import Any, TypeVar
@@ -28,7 +29,9 @@ def load(path: str | Path, schema: type[T]) -> T:
     def decode_value(kind: Any, value: object) -> object:
         if isinstance(value, dict | list):
             raise ValueError("expected a single value")
-        return Path(path).parent / Path(str(value)).expanduser() if kind is Path else kind.parse(str(value))
+        if "\0" in str(value):
+            raise ValueError("holds a NUL character")
+        return Path(path).parent / os.path.expanduser(str(value)) if kind is Path else kind.parse(str(value))  # noqa: PTH111 (pathlib raises on an unknown user)
 
     try:
         return msgspec.convert(_without_empty_sections(data or {}), schema, dec_hook=decode_value)

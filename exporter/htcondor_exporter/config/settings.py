@@ -47,8 +47,7 @@ class Log(Settings, frozen=True):
 class Probes(Settings, frozen=True):
     enabled: bool = True
     timeout: Duration = Duration(20)  # what a shadow grants a startd
-    at_once: Annotated[int, Meta(ge=1, le=250)] = 100
-    per_poll: Count = 300
+    at_once: Annotated[int, Meta(ge=1, le=250)] = 200
 
     def __post_init__(self) -> None:
         if self.timeout <= 0:
@@ -120,6 +119,9 @@ class Config(Settings, frozen=True):
         names = [group.name for group in self.groups]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"`groups` has {twice[0]!r} twice")
+        sources = [inventory.name for inventory in self.inventory_settings]
+        if twice := [name for name in sources if sources.count(name) > 1]:
+            raise ValueError(f"the inventory {twice[0]} is given twice")
 
     @property
     def collectors(self) -> tuple[str, ...]:

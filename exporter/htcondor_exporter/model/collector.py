@@ -1,5 +1,6 @@
 """What a collector holds."""
 
+import re
 from typing import Literal
 
 from htcondor_exporter.model.base import Value
@@ -10,6 +11,8 @@ Presence = Literal["live", "offline", "absent"]
 
 DEFAULT_AD_LIFETIME = 900.0
 LATEST_UPDATES = 30  # a slot's loss is judged on this many updates, so that a cure shows
+
+_SLOT_PREFIX = re.compile(r"^[\w-]*[a-z][0-9]+(?:_[0-9]+)?@")
 
 
 class Slot(Value, frozen=True):
@@ -47,6 +50,7 @@ class TopSlot(Slot, frozen=True):
     total: Resources = Resources()
     free: Resources = Resources()  # of a partitionable slot, what no child has taken
     children: tuple[str, ...] | None = None  # None when the startd does not list them
+    children_since: tuple[int, ...] = ()  # tells a child from an earlier one of the same name
     updates: Updates = Updates()
     refusal: Literal["", "draining", "broken", "unhealthy"] = ""
 
@@ -96,6 +100,7 @@ class ScheddLocation(Value, frozen=True):
     name: str
     address: str
     version: str
+    heard: float = 0.0
 
 
 class CollectorAds(Value, frozen=True):
@@ -109,4 +114,9 @@ class CollectorAds(Value, frozen=True):
 
 def startd_name(slot_name: str) -> str:
     """`slot1_2@glidein_7@host` belongs to `glidein_7@host`. A lone slot may bear the startd's own name."""
-    return (slot_name.partition("@")[2] or slot_name).lower()
+    return _SLOT_PREFIX.sub("", slot_name.lower())
+
+
+def host_of(slot_name: str) -> str:
+    """The machine of a slot that has no ad to say so."""
+    return slot_name.rpartition("@")[2].lower().rstrip(".")

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from htcondor_exporter.model.answers import SourceId
-from htcondor_exporter.model.collector import Slot, Startd
+from htcondor_exporter.model.collector import Slot, Startd, host_of, startd_name
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.roster import Cause, Status
 from htcondor_exporter.model.schedd import Activations, Job, Run
@@ -35,7 +35,7 @@ class Size(NamedTuple):
 class Machine(Frozen, frozen=True):
     name: str
     group: str
-    status: Status | None  # None while no collector that knew it can be believed
+    status: Status | None  # None while it cannot be judged, as when no collector that knew it can be believed
     startds: tuple[Startd, ...] = ()  # those that are advertised
     ephemeral: bool = False  # or retired, and still running
     expected: Size = Size()
@@ -45,6 +45,7 @@ class Machine(Frozen, frozen=True):
     silent_for: float = 0.0  # the age of its ads, or for how long it has been missing
     short_for: float | None = None  # present, with less than expected
     never_seen: bool = False
+    suspect: bool = False  # worth a probe
     cause: Cause | None = None  # while stale, missing or stuck
     alive: bool | None = None  # whether its host is up, where anything tells
     clues: tuple[str, ...] = ()  # what the cause rests on
@@ -60,7 +61,7 @@ class CollectorState(Frozen, frozen=True):
     warming: bool = False
     warming_since: float = 0.0
     clock_stepped: bool = False  # what began the warm-up
-    machines: int = 0
+    daemons: int = 0
     most_machines: int = 0  # in this warm-up
     last_rise: float = 0.0
     fresh_machines: int = 0
@@ -119,6 +120,8 @@ class Recent(Frozen, frozen=True):
 
     runs: tuple[Run, ...] = ()
     steps: tuple[tuple[float, Activations], ...] = ()  # how its counters moved, and when
+    run: int = 0
+    total: Activations | None = None  # the counters as last seen
 
     @property
     def activations(self) -> Activations:
@@ -132,13 +135,16 @@ class Pool(Frozen, frozen=True):
     visible: bool = False  # a collector's answer stands; without one there are no machines
     warming: bool = False  # every such collector is warming up
     has_baseline: bool = False
-    startds: dict[str, Startd] = {}  # by name: the advertised ones, merged over the collectors
+    startds: tuple[Startd, ...] = ()  # the advertised ones, merged over the collectors
+    startd_machines: dict[str, str] = {}  # by the startd's name
     machines: dict[str, Machine] = {}
     ambiguous: dict[str, tuple[str, ...]] = {}  # inventory names that match several machines
     dwells: tuple[Dwell, ...] = ()
     claims: Claims = Claims()
     recent: dict[str, Recent] = {}  # by schedd
     to_probe: tuple[ProbeTarget, ...] = ()
+    clock_step: float = 0.0  # the exporter's wall clock, less its timeline
+    listed: dict[str, int] = {}  # how many hosts each inventory's last good list has
 
     def sources_of(self, kind: str) -> dict[str, Source]:
         return {source_id.name: source for source_id, source in self.sources.items() if source_id.kind == kind}
@@ -146,6 +152,9 @@ class Pool(Frozen, frozen=True):
     def standing(self, kind: str) -> dict[str, Any]:
         """The bodies of the answers that still stand, by the source's name."""
         return {name: source.body for name, source in self.sources_of(kind).items() if source.body is not None}
+
+    def machine_of(self, slot: str) -> str:
+        return self.startd_machines.get(startd_name(slot)) or host_of(slot)
 
     def group_of(self, machine: str) -> str:
         return self.machines[machine].group if machine in self.machines else "default"

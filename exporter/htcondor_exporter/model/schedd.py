@@ -42,6 +42,7 @@ class Queue(Value, frozen=True):
     run: int = 0  # DaemonStartTime
     total: Activations | None = None  # since it started; None in a dump of jobs alone
     recent: Activations = Activations()  # over HTCondor's own window, 20 minutes by default
+    offset: float = 0.0  # its clock, less our timeline
     unusable: int = 0
 
 

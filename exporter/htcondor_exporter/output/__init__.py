@@ -1,0 +1,1 @@
+"""From samples and findings to what people and Prometheus read."""

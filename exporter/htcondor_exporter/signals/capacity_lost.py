@@ -1,0 +1,168 @@
+"""Expected against advertised and fresh slots and CPUs, for each group and for the pool."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.metrics import Metric, Sample
+from htcondor_exporter.model.findings import Finding, Severity
+from htcondor_exporter.model.pool import Machine, Pool, Size
+from htcondor_exporter.signals.advice import command, count
+from htcondor_exporter.signals.presence import is_long_short, is_overdue
+
+_GROUP = ("machine_group",)
+
+
+def _pair(suffix: str, text: str) -> tuple[Metric, Metric]:
+    return (
+        Metric(f"slots_{suffix}", f"Static and partitionable slots {text}.", _GROUP),
+        Metric(f"cpus_{suffix}", f"CPUs {text}.", _GROUP),
+    )
+
+
+EXPECTED = _pair("expected", "that the group should show; withheld during warm-up")
+ADVERTISED = _pair("advertised", "of expected machines that a collector holds")
+FRESH = _pair("fresh", "that are advertised, and younger than ad_stale")
+LOST = _pair("lost", "of lost machines: expected less fresh, without reboots; withheld during warm-up")
+MACHINES_LOST = Metric(
+    "machines_lost",
+    "Machines stale, missing or short beyond their grace, and those that fell silent with them; not in warm-up.",
+    _GROUP,
+)
+CPUS_PRESENT = Metric("group_cpus_present", "Fresh CPUs of a group that has min_cpus, ephemeral ones included.", _GROUP)
+CPUS_MINIMUM = Metric("group_cpus_minimum", "The group's min_cpus; withheld during warm-up.", _GROUP)
+GROUP_THRESHOLD = Metric(
+    "group_threshold_slots_missing_ratio", "Lost share of the group that raises an alert.", (*_GROUP, "level")
+)
+
+
+class Tally(NamedTuple):
+    expected: Size
+    advertised: Size
+    fresh: Size
+    lost: Size
+    lost_machines: list[Machine]
+
+    @property
+    def lost_share(self) -> float:
+        return max(lost / expected if expected else 0 for lost, expected in zip(self.lost, self.expected, strict=True))
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    for group, tally in _by_group(pool, config).items():
+        sizes = {ADVERTISED: tally.advertised, FRESH: tally.fresh}
+        if not pool.warming:
+            sizes |= {EXPECTED: tally.expected, LOST: tally.lost}
+            yield MACHINES_LOST(len(tally.lost_machines), group)
+        for (slots, cpus), size in sizes.items():
+            yield slots(size.slots, group)
+            yield cpus(size.cpus, group)
+        for level, share in _shares(config, group).items():
+            yield GROUP_THRESHOLD(share, group, level)
+    for group, present, least in _minimums(pool, config):
+        yield CPUS_PRESENT(present, group)
+        yield CPUS_MINIMUM(least, group)
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    """A group gets a finding of its own only where it is worse off than the pool."""
+    if pool.warming:
+        return
+    whole = _tally([machine for machine in pool.machines.values() if machine.counted], _lost_machines(pool, config))
+    if of_pool := _severity(whole, config, None):
+        yield _finding(whole, of_pool, None)
+    for group, tally in _by_group(pool, config).items():
+        if (severity := _severity(tally, config, group)) and of_pool not in (severity, "critical"):
+            yield _finding(tally, severity, group)
+    for group, present, least in _minimums(pool, config):
+        if present < least:
+            yield Finding(
+                "HTCondorGroupBelowMinimum",
+                "warning",
+                f"The group {group} offers {count(present, 'CPU')}, and should offer at least {least:,}",
+                ("its fresh CPUs, ephemeral machines included, are below its min_cpus",),
+                (command("condor_status", "-total"), "Check whatever provisions the group's machines."),
+                machine_group=group,
+            )
+
+
+def _lost_machines(pool: Pool, config: Config) -> set[str]:
+    """Machines that fail together turn stale minutes apart, each by its last update.
+
+    So once the first is lost, those that fell silent with it count at once: the pool's alert is then ahead of theirs.
+    """
+    late = config.thresholds.ad_late
+    counted = [machine for machine in pool.machines.values() if machine.counted]
+    silent = [machine for machine in counted if machine.status == "stale" or is_overdue(machine, config)]
+    lost = {machine.name for machine in silent} | {m.name for m in counted if is_long_short(m, config)}
+    if silent:
+        along = min(machine.silent_for for machine in silent) - late
+        lost |= {m.name for m in counted if m.silent_for >= along and (m.status == "missing" or m.silent_for > late)}
+    return lost
+
+
+def _by_group(pool: Pool, config: Config) -> dict[str, Tally]:
+    groups: defaultdict[str, list[Machine]] = defaultdict(list)
+    for machine in pool.machines.values():
+        groups[machine.group] += [machine] if machine.counted else []
+    lost = _lost_machines(pool, config)
+    empty: dict[str, list[Machine]] = {"default": []} if pool.visible else {}
+    return {group: _tally(machines, lost) for group, machines in (groups or empty).items()}
+
+
+def _tally(machines: list[Machine], lost_names: set[str]) -> Tally:
+    lost = [machine for machine in machines if machine.name in lost_names]
+    # A machine that is only late still counts as fresh, so all of it is taken.
+    lost_sizes = (
+        m.expected if m.status == "present" and m.short_for is None else m.expected.less(m.fresh) for m in lost
+    )
+    return Tally(
+        _sum(machine.expected for machine in machines),
+        _sum(machine.advertised for machine in machines),
+        _sum(machine.fresh for machine in machines),
+        _sum(lost_sizes),
+        lost,
+    )
+
+
+def _sum(sizes: Iterable[Size]) -> Size:
+    return Size(*map(sum, zip(*sizes, strict=True)))
+
+
+def _shares(config: Config, group: str | None) -> dict[Severity, float]:
+    own = config.group(group) if group else None
+    return {
+        "critical": (own and own.slots_missing_critical) or config.thresholds.slots_missing_critical,
+        "warning": (own and own.slots_missing_warning) or config.thresholds.slots_missing_warning,
+    }
+
+
+def _severity(tally: Tally, config: Config, group: str | None) -> Severity | None:
+    if len(tally.lost_machines) < config.thresholds.slots_missing_machines:
+        return None
+    return next((level for level, share in _shares(config, group).items() if tally.lost_share >= share), None)
+
+
+def _minimums(pool: Pool, config: Config) -> Iterator[tuple[str, float, int]]:
+    for group in config.groups:
+        if group.min_cpus and pool.visible and not pool.warming:
+            yield group.name, sum(m.fresh.cpus for m in pool.machines.values() if m.group == group.name), group.min_cpus
+
+
+def _finding(tally: Tally, severity: Severity, group: str | None) -> Finding:
+    expected, lost = tally.expected, tally.lost_machines
+    alive = sum(machine.alive is True for machine in lost)
+    return Finding(
+        "HTCondorSlotsMissing",
+        severity,
+        f"{f'The group {group}' if group else 'The pool'} has lost {tally.lost_share:.0%} of its capacity,"
+        f" on {count(len(lost), 'machine')}",
+        (
+            f"slots: {expected.slots:,} expected, {tally.advertised.slots:,} advertised, {tally.fresh.slots:,} fresh",
+            f"CPUs: {expected.cpus:,.0f} expected, {tally.advertised.cpus:,.0f} advertised, {tally.fresh.cpus:,.0f} fresh",
+            *([f"known to be alive, and not in the pool: {count(alive, 'machine')}"] if alive else []),
+        ),
+        (command("condor_status", "-total"), "Start with the commonest cause among the machines' own findings."),
+        machine_group=group,
+    )

@@ -1,0 +1,86 @@
+"""Several jobs on one slot, and jobs that run only in their schedd's mind."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.metrics import MACHINE, Metric, Sample
+from htcondor_exporter.model.answers import SCHEDD
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Claim, Pool
+from htcondor_exporter.signals.advice import about_machine, command, count, quoted, show_slots
+
+CLAIMS = Metric(
+    "slot_claims", "Running jobs on the slot (RemoteHost), over all schedds; only from 2.", (*MACHINE, "slot")
+)
+DUPLICATES = Metric(
+    "duplicate_claim_slots", "Slots with two or more running jobs; a lower bound while a schedd is down."
+)
+GHOSTS = Metric(
+    "machine_ghost_jobs",
+    "Jobs called running whose slot holds another claim (PublicClaimId) or is gone; only above 0.",
+    MACHINE,
+)
+ALL_GHOSTS = Metric("ghost_jobs", "Such jobs in the whole pool; a lower bound while a schedd is down.")
+
+_MOST_LISTED = 50
+_CURE = (
+    "Find out from StartLog why the startd or its starters die (a failed disk, often), and take the machine out until"
+    " then. Ghosts go back to idle when their lease ends, or at once with condor_vacate_job -fast."
+)
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    if not pool.standing(SCHEDD) and (pool.sources_of(SCHEDD) or not pool.visible):
+        return
+    duplicates = [duplicate for duplicate in pool.claims.duplicates if duplicate.confirmed]
+    yield DUPLICATES(len(duplicates))
+    for duplicate in duplicates:
+        yield CLAIMS(len(duplicate.claims), duplicate.machine, pool.group_of(duplicate.machine), duplicate.slot)
+    if pool.visible:
+        ghosts = Counter(ghost.machine for ghost in pool.claims.ghosts if ghost.confirmed)
+        yield ALL_GHOSTS(ghosts.total())
+        yield from (GHOSTS(number, machine, pool.group_of(machine)) for machine, number in ghosts.items())
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    for duplicate in pool.claims.duplicates:
+        claims, slot = duplicate.claims, duplicate.slot
+        listing = ("-global", "-allusers", "-nobatch", "-run", "-constraint", f"RemoteHost == {quoted(slot)}")
+        yield about_machine(
+            pool,
+            duplicate.machine,
+            "HTCondorDuplicateClaims",
+            f"{count(len(claims), 'job')} of {count(len({claim.schedd for claim in claims}), 'schedd')} run on {slot}",
+            _describe(claims),
+            [command("condor_q", *listing), _CURE],
+            severity="critical" if len(claims) >= config.thresholds.duplicate_claims_critical else "warning",
+            slot=slot,
+            unconfirmed=not duplicate.confirmed,
+        )
+    ghosts = defaultdict(list)
+    for ghost in pool.claims.ghosts:
+        ghosts[ghost.machine].append(ghost)
+    for machine, seen in ghosts.items():
+        confirmed = [ghost for ghost in seen if ghost.confirmed]
+        yield about_machine(
+            pool,
+            machine,
+            "HTCondorGhostJobs",
+            f"{machine} has {count(len(confirmed or seen), 'ghost job')}",
+            _describe(confirmed or seen),
+            [show_slots(machine, "State", "GlobalJobId"), _CURE],
+            unconfirmed=not confirmed,
+        )
+
+
+def _describe(claims: Sequence[Claim]) -> list[str]:
+    """The job that holds the slot comes first."""
+    ordered = sorted(claims, key=lambda claim: (not claim.holds_slot, claim.seconds or 0))
+    lines = []
+    for claim in ordered[:_MOST_LISTED]:
+        running = "" if claim.seconds is None else f", running for {humanize(claim.seconds)}"
+        role = {True: "holds the slot", False: "a ghost", None: "no slot ad to compare with"}[claim.holds_slot]
+        lines.append(f"job {claim.job.cluster}.{claim.job.proc} of {claim.schedd}{running}: {role}")
+    return lines + ([f"and {len(ordered) - _MOST_LISTED:,} more"] if ordered[_MOST_LISTED:] else [])

@@ -1,0 +1,84 @@
+"""Slots that stay in Matched, Claimed/Idle or Preempting, and the hung startds behind them."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.metrics import MACHINE, Metric, Sample
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.signals.advice import CURES, RESTART_STARTD, about_machine, command, show_slots
+
+_PASSING = (("Matched", "Idle"), ("Claimed", "Idle"), ("Preempting", "Vacating"), ("Preempting", "Killing"))
+
+SLOTS = Metric(
+    "slots", "Advertised slots; slot_type is static, partitionable or dynamic.", ("slot_type", "state", "activity")
+)
+DWELL = Metric(
+    "slot_dwell_seconds",
+    "Time in Matched, Claimed/Idle or Preempting, past dwell_report. It keeps growing when the startd is frozen.",
+    (*MACHINE, "slot", "state", "activity"),
+)
+LONGEST = Metric(
+    "slot_dwell_max_seconds",
+    "The longest such time, without claims that may idle for ever; 0 when none.",
+    ("state", "activity"),
+)
+KEPT_IDLE = Metric(
+    "slot_kept_idle", "1 beside the dwell of a Claimed/Idle slot, while it may be idle on purpose.", (*MACHINE, "slot")
+)
+STUCK = Metric("slots_stuck", "Slots that have dwelt beyond the threshold of their state.", ("state",))
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    if not pool.visible:
+        return
+    slots = Counter(("dynamic", slot.state, slot.activity) for startd in pool.startds for slot in startd.dynamic)
+    slots.update(
+        ("partitionable" if slot.partitionable else "static", slot.state, slot.activity)
+        for startd in pool.startds
+        for slot in startd.slots
+    )
+    yield from (SLOTS(number, *labels) for labels, number in slots.items())
+
+    longest = dict.fromkeys(_PASSING, 0.0)
+    for dwell in pool.dwells:
+        slot, labels = dwell.slot, (dwell.machine, pool.group_of(dwell.machine), dwell.slot.name)
+        if dwell.limit is not None:
+            longest[slot.state, slot.activity] = max(dwell.seconds, longest.get((slot.state, slot.activity), 0))
+        if dwell.stuck or dwell.seconds >= config.thresholds.dwell_report:
+            yield DWELL(round(dwell.seconds, 3), *labels, slot.state, slot.activity)
+            if slot.kept_idle and not dwell.stuck:
+                yield KEPT_IDLE(1, *labels)
+    yield from (LONGEST(round(seconds, 3), *state) for state, seconds in longest.items())
+    stuck = Counter(dwell.slot.state for dwell in pool.dwells if dwell.stuck)
+    yield from (STUCK(stuck[state], state) for state in ("Matched", "Claimed", "Preempting"))
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    for dwell in pool.dwells:
+        if dwell.stuck:
+            slot = dwell.slot
+            state = "Matched" if slot.state == "Matched" else f"{slot.state}/{slot.activity}"
+            yield about_machine(
+                pool,
+                dwell.machine,
+                "HTCondorSlotStuckMatched" if slot.state == "Matched" else "HTCondorSlotStuck",
+                f"{slot.name} has been {state} for {humanize(dwell.seconds)}",
+                [f"a slot should leave {state} within {humanize(dwell.limit or 0)}"],
+                [show_slots(dwell.machine, "State", "Activity", "time() - EnteredCurrentActivity"), RESTART_STARTD],
+                slot=slot.name,
+                diagnosed=True,
+            )
+    for machine in pool.machines.values():
+        if machine.cause == "startd_hung":
+            evidence = [f"last heard {humanize(machine.silent_for)} ago"]
+            steps = [command("condor_status", "-direct", f"slot1@{machine.name}"), CURES["startd_hung"]]
+            summary = f"The startd of {machine.name} is hung"
+            finding = about_machine(
+                pool, machine.name, "HTCondorStartdHung", summary, [*evidence, *machine.clues], steps
+            )
+            yield replace(finding, cause=machine.cause)

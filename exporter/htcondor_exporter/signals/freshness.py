@@ -1,0 +1,98 @@
+"""How old each machine's ads are, and how many of its updates are lost on the way."""
+
+import bisect
+from collections.abc import Iterator
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.metrics import MACHINE, Metric, Sample
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Machine, Pool
+from htcondor_exporter.signals.advice import CURES, about_machine, show_slots
+from htcondor_exporter.state.machines import is_lossy, latest_updates
+
+_AGE_STEPS = (60, 180, 330, 660, 900, 1800)
+
+AGE = Metric(
+    "machine_ad_age_seconds",
+    "Age of the machine's oldest static or partitionable slot ad (LastHeardFrom), on the collector's clock.",
+    MACHINE,
+    routine=True,
+)
+HEARD_WITHIN = Metric(
+    "machines_heard_within", "Advertised, expected machines whose ad age is at most this; cumulative.", ("seconds",)
+)
+LOSS = Metric(
+    "machine_update_loss_ratio",
+    "Lost share of the latest 30 updates of its slots (UpdatesHistory); only above 0.",
+    MACHINE,
+)
+LOST = Metric("machine_recent_updates_lost", "How many of those updates were lost; only above 0.", MACHINE)
+SKEW = Metric(
+    "machine_clock_skew_seconds",
+    "How far its clock (MyCurrentTime) is ahead of the collector's; only beyond clock_skew either way.",
+    MACHINE,
+)
+UPDATES = Metric(
+    "collector_updates_total", "Updates of static and partitionable slots received (UpdatesTotal).", ("collector",)
+)
+UPDATES_LOST = Metric(
+    "collector_updates_lost_total",
+    "Such updates known to be lost (UpdatesLost); total loss shows none.",
+    ("collector",),
+)
+
+
+def clock_skew(machine: Machine, config: Config) -> float:
+    """0 within the threshold."""
+    skew = max([startd.skew for startd in machine.startds], key=abs, default=0)
+    return skew if abs(skew) > config.thresholds.clock_skew else 0
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    for name, collector in pool.collectors.items():
+        yield UPDATES(collector.updates, name)
+        yield UPDATES_LOST(collector.updates_lost, name)
+    ages = []
+    for machine in _watched(pool):
+        labels, updates = (machine.name, machine.group), latest_updates(machine.startds)
+        if not machine.ephemeral and machine.age is not None:
+            ages.append(machine.age)
+            yield AGE(round(machine.age, 3), *labels)
+        if updates.latest_lost:
+            yield LOSS(updates.latest_lost / updates.latest, *labels)
+            yield LOST(updates.latest_lost, *labels)
+        if skew := clock_skew(machine, config):
+            yield SKEW(skew, *labels)
+    if pool.visible:
+        ages.sort()
+        yield from (HEARD_WITHIN(bisect.bisect_right(ages, step), str(step)) for step in _AGE_STEPS)
+        yield HEARD_WITHIN(len(ages), "+Inf")
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    for machine in _watched(pool):
+        name, updates = machine.name, latest_updates(machine.startds)
+        if machine.status == "stale":
+            age = humanize(machine.silent_for)
+            evidence = [f"its oldest ad is {age} old; ads are stale from {humanize(config.thresholds.ad_stale)}"]
+            steps = [show_slots(name, "time() - LastHeardFrom", "UpdatesLost")]
+            if machine.cause == "unknown":
+                steps.append(
+                    f"If the startd is running well, its updates are being dropped. {CURES['updates_not_arriving']}"
+                )
+            summary = f"{name} has stopped updating"
+            yield about_machine(pool, name, "HTCondorMachineAdStale", summary, evidence, steps, diagnosed=True)
+        if is_lossy(updates, config.thresholds):
+            yield about_machine(
+                pool,
+                name,
+                "HTCondorUpdatesLost",
+                f"{name} loses {updates.latest_lost / updates.latest:.0%} of its updates",
+                [f"{updates.latest_lost:,} of its latest {updates.latest:,} updates never reached the collector"],
+                [show_slots(name, "UpdatesSequenced", "UpdatesLost", "UpdatesHistory"), CURES["updates_not_arriving"]],
+            )
+
+
+def _watched(pool: Pool) -> Iterator[Machine]:
+    return (machine for machine in pool.machines.values() if machine.status in ("present", "stale"))

@@ -1,0 +1,130 @@
+"""The schedds' running jobs set against each other and against the slot ads."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config.thresholds import Thresholds
+from htcondor_exporter.model.collector import Slot, Startd, TopSlot, host_of, startd_name
+from htcondor_exporter.model.pool import Claim, Claims, Duplicate, Mismatch, Source
+from htcondor_exporter.model.schedd import Job
+from htcondor_exporter.state.confirm import Confirmations
+
+_ROUNDING_SECONDS = 3  # of two clocks, each known to the second
+
+
+def compare_claims(
+    schedds: Mapping[str, Source], startds: Sequence[Startd], confirm: Confirmations, thresholds: Thresholds
+) -> Claims:
+    """`schedds` holds those whose answers stand."""
+    slots = _Slots(startds)
+    jobs_on = Counter(job.slot for source in schedds.values() for job in source.body.jobs)
+    sharing: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
+    ghosts, stalled = [], []
+    for schedd, source in schedds.items():
+        for job in source.body.jobs:
+            if jobs_on[job.slot] == 1 and slots.busy.get(job.slot) == job.claim:
+                continue
+            startd, slot = slots.of(job)
+            # Old daemons name the partitionable slot for all its jobs, and a flocked job's slot may be another pool's.
+            if (isinstance(slot, TopSlot) and slot.partitionable) or (job.flocked and not startd):
+                continue
+            claim = Claim(
+                startd.machine if startd else host_of(job.slot),
+                schedd,
+                job,
+                seconds=max(0.0, source.answered - job.born) if job.born else None,
+                holds_slot=slot.claim == job.claim if slot and job.claim else None,
+            )
+            identity = (schedd, job.cluster, job.proc, job.claim)
+            if jobs_on[job.slot] > 1 and (slot or _is_one_slot(job)):
+                confirmed = confirm.see(("shared", *identity), source.answered)
+                if confirmed or source.up:
+                    sharing[job.slot, job.host].append(replace(claim, confirmed=confirmed))
+            if startd and _is_ghost(job, startd, slot, thresholds):
+                confirmed = confirm.see(("ghost", *identity), source.answered, startd.seen)
+                ghosts.append(replace(claim, holds_slot=False, confirmed=confirmed))
+            elif startd and slot and _is_stalled(job, slot, min(source.answered, startd.seen), thresholds):
+                stalled.append(claim)
+    return Claims(_duplicates(sharing), _distinct(ghosts), _distinct(stalled), tuple(_unadvertised(startds, confirm)))
+
+
+class _Slots:
+    def __init__(self, startds: Sequence[Startd]) -> None:
+        self.busy = {
+            slot.name: slot.claim for s in startds for slot in (*s.slots, *s.dynamic) if slot.activity != "Idle"
+        }
+        self._startds = defaultdict(list)
+        for startd in startds:
+            self._startds[startd.name].append(startd)
+
+    def of(self, job: Job) -> tuple[Startd | None, Slot | None]:
+        startds = self._startds.get(startd_name(job.slot), [])
+        if job.host and (job.flocked or len(startds) > 1 or any(startd.ephemeral for startd in startds)):
+            startds = [startd for startd in startds if startd.address.startswith(f"<{job.host}:")]
+        if not startds:
+            return None, None
+        startd = startds[0]
+        return startd, next((slot for slot in (*startd.slots, *startd.dynamic) if slot.name == job.slot), None)
+
+
+def _is_one_slot(job: Job) -> bool:
+    """With no ad to tell, only a dynamic slot's name is sure not to be that of a partitionable one."""
+    prefix, at, _ = job.slot.partition("@")
+    return bool(at) and "_" in prefix and prefix.rpartition("_")[2].isdigit()
+
+
+def _is_ghost(job: Job, startd: Startd, slot: Slot | None, thresholds: Thresholds) -> bool:
+    if not job.claim:
+        return False
+    if slot:
+        taken = slot.claim != job.claim if slot.claim else slot.state not in ("Claimed", "Preempting")
+        return taken and slot.heard > job.born + _ROUNDING_SECONDS
+    prefix, _, rest = job.slot.partition("@")
+    parent_name = f"{prefix.rpartition('_')[0]}@{rest}"
+    return any(
+        parent.children is not None
+        and job.slot not in parent.children
+        and parent.heard > max(job.born + _ROUNDING_SECONDS, startd.seen - thresholds.ad_stale)
+        for parent in startd.slots
+        if parent.name == parent_name
+    )
+
+
+def _is_stalled(job: Job, slot: Slot, at: float, thresholds: Thresholds) -> bool:
+    """The shadow has long been running, and the slot has been waiting for it all that time."""
+    waiting = slot.claim == job.claim and (slot.state, slot.activity) == ("Claimed", "Idle")
+    if not waiting or job.executing or job.parallel or not job.born:
+        return False
+    return slot.since <= job.born + _ROUNDING_SECONDS and at - job.born >= thresholds.activation_stall
+
+
+def _duplicates(sharing: Mapping[tuple[str, str], list[Claim]]) -> tuple[Duplicate, ...]:
+    duplicates: dict[str, Duplicate] = {}
+    for (slot, _), all_claims in sharing.items():
+        claims = _distinct(all_claims)
+        confirmed = sum(claim.confirmed for claim in claims) >= 2
+        if len(claims) > (len(duplicates[slot].claims) if slot in duplicates else 1):
+            duplicates[slot] = Duplicate(claims[0].machine, slot, claims, confirmed)
+    return tuple(duplicates.values())
+
+
+def _distinct(claims: Sequence[Claim]) -> tuple[Claim, ...]:
+    """One schedd may be reached under two names, and the nodes of a parallel job count once."""
+    distinct = {}
+    for claim in claims:
+        job = claim.job
+        node = (claim.schedd,) if job.parallel else (job.proc, job.claim or claim.schedd)
+        distinct[job.slot, job.cluster, *node] = claim
+    return tuple(distinct.values())
+
+
+def _unadvertised(startds: Sequence[Startd], confirm: Confirmations) -> Iterator[Mismatch]:
+    for startd in startds:
+        advertised = {slot.name for slot in startd.dynamic}
+        for parent in startd.slots:
+            for index, child in enumerate(parent.children or ()):
+                if child not in advertised:
+                    identity = (child, startd.run, parent.children_since[index : index + 1])
+                    yield Mismatch(startd.machine, child, confirm.see(("unadvertised", *identity), startd.seen))

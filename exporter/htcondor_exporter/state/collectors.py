@@ -1,0 +1,82 @@
+"""What each collector's successive answers say about the collector itself: its warm-up and its update counts."""
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config.thresholds import Thresholds
+from htcondor_exporter.model.collector import CollectorAds, Startd, Updates
+from htcondor_exporter.model.pool import CollectorState
+
+_LONGEST_WARMUP = 6  # times `collector_warmup`
+_CLOCK_STEP_SECONDS = 60
+_ROUNDING_SECONDS = 2
+
+
+def watch(
+    before: CollectorState | None,
+    previous: CollectorAds | None,
+    ads: CollectorAds,
+    at: float,
+    thresholds: Thresholds,
+    patient: bool,
+) -> CollectorState:
+    live = [startd for startd in ads.startds if startd.presence == "live" and startd.slots]
+    machines = len({startd.machine for startd in live if not startd.ephemeral})
+    daemons = machines + len(ads.masters) + len(ads.schedds)
+    state = before or CollectorState(offset=ads.offset)
+
+    stepped = abs(ads.offset - state.offset) > _CLOCK_STEP_SECONDS
+    if (began := at if stepped else _restarted(before, ads, daemons, at)) is not None:
+        # With no earlier answer the count may still be rising; a single run of `check` cannot wait to see.
+        rise, most = (at, 0) if patient else (0.0, machines)
+        state = replace(state, warming=True, warming_since=began, clock_stepped=stepped, last_rise=rise)
+        state = replace(state, most_machines=most)
+    if state.warming and machines > state.most_machines:
+        state = replace(state, most_machines=machines, last_rise=at)
+
+    received, lost = _new_updates(previous, live)
+    return replace(
+        state,
+        offset=ads.offset,
+        started=state.started if ads.started is None else ads.started,
+        warming=state.warming and at < _end_of_warmup(state, thresholds.collector_warmup),
+        daemons=daemons,
+        fresh_machines=len({startd.machine for startd in live if startd.age < thresholds.ad_stale}),
+        updates=state.updates + received,
+        updates_lost=state.updates_lost + lost,
+    )
+
+
+def believable(state: CollectorState, ads: CollectorAds) -> tuple[Startd, ...]:
+    """Ads stamped before the collector's clock stepped have no true age, so it counts as refilling."""
+    if not (state.warming and state.clock_stepped):
+        return ads.startds
+    return tuple(startd for startd in ads.startds if startd.seen - startd.age >= state.warming_since)
+
+
+def _restarted(before: CollectorState | None, ads: CollectorAds, daemons: int, at: float) -> float | None:
+    """When the collector started, if that is news."""
+    if ads.started is None:  # its own ad is missing in its first second, and may have expired
+        emptied = daemons < before.daemons / 2 if before else daemons == 0
+        return at if emptied else None
+    known = before and before.started is not None and abs(ads.started - before.started) <= _ROUNDING_SECONDS
+    return None if known else min(at, ads.started - ads.offset)
+
+
+def _end_of_warmup(state: CollectorState, least: float) -> float:
+    settled = max(state.warming_since + least, state.last_rise + least / 2)
+    return min(settled, state.warming_since + _LONGEST_WARMUP * least)
+
+
+def _new_updates(previous: CollectorAds | None, live: list[Startd]) -> tuple[int, int]:
+    """Sum each ad's own progress: the collector's totals never count losses, and a sum over ads can fall."""
+    startds = previous.startds if previous else ()
+    counts = {(slot.name, startd.address): slot.updates for startd in startds for slot in startd.slots}
+    received = lost = 0
+    for startd in live:
+        for slot in startd.slots:
+            last = counts.get((slot.name, startd.address), slot.updates)
+            if slot.updates.received < last.received:
+                last = Updates()
+            received += slot.updates.received - last.received
+            lost += max(0, slot.updates.lost - last.lost)
+    return received, lost

@@ -1,0 +1,18 @@
+"""The one way to tell a real mismatch from two daemons read at different moments."""
+
+from collections.abc import Hashable, Mapping
+
+Sightings = Mapping[Hashable, tuple[float, ...]]
+
+
+class Confirmations:
+    """A mismatch is confirmed once every source that it rests on has shown it in two successive answers."""
+
+    def __init__(self, before: Sightings) -> None:
+        self._before = before
+        self.sightings: dict[Hashable, tuple[float, ...]] = {}  # a mismatch that is not seen again is dropped
+
+    def see(self, mismatch: Hashable, *answered: float) -> bool:
+        """`answered` holds the moment of each answer that shows it. An answer that merely stands confirms nothing."""
+        first = self.sightings[mismatch] = self._before.get(mismatch, answered)
+        return all(latest > earliest for latest, earliest in zip(answered, first, strict=True))

@@ -1,0 +1,25 @@
+"""Slots in the states that they should only pass through."""
+
+from collections.abc import Iterable, Iterator
+
+from htcondor_exporter.config.thresholds import Thresholds
+from htcondor_exporter.model.collector import Slot, Startd
+from htcondor_exporter.model.pool import Dwell
+
+
+def find_dwells(startds: Iterable[Startd], thresholds: Thresholds) -> Iterator[Dwell]:
+    """Measured up to the collector's answer, not the ad's own time, so it keeps growing when the startd is frozen."""
+    for startd in startds:
+        for slot in (*startd.slots, *startd.dynamic):
+            if slot.since and not (startd.ephemeral and startd.seen - slot.heard >= thresholds.ad_stale):
+                yield Dwell(startd.machine, slot, max(0.0, startd.seen - slot.since), _limit(slot, thresholds))
+
+
+def _limit(slot: Slot, thresholds: Thresholds) -> float | None:
+    if slot.state == "Matched":
+        return thresholds.matched
+    if slot.state == "Preempting":
+        return thresholds.preempting
+    if slot.kept_idle == "on_purpose":
+        return None
+    return max(thresholds.kept_idle, thresholds.claimed_idle) if slot.kept_idle else thresholds.claimed_idle

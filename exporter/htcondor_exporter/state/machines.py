@@ -1,0 +1,133 @@
+"""The status of one expected machine, and what the roster learns of it."""
+
+from collections.abc import Sequence, Set
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config.settings import Group
+from htcondor_exporter.config.thresholds import Thresholds
+from htcondor_exporter.config.values import any_matches
+from htcondor_exporter.model.collector import Startd, Updates
+from htcondor_exporter.model.pool import Machine, Size
+from htcondor_exporter.model.roster import Record, Status
+from htcondor_exporter.state.diagnosis import Evidence
+from htcondor_exporter.state.scene import Scene
+from htcondor_exporter.state.sizes import expected_size, learn_size, size_of
+
+
+def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, scene: Scene) -> tuple[Record, Machine]:
+    thresholds = scene.config.thresholds
+    live = tuple(startd for startd in startds if startd.presence == "live")
+    age = max([startd.age for startd in live], default=None)
+    record = _learn(name, before, startds, live, scene)
+    expected = expected_size(record, live, scene.listing.hosts.get(name), group)
+    status = _status(name, before, startds, age, scene)
+    if status is None:
+        return replace(record, goodbye_until=0.0), Machine(name, group.name, None, expected=expected)
+
+    advertised = size_of(live)
+    short = status == "present" and expected.less(advertised) != Size()
+    record = _with_status(record, status, short, scene)
+    sick = status in ("stale", "missing") or (status == "present" and name in scene.stuck)
+    wary = status == "present" and (name in scene.wary or (age or 0) > thresholds.ad_late)
+    record = _with_probe(name, record, scene) if sick or wary else replace(record, probe=None, probed=0.0)
+    machine = Machine(
+        name,
+        group.name,
+        status,
+        live,
+        expected=expected,
+        advertised=advertised,
+        fresh=advertised if status == "present" else size_of(live, younger_than=thresholds.ad_stale),
+        age=age,
+        silent_for=max(0.0, scene.at - record.away_since) if age is None else age,
+        short_for=scene.at - record.short_since if record.short_since else None,
+        never_seen=not record.heard,
+        suspect=sick or wary,
+    )
+    return _diagnose(record, machine, group, scene) if sick else (replace(record, cause=None), machine)
+
+
+def latest_updates(startds: Sequence[Startd]) -> Updates:
+    updates = [slot.updates for startd in startds for slot in startd.slots]
+    return Updates(latest=sum([u.latest for u in updates]), latest_lost=sum([u.latest_lost for u in updates]))
+
+
+def is_lossy(updates: Updates, thresholds: Thresholds) -> bool:
+    lost = updates.latest_lost
+    return lost >= thresholds.updates_lost_least and lost / updates.latest >= thresholds.updates_lost
+
+
+def _learn(name: str, record: Record, startds: Sequence[Startd], live: Sequence[Startd], scene: Scene) -> Record:
+    if master := scene.masters.get(name):
+        record = replace(record, master_address=master.address)
+    if not live and (record.heard or not startds):  # absent and offline ads only seed the roster
+        return record
+    quietest = max(live or startds, key=lambda startd: startd.age)
+    on_time = bool(live) and quietest.age <= scene.config.thresholds.ad_late
+    return replace(
+        learn_size(record, live or startds),
+        address=quietest.address,
+        heard=quietest.heard,
+        witnesses=scene.witnesses.get(name, record.witnesses),
+        # A goodbye is news of the machine, and it can only come after this answer.
+        away_since=scene.at if on_time else quietest.heard,
+        goodbye_until=quietest.heard + quietest.lifetime if on_time else 0.0,
+        shut_down=False,
+    )
+
+
+def _status(name: str, before: Record, startds: Sequence[Startd], age: float | None, scene: Scene) -> Status | None:
+    host = scene.listing.hosts.get(name)
+    if (host and host.status == "maintenance") or any_matches(scene.config.maintenance, name):
+        return "maintenance"
+    if age is not None:
+        if age < scene.config.thresholds.ad_stale:
+            return "present"
+        return "stale" if before.status == "stale" or _vouched(before, scene.standing, scene) else None
+    if any(startd.presence == "offline" for startd in startds):
+        return "offline"
+    return "missing" if before.status == "missing" or _vouched(before, scene.settled, scene) else None
+
+
+def _vouched(record: Record, collectors: Set[str], scene: Scene) -> bool:
+    """Silence counts only from a collector that used to hear the machine; its twin may never have."""
+    configured = scene.config.collectors
+    witnesses = [name for name in record.witnesses if name in configured or not configured]
+    return not collectors.isdisjoint(witnesses) if witnesses else bool(collectors)
+
+
+def _with_status(record: Record, status: Status, short: bool, scene: Scene) -> Record:
+    if status in ("offline", "maintenance"):
+        record = replace(record, away_since=scene.at, goodbye_until=0.0)
+    elif status == "missing" and record.status != "missing":
+        since = record.away_since or scene.first_noticed
+        if record.goodbye_until and scene.at >= record.goodbye_until:  # we were not looking when it went
+            since = record.heard
+        record = replace(record, away_since=since, shut_down=scene.at < record.goodbye_until)
+    since = record.short_since or (scene.first_noticed if scene.settled else 0.0)
+    return replace(record, status=status, short_since=since if short else 0.0)
+
+
+def _with_probe(name: str, record: Record, scene: Scene) -> Record:
+    probe, probed = scene.probes.get(name, (record.probe, record.probed))
+    outdated = probed < record.heard or not scene.config.probes.enabled
+    return replace(record, probe=None, probed=0.0) if outdated else replace(record, probe=probe, probed=probed)
+
+
+def _diagnose(record: Record, machine: Machine, group: Group, scene: Scene) -> tuple[Record, Machine]:
+    evidence = Evidence(
+        record,
+        scene.masters.get(machine.name),
+        live=None if scene.live is None else machine.name in scene.live,
+        lossy=is_lossy(latest_updates(machine.startds), scene.config.thresholds),
+    )
+    cause, alive = evidence.cause, evidence.alive
+    record = replace(record, cause=cause)
+    if group.optional and record.status != "present" and not alive:
+        if alive is False or cause == "shut_down":
+            # Its grace starts anew when the excuse ends, as on a Monday morning.
+            return replace(record, away_since=scene.at), replace(machine, status="offline", alive=alive)
+        if scene.config.probes.enabled and not record.probed and scene.patient:
+            return record, replace(machine, status=None)
+    return record, replace(machine, cause=cause, alive=alive, clues=evidence.clues)

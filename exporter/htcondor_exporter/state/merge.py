@@ -1,0 +1,51 @@
+"""One view of each startd, from all the ads that the collectors hold of it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from htcondor_exporter.model.collector import Slot, Startd
+
+AnySlot = TypeVar("AnySlot", bound=Slot)
+
+_OVERLAP_SECONDS = 60
+
+
+def merge(startds: Iterable[Startd]) -> list[Startd]:
+    versions = defaultdict(list)
+    for startd in startds:
+        versions[startd.name, startd.machine].append(startd)
+    return [_without_leftovers(_latest_run(same) if len(same) > 1 else same[0]) for same in versions.values()]
+
+
+def _latest_run(versions: Sequence[Startd]) -> Startd:
+    # Going absent resets an ad's age, so an absent ad never outranks another.
+    versions = [startd for startd in versions if startd.presence != "absent" and startd.slots] or versions
+    # A machine's clock may have been set back, so start times only settle between runs that were both heard lately.
+    heard = max(startd.heard for startd in versions)
+    newest = max((s for s in versions if s.heard >= heard - _OVERLAP_SECONDS), key=attrgetter("run", "heard", "seen"))
+    same = [startd for startd in versions if (startd.run, startd.presence) == (newest.run, newest.presence)]
+    return replace(
+        newest,
+        seen=max(startd.seen for startd in same),
+        slots=newest_of_each(slot for startd in same for slot in startd.slots),
+        dynamic=newest_of_each(slot for startd in same for slot in startd.dynamic),
+    )
+
+
+def newest_of_each(slots: Iterable[AnySlot]) -> tuple[AnySlot, ...]:
+    return tuple({slot.name: slot for slot in sorted(slots, key=attrgetter("heard"))}.values())
+
+
+def _without_leftovers(startd: Startd) -> Startd:
+    """Drop the dynamic slots that their parents have since stopped listing: the goodbye was lost."""
+    parents = [slot for slot in startd.slots if slot.partitionable]
+    if not startd.dynamic or not parents or any(parent.children is None for parent in parents):
+        return startd
+    listed = {child for parent in parents for child in parent.children or ()}
+    updated = min(parent.heard for parent in parents)
+    current = tuple(slot for slot in startd.dynamic if slot.name in listed or slot.heard >= updated)
+    return startd if len(current) == len(startd.dynamic) else replace(startd, dynamic=current)

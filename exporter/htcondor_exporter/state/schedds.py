@@ -1,0 +1,30 @@
+"""Which schedds to ask: those that the collectors name, and those that they once did."""
+
+from collections.abc import Mapping
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.pool import Source
+from htcondor_exporter.model.roster import KnownSchedd
+
+
+def remember_schedds(
+    before: Mapping[str, KnownSchedd],
+    collectors: Mapping[str, Source],
+    schedds: Mapping[str, Source],
+    config: Config,
+    now: float,
+) -> dict[str, KnownSchedd]:
+    known = dict(before)
+    for name, source in schedds.items():
+        if name in known and source.answered > known[name].heard:
+            known[name] = KnownSchedd(known[name].location, source.answered)
+    locations = [location for source in collectors.values() if source.up for location in source.body.schedds]
+    for location in sorted(locations, key=lambda location: location.heard):
+        last = known.get(location.name)
+        if last is None or location.heard >= last.location.heard:
+            known[location.name] = KnownSchedd(location, max(location.heard, last.heard if last else 0))
+    return {
+        name: schedd
+        for name, schedd in known.items()
+        if config.schedds.wants(name) and now - schedd.heard < config.forget_after
+    }

@@ -1,0 +1,52 @@
+"""How many slots and CPUs a machine shows, and how many it should."""
+
+import math
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config.settings import Group
+from htcondor_exporter.model.collector import Startd
+from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.model.pool import Size
+from htcondor_exporter.model.roster import Record
+
+
+def size_of(startds: Sequence[Startd], younger_than: float = math.inf) -> Size:
+    slots = [slot for startd in startds for slot in startd.slots if startd.seen - slot.heard < younger_than]
+    return Size(len(slots), sum([slot.total.cpus for slot in slots if not slot.backfill]))
+
+
+def learn_size(record: Record, startds: Sequence[Startd]) -> Record:
+    """Keep the most that it has offered. A restart may bring a new layout, but not fewer CPUs."""
+    size, run = size_of(startds), max(startd.run for startd in startds)
+    if run != record.run and size.cpus >= record.cpus:
+        return replace(record, slots=size.slots, cpus=size.cpus, run=run)
+    return replace(record, slots=max(record.slots, size.slots), cpus=max(record.cpus, size.cpus))
+
+
+def expected_size(record: Record, startds: Sequence[Startd], host: Host | None, group: Group) -> Size:
+    own = [_own_size(startd) for startd in startds]
+    slots = max(record.slots, sum([size.slots for size in own])) or group.slots
+    cpus = max(record.cpus, sum([size.cpus for size in own])) if record.slots else group.cpus
+    if host is None:
+        return Size(slots, cpus)
+    return Size(slots if host.slots is None else host.slots, cpus if host.cpus is None else host.cpus)
+
+
+def _own_size(startd: Startd) -> Size:
+    """The startd's own count, where it can be believed.
+
+    TotalSlots counts hidden slots too, which are never advertised. So a gap counts only when the machine's CPUs add
+    up to more slots just like those that we see.
+    """
+    seen = size_of([startd])
+    if startd.own_slot_count <= seen.slots or len({slot.total.cpus for slot in startd.slots}) != 1:
+        return seen
+    each = startd.slots[0].total.cpus
+    if not each or not startd.own_cpu_count:
+        return Size(startd.own_slot_count, seen.cpus)
+    count = startd.own_cpu_count / each
+    # An unseen partitionable slot has unseen children, which TotalSlots includes.
+    fits = count <= startd.own_slot_count if startd.slots[0].partitionable else count == startd.own_slot_count
+    return Size(int(count), startd.own_cpu_count) if fits and count.is_integer() and count > seen.slots else seen
