@@ -1,0 +1,31 @@
+"""A simulated pool that enters at the source boundary, so that the real signals judge it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.settings import Schedds
+from htcondor_exporter.model.answers import Answer
+from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.sources.demo.campus import COLLECTORS, INVENTORY, build_campus
+
+# Two looks while all is well, one just after the faults begin, and enough to fill the recent window and to probe.
+_MINUTES_AGO = (50, 46, 44, 36, 28, 20, 15, 12, 9, 6, 3, 1)
+
+
+class Demo:
+    def __init__(self, now: float, config: Config, healthy: bool = False) -> None:
+        self.config = replace(
+            config, demo=True, pool=COLLECTORS, inventories=(INVENTORY,), liveness=None, schedds=Schedds()
+        )
+        self._past = [now - 60 * minutes for minutes in _MINUTES_AGO]
+        self.world = build_campus(self._past[0], healthy)
+
+    def past(self) -> list[float]:
+        """The moments of the polls that bring a new exporter up to date."""
+        return self._past
+
+    def answers(self, now: float, to_probe: Sequence[ProbeTarget] = ()) -> list[Answer[Any]]:
+        return self.world.answers(now, to_probe)

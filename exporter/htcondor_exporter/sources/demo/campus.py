@@ -1,0 +1,89 @@
+"""The demo pool: a campus with a cluster, GPU nodes, Windows servers and desktops, and what ails it."""
+
+import math
+from functools import partial
+
+from msgspec.structs import replace
+
+from htcondor_exporter.model.collector import Resources
+from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.sources.demo import faults
+from htcondor_exporter.sources.demo.node import GIB, Build, Node
+from htcondor_exporter.sources.demo.world import World
+
+DOMAIN = "demo.invalid"
+COLLECTORS = (f"cm1.{DOMAIN}", f"cm2.{DOMAIN}")
+SCHEDDS = (f"submit1.{DOMAIN}", f"submit2.{DOMAIN}", f"submit3.{DOMAIN}")
+INVENTORY = "demo-inventory.csv"
+
+_COMPUTE = Build(each=Resources(64, 256 * GIB))
+_OLD_COMPUTE = Build(each=Resources(32, 128 * GIB), version="24.0.12", os="RedHat8")
+_GPU = Build(each=Resources(48, 512 * GIB, 4), os="Ubuntu24")
+_LARGE = Build(each=Resources(192, 1536 * GIB))
+_SERVER = Build(4, Resources(4, 16 * GIB), partitionable=False, version="24.0.12", os="Windows2022")
+_DESKTOP = Build(2, Resources(1, 4 * GIB), partitionable=False, version="23.0.28", os="Windows11")
+
+# Group, name, numbers, build, and the jobs that each machine runs: how many, and how large.
+_RACKS = (
+    ("compute", "node{:03}", range(1, 71), _COMPUTE, 3, Resources(20, 64 * GIB)),
+    ("compute", "node{:03}", range(71, 91), _OLD_COMPUTE, 2, Resources(12, 64 * GIB)),
+    ("gpu", "gpu{:02}", range(1, 13), _GPU, 3, Resources(12, 96 * GIB, 1)),
+    ("bigmem", "big{:02}", range(1, 5), _LARGE, 4, Resources(16, 256 * GIB)),
+    ("servers", "win{:02}", range(1, 21), _SERVER, 2, Resources(4)),
+    ("desktops", "lab{:03}", range(1, 141), _DESKTOP, 1, Resources(1)),
+)
+_DRAINING = {"state": "Drained", "activity": "Retiring", "refusal": "draining"}
+_JOB_SECONDS = (600, 7200)
+_WITHOUT_SOUND_JOBS = ("node023", "node058")
+
+
+def build_campus(start: float, healthy: bool) -> World:
+    world = World(start, COLLECTORS, SCHEDDS)
+    world.inventories[INVENTORY] = hosts = []
+    nodes = {}
+    for group, pattern, numbers, build, jobs, share in _RACKS:
+        for name in map(pattern.format, numbers):
+            # The hung startd's ads never expire, so that it stays in Matched for as long as the demo runs.
+            own = replace(build, lifetime=math.inf) if name == "node042" else build
+            nodes[name] = node = world.add(f"{name}.{DOMAIN}", own)
+            hosts.append(Host(node.machine, build.slots, int(build.slots * build.each.cpus), group))
+            if healthy or name not in _WITHOUT_SOUND_JOBS:
+                world.keep_busy(node, jobs, _JOB_SECONDS, share)
+    for name in ("node011", "node012", "gpu07"):
+        world.time.after(1, partial(nodes[name].change, f"slot1@{nodes[name].name}", **_DRAINING))
+    if not healthy:
+        hosts += [Host(f"lab{number}.{DOMAIN}", 2, 2, "desktops") for number in range(141, 145)]
+        world.time.after(300, lambda: _fall_sick(world, nodes))
+    return world
+
+
+def _fall_sick(world: World, nodes: dict[str, Node]) -> None:
+    for number in range(20, 44):
+        faults.drop_updates(nodes[f"lab{number:03}"])
+    for number in range(60, 78):
+        nodes[f"lab{number:03}"].lose_power()
+    for number in range(100, 109):
+        nodes[f"lab{number:03}"].crash()
+    for number in range(120, 125):
+        nodes[f"lab{number:03}"].shut_down(power_off=False)
+    nodes["lab007"].build = replace(_DESKTOP, slots=1)
+    nodes["lab007"].shut_down()
+    nodes["lab007"].boot()
+
+    # These rejoin once an hour, in turn, and fall out again: there is always one that is stale and one that is missing.
+    for turn in range(12):
+        server = nodes[f"win{turn + 1:02}"]
+        faults.drop_updates(server)
+        world.time.every(3600, partial(_restart, server), first=300 * turn)
+    for name in ("win15", "node081"):
+        faults.drop_updates(nodes[name], one_in=3)
+
+    world.time.after(900, partial(faults.hang_in_matched, nodes["node042"]))
+    faults.pile_up_claims(world, nodes["node023"], every=210)
+    world.time.every(600, partial(faults.time_out_activations, world, nodes["big02"], 60, 24), first=120)
+    faults.swallow_jobs(world, nodes["node058"], "start_failed", every=20)
+
+
+def _restart(node: Node) -> None:
+    node.shut_down()
+    node.boot()
