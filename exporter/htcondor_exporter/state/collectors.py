@@ -38,7 +38,7 @@ def watch(
         state,
         offset=ads.offset,
         started=state.started if ads.started is None else ads.started,
-        warming=state.warming and at < _end_of_warmup(state, thresholds.collector_warmup),
+        warming=state.warming and at < _end_of_warmup(state, thresholds),
         daemons=daemons,
         fresh_machines=len({startd.machine for startd in live if startd.age < thresholds.ad_stale}),
         updates=state.updates + received,
@@ -62,8 +62,10 @@ def _restarted(before: CollectorState | None, ads: CollectorAds, daemons: int, a
     return None if known else min(at, ads.started - ads.offset)
 
 
-def _end_of_warmup(state: CollectorState, least: float) -> float:
-    settled = max(state.warming_since + least, state.last_rise + least / 2)
+def _end_of_warmup(state: CollectorState, thresholds: Thresholds) -> float:
+    """No sooner than every machine has had its turn to update."""
+    least = thresholds.collector_warmup
+    settled = max(state.warming_since + max(least, thresholds.ad_late), state.last_rise + least / 2)
     return min(settled, state.warming_since + _LONGEST_WARMUP * least)
 
 

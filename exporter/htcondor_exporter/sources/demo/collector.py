@@ -46,6 +46,13 @@ class Collector:
         self._masters: dict[str, tuple[Master, float]] = {}
         self._schedds: dict[str, ScheddLocation] = {}
 
+    def step_clock(self, seconds: float) -> None:
+        """What it stamped before then seems older, or younger, by as much."""
+        self.offset += seconds
+        self._started -= seconds
+        for key, ad in self._ads.items():
+            self._ads[key] = ad._replace(slot=replace(ad.slot, heard=ad.slot.heard - seconds))
+
     def take_slot(self, sender: Startd, slot: Slot, sequence: int) -> None:
         if self.deaf:
             return

@@ -1,0 +1,49 @@
+import pytest
+
+from tests.scenarios.incidents import INCIDENTS, RELATIVES, THE_FIVE, THOUSANDS_SILENT
+from tests.scenarios.replay import replay
+
+SCRAPE_AND_EVALUATION = 0.5  # minutes that Prometheus adds, at worst
+
+
+def first_minute(polls, expect):
+    found = (poll.minute for poll in polls if any(map(expect.matches, poll.confirmed)))
+    return next(found, float("inf"))
+
+
+def check(scenario, polls):
+    for expect in scenario.expected:
+        due = expect.within - SCRAPE_AND_EVALUATION
+        assert first_minute(polls, expect) <= due, expect
+        watched = [poll for poll in polls if due <= poll.minute < expect.until]
+        assert watched, expect
+        for poll in watched:
+            causes = [finding.cause for finding in poll.confirmed if expect.matches(finding)]
+            if not scenario.blind[0] <= poll.minute < scenario.blind[1]:
+                assert causes, (poll.minute, expect)
+                assert expect.cause in (None, *causes), (poll.minute, causes)
+    for poll in polls:
+        for finding in poll.confirmed:
+            assert scenario.allows(finding.alert, finding.machine, finding.severity), (poll.minute, finding)
+            assert poll.minute < scenario.cleared, (poll.minute, finding)
+
+
+@pytest.mark.parametrize("scenario", [s for s in INCIDENTS if s is not THOUSANDS_SILENT], ids=lambda s: s.name)
+def test_it_is_caught_in_time_and_stays_caught(scenario):
+    check(scenario, list(replay(scenario)))
+
+
+@pytest.mark.parametrize("phase", [-59.5, -30])
+@pytest.mark.parametrize("scenario", THE_FIVE + RELATIVES[:3], ids=lambda s: s.name)
+def test_at_other_phases_of_the_poll(scenario, phase):
+    check(scenario, list(replay(scenario, phase)))
+
+
+def test_when_thousands_fall_silent_the_page_comes_before_any_ticket():
+    polls = [poll._replace(samples=[], pool=None) for poll in replay(THOUSANDS_SILENT)]
+
+    check(THOUSANDS_SILENT, polls)
+    first = next(poll.findings for poll in polls if poll.findings)
+    assert (first[0].alert, first[0].severity) == ("HTCondorSlotsMissing", "critical")
+    assert "2,000 machines" in first[0].summary
+    assert sum(finding.cause == "updates_not_arriving" for finding in polls[-1].findings) == 2000
