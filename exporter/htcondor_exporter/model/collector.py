@@ -101,6 +101,7 @@ class ScheddLocation(Value, frozen=True):
     address: str
     version: str
     heard: float = 0.0
+    running_jobs: int = 0
 
 
 class CollectorAds(Value, frozen=True):

@@ -1,0 +1,70 @@
+"""The command line."""
+
+import argparse
+import importlib
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from htcondor_exporter import __version__
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.text import printable
+
+PROGRAM = "htcondor-exporter"
+
+# Each is a module in commands/, imported only when it is run. It may set FAILURE, its exit code for any error.
+COMMANDS = {
+    "serve": "serve metrics, a status page and runbooks (the default)",
+    "check": "look at the pool or a saved dump, and explain what is wrong",
+    "roster": "list or forget the machines that are expected",
+    "rules": "print the Prometheus alert rules",
+    "dashboards": "write the Grafana dashboards",
+}
+_USAGE_ERROR, _FAILURE, _INTERRUPTED = 2, 1, 130
+
+
+class _UsageError(InputError):
+    pass
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise _UsageError(f"{message}; see {self.prog} --help")
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if words is None else words)
+    failure = None
+    try:
+        name = words.pop(0) if words and not words[0].startswith("-") else None
+        if name is not None and name not in COMMANDS:
+            raise _UsageError(f"{name!r} is not a command; there are {', '.join(COMMANDS)}")
+        command = importlib.import_module(f"htcondor_exporter.commands.{name or 'serve'}")
+        failure = getattr(command, "FAILURE", None)
+        parser = _parser(name, command.__doc__)
+        command.add_arguments(parser)
+        code: int = command.run(parser.parse_args(words))
+        sys.stdout.flush()
+        return code
+    except InputError as error:
+        print(f"{PROGRAM}: {printable(str(error))}", file=sys.stderr)
+        return failure or (_USAGE_ERROR if isinstance(error, _UsageError) else _FAILURE)
+    except KeyboardInterrupt:
+        return failure or _INTERRUPTED
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return failure or _FAILURE
+
+
+def _parser(name: str | None, description: str | None) -> argparse.ArgumentParser:
+    listing = "commands:\n" + "\n".join(f"  {command:<12}{text}" for command, text in COMMANDS.items())
+    parser = _Parser(
+        f"{PROGRAM} {name}" if name else PROGRAM,
+        usage=None if name else f"{PROGRAM} [COMMAND] [FLAGS]",
+        description=description if name else f"Health monitoring for HTCondor pools.\n\n{listing}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    return parser

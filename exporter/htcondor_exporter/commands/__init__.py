@@ -1,0 +1,1 @@
+"""One file a command: each has `add_arguments` and `run`."""

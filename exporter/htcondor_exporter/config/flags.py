@@ -1,0 +1,105 @@
+"""The flags that commands share, and how they are laid over the config file."""
+
+import argparse
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+from htcondor_exporter import strict_yaml
+from htcondor_exporter.config.settings import Config
+from htcondor_exporter.durations import Duration
+from htcondor_exporter.errors import InputError
+
+Section = TypeVar("Section", bound=msgspec.Struct)
+
+
+def duration(text: str) -> Duration:
+    try:
+        return Duration.parse(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def add_roster_flags(parser: argparse.ArgumentParser) -> None:
+    """What it takes to find a pool's roster."""
+    add = parser.add_argument
+    add(
+        "--pool",
+        action="append",
+        metavar="HOST[:PORT]",
+        help="the pool's collectors, repeated or comma-separated (default: this host's HTCondor configuration)",
+    )
+    add("--config.file", type=Path, metavar="FILE", help="YAML settings; a flag beats the file")
+    add(
+        "--state.dir",
+        type=Path,
+        metavar="DIR",
+        help="where the roster is kept (default: $STATE_DIRECTORY, else ~/.local/state/htcondor-exporter)",
+    )
+
+
+def add_pool_flags(parser: argparse.ArgumentParser) -> None:
+    """What it takes to look at a pool."""
+    add_roster_flags(parser)
+    add = parser.add_argument
+    add("--demo", action="store_true", default=None, help="use a simulated pool, with every kind of fault")
+    add("--token.file", type=Path, metavar="FILE", help="an IDTOKEN with READ access")
+    add("--inventory", action="append", metavar="FILE_OR_URL", help="the machines that should be there; repeatable")
+    add(
+        "--probe", action=argparse.BooleanOptionalAction, help="ask silent startds directly for the cause (default: on)"
+    )
+    add("--poll.interval", type=duration, metavar="DURATION", help="time from one poll to the next (default: 60s)")
+    add("--poll.timeout", type=duration, metavar="DURATION", help="a poll's deadline (default: 3/4 of the interval)")
+    add("--log.level", choices=("debug", "info", "warn", "error"), help="default: info")
+    add("--log.format", choices=("logfmt", "json"), help="default: logfmt")
+
+
+def add_web_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--web.listen-address", metavar="[HOST]:PORT", help="default: :19618")
+    add("--web.config.file", type=Path, metavar="FILE", help="TLS and basic authentication, as for other exporters")
+    add("--web.enable-lifecycle", action="store_true", default=None, help="allow POST /-/reload")
+
+
+def load_config(arguments: argparse.Namespace) -> Config:
+    flag = vars(arguments).get
+    if flag("demo") and flag("pool"):
+        raise InputError("give --demo or --pool, not both")
+    if flag("pool") and not "".join(arguments.pool).replace(",", "").strip():
+        raise InputError("--pool is empty; give a collector as HOST or HOST:PORT")
+    path = flag("config.file")
+    config = strict_yaml.load(path, Config) if path else Config()
+    try:
+        if path:
+            config = replace(
+                config,
+                inventories=tuple(each.relative_to(path.parent) for each in config.inventory_settings),
+                liveness=config.liveness and config.liveness.relative_to(path.parent),
+            )
+        return _with(
+            config,
+            pool=flag("pool") and tuple(arguments.pool),
+            demo=False if flag("pool") else flag("demo"),
+            token_file=flag("token.file"),
+            state_dir=flag("state.dir"),
+            inventories=flag("inventory") and tuple(arguments.inventory),
+            probes=_with(config.probes, enabled=flag("probe")),
+            poll=_with(config.poll, interval=flag("poll.interval"), timeout=flag("poll.timeout")),
+            log=_with(config.log, level=flag("log.level"), format=flag("log.format")),
+            web=_with(
+                config.web,
+                listen_address=flag("web.listen_address"),
+                config_file=flag("web.config.file"),
+                enable_lifecycle=flag("web.enable_lifecycle"),
+            ),
+        )
+    except ValueError as error:
+        raise InputError(str(error).replace("`pool`", "--pool").replace("`source`", "--inventory")) from None
+
+
+def _with(section: Section, **flags: Any) -> Section:
+    """Built anew, so that the section's own checks run."""
+    given = {name: value for name, value in flags.items() if value is not None}
+    return type(section)(**msgspec.structs.asdict(section) | given)

@@ -1,0 +1,112 @@
+"""What to ask, given what is remembered and what has just been answered. Pure."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.inventory import InventorySettings
+from htcondor_exporter.model.answers import COLLECTOR, HISTORY, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.collector import ScheddLocation
+from htcondor_exporter.model.pool import Source
+from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.sources.collector import CollectorQuestion
+from htcondor_exporter.sources.hosts import InventoryQuestion, LivenessQuestion, ProbeQuestion
+from htcondor_exporter.sources.question import Question
+from htcondor_exporter.sources.schedd import HistoryQuestion, QueueQuestion
+from htcondor_exporter.state.advance import Memory
+
+_HISTORY_OVERLAP_SECONDS = 10  # epoch records have one-second stamps, and many writers
+_START_UP_SECONDS = 5
+_UNKNOWN_SIZE = 100_000
+_NEVER_ASKED = Source(up=True)
+
+
+@dataclass
+class Plan:
+    """One poll's questions."""
+
+    memory: Memory
+    config: Config
+    started: float
+
+    def __post_init__(self) -> None:
+        known = self.memory.roster.schedds.values()
+        self._schedds = {s.location.name: s.location for s in known if self.config.schedds.wants(s.location.name)}
+
+    def opening(self) -> list[Question]:
+        """Remembered schedds are asked beside the collectors, and whoever has waited longest goes first."""
+        schedds = sorted(self._schedds.values(), key=lambda location: self._last(SCHEDD, location.name).asked)
+        return [*map(self._collector, self.config.collectors), *self._host_lists(), *map(self._queue, schedds)]
+
+    def following(self, answer: Answer[Any]) -> Iterator[Question]:
+        kind, name = answer.source
+        if answer.body is None:
+            return
+        if kind == COLLECTOR:
+            for location in answer.body.schedds:
+                if self._is_news(location):
+                    self._schedds[location.name] = location
+                    yield self._queue(location)
+        elif kind == SCHEDD and name in self._schedds:
+            yield self._history(self._schedds[name], answer.body.offset)
+
+    def _is_news(self, location: ScheddLocation) -> bool:
+        known = self._schedds.get(location.name)
+        if known is None:
+            return self.config.schedds.wants(location.name)
+        return location.address != known.address and location.heard >= known.heard
+
+    def _last(self, kind: str, name: str) -> Source:
+        return self.memory.pool.sources.get(SourceId(kind, name), _NEVER_ASKED)
+
+    def _common(self, kind: str, name: str) -> dict[str, Any]:
+        """No poll waits for a source that failed last time."""
+        failed = not self._last(kind, name).up
+        deadline = self.started + self.config.poll.deadline
+        return {"name": name, "deadline": deadline, "failed_before": failed, "background": failed}
+
+    def _collector(self, name: str) -> Question:
+        last, state = self._last(COLLECTOR, name).body, self.memory.pool.collectors.get(name)
+        return CollectorQuestion(
+            **self._common(COLLECTOR, name),
+            expected_ads=sum(len(s.slots) + len(s.dynamic) for s in last.startds) if last else _UNKNOWN_SIZE,
+            expressions=self.config.expressions,
+            offset=state.offset if state else self.memory.pool.clock_step,
+        )
+
+    def _queue(self, location: ScheddLocation) -> Question:
+        last = self._last(SCHEDD, location.name).body
+        size = max(location.running_jobs, len(last.jobs) if last else 0)
+        return QueueQuestion(**self._common(SCHEDD, location.name), expected_ads=size, location=location)
+
+    def _history(self, location: ScheddLocation, offset: float) -> Question:
+        last, since = self._last(HISTORY, location.name), self.started - self.config.thresholds.recent_window
+        if last.body and last.body.method == "epoch_history":
+            since = max(since, last.answered - _HISTORY_OVERLAP_SECONDS)
+        return HistoryQuestion(**self._common(HISTORY, location.name), location=location, since=since, offset=offset)
+
+    def _host_lists(self) -> Iterator[Question]:
+        """A file is read at each poll and a URL at its own pace, with its own timeout."""
+        lists: list[tuple[type[InventoryQuestion], InventorySettings]]
+        lists = [(InventoryQuestion, settings) for settings in self.config.inventory_settings]
+        for question, settings in lists + ([(LivenessQuestion, self.config.liveness)] if self.config.liveness else []):
+            last, common = self._last(question.kind, settings.name), self._common(question.kind, settings.name)
+            if settings.is_url:
+                if question is InventoryQuestion and last.up and self.started - last.asked < settings.refresh:
+                    continue
+                common |= {"background": bool(last.asked), "deadline": self.started + settings.timeout + 1}
+            yield question(**common, settings=settings)
+
+
+def probe_question(targets: tuple[ProbeTarget, ...], config: Config, now: float, seconds: float) -> ProbeQuestion:
+    """As many of the targets as are sure to be done in about that time."""
+    settings = config.probes
+    rounds = max(1, int(seconds // settings.timeout))
+    return ProbeQuestion(
+        name="startds",
+        deadline=now + rounds * settings.timeout + _START_UP_SECONDS,
+        background=True,
+        targets=targets[: rounds * settings.at_once],
+        settings=settings,
+    )

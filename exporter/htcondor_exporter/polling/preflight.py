@@ -1,0 +1,30 @@
+"""What must be right before any polling, and cannot be told from the config alone."""
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.sources.condor import configured_collectors
+from htcondor_exporter.sources.inventory import load_hosts
+from htcondor_exporter.sources.token import read_token
+
+
+def with_pool(config: Config) -> Config:
+    """Without `--pool`, the collectors are those of this host's HTCondor configuration."""
+    if config.collectors or config.demo:
+        return config
+    if not (collectors := configured_collectors()):
+        raise InputError("this host's HTCondor configuration names no collector; give --pool HOST, or try --demo")
+    try:
+        return replace(config, pool=collectors.replace("<", "").replace(">", ""))
+    except ValueError:
+        raise InputError(f"COLLECTOR_HOST is {collectors!r}, which cannot be used; give --pool HOST") from None
+
+
+def check_files(config: Config) -> None:
+    """A URL may be down for now; a file that is wrong at the start is a mistake."""
+    if config.token_file:
+        read_token(config.token_file)
+    for settings in config.inventory_settings:
+        if not settings.is_url:
+            load_hosts(settings)

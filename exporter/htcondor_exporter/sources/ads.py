@@ -1,0 +1,91 @@
+"""Typed reading of ClassAds, in which any attribute may be missing, undefined, of the wrong type or not UTF-8."""
+
+import functools
+from typing import Any
+
+import classad2
+
+_LONGEST_TEXT = 1000
+_LARGEST_NUMBER = 2.0**62
+
+
+class UnusableAd(Exception):
+    """The ad lacks something without which it means nothing."""
+
+
+class Ad:
+    """Every reader returns its default rather than fail. `Undefined` is a truthy int, hence the exact type tests."""
+
+    __slots__ = ("classad",)
+
+    def __init__(self, classad: classad2.ClassAd) -> None:
+        self.classad = classad
+
+    def value(self, attribute: str) -> Any:
+        try:
+            value = self.classad[attribute]
+            return value.eval(self.classad) if type(value) is classad2.ExprTree else value
+        except KeyError:
+            return None
+        except (ValueError, SystemError, OverflowError) as error:
+            return _salvage(error)
+
+    def text(self, attribute: str) -> str:
+        value = self.value(attribute)
+        return value[:_LONGEST_TEXT] if type(value) is str else ""
+
+    def required_text(self, attribute: str) -> str:
+        if text := self.text(attribute):
+            return text
+        raise UnusableAd(attribute)
+
+    def number(self, attribute: str, default: float = 0) -> float:
+        """Negative numbers and NaN give the default too: we read only counts, sizes and moments."""
+        value = self.value(attribute)
+        return value if type(value) in (int, float) and 0 <= value < _LARGEST_NUMBER else default
+
+    def integer(self, attribute: str, default: int = 0) -> int:
+        return int(self.number(attribute, default))
+
+    def flag(self, attribute: str) -> bool:
+        return self.value(attribute) is True
+
+    def has(self, attribute: str) -> bool:
+        value = self.value(attribute)
+        return value is not None and type(value) is not classad2.Value
+
+    def items(self, attribute: str, kind: type) -> tuple[Any, ...] | None:
+        """A list of one type; None if it is anything else."""
+        value = self.value(attribute)
+        return tuple(value) if type(value) is list and all(type(item) is kind for item in value) else None
+
+    def evaluate(self, expression: str | None) -> bool | float | str | None:
+        """None for no expression, and for a result that is undefined, an error, a list or an ad."""
+        try:
+            value = _parsed(expression).eval(self.classad) if expression else None
+        except (ValueError, SystemError, OverflowError) as error:
+            value = _salvage(error)
+        return value if type(value) in (bool, int, float, str) else None
+
+
+def check_expression(text: str) -> None:
+    try:
+        _parsed(text)
+    except (classad2.ClassAdException, ValueError, KeyError):
+        raise ValueError(f"{text!r} is not a ClassAd expression") from None
+
+
+def attributes_in(*expressions: str | None) -> list[str]:
+    """What a query must project for these expressions to be evaluated on its ads."""
+    references = (name for text in expressions if text for name in classad2.ClassAd().externalRefs(_parsed(text)))
+    return sorted({name.rpartition(".")[2] for name in references if name})
+
+
+@functools.lru_cache(maxsize=512)
+def _parsed(expression: str) -> classad2.ExprTree:
+    return classad2.ExprTree(f"({expression}\n)")  # in brackets, so that `a; b = c` is an error
+
+
+def _salvage(error: Exception) -> str | None:
+    """The bindings refuse text that is not UTF-8, but the error holds its bytes."""
+    return error.object.decode(errors="backslashreplace") if isinstance(error, UnicodeDecodeError) else None

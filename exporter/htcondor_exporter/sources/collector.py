@@ -1,0 +1,88 @@
+"""Asking one collector for its slots, masters and schedds."""
+
+import functools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from htcondor2 import AdType
+
+from htcondor_exporter import clock
+from htcondor_exporter.config.settings import Expressions
+from htcondor_exporter.model.answers import COLLECTOR
+from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.sources import daemon_ads, slot_ads
+from htcondor_exporter.sources.condor import collector_address, explained, query
+from htcondor_exporter.sources.question import Question
+from htcondor_exporter.sources.sinful import parse_sinful
+
+# Naming Absent makes the collector show absent ads, of which those of finished dynamic slots are no use.
+_OTHER_SLOTS = f"!({slot_ads.BUSY_DYNAMIC}) && (DynamicSlot =!= true || Absent =!= true)"
+_FURTHEST_CLOCK = 2**32
+
+
+@dataclass(frozen=True, kw_only=True)
+class CollectorQuestion(Question):
+    kind = COLLECTOR
+    body_type = CollectorAds
+
+    expressions: Expressions
+    offset: float  # its clock less our timeline, as last known
+
+    def ask(self) -> CollectorAds:
+        with explained(collector_address(self.name), self):
+            return self._read()
+
+    def _read(self) -> CollectorAds:
+        ask = functools.partial(query, self.name)
+        collectors = ask(AdType.Collector, "true", daemon_ads.COLLECTOR_ATTRIBUTES)
+        schedd_ads = ask(AdType.Schedd, "true", daemon_ads.SCHEDD_ATTRIBUTES)
+        master_ads = ask(AdType.Master, daemon_ads.RUNS_A_STARTD, daemon_ads.master_attributes(self.expressions))
+        seen = clock.now()
+        slots = ask(AdType.Startd, _OTHER_SLOTS, slot_ads.slot_attributes(self.expressions))
+
+        tables = {
+            AdType.Collector: collectors,
+            AdType.Schedd: schedd_ads,
+            AdType.Master: master_ads,
+            AdType.Startd: slots,
+        }
+        offset = self.offset
+        if (smallest := next((ad_type for ad_type, ads in tables.items() if ads), None)) is not None:
+            offset = find_offset(lambda constraint: bool(ask(smallest, constraint, ["MyType"])), offset)
+
+        reader = slot_ads.SlotReader(self.expressions, offset, seen)
+        reader.add(slots)
+        slots.clear()
+        reader.add_busy_dynamic(ask(AdType.Startd, slot_ads.BUSY_DYNAMIC, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
+        masters, bad_masters = daemon_ads.read_each(
+            master_ads, lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
+        )
+        schedds, bad_schedds = daemon_ads.read_each(schedd_ads, lambda ad: daemon_ads.read_schedd_location(ad, offset))
+        address = parse_sinful(collector_address(self.name))
+        own = daemon_ads.own_ad(collectors, address.endpoints if address else ())
+        started = daemon_ads.start_time(own) if own else None
+        return CollectorAds(
+            reader.startds(), masters, schedds, offset, started, reader.unusable + bad_masters + bad_schedds
+        )
+
+
+def find_offset(holds: Callable[[str], bool], guess: float, now: Callable[[], float] = clock.now) -> float:
+    """The collector never sends its clock, but it evaluates `time()` in a constraint: so guess, and then bisect."""
+    expected = math.floor(now() + guess)
+    if holds(f"time() >= {expected - 1} && time() <= {expected + 1}"):
+        return guess
+
+    def is_ahead_by(seconds: float) -> bool:
+        return holds(f"time() >= {math.floor(now() + seconds)}")
+
+    reach = 4
+    while not is_ahead_by(guess - reach) or is_ahead_by(guess + reach):
+        reach *= 32
+        if reach > _FURTHEST_CLOCK * 32:  # the ads that we ask about have gone
+            return guess
+    low, high = guess - reach, guess + reach
+    while high - low > 1:
+        middle = (low + high) / 2
+        low, high = (middle, high) if is_ahead_by(middle) else (low, middle)
+    return low

@@ -1,0 +1,93 @@
+"""The way to HTCondor's daemons: the bindings' set-up, queries, and finding out why one failed."""
+
+import asyncio
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import htcondor2
+
+from htcondor_exporter import clock
+from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.cedar import Knock, knock
+from htcondor_exporter.sources.question import Question, SourceError
+from htcondor_exporter.sources.sinful import parse_sinful
+from htcondor_exporter.sources.token import Token, lay_out
+
+_DEFAULT_PORT = 9618
+_KNOCK_SECONDS = 20
+_SHORTEST_TIMEOUT = 19  # of the bindings' own
+
+_KNOCKS = {
+    Knock.REFUSED: "connection refused at {}: the daemon is not running, or is on another port",
+    Knock.HUNG_UP: "connection refused behind the shared port at {}: the daemon is not running",
+    Knock.SILENT: "timed out: {} accepts connections but does not answer; the daemon is hung or overloaded",
+    Knock.UNREACHABLE: "timed out: {} cannot be reached; check that the host is up, and any firewall on the way",
+    Knock.NO_SUCH_HOST: "the name in {} does not resolve; check its spelling, and DNS",
+}
+
+_token: Token | None = None  # like HTCondor's own settings, one a process
+
+
+def use_token(token: Token, folder: Path) -> None:
+    global _token
+    _token = token
+    htcondor2.param["SEC_TOKEN_DIRECTORY"] = str(lay_out(token, folder))
+
+
+def configured_collectors() -> str:
+    """COLLECTOR_HOST from this host's HTCondor configuration, if it has one."""
+    return str(htcondor2.param.get("COLLECTOR_HOST") or "")
+
+
+def collector_address(host: str) -> str:
+    endpoint, mark, parameters = host.partition("?")
+    port = "" if endpoint.rpartition("]")[2].count(":") else f":{htcondor2.param.get('COLLECTOR_PORT', _DEFAULT_PORT)}"
+    return f"<{endpoint}{port}{mark}{parameters}>"
+
+
+def query(daemon: str, ad_type: htcondor2.AdType, constraint: str, attributes: Sequence[str]) -> list[Ad]:
+    """Ask one collector. Given several, the bindings would pick one at random."""
+    return [Ad(ad) for ad in htcondor2.Collector(daemon).query(ad_type, constraint, list(attributes))]
+
+
+@contextlib.contextmanager
+def explained(address: str, question: Question) -> Iterator[None]:
+    """The bindings give one message for refused, timed out and denied; this raises a SourceError that says which."""
+    if question.failed_before:  # knock first: a query would only hang until we are killed, with nothing learned
+        _knock(address, question)
+    started = clock.now()
+    try:
+        yield
+    except htcondor2.HTCondorException as error:
+        slow = clock.now() - started >= _SHORTEST_TIMEOUT
+        replied = _knock(address, question)
+        if slow:
+            raise SourceError("timed out in the middle of a query; the daemon is overloaded") from None
+        raise SourceError(_denial(address) if replied else f"the query failed: {error}") from None
+
+
+def _knock(address: str, question: Question) -> bool:
+    """Whether the daemon is known to be alive. Raises if it is known not to be."""
+    parsed = parse_sinful(address)
+    if not parsed or parsed.brokered or parsed.private_network:
+        return False
+    result = asyncio.run(knock(parsed, min(_KNOCK_SECONDS, 0.8 * (question.deadline - clock.now()))))
+    if result in _KNOCKS:
+        raise SourceError(_KNOCKS[result].format(address.strip("<>").partition("?")[0]))
+    return result is Knock.REPLIED
+
+
+def _denial(address: str) -> str:
+    with contextlib.suppress(htcondor2.HTCondorException):
+        if htcondor2.ping(address, "READ").get("AuthorizationSucceeded") is True:
+            return "the daemon let us in, but broke off the query; it may be overloaded or restarting"
+    if _token is None:
+        return (
+            "denied: the daemon is up, and does not let us read. If the pool requires IDTOKENS, the token is missing:"
+            " give a READ token as --token.file. Otherwise check ALLOW_READ"
+        )
+    return "denied: " + (
+        _token.trouble()
+        or f"the daemon refuses the token in {_token.path}; is it this pool's, and its identity in ALLOW_READ?"
+    )

@@ -1,0 +1,121 @@
+"""From job ads to running jobs, and to runs that have ended."""
+
+import zlib
+
+from htcondor_exporter.model.schedd import Activations, Job, Outcome, Reason, Run
+from htcondor_exporter.sources.ads import Ad, UnusableAd
+from htcondor_exporter.sources.slot_ads import claim_number
+
+RUNNING_STATUSES = (2, 6, 7)  # running, transferring output, suspended
+
+# Grid, local and scheduler universe jobs hold no claim.
+RUNNING = "PublicClaimId =!= undefined && (JobStatus == 2 || JobStatus == 6 || JobStatus == 7)"
+JOB_ATTRIBUTES = (
+    *("ClusterId", "ProcId", "RemoteHost", "PublicClaimId", "ShadowBday", "JobCurrentStartExecutingDate"),
+    *("RemotePool", "RemoteHosts"),
+)
+
+_RUN_ATTRIBUTES = (
+    *("ClusterId", "ProcId", "NumShadowStarts", "Owner", "RemotePool", "VacateReasonCode"),
+    *("JobCurrentStartDate", "JobCurrentStartExecutingDate"),
+)
+EPOCH_ATTRIBUTES = (*_RUN_ATTRIBUTES, "RemoteHost", "EpochWriteDate", "ShadowBday", "ExitCode", "ExitBySignal")
+
+STARTED_IN_VAIN = (
+    "LastRemoteHost =!= undefined && NumShadowStarts > ifThenElse(NumJobStarts =?= undefined, 0, NumJobStarts)"
+)
+RETRY_ATTRIBUTES = (
+    *_RUN_ATTRIBUTES,
+    *("LastRemoteHost", "LastRemotePool", "JobStatus", "NumJobStarts", "JobLastStartDate", "EnteredCurrentStatus"),
+    *("HoldReasonCode", "LastHoldReasonCode"),
+)
+
+# Codes from HTCondor's list of hold and vacate reasons. Those from 1026 need 25.6 at both ends.
+_REFUSALS: dict[int, Reason] = {
+    1006: "timed_out_or_refused",
+    1026: "timed_out_or_refused",
+    1027: "requirements",
+    **dict.fromkeys((1028, 1032), "slot_busy"),
+    **dict.fromkeys((1029, 1030, 1033, 1034, 1035), "claim_gone"),
+    **dict.fromkeys((1031, 1036), "broken"),
+}
+_STARTD_SHUTDOWN, _SCRATCH_DIR_ERROR = 1013, 1024
+_STARTER_FAULTS = (1002, 1007, 1008, 1012, 1020, 1021, _SCRATCH_DIR_ERROR)
+_CANNOT_RUN_HOLDS = (6, 7, 8, 9, 10, 13, 14, 19, 23, 35, 45)  # the job's fault or the machine's
+
+
+def read_activations(schedd_ad: Ad, prefix: str = "") -> Activations:
+    """JobsStarted would be the wrong denominator: it counts only each job's first start."""
+    attempts = schedd_ad.integer(f"{prefix}ShadowsStarted") + schedd_ad.integer(f"{prefix}ShadowsRecycled")
+    return Activations(attempts, schedd_ad.integer(f"{prefix}JobsNotStarted"))
+
+
+def read_job(ad: Ad, offset: float) -> Job:
+    claim_id, born = ad.text("PublicClaimId"), ad.number("ShadowBday")
+    return Job(
+        *_job_id(ad),
+        ad.required_text("RemoteHost"),
+        claim_id[1 : claim_id.find(">")].partition("?")[0].rpartition(":")[0],
+        claim_number(claim_id),
+        born - offset if born else 0.0,
+        executing=ad.number("JobCurrentStartExecutingDate") >= max(born, 1),
+        flocked=ad.has("RemotePool"),
+        parallel=ad.has("RemoteHosts"),
+    )
+
+
+def read_epoch(ad: Ad, offset: float) -> Run:
+    ended, began = ad.number("EpochWriteDate"), ad.number("ShadowBday") or ad.number("JobCurrentStartDate")
+    if not ended or not began:
+        raise UnusableAd("EpochWriteDate")
+    executed = ad.number("JobCurrentStartExecutingDate") >= began
+    code = ad.integer("VacateReasonCode", -1)
+    outcome, reason = _outcome(code, executed)
+    if outcome == "finished" and (ad.integer("ExitCode", -1) != 0 or ad.flag("ExitBySignal")):
+        outcome = "errored" if ad.has("ExitCode") or ad.flag("ExitBySignal") else "evicted"
+    attempt, slot = ad.integer("NumShadowStarts"), ad.required_text("RemoteHost")
+    seconds = max(0, ended - began)
+    return Run(*_job_id(ad), attempt, slot, ended - offset, seconds, outcome, reason, _owner(ad), ad.has("RemotePool"))
+
+
+def read_retry(ad: Ad, offset: float) -> Run | None:
+    """A queued job's last ended attempt, if it surely never ran. The queue keeps nothing of those before it."""
+    attempt, executing = ad.integer("NumShadowStarts"), ad.number("JobCurrentStartExecutingDate")
+    if ad.integer("JobStatus") in RUNNING_STATUSES:
+        attempt, began, ended = attempt - 1, ad.number("JobLastStartDate"), ad.number("JobCurrentStartDate")
+        # NumJobStarts is exact for ended runs, and counts the present one only minutes late.
+        never_ran = executing < began or not ad.integer("NumJobStarts")
+    else:
+        began, ended = ad.number("JobCurrentStartDate"), ad.number("EnteredCurrentStatus")
+        never_ran = executing < began
+    outcome, reason = _outcome(ad.integer("VacateReasonCode", -1), executed=False)
+    held = ad.has("HoldReasonCode") or ad.has("LastHoldReasonCode")
+    if not never_ran or attempt < 1 or outcome in ("errored", "evicted") or (outcome == "never_ran" and held):
+        return None
+    slot, flocked = ad.required_text("LastRemoteHost"), ad.has("LastRemotePool") or ad.has("RemotePool")
+    return Run(*_job_id(ad), attempt, slot, ended - offset, 0.0, outcome, reason, _owner(ad), flocked)
+
+
+def _outcome(code: int, executed: bool) -> tuple[Outcome, Reason]:
+    if code in _REFUSALS:
+        return "activation_failed", _REFUSALS[code]
+    if code == _STARTD_SHUTDOWN and not executed:
+        return "activation_failed", "shutting_down"
+    if code in _STARTER_FAULTS and not executed:
+        return "start_failed", "broken" if code == _SCRATCH_DIR_ERROR else "unknown"
+    if code in _STARTER_FAULTS or code in _CANNOT_RUN_HOLDS:
+        return "errored", "unknown"
+    if code >= 0:
+        return "evicted", "unknown"
+    return "finished" if executed else "never_ran", "unknown"
+
+
+def _job_id(ad: Ad) -> tuple[int, int]:
+    cluster, proc = ad.integer("ClusterId", -1), ad.integer("ProcId", -1)
+    if cluster < 0 or proc < 0:
+        raise UnusableAd("ClusterId")
+    return cluster, proc
+
+
+def _owner(ad: Ad) -> int:
+    return zlib.crc32(ad.text("Owner").encode())

@@ -1,0 +1,98 @@
+"""Asking one schedd for its running jobs and counters, and for the runs that have ended."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import classad2
+import htcondor2
+
+from htcondor_exporter import clock
+from htcondor_exporter.model.answers import HISTORY, SCHEDD
+from htcondor_exporter.model.collector import ScheddLocation
+from htcondor_exporter.model.schedd import History, Queue
+from htcondor_exporter.sources import job_ads
+from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.condor import explained
+from htcondor_exporter.sources.daemon_ads import read_each
+from htcondor_exporter.sources.question import Question, SourceError
+
+_FIRST_DATED_EPOCHS = (23, 6)
+_MOST_RUNS = 50_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScheddQuestion(Question):
+    daemon_kind = SCHEDD
+
+    location: ScheddLocation
+
+    def schedd(self) -> htcondor2.Schedd:
+        return htcondor2.Schedd(
+            classad2.ClassAd({"MyAddress": self.location.address, "CondorVersion": self.location.version})
+        )
+
+    def jobs(self, constraint: str, attributes: Sequence[str], limit: int = -1) -> list[Ad]:
+        return [Ad(ad) for ad in self.schedd().query(constraint, list(attributes), limit=limit)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class QueueQuestion(ScheddQuestion):
+    kind = SCHEDD
+    body_type = Queue
+
+    def ask(self) -> Queue:
+        with explained(self.location.address, self):
+            own = self._own_ad()
+            now = clock.now()
+            offset = own.number("MyCurrentTime", now) - now
+            ads = self.jobs(job_ads.RUNNING, job_ads.JOB_ATTRIBUTES)
+        jobs, unusable = read_each(ads, lambda ad: job_ads.read_job(ad, offset))
+        total, recent = job_ads.read_activations(own), job_ads.read_activations(own, "Recent")
+        return Queue(jobs, own.integer("DaemonStartTime"), total, recent, offset, unusable)
+
+    def _own_ad(self) -> Ad:
+        """Asked directly, since the collector's copy lags, and lacks ShadowsRecycled.
+
+        The schedd ignores the projection and sends its whole ad, secrets included: it must never be logged.
+        """
+        attributes = ["MyCurrentTime", "DaemonStartTime"]
+        attributes += [
+            p + name for p in ("", "Recent") for name in ("ShadowsStarted", "ShadowsRecycled", "JobsNotStarted")
+        ]
+        ads = htcondor2.Collector(self.location.address).query(htcondor2.AdType.Schedd, "true", attributes, "SCHEDD:2")
+        if not ads:
+            raise SourceError("the daemon at its address is not a schedd")
+        return Ad(ads[0])
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryQuestion(ScheddQuestion):
+    kind = HISTORY
+    body_type = History
+
+    since: float
+    offset: float
+
+    def ask(self) -> History:
+        with explained(self.location.address, self):
+            if _version(self.location) >= _FIRST_DATED_EPOCHS:
+                with contextlib.suppress(htcondor2.HTCondorException):  # it keeps none, or will not serve it
+                    return History(
+                        "epoch_history", *read_each(self._epochs(), lambda ad: job_ads.read_epoch(ad, self.offset))
+                    )
+            ads = self.jobs(job_ads.STARTED_IN_VAIN, job_ads.RETRY_ATTRIBUTES, _MOST_RUNS)
+        return History("queue", *read_each(ads, lambda ad: job_ads.read_retry(ad, self.offset)))
+
+    def _epochs(self) -> list[Ad]:
+        """Newest first; `since` stops the schedd's helper from reading every file."""
+        stop = f"EpochWriteDate =?= undefined || EpochWriteDate < {self.since + self.offset:.0f}"
+        return [
+            Ad(ad) for ad in self.schedd().jobEpochHistory("true", list(job_ads.EPOCH_ATTRIBUTES), _MOST_RUNS, stop)
+        ]
+
+
+def _version(location: ScheddLocation) -> tuple[int, ...]:
+    match = re.search(r"([0-9]{1,4})\.([0-9]{1,4})", location.version)
+    return tuple(map(int, match.groups())) if match else ()

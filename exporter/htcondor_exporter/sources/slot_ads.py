@@ -1,0 +1,238 @@
+"""From slot ads to startds."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal, cast, get_args
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config.settings import Expressions
+from htcondor_exporter.model.collector import (
+    DEFAULT_AD_LIFETIME,
+    LATEST_UPDATES,
+    Activity,
+    Presence,
+    Resources,
+    Slot,
+    Startd,
+    State,
+    TopSlot,
+    Updates,
+    startd_name,
+)
+from htcondor_exporter.sources.ads import Ad, UnusableAd, attributes_in
+
+GLIDEIN_ATTRIBUTES = ("IS_GLIDEIN", "GLIDEIN_Site", "GLIDEIN_Name")
+
+# Most slots of a large pool are busy dynamic ones, and of those three attributes say all.
+BUSY_DYNAMIC = 'DynamicSlot =?= true && Activity =?= "Busy" && State =?= "Claimed"'
+BUSY_DYNAMIC_ATTRIBUTES = ("Name", "LastHeardFrom", "PublicClaimId")
+
+_ATTRIBUTES = (
+    *BUSY_DYNAMIC_ATTRIBUTES,
+    *("Machine", "MyAddress", "DaemonStartTime", "MyCurrentTime", "ClassAdLifetime", "Offline", "Absent"),
+    *("State", "Activity", "EnteredCurrentState", "EnteredCurrentActivity"),
+    *("TotalClaimRunTime", "RemoteUser", "IsDataSlot", "OCU"),
+    *("SlotType", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlots", "NumDynamicSlots"),
+    *("ChildName", "ChildEnteredCurrentState"),
+    *("Cpus", "Memory", "GPUs", "TotalSlotCpus", "TotalSlotMemory", "TotalSlotGPUs", "TotalCpus"),
+    *("UpdatesTotal", "UpdatesSequenced", "UpdatesLost", "UpdatesHistory", "LastForwarded"),
+    *("Draining", "SlotBrokenReason", "CondorVersion", "OpSysAndVer", "OpSys"),
+    *GLIDEIN_ATTRIBUTES,
+)
+_STATES, _ACTIVITIES = frozenset(get_args(State)), frozenset(get_args(Activity))
+_MEBIBYTE = 2**20
+
+_RunKey = tuple[str, str, int, Presence]  # startd, machine, start time
+
+
+def slot_attributes(expressions: Expressions) -> list[str]:
+    own = attributes_in(expressions.group, expressions.ephemeral, expressions.idle_on_purpose, expressions.healthy)
+    return [*_ATTRIBUTES, *own]
+
+
+def machine_name(ad: Ad) -> str:
+    if name := ad.text("Machine").lower().rstrip("."):
+        return name
+    raise UnusableAd("Machine")
+
+
+def is_ephemeral(ad: Ad, expressions: Expressions) -> bool:
+    glidein = ad.flag("IS_GLIDEIN") or ad.has("GLIDEIN_Site") or ad.has("GLIDEIN_Name")
+    return glidein or startd_name(ad.text("Name")).startswith("glidein_") or ad.evaluate(expressions.ephemeral) is True
+
+
+def claim_number(public_claim_id: str) -> str:
+    """`<address>#1700000000#12#...` gives `1700000000#12`. Whatever follows is dropped, so a secret would be too."""
+    return "#".join(public_claim_id.split("#", 3)[1:3])
+
+
+class SlotReader:
+    """Takes one collector's slot ads. `offset` is its clock less our timeline, and `seen` is when it was asked."""
+
+    def __init__(self, expressions: Expressions, offset: float, seen: float) -> None:
+        self.unusable = 0
+        self._expressions, self._offset, self._seen = expressions, offset, seen
+        self._runs: dict[_RunKey, Startd] = {}  # as told by the newest ad of each
+        self._slots: defaultdict[_RunKey, dict[str, TopSlot]] = defaultdict(dict)
+        self._children: defaultdict[_RunKey, int] = defaultdict(int)
+        self._dynamic: defaultdict[str, dict[str, Slot]] = defaultdict(dict)
+        self._dynamic_machines: dict[str, str] = {}
+
+    def add(self, ads: Iterable[Ad]) -> None:
+        for ad in ads:
+            try:
+                self._add(ad)
+            except UnusableAd:
+                self.unusable += 1
+
+    def add_busy_dynamic(self, ads: Iterable[Ad]) -> None:
+        for ad in ads:
+            name, stamp = ad.text("Name"), ad.number("LastHeardFrom")
+            if name and stamp:
+                self._add_dynamic(
+                    Slot(name, "Claimed", "Busy", stamp - self._offset, claim_number(ad.text("PublicClaimId")))
+                )
+            else:
+                self.unusable += 1
+
+    def startds(self) -> tuple[Startd, ...]:
+        by_name = defaultdict(list)
+        for key, startd in self._runs.items():
+            own_slots = max(0, startd.own_slot_count - self._children[key])
+            by_name[startd.name].append(
+                replace(startd, slots=tuple(self._slots[key].values()), own_slot_count=own_slots)
+            )
+        for name in self._dynamic.keys() - by_name.keys():
+            machine = self._dynamic_machines.get(name) or name.rpartition("@")[2]
+            by_name[name].append(Startd(name, machine, 0, self._seen, ()))
+        startds = (startd for same in by_name.values() for startd in self._with_dynamic(same))
+        return tuple(startd for startd in startds if startd.slots or startd.dynamic)
+
+    def _add(self, ad: Ad) -> None:
+        slot, machine = self._slot(ad), machine_name(ad)
+        kind = ad.text("SlotType")
+        if kind == "Dynamic" or ad.flag("DynamicSlot"):
+            if not ad.flag("Absent"):
+                self._add_dynamic(slot)
+                self._dynamic_machines[startd_name(slot.name)] = machine
+            return
+        presence: Presence = "absent" if ad.flag("Absent") else "offline" if ad.flag("Offline") else "live"
+        key = (startd_name(slot.name), machine, ad.integer("DaemonStartTime"), presence)
+        slots = self._slots[key]
+        if slot.name in slots and slots[slot.name].heard > slot.heard:
+            return
+        top = slots[slot.name] = self._top_slot(ad, slot, kind == "Partitionable" or ad.flag("PartitionableSlot"))
+        if top.partitionable:
+            self._children[key] += ad.integer("NumDynamicSlots", len(top.children or ()))
+        if key not in self._runs or top.heard > self._runs[key].heard:
+            self._runs[key] = self._startd(ad, key, top)
+
+    def _add_dynamic(self, slot: Slot) -> None:
+        slots = self._dynamic[startd_name(slot.name)]
+        if slots.setdefault(slot.name, slot).heard < slot.heard:
+            slots[slot.name] = slot
+
+    def _slot(self, ad: Ad) -> Slot:
+        name, state, activity = ad.required_text("Name"), ad.text("State"), ad.text("Activity")
+        stamp = ad.number("LastHeardFrom") or ad.number("MyCurrentTime")
+        if state not in _STATES or activity not in _ACTIVITIES or not stamp:
+            raise UnusableAd("State")
+        heard, since = stamp - self._offset, 0.0
+        idle = (state, activity) == ("Claimed", "Idle")
+        if idle or state in ("Matched", "Preempting"):
+            entered = max(ad.number("EnteredCurrentState"), ad.number("EnteredCurrentActivity") if idle else 0)
+            # Both moments are on the machine's own clock, so its skew cancels out.
+            since = heard - max(0, ad.number("MyCurrentTime", stamp) - entered) if entered else 0.0
+        claim = claim_number(ad.text("PublicClaimId"))
+        kept_idle = self._kept_idle(ad) if idle else ""
+        return Slot(name, cast(State, state), cast(Activity, activity), heard, claim, since, kept_idle)
+
+    def _kept_idle(self, ad: Ad) -> Literal["", "after_job", "on_purpose"]:
+        by_design = ad.flag("PartitionableSlot") or ad.flag("IsDataSlot") or ad.flag("OCU")
+        parallel = ad.text("RemoteUser").startswith("DedicatedScheduler")
+        if by_design or parallel or ad.evaluate(self._expressions.idle_on_purpose) is True:
+            return "on_purpose"
+        return "after_job" if ad.has("TotalClaimRunTime") else ""
+
+    def _top_slot(self, ad: Ad, slot: Slot, partitionable: bool) -> TopSlot:
+        free = Resources(ad.number("Cpus"), ad.number("Memory") * _MEBIBYTE, ad.number("GPUs"))
+        total = free
+        children = since = None
+        if partitionable:
+            total = Resources(
+                ad.number("TotalSlotCpus") or ad.number("TotalCpus", free.cpus),
+                ad.number("TotalSlotMemory") * _MEBIBYTE or free.memory_bytes,
+                ad.number("TotalSlotGPUs", free.gpus),
+            )
+            children, since = ad.items("ChildName", str), ad.items("ChildEnteredCurrentState", int)
+        elif not free.cpus:
+            total = replace(free, cpus=ad.number("TotalSlotCpus"))
+        return TopSlot(
+            *(slot.name, slot.state, slot.activity, slot.heard, slot.claim, slot.since, slot.kept_idle),
+            partitionable=partitionable,
+            backfill=ad.flag("BackfillSlot"),
+            total=total,
+            free=free,
+            children=children,
+            children_since=since or (),
+            updates=_updates(ad),
+            refusal=self._refusal(ad, slot),
+        )
+
+    def _refusal(self, ad: Ad, slot: Slot) -> Literal["", "draining", "broken", "unhealthy"]:
+        if ad.text("SlotBrokenReason"):
+            return "broken"
+        if ad.evaluate(self._expressions.healthy) in (False, 0):
+            return "unhealthy"
+        return "draining" if slot.state == "Drained" or ad.flag("Draining") else ""
+
+    def _startd(self, ad: Ad, key: _RunKey, slot: TopSlot) -> Startd:
+        name, machine, run, presence = key
+        group, version = ad.evaluate(self._expressions.group), ad.text("CondorVersion").split()
+        return Startd(
+            name,
+            machine,
+            run,
+            self._seen,
+            (slot,),
+            presence=presence,
+            address=ad.text("MyAddress"),
+            own_slot_count=ad.integer("TotalSlots"),
+            own_cpu_count=ad.number("TotalCpus"),
+            skew=round(ad.number("MyCurrentTime", slot.heard + self._offset) - slot.heard - self._offset),
+            lifetime=ad.number("ClassAdLifetime") or DEFAULT_AD_LIFETIME,
+            ephemeral=is_ephemeral(ad, self._expressions),
+            group="" if group is None else str(group)[:100],
+            version=version[1][:20] if len(version) > 1 else "",
+            os=ad.text("OpSysAndVer")[:40] or ad.text("OpSys")[:40],
+        )
+
+    def _with_dynamic(self, runs: list[Startd]) -> Iterable[Startd]:
+        """Give the dynamic slots of one name to the runs of that name, by the start time in their claims."""
+        dynamic = self._dynamic.get(runs[0].name, {}).values()
+        for startd in runs:
+            own = [slot for slot in dynamic if len(runs) == 1 or _run_of(slot, runs) is startd]
+            if all(slot.children is None for slot in startd.slots):  # no parent's list will weed out an earlier run's
+                began = startd.run - startd.skew - self._offset
+                own = [slot for slot in own if slot.heard >= began - 1]
+            yield replace(startd, dynamic=tuple(own)) if own else startd
+
+
+def _run_of(slot: Slot, runs: list[Startd]) -> Startd:
+    started = slot.claim.partition("#")[0]
+    if started.isascii() and started.isdigit():
+        return min(runs, key=lambda startd: abs(startd.run - int(started)))
+    return max(runs, key=lambda startd: startd.heard)
+
+
+def _updates(ad: Ad) -> Updates:
+    received = ad.integer("UpdatesTotal")
+    if ad.has("LastForwarded"):  # a collector tree that filters skips updates on purpose
+        return Updates(received)
+    lost, latest = ad.integer("UpdatesLost"), min(ad.integer("UpdatesSequenced"), LATEST_UPDATES)
+    try:
+        newest_first = int(ad.text("UpdatesHistory").removeprefix("0x")[:8].ljust(8, "0"), 16) if lost else 0
+    except ValueError:
+        newest_first = 0
+    return Updates(received, lost, latest, min(latest, (newest_first >> (32 - latest)).bit_count()))
