@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# Live tests mostly wait, so there are more workers than cores.
+WORKERS ?= 10
+
+.PHONY: run test test-unit lint bench generated previews constraints clean
+
+run: .venv/.run ## Serve the pool in POOL=host, or else the simulated demo pool. More flags go in FLAGS
+	@$(if $(POOL),,echo "No POOL=host given, so this is the simulated demo pool.")
+	exec $(BIN)/htcondor-exporter $(if $(POOL),--pool '$(POOL)',--demo) $(FLAGS)
+
+test: .venv/.dev ## Run every test, with real daemons where they can be had
+	$(BIN)/python -m tests.live.install
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal
+
+test-unit: .venv/.dev ## The quick loop: no daemons
+	$(BIN)/pytest -n auto -m "not live"
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+constraints: .venv/.dev
+	sed -i '2,$$d' constraints.txt
+	$(BIN)/pip freeze --exclude-editable >> constraints.txt
+
+clean:
+	rm -rf .venv build dist grafana/node_modules
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.run: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@ .venv/.run

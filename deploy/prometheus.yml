@@ -1,0 +1,21 @@
+# An example scrape config, which compose.yml also uses as it is.
+global:
+  scrape_interval: 15s
+  evaluation_interval: 15s
+
+rule_files:
+  - rules/*.rules.yml
+
+alerting:
+  alertmanagers:
+    - static_configs:
+        - targets: [alertmanager:9093]
+
+scrape_configs:
+  # The rules and dashboards look for a job with "condor" in its name.
+  - job_name: htcondor
+    static_configs:
+      # For availability, list a second exporter of the same pool beside the first.
+      - targets: [exporter:19618]
+        labels:
+          pool: main # needed only to tell several pools apart
