@@ -47,6 +47,16 @@ class Thresholds(Settings, frozen=True):
     black_hole_jobs: Annotated[Count, about("Recently swallowed jobs that make a black hole")] = 10
     black_hole: Annotated[Ratio, about("Share of its attempts that a black hole exceeds")] = 0.5
     black_hole_factor: Annotated[Count, about("How many times the pool's typical share that must be")] = 3
+    negotiator_missing: Annotated[Duration, about("How long a negotiator may go unheard")] = minutes(15)
+    negotiation_stalled: Annotated[Duration, about("Longest negotiation cycle, or time without one")] = minutes(20)
+    duty_cycle: Annotated[Ratio, about("Busy share of its time at which a collector or schedd is saturated")] = 0.95
+    dropped_queries: Annotated[Count, about("Recently dropped queries at which a collector is saturated")] = 10
+    restart_window: Annotated[Duration, about("The window in which a central daemon's restarts count")] = minutes(60)
+    daemon_restarts: Annotated[Count, about("Restarts in that window that make a loop")] = 3
+    schedd_limit: Annotated[Ratio, about("Share of MAX_JOBS_RUNNING at which a schedd is at its limit")] = 0.95
+    held_jobs_surge: Annotated[Count, about("A schedd's recently held jobs that make a surge")] = 100
+    refusing: Annotated[Ratio, about("Share of the present machines that warns when it takes no work")] = 0.2
+    refusing_machines: Annotated[Count, about("Fewest such machines for which that share counts")] = 3
 
     def __post_init__(self) -> None:
         for name in ("ad_stale", "recent_window"):
