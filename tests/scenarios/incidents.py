@@ -189,7 +189,7 @@ RELATIVES = (
         "one slot of two goes unheard",
         one_slot_goes_unheard,
         50,
-        (Expect("HTCondorMachineAdStale", 14, until=15), Expect("HTCondorMachineSlotsMissing", 32)),
+        (Expect("HTCondorMachineAdStale", 14, until=15), Expect("HTCondorMachineSlotsMissing", 17)),
     ),
     Scenario("partial loss, busy", some_updates_dropped(6), 30, (Expect("HTCondorUpdatesLost", 14),), history=180),
     # An idle slot updates every five minutes, so three losses and the update that shows them take six of those.

@@ -123,6 +123,13 @@ def machines_reboot(stage):
         reboot(stage, node, 4.9, 10)
 
 
+@quiet("4 half the pool reboots just as another machine dies", 25, allowed=(f"* {VICTIM}",))
+def machines_reboot_beside_a_fault(stage):
+    stage.at(0, stage.victim().lose_power)
+    for node in stage.bystanders[:6]:
+        reboot(stage, node, 4.9, 10)
+
+
 @quiet("4 machines in maintenance by the inventory", 60)
 def listed_as_in_maintenance(stage):
     rack = stage.rack("rack", 6, jobs=2)
@@ -190,6 +197,8 @@ def exporter_clock_is_off(stage):
 
 @quiet("7 the collector's clock steps an hour ahead", 45, 3600, allowed=_ABOUT_A_CLOCK)
 @quiet("7 the collector's clock steps an hour back", 45, -3600, allowed=_ABOUT_A_CLOCK)
+@quiet("7 one collector's clock steps an hour ahead", 45, 3600, collectors=2, allowed=_ABOUT_A_CLOCK)
+@quiet("7 one collector's clock steps an hour back", 45, -3600, collectors=2, allowed=_ABOUT_A_CLOCK)
 def collector_clock_steps(stage, seconds):
     stage.at(0, stage.collector.step_clock, seconds)
 
@@ -308,6 +317,12 @@ def slow_site(stage):
     for node in rack[:3]:
         reboot(stage, node, 7, 10)
     stage.at(55, stage.collector.restart)  # just after the other three have updated
+
+
+@quiet("14 a site updates every 10 minutes, and one machine dies", 20, allowed=(f"* {VICTIM}",), watched=12)
+def late_by_habit(stage):
+    stage.rack("idle", 20, Build(interval=600))
+    stage.at(0, stage.victim().lose_power)
 
 
 @quiet("15 a rack leaves the inventory, and is then shut down", 60, "shut_down", 20)

@@ -49,10 +49,16 @@ class Machine(Frozen, frozen=True):
     cause: Cause | None = None  # while stale, missing or stuck
     alive: bool | None = None  # whether its host is up, where anything tells
     clues: tuple[str, ...] = ()  # what the cause rests on
+    caught_up: float = 0.0  # when it was last heard again after being late
 
     @property
     def counted(self) -> bool:
         return not self.ephemeral and self.status not in ("offline", "maintenance")
+
+
+class FormerGroup(NamedTuple):
+    group: str
+    left: float
 
 
 class CollectorState(Frozen, frozen=True):
@@ -145,16 +151,21 @@ class Pool(Frozen, frozen=True):
     to_probe: tuple[ProbeTarget, ...] = ()
     clock_step: float = 0.0  # the exporter's wall clock, less its timeline
     listed: dict[str, int] = {}  # how many hosts each inventory's last good list has
+    former_groups: dict[str, FormerGroup] = {}  # of machines that have lately left, or cannot be seen
 
     def sources_of(self, kind: str) -> dict[str, Source]:
         return {source_id.name: source for source_id, source in self.sources.items() if source_id.kind == kind}
 
+    def standing_sources(self, kind: str) -> dict[str, Source]:
+        return {name: source for name, source in self.sources_of(kind).items() if source.body is not None}
+
     def standing(self, kind: str) -> dict[str, Any]:
         """The bodies of the answers that still stand, by the source's name."""
-        return {name: source.body for name, source in self.sources_of(kind).items() if source.body is not None}
+        return {name: source.body for name, source in self.standing_sources(kind).items()}
 
     def machine_of(self, slot: str) -> str:
         return self.startd_machines.get(startd_name(slot)) or host_of(slot)
 
     def group_of(self, machine: str) -> str:
-        return self.machines[machine].group if machine in self.machines else "default"
+        known = self.machines.get(machine) or self.former_groups.get(machine)
+        return known.group if known else "default"

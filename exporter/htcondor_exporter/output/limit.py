@@ -23,11 +23,12 @@ def limit_series(samples: Sequence[Sample], findings: Sequence[Finding], setting
             kept.append(sample)
 
     # What has a finding goes first, and of that the first finding of each alert, so that no alert is crowded out.
-    ranks: dict[tuple[str | None, str | None], tuple[int, bool, int]] = {}
+    ranks: dict[tuple[str | None, str | None], tuple[int, bool, int, bool]] = {}
     seen: defaultdict[str, int] = defaultdict(int)
     for finding in findings:
         seen[finding.alert] += 1
-        rank = (0, finding.severity != "critical" and seen[finding.alert] > 1, seen[finding.alert])
+        minor = finding.severity != "critical"
+        rank = (0, minor and seen[finding.alert] > 1, seen[finding.alert], minor)
         for subject in ((finding.machine, None), (finding.machine, finding.slot)):
             ranks[subject] = min(rank, ranks.get(subject, rank))
 

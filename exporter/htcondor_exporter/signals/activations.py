@@ -19,7 +19,7 @@ ATTEMPTS = Metric(
     "schedd_activations_total", "Attempts to activate a claim (ShadowsStarted + ShadowsRecycled).", _SCHEDD
 )
 FAILURES = Metric("schedd_activation_failures_total", "Those that failed (JobsNotStarted).", _SCHEDD)
-RECENT_ATTEMPTS = Metric("schedd_recent_activations", "Attempts within recent_window, while the exporter ran.", _SCHEDD)
+RECENT_ATTEMPTS = Metric("schedd_recent_activations", "Attempts within recent_window.", _SCHEDD)
 RECENT_FAILURES = Metric("schedd_recent_activation_failures", "Failures in that time.", _SCHEDD)
 METHOD = Metric(
     "schedd_activation_method_info",

@@ -12,6 +12,7 @@ from htcondor_exporter.signals.advice import command, count
 from htcondor_exporter.signals.presence import is_long_short, is_overdue
 
 _GROUP = ("machine_group",)
+_HABIT = 6  # times `ad_stale`: for so long, having been late and come back excuses being late
 
 
 def _pair(suffix: str, text: str) -> tuple[Metric, Metric]:
@@ -92,14 +93,22 @@ def _lost_machines(pool: Pool, config: Config) -> set[str]:
 
     So once the first is lost, those that fell silent with it count at once: the pool's alert is then ahead of theirs.
     """
-    late = config.thresholds.ad_late
     counted = [machine for machine in pool.machines.values() if machine.counted]
     silent = [machine for machine in counted if machine.status == "stale" or is_overdue(machine, config)]
     lost = {machine.name for machine in silent} | {m.name for m in counted if is_long_short(m, config)}
     if silent:
-        along = min(machine.silent_for for machine in silent) - late
-        lost |= {m.name for m in counted if m.silent_for >= along and (m.status == "missing" or m.silent_for > late)}
+        along = min(machine.silent_for for machine in silent) - config.thresholds.ad_late
+        lost |= {m.name for m in counted if m.silent_for >= along and _is_on_its_way(m, pool, config)}
     return lost
+
+
+def _is_on_its_way(machine: Machine, pool: Pool, config: Config) -> bool:
+    """Silent, and neither rebooting nor in the habit of being late."""
+    thresholds = config.thresholds
+    if machine.cause == "shut_down":
+        return machine.silent_for >= thresholds.missing_grace - config.poll.interval
+    habit = machine.caught_up > pool.now - _HABIT * thresholds.ad_stale
+    return machine.status == "missing" or (machine.silent_for > thresholds.ad_late and not habit)
 
 
 def _by_group(pool: Pool, config: Config) -> dict[str, Tally]:
@@ -151,7 +160,7 @@ def _minimums(pool: Pool, config: Config) -> Iterator[tuple[str, float, int]]:
 
 
 def _finding(tally: Tally, severity: Severity, group: str | None) -> Finding:
-    expected, lost = tally.expected, tally.lost_machines
+    expected, advertised, fresh, _, lost = tally
     alive = sum(machine.alive is True for machine in lost)
     return Finding(
         "HTCondorSlotsMissing",
@@ -159,8 +168,8 @@ def _finding(tally: Tally, severity: Severity, group: str | None) -> Finding:
         f"{f'The group {group}' if group else 'The pool'} has lost {tally.lost_share:.0%} of its capacity,"
         f" on {count(len(lost), 'machine')}",
         (
-            f"slots: {expected.slots:,} expected, {tally.advertised.slots:,} advertised, {tally.fresh.slots:,} fresh",
-            f"CPUs: {expected.cpus:,.0f} expected, {tally.advertised.cpus:,.0f} advertised, {tally.fresh.cpus:,.0f} fresh",
+            f"slots: {expected.slots:,} expected, {advertised.slots:,} advertised, {fresh.slots:,} fresh",
+            f"CPUs: {expected.cpus:,.0f} expected, {advertised.cpus:,.0f} advertised, {fresh.cpus:,.0f} fresh",
             *([f"known to be alive, and not in the pool: {count(alive, 'machine')}"] if alive else []),
         ),
         (command("condor_status", "-total"), "Start with the commonest cause among the machines' own findings."),

@@ -23,6 +23,11 @@ GHOSTS = Metric(
     MACHINE,
 )
 ALL_GHOSTS = Metric("ghost_jobs", "Such jobs in the whole pool; a lower bound while a schedd is down.")
+FAULT_SOURCE = Metric(
+    "machine_fault_source_info",
+    "1 for each schedd whose queue or history shows a fault on the machine, so that an alert can outlast its silence.",
+    (*MACHINE, "schedd", "source_kind"),
+)
 
 _MOST_LISTED = 50
 _CURE = (
@@ -38,6 +43,10 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     yield DUPLICATES(len(duplicates))
     for duplicate in duplicates:
         yield CLAIMS(len(duplicate.claims), duplicate.machine, pool.group_of(duplicate.machine), duplicate.slot)
+    faulty = [claim for duplicate in duplicates for claim in duplicate.claims]
+    faulty += [claim for claim in (*pool.claims.ghosts, *pool.claims.stalled) if claim.confirmed]
+    for machine, schedd in {(claim.machine, claim.schedd) for claim in faulty}:
+        yield FAULT_SOURCE(1, machine, pool.group_of(machine), schedd, SCHEDD)
     if pool.visible:
         ghosts = Counter(ghost.machine for ghost in pool.claims.ghosts if ghost.confirmed)
         yield ALL_GHOSTS(ghosts.total())

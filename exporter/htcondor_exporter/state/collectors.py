@@ -3,15 +3,28 @@
 from msgspec.structs import replace
 
 from htcondor_exporter.config.thresholds import Thresholds
+from htcondor_exporter.model.answers import COLLECTOR
 from htcondor_exporter.model.collector import CollectorAds, Startd, Updates
-from htcondor_exporter.model.pool import CollectorState
+from htcondor_exporter.model.pool import CollectorState, Pool, Source
 
 _LONGEST_WARMUP = 6  # times `collector_warmup`
 _CLOCK_STEP_SECONDS = 60
 _ROUNDING_SECONDS = 2
 
 
-def watch(
+def watch_collectors(before: Pool, pool: Pool, thresholds: Thresholds, patient: bool) -> dict[str, CollectorState]:
+    previous = before.sources_of(COLLECTOR)
+    states = {}
+    for name, source in pool.sources_of(COLLECTOR).items():
+        state, last = before.collectors.get(name), previous.get(name, Source(False))
+        if source.body is not None and (state is None or source.answered != last.answered):
+            state = _watch(state, last.body, source.body, source.answered, thresholds, patient)
+        if state:
+            states[name] = state
+    return states
+
+
+def _watch(
     before: CollectorState | None,
     previous: CollectorAds | None,
     ads: CollectorAds,
@@ -28,8 +41,9 @@ def watch(
     if (began := at if stepped else _restarted(before, ads, daemons, at)) is not None:
         # With no earlier answer the count may still be rising; a single run of `check` cannot wait to see.
         rise, most = (at, 0) if patient else (0.0, machines)
-        state = replace(state, warming=True, warming_since=began, clock_stepped=stepped, last_rise=rise)
-        state = replace(state, most_machines=most)
+        state = replace(
+            state, warming=True, warming_since=began, clock_stepped=stepped, last_rise=rise, most_machines=most
+        )
     if state.warming and machines > state.most_machines:
         state = replace(state, most_machines=machines, last_rise=at)
 
@@ -50,7 +64,11 @@ def believable(state: CollectorState, ads: CollectorAds) -> tuple[Startd, ...]:
     """Ads stamped before the collector's clock stepped have no true age, so it counts as refilling."""
     if not (state.warming and state.clock_stepped):
         return ads.startds
-    return tuple(startd for startd in ads.startds if startd.seen - startd.age >= state.warming_since)
+    return tuple(
+        startd
+        for startd in ads.startds
+        if startd.seen - startd.age >= state.warming_since and startd.heard <= startd.seen + _CLOCK_STEP_SECONDS
+    )
 
 
 def _restarted(before: CollectorState | None, ads: CollectorAds, daemons: int, at: float) -> float | None:

@@ -23,11 +23,15 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, sc
     expected = expected_size(record, live, scene.listing.hosts.get(name), group)
     status = _status(name, before, startds, age, scene)
     if status is None:
-        return replace(record, goodbye_until=0.0), Machine(name, group.name, None, expected=expected)
+        # If it turns out to be missing, its grace has run from here, and it cannot be said to have withdrawn its ads.
+        record = replace(record, goodbye_until=0.0, away_since=scene.at) if record.goodbye_until else record
+        return record, Machine(name, group.name, None, expected=expected)
 
     advertised = size_of(live)
-    short = status == "present" and expected.less(advertised) != Size()
-    record = _with_status(record, status, short, scene)
+    fresh = advertised if status == "present" else size_of(live, younger_than=thresholds.ad_stale)
+    short = status in ("present", "stale") and fresh.slots > 0 and expected.less(fresh) != Size()
+    record = _with_status(record, status, scene)
+    record = replace(record, short_since=_short_since(record, age or 0.0, scene) if short else 0.0)
     sick = status in ("stale", "missing") or (status == "present" and name in scene.stuck)
     wary = status == "present" and (name in scene.wary or (age or 0) > thresholds.ad_late)
     record = _with_probe(name, record, scene) if sick or wary else replace(record, probe=None, probed=0.0)
@@ -38,12 +42,13 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, sc
         live,
         expected=expected,
         advertised=advertised,
-        fresh=advertised if status == "present" else size_of(live, younger_than=thresholds.ad_stale),
+        fresh=fresh,
         age=age,
         silent_for=max(0.0, scene.at - record.away_since) if age is None else age,
-        short_for=scene.at - record.short_since if record.short_since else None,
+        short_for=scene.at - record.short_since if record.short_since and status == "present" else None,
         never_seen=not record.heard,
         suspect=sick or wary,
+        caught_up=_caught_up(scene.before.get(name), age, scene),
     )
     return _diagnose(record, machine, group, scene) if sick else (replace(record, cause=None), machine)
 
@@ -70,8 +75,7 @@ def _learn(name: str, record: Record, startds: Sequence[Startd], live: Sequence[
         address=quietest.address,
         heard=quietest.heard,
         witnesses=scene.witnesses.get(name, record.witnesses),
-        # A goodbye is news of the machine, and it can only come after this answer.
-        away_since=scene.at if on_time else quietest.heard,
+        away_since=quietest.heard,
         goodbye_until=quietest.heard + quietest.lifetime if on_time else 0.0,
         shut_down=False,
     )
@@ -97,16 +101,30 @@ def _vouched(record: Record, collectors: Set[str], scene: Scene) -> bool:
     return not collectors.isdisjoint(witnesses) if witnesses else bool(collectors)
 
 
-def _with_status(record: Record, status: Status, short: bool, scene: Scene) -> Record:
+def _with_status(record: Record, status: Status, scene: Scene) -> Record:
     if status in ("offline", "maintenance"):
         record = replace(record, away_since=scene.at, goodbye_until=0.0)
     elif status == "missing" and record.status != "missing":
         since = record.away_since or scene.first_noticed
-        if record.goodbye_until and scene.at >= record.goodbye_until:  # we were not looking when it went
-            since = record.heard
+        if record.goodbye_until and scene.patient:
+            # A goodbye is news of the machine, and it may have come at any time since we last looked.
+            since = max(since, scene.at - scene.config.poll.interval)
         record = replace(record, away_since=since, shut_down=scene.at < record.goodbye_until)
-    since = record.short_since or (scene.first_noticed if scene.settled else 0.0)
-    return replace(record, status=status, short_since=since if short else 0.0)
+    return replace(record, status=status)
+
+
+def _short_since(record: Record, age: float, scene: Scene) -> float:
+    """A machine that is stale in part has been short since that part was heard, so its alerts leave no gap."""
+    if record.short_since or not scene.settled:
+        return record.short_since
+    return scene.at - age if record.status == "stale" else scene.first_noticed
+
+
+def _caught_up(before: Machine | None, age: float | None, scene: Scene) -> float:
+    if before is None or before.age is None or age is None:
+        return 0.0
+    was_late = before.status == "present" and before.age > scene.config.thresholds.ad_late
+    return scene.at if was_late and age < before.age else before.caught_up
 
 
 def _with_probe(name: str, record: Record, scene: Scene) -> Record:

@@ -14,7 +14,7 @@ from htcondor_exporter.state.machines import judge
 from htcondor_exporter.state.scene import Scene
 from htcondor_exporter.state.sizes import size_of
 
-_ROUNDING_SECONDS = 5
+_TWIN_LAG_SECONDS = 60  # how much later a busy collector may stamp the same update
 
 
 class Census(NamedTuple):
@@ -78,10 +78,10 @@ def _holds(retirement: Retirement, name: str, scene: Scene) -> bool:
 
 def _not_outdated(startds: list[Startd], record: Record | None, scene: Scene) -> list[Startd]:
     """A collector that has fallen behind still holds ads that its twin has seen replaced and withdrawn."""
-    if record is None or len(scene.standing) == 1:
+    if record is None or len(scene.standing) == 1 or record.heard > scene.at + _TWIN_LAG_SECONDS:  # a clock went back
         return startds
     return [
-        startd for startd in startds if startd.presence != "live" or startd.heard >= record.heard - _ROUNDING_SECONDS
+        startd for startd in startds if startd.presence != "live" or startd.heard >= record.heard - _TWIN_LAG_SECONDS
     ]
 
 

@@ -2,30 +2,41 @@
 
 from msgspec.structs import replace
 
-from htcondor_exporter.model.pool import Recent
+from htcondor_exporter.model.answers import HISTORY, SCHEDD
+from htcondor_exporter.model.pool import Pool, Recent
 from htcondor_exporter.model.schedd import Activations, History, Queue, Run
 
 
-def slide(before: Recent, queue: Queue | None, history: History | None, now: float, window: float) -> Recent:
-    """Take in whatever the answers hold that is new, and let go of what has left the window."""
-    steps = [(at, step) for at, step in before.steps if at > now - window]
-    run, total = before.run, before.total
-    if queue and queue.total:
-        if total is not None:
-            base = total if queue.run == run and queue.total.attempts >= total.attempts else Activations()
-            step = Activations(queue.total.attempts - base.attempts, max(0, queue.total.failures - base.failures))
-            steps += [(now, step)] if step != Activations() else []
-        run, total = queue.run, queue.total
+def slide_windows(before: Pool, pool: Pool, window: float, patient: bool) -> dict[str, Recent]:
+    histories = pool.standing(HISTORY)
+    return {
+        name: _slide(before.recent.get(name, Recent()), source.body, histories.get(name), pool.now, window, patient)
+        for name, source in pool.sources_of(SCHEDD).items()
+    }
 
+
+def _slide(
+    before: Recent, queue: Queue | None, history: History | None, now: float, window: float, patient: bool
+) -> Recent:
+    """Take in whatever the answers hold that is new, and let go of what has left the window."""
     # Answers overlap, and the first word on a run is the best: the queue forgets why it failed.
     new = [_explained(each, queue) for each in history.runs] if history else []
-    runs = {(each.cluster, each.proc, each.attempt): each for each in (*new, *before.runs)}
-    return Recent(tuple(each for each in runs.values() if each.ended > now - window), tuple(steps), run, total)
+    distinct = {(each.cluster, each.proc, each.attempt): each for each in (*new, *before.runs)}
+    runs = tuple(each for each in distinct.values() if each.ended > now - window)
 
-
-def from_one_answer(queue: Queue, now: float) -> Recent:
-    """`check` has no past, so it takes the schedd's own recent counts."""
-    return Recent(steps=((now, queue.recent),), run=queue.run, total=queue.total)
+    steps = tuple((at, step) for at, step in before.steps if at > now - window)
+    if not queue or not queue.total:
+        return replace(before, runs=runs, steps=steps)
+    if before.total is None:
+        # We were not looking, so the schedd's own recent counts stand in, for as long as its last failure is recent.
+        failed = [each.ended for each in runs if each.outcome == "activation_failed"] if patient else [now]
+        steps = ((max(failed), queue.recent),) if failed else ()
+    else:
+        restarted = queue.run != before.run or queue.total.attempts < before.total.attempts
+        base = Activations() if restarted else before.total
+        step = Activations(queue.total.attempts - base.attempts, max(0, queue.total.failures - base.failures))
+        steps += ((now, step),) if step != Activations() else ()
+    return Recent(runs, steps, queue.run, queue.total)
 
 
 def _explained(run: Run, queue: Queue | None) -> Run:

@@ -11,10 +11,12 @@ from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.pool import Size
 from htcondor_exporter.model.roster import Record
 
+_CPU_DIGITS = 3  # so that fractions add up to the same, in whatever order the ads come
+
 
 def size_of(startds: Sequence[Startd], younger_than: float = math.inf) -> Size:
     slots = [slot for startd in startds for slot in startd.slots if startd.seen - slot.heard < younger_than]
-    return Size(len(slots), sum([slot.total.cpus for slot in slots if not slot.backfill]))
+    return Size(len(slots), round(sum([slot.total.cpus for slot in slots if not slot.backfill]), _CPU_DIGITS))
 
 
 def learn_size(record: Record, startds: Sequence[Startd]) -> Record:
@@ -28,7 +30,7 @@ def learn_size(record: Record, startds: Sequence[Startd]) -> Record:
 def expected_size(record: Record, startds: Sequence[Startd], host: Host | None, group: Group) -> Size:
     own = [_own_size(startd) for startd in startds]
     slots = max(record.slots, sum([size.slots for size in own])) or group.slots
-    cpus = max(record.cpus, sum([size.cpus for size in own])) if record.slots else group.cpus
+    cpus = max(record.cpus, round(sum([size.cpus for size in own]), _CPU_DIGITS)) if record.slots else group.cpus
     if host is None:
         return Size(slots, cpus)
     return Size(slots if host.slots is None else host.slots, cpus if host.cpus is None else host.cpus)

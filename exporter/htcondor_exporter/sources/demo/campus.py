@@ -1,6 +1,5 @@
 """The demo pool: a campus with a cluster, GPU nodes, Windows servers and desktops, and what ails it."""
 
-import math
 from functools import partial
 
 from msgspec.structs import replace
@@ -8,7 +7,7 @@ from msgspec.structs import replace
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.sources.demo import faults
-from htcondor_exporter.sources.demo.node import GIB, Build, Node
+from htcondor_exporter.sources.demo.node import FOR_EVER, GIB, Build, Node
 from htcondor_exporter.sources.demo.world import World
 
 DOMAIN = "demo.invalid"
@@ -44,7 +43,7 @@ def build_campus(start: float, healthy: bool) -> World:
     for group, pattern, numbers, build, jobs, share in _RACKS:
         for name in map(pattern.format, numbers):
             # The hung startd's ads never expire, so that it stays in Matched for as long as the demo runs.
-            own = replace(build, lifetime=math.inf) if name == "node042" else build
+            own = replace(build, lifetime=FOR_EVER) if name == "node042" else build
             nodes[name] = node = world.add(f"{name}.{DOMAIN}", own)
             hosts.append(Host(node.machine, build.slots, int(build.slots * build.each.cpus), group))
             if healthy or name not in _WITHOUT_SOUND_JOBS:

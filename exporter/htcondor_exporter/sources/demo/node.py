@@ -1,7 +1,6 @@
 """A simulated execute machine: one startd, its master and its host."""
 
 import itertools
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
@@ -15,6 +14,7 @@ from htcondor_exporter.sources.demo.collector import Collector
 from htcondor_exporter.sources.demo.timeline import Timeline
 
 GIB = 1 << 30
+FOR_EVER = 2**31 - 1
 MASTER = "master"
 LEASE = 2400  # for so long a shadow tries to reach a startd that has died
 
@@ -96,7 +96,7 @@ class Node:
 
     def hibernate(self) -> None:
         self.shut_down()
-        asleep = replace(self._sender, presence="offline", lifetime=math.inf)
+        asleep = replace(self._sender, presence="offline", lifetime=FOR_EVER)
         for collector, slot in itertools.product(self._collectors, self.slots.values()):
             if isinstance(slot, TopSlot):
                 collector.take_slot(

@@ -1,0 +1,17 @@
+"""The groups of machines that are out of sight. Their jobs still show, and a new label would start a new alert."""
+
+from htcondor_exporter.model.pool import FormerGroup, Pool
+from htcondor_exporter.model.roster import Roster
+
+_KEPT_SECONDS = 3600  # longer than a ghost's lease
+
+
+def former_groups(before: Pool, pool: Pool, roster: Roster) -> dict[str, FormerGroup]:
+    former = before.former_groups | {
+        name: FormerGroup(before.machines[name].group, pool.now)
+        for name in before.machines.keys() - pool.machines.keys()
+    }
+    if not pool.visible:
+        return former | {name: FormerGroup(record.group, pool.now) for name, record in roster.machines.items()}
+    oldest = pool.now - _KEPT_SECONDS
+    return {name: group for name, group in former.items() if group.left > oldest and name not in pool.machines}
