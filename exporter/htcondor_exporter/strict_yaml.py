@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import msgspec
 import yaml
@@ -19,7 +19,7 @@ _NODE_LIMIT = 500_000  # aliases can blow a small file up without bound
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A section of a settings file. A ValueError from `__post_init__` is reported with the section's line."""
+    """A section of a settings file. A ValueError from `__post_init__` gets the line of the `key` it starts with."""
 
 
 def load(path: str | Path, schema: type[T]) -> T:
@@ -34,7 +34,8 @@ def load(path: str | Path, schema: type[T]) -> T:
         return Path(path).parent / os.path.expanduser(str(value)) if kind is Path else kind.parse(str(value))  # noqa: PTH111 (pathlib raises on an unknown user)
 
     try:
-        return msgspec.convert(_without_empty_sections(data or {}), schema, dec_hook=decode_value)
+        data = {} if data is None else _without_empty_sections(data, _keys_of(schema))
+        return msgspec.convert(data, schema, dec_hook=decode_value)
     except msgspec.ValidationError as error:
         raise _located(str(error), root, schema, path) from None
 
@@ -69,11 +70,11 @@ def _check_nodes(root: yaml.Node | None, path: str | Path) -> None:
     raise InputError(f"holds more than {_NODE_LIMIT:,} values", path)
 
 
-def _without_empty_sections(data: Any) -> Any:
+def _without_empty_sections(data: Any, keys: set[str]) -> Any:
     """A section whose lines are all commented out reads as null, and means the defaults."""
     if isinstance(data, dict):
-        return {key: _without_empty_sections(value) for key, value in data.items() if value is not None}
-    return [_without_empty_sections(item) for item in data] if isinstance(data, list) else data
+        return {k: _without_empty_sections(v, keys) for k, v in data.items() if v is not None or k not in keys}
+    return [_without_empty_sections(item, keys) for item in data] if isinstance(data, list) else data
 
 
 def _located(message: str, root: yaml.Node | None, schema: type, path: str | Path) -> InputError:
@@ -86,12 +87,16 @@ def _located(message: str, root: yaml.Node | None, schema: type, path: str | Pat
         cause = f"unknown key `{unknown[1]}`" + (
             f"; did you mean `{near[0]}`?" if near != [unknown[1]] and near else ""
         )
+    elif named := re.match(r"`(\w+)`", cause):
+        steps.append(named[1])
     return InputError(f"{dotted}: {cause}" if dotted else cause, path, _line_of(root, steps))
 
 
-def _keys_of(schema: type) -> set[str]:
-    _, sections = msgspec.json.schema_components([schema], schema_hook=lambda _: {"type": "string"})
-    return {key for section in sections.values() for key in section.get("properties", ())}
+def _keys_of(kind: object) -> set[str]:
+    """Every key of a section, and of the sections within it."""
+    if isinstance(kind, type) and issubclass(kind, msgspec.Struct):
+        return {key for field in msgspec.structs.fields(kind) for key in (field.encode_name, *_keys_of(field.type))}
+    return {key for part in get_args(kind) for key in _keys_of(part)}
 
 
 def _line_of(node: yaml.Node | None, steps: list[str]) -> int:
