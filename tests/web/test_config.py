@@ -32,7 +32,7 @@ VERIFY = TLS + "  client_auth_type: RequireAndVerifyClientCert\n  client_ca_file
         (VERIFY + "  client_allowed_sans: []\n", "would let nobody in"),
         (VERIFY.replace("ca.pem", "key.pem"), "key.pem: holds no PEM certificate"),
         ("basic_auth_users:\n  alice: hunter2\n", "'alice' needs a bcrypt hash"),
-        ("basic_auth_users:\n  alice:\n", "no user with a password hash"),
+        ("basic_auth_users:\n  alice:\n", "'alice' needs a bcrypt hash"),
         ("http_server_config: {http2: true}\n", "`http2` is not implemented"),
         ("http_server_config: {headers: {Content-Length: 1}}\n", "'Content-Length' cannot be set"),
         ('http_server_config: {headers: {X-Frame-Options: "a\\nb"}}\n', "one line"),

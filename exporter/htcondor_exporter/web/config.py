@@ -48,15 +48,15 @@ class _HTTPSettings(Settings, frozen=True):
 class _WebSettings(Settings, frozen=True):
     tls_server_config: TLSSettings | None = None
     http_server_config: _HTTPSettings = _HTTPSettings()
-    basic_auth_users: dict[str, str] | None = None
+    basic_auth_users: dict[str, str | None] | None = None
 
     def __post_init__(self) -> None:
-        if self.basic_auth_users == {}:  # also a lone user whose hash was left out, which must not open the door
+        if self.basic_auth_users == {}:  # which must not open the door
             raise ValueError("`basic_auth_users` has no user with a password hash; add one or remove the key")
         for user, hashed in (self.basic_auth_users or {}).items():
             if ":" in user:
                 raise ValueError(f"basic_auth_users: the name {user!r} cannot hold a colon")
-            if not _BCRYPT_HASH.fullmatch(hashed):
+            if not _BCRYPT_HASH.fullmatch(hashed or ""):
                 raise ValueError(f"basic_auth_users: {user!r} needs a bcrypt hash; make one with `htpasswd -nBC 10 ''`")
 
 
@@ -80,7 +80,7 @@ def load_web_config(path: Path) -> WebConfig:
     return WebConfig(
         tls=tls,
         ssl_context=tls.context() if tls else None,
-        users=settings.basic_auth_users or {},
+        users={user: hashed or "" for user, hashed in (settings.basic_auth_users or {}).items()},
         headers={name: str(value).strip() for name, value in settings.http_server_config.headers.items()},
         stamps=stamps,
     )
