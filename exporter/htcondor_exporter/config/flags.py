@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from htcondor_exporter import strict_yaml
+from htcondor_exporter.config.overview import FAMILIES, Overview
 from htcondor_exporter.config.settings import Config
 from htcondor_exporter.durations import Duration
 from htcondor_exporter.errors import InputError
@@ -54,6 +55,13 @@ def add_pool_flags(parser: argparse.ArgumentParser) -> None:
     add("--poll.timeout", type=duration, metavar="DURATION", help="a poll's deadline (default: 3/4 of the interval)")
     add("--log.level", choices=("debug", "info", "warn", "error"), help="default: info")
     add("--log.format", choices=("logfmt", "json"), help="default: logfmt")
+    add = parser.add_argument_group("families of overview metrics").add_argument
+    for family, text in FAMILIES.items():
+        add(
+            f"--collector.{family.replace('_', '-')}",
+            action=argparse.BooleanOptionalAction,
+            help=f"{text} (default: {'on' if getattr(Overview(), family) else 'off'})",
+        )
 
 
 def add_web_flags(parser: argparse.ArgumentParser) -> None:
@@ -86,6 +94,7 @@ def load_config(arguments: argparse.Namespace) -> Config:
             state_dir=flag("state.dir"),
             inventories=flag("inventory") and tuple(arguments.inventory),
             probes=_with(config.probes, enabled=flag("probe")),
+            overview=_with(config.overview, **{family: flag(f"collector.{family}") for family in FAMILIES}),
             poll=_with(config.poll, interval=flag("poll.interval"), timeout=flag("poll.timeout")),
             log=_with(config.log, level=flag("log.level"), format=flag("log.format")),
             web=_with(

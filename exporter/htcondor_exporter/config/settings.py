@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from htcondor_exporter.config.inventory import InventorySettings
+from htcondor_exporter.config.overview import CustomMetric, Overview, check_distinct
 from htcondor_exporter.config.thresholds import Count, Ratio, Thresholds, minutes
 from htcondor_exporter.config.values import Expression, Pattern, any_matches
 from htcondor_exporter.durations import Duration
@@ -109,6 +110,8 @@ class Config(Settings, frozen=True):
     forget_after: Duration = Duration(30 * 86400)
     expressions: Expressions = Expressions()
     series: Series = Series()
+    overview: Overview = Overview()
+    custom_metrics: tuple[CustomMetric, ...] = ()
     thresholds: Thresholds = Thresholds()
 
     def __post_init__(self) -> None:
@@ -122,6 +125,7 @@ class Config(Settings, frozen=True):
         sources = [inventory.name for inventory in self.inventory_settings]
         if twice := [name for name in sources if sources.count(name) > 1]:
             raise ValueError(f"the inventory {twice[0]} is given twice")
+        check_distinct(self.custom_metrics)
 
     @property
     def collectors(self) -> tuple[str, ...]:
@@ -131,6 +135,10 @@ class Config(Settings, frozen=True):
     @property
     def inventory_settings(self) -> tuple[InventorySettings, ...]:
         return tuple(InventorySettings(item) if isinstance(item, str) else item for item in self.inventories)
+
+    @property
+    def custom_metrics_on(self) -> tuple[CustomMetric, ...]:
+        return self.custom_metrics if self.overview.custom else ()
 
     def group(self, name: str) -> Group:
         return next((group for group in self.groups if group.name == name), None) or Group(name)

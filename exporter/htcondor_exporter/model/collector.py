@@ -4,6 +4,7 @@ import re
 from typing import Literal
 
 from htcondor_exporter.model.base import Value
+from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
 
 State = Literal["Owner", "Unclaimed", "Matched", "Claimed", "Preempting", "Shutdown", "Delete", "Backfill", "Drained"]
 Activity = Literal["Idle", "Busy", "Retiring", "Vacating", "Suspended", "Benchmarking", "Killing"]
@@ -111,6 +112,9 @@ class CollectorAds(Value, frozen=True):
     offset: float = 0.0  # its clock, less our timeline
     started: float | None = None  # on its own clock; None when its own ad is missing
     unusable: int = 0
+    vitals: Vitals | None = None
+    dropped: DroppedQueries | None = None
+    negotiators: tuple[Negotiator, ...] = ()
 
 
 def startd_name(slot_name: str) -> str:

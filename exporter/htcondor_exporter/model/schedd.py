@@ -3,6 +3,7 @@
 from typing import Literal
 
 from htcondor_exporter.model.base import Value
+from htcondor_exporter.model.daemons import Load, Vitals
 
 Outcome = Literal[
     "finished",
@@ -44,6 +45,8 @@ class Queue(Value, frozen=True):
     recent: Activations = Activations()  # over HTCondor's own window, 20 minutes by default
     offset: float = 0.0  # its clock, less our timeline
     unusable: int = 0
+    vitals: Vitals | None = None
+    load: Load = Load()
 
 
 class Run(Value, frozen=True):

@@ -1,0 +1,61 @@
+"""What the central daemons say of themselves."""
+
+from typing import Literal, NamedTuple
+
+from htcondor_exporter.model.base import Value
+
+NEGOTIATOR = "negotiator"
+
+
+class DaemonId(NamedTuple):
+    kind: str  # collector, negotiator or schedd
+    name: str
+
+
+class Vitals(Value, frozen=True):
+    started: float  # on its own clock
+    uptime: float
+    duty_cycle: float | None = None
+
+
+class DroppedQueries(Value, frozen=True):
+    total: int
+    recent: int
+
+
+class Cycle(Value, frozen=True):
+    seconds: float
+    matches: int
+    rejections: int
+
+
+class Negotiator(Value, frozen=True):
+    name: str
+    heard: float
+    vitals: Vitals | None = None
+    cycle: Cycle | None = None  # the last one that ended
+    resting_since: float | None = None  # when that was; with no cycle yet, when it started
+
+
+class Transfers(Value, frozen=True):
+    direction: Literal["upload", "download"]
+    active: int
+    waiting: int
+    limit: int  # 0 for none
+    longest_wait: float
+
+
+class Load(Value, frozen=True):
+    """How much a schedd has on its hands. What it did not say is None, or left out."""
+
+    jobs: dict[str, int] = {}  # by status
+    shadows: int | None = None
+    most_shadows: int | None = None
+    transfers: tuple[Transfers, ...] = ()
+
+
+class Start(NamedTuple):
+    """One run of a daemon."""
+
+    started: float  # on its own clock
+    noticed: float | None  # None for the run that was under way when the exporter first looked
