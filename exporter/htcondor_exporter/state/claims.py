@@ -38,7 +38,7 @@ def compare_claims(
                 holds_slot=slot.claim == job.claim if slot and job.claim else None,
             )
             identity = (schedd, job.cluster, job.proc, job.claim)
-            if jobs_on[job.slot] > 1 and (slot or _is_one_slot(job)):
+            if jobs_on[job.slot] > 1 and (slot or _is_one_slot(job) or confirm.saw(("shared", *identity))):
                 confirmed = confirm.see(("shared", *identity), source.answered)
                 if confirmed or source.up:
                     sharing[job.slot, job.host].append(replace(claim, confirmed=confirmed))

@@ -12,6 +12,9 @@ class Confirmations:
         self._before = before
         self.sightings: dict[Hashable, tuple[float, ...]] = {}  # a mismatch that is not seen again is dropped
 
+    def saw(self, mismatch: Hashable) -> bool:
+        return mismatch in self._before
+
     def see(self, mismatch: Hashable, *answered: float) -> bool:
         """`answered` holds the moment of each answer that shows it. An answer that merely stands confirms nothing."""
         first = self.sightings[mismatch] = self._before.get(mismatch, answered)

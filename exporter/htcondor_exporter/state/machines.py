@@ -145,7 +145,8 @@ def _diagnose(record: Record, machine: Machine, group: Group, scene: Scene) -> t
     if group.optional and record.status != "present" and not alive:
         if alive is False or cause == "shut_down":
             # Its grace starts anew when the excuse ends, as on a Monday morning.
-            return replace(record, away_since=scene.at), replace(machine, status="offline", alive=alive)
+            excused = replace(machine, status="offline", silent_for=0.0, alive=alive)
+            return replace(record, away_since=scene.at), excused
         if scene.config.probes.enabled and not record.probed and scene.patient:
             return record, replace(machine, status=None)
     return record, replace(machine, cause=cause, alive=alive, clues=evidence.clues)

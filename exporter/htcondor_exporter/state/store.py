@@ -2,6 +2,7 @@
 
 import contextlib
 import hashlib
+import itertools
 import logging
 import os
 import re
@@ -121,6 +122,8 @@ class RosterStore:
                 return
             if mode != "ro" and not os.access(self.path.parent, os.W_OK):
                 raise InputError("the state folder cannot be written", self.path.parent)
+            if mode != "ro" and self.path.exists() and not os.access(self.path, os.W_OK):
+                raise InputError("the roster cannot be written", self.path)
             uri = f"{self.path.absolute().as_uri()}?mode={mode}"
             with contextlib.closing(sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS)) as db, db:
                 (version,) = db.execute("PRAGMA user_version").fetchone()
@@ -137,10 +140,9 @@ class RosterStore:
             raise InputError(f"the roster cannot be used: {error.strerror}", self.path) from None
 
     def _set_aside(self, damage: DamagedRoster, now: float) -> None:
-        aside = self.path.with_name(f"{self.path.name}.damaged-{now:.0f}")
+        names = (self.path.with_name(f"{self.path.name}.damaged-{moment}") for moment in itertools.count(int(now)))
         try:
-            aside.hardlink_to(self.path)  # unlike a rename, it never replaces an earlier one
-            self.path.unlink()
+            aside = self.path.rename(next(name for name in names if not name.exists()))
         except OSError as error:
             raise InputError(f"the damaged roster cannot be set aside: {error.strerror}", self.path) from None
         log.error("%s; it is set aside as %s, and a new one is begun", damage, aside.name)

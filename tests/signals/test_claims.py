@@ -1,0 +1,113 @@
+import pytest
+from msgspec.structs import replace
+
+from htcondor_exporter.model.schedd import Queue
+from tests.state.watching import DOWN, START, Watch, job, partitioned, startd, with_slot
+
+SLOT = "slot1_1@a"
+HOLDING_3 = partitioned("a", ["1#3"])
+
+
+def queues(**jobs):
+    return {"schedds": list(jobs), "schedd": {name: own and Queue(tuple(own)) for name, own in jobs.items()}}
+
+
+def on_slot(*numbers):
+    return [job(number, SLOT, f"1#{number}") for number in numbers]
+
+
+def test_a_duplicate_needs_two_answers_and_names_the_holder_first():
+    watch, jobs = Watch(), queues(s1=on_slot(1, 2), s2=on_slot(3))
+
+    watch.poll(HOLDING_3, **jobs)
+    assert (watch.series("slot_claims"), watch.series("duplicate_claim_slots")) == ({}, {"": 0})
+    assert [finding.unconfirmed for finding in watch.findings] == [True, True]
+
+    watch.poll(HOLDING_3, **jobs)
+    (finding,) = watch.found("DuplicateClaims")
+    assert watch.series("slot_claims") == {f"a default {SLOT}": 3}
+    assert watch.series("machine_ghost_jobs") == {"a default": 2}
+    assert set(watch.series("machine_fault_source_info")) == {"a default s1 schedd", "a default s2 schedd"}
+    assert (finding.severity, finding.slot) == ("critical", SLOT)
+    assert finding.evidence[0].startswith("job 3.0 of s2")
+    assert [line.rpartition(": ")[2] for line in finding.evidence] == ["holds the slot", "a ghost", "a ghost"]
+
+
+def test_the_same_two_jobs_must_be_in_both_answers():
+    watch = Watch()
+    for number in range(5):
+        watch.poll(**queues(s1=on_slot(number), s2=on_slot(99)))
+        assert watch.series("duplicate_claim_slots") == {"": 0}
+
+
+def test_an_answer_that_merely_stands_confirms_nothing():
+    watch = Watch()
+    watch.poll(HOLDING_3, **queues(s1=on_slot(1), s2=on_slot(3)))
+
+    watch.poll(HOLDING_3, **queues(s1=DOWN, s2=on_slot(3)))
+
+    assert (watch.series("duplicate_claim_slots"), watch.series("ghost_jobs")) == ({"": 0}, {"": 0})
+
+
+def test_with_some_schedds_down_the_count_is_a_lower_bound_and_with_all_it_is_unknown():
+    watch = Watch()
+    watch.wait(2, HOLDING_3, **queues(s1=on_slot(1), s2=on_slot(2, 3)))
+
+    watch.wait(4, HOLDING_3, **queues(s1=DOWN, s2=on_slot(2, 3)))
+    assert watch.series("slot_claims") == {f"a default {SLOT}": 2}
+
+    watch.wait(4, HOLDING_3, **queues(s1=DOWN, s2=DOWN))
+    assert watch.series("duplicate_claim_slots") == watch.series("ghost_jobs") == {}
+
+
+def test_one_schedd_under_two_names_makes_no_duplicate():
+    watch = Watch()
+    watch.wait(3, **queues(s1=on_slot(1), alias=on_slot(1)))
+    assert watch.findings == []
+
+
+def test_duplicates_on_a_static_slot_outlast_its_ad():
+    watch, jobs = Watch(), queues(s1=[job(number, "slot1@a", f"1#{number}") for number in (1, 2, 3)])
+    watch.wait(2, startd("a"), **jobs)
+
+    watch.wait(5, of={"cm": DOWN}, **jobs)
+
+    assert watch.series("slot_claims") == {"a default slot1@a": 3}
+
+
+@pytest.mark.parametrize(
+    ("ad", "born", "ghosts"),
+    [
+        (HOLDING_3, START - 600, 1),
+        (partitioned("a"), START - 600, 1),
+        (partitioned("a", ["1#1"]), START - 600, 0),
+        (partitioned("a", ["1#3"], age=200), START, 0),  # the ad is older than the shadow
+        (partitioned("a", listed=1), START - 600, 0),
+        (partitioned("a", age=700), START - 9000, 0),
+        (with_slot(partitioned("a"), children=None), START - 600, 0),
+    ],
+)
+def test_ghosts(ad, born, ghosts):
+    watch = Watch()
+    watch.wait(2, ad, **queues(s1=[job(1, SLOT, "1#1", born)]))
+    assert watch.series("ghost_jobs") == {"": ghosts}
+
+
+def test_an_unadvertised_child_must_be_the_same_child_in_two_answers():
+    watch = Watch()
+    for born, expected in ((1, {}), (2, {}), (2, {"a default": 1})):
+        watch.poll(with_slot(partitioned("a", listed=1), children_since=(born,)))
+        assert watch.series("machine_dynamic_slots_unadvertised") == expected
+
+
+@pytest.mark.parametrize(
+    ("waited", "changes", "stalled"),
+    [(25, {}, 1), (15, {}, 0), (25, {"executing": True}, 0), (25, {"parallel": True}, 0), (25, {"claim": ""}, 0)],
+)
+def test_stalled_activations(waited, changes, stalled):
+    watch = Watch()
+    waiting = replace(job(1, "slot1@a", "1#1", START + 60 - waited, executing=False), **changes)
+
+    watch.poll(with_slot(startd("a"), state="Claimed", claim="1#1", since=-waited), **queues(s1=[waiting]))
+
+    assert watch.series("stalled_activations") == {"": stalled}
