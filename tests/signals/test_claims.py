@@ -66,6 +66,12 @@ def test_one_schedd_under_two_names_makes_no_duplicate():
     assert watch.findings == []
 
 
+def test_a_job_whose_id_a_dump_lacks_is_shown_as_unknown():
+    watch = Watch()
+    watch.poll(**queues(s1=on_slot(-1, -2)))
+    assert [line[:11] for line in watch.findings[0].evidence] == ["job ? of s1"] * 2
+
+
 def test_duplicates_on_a_static_slot_outlast_its_ad():
     watch, jobs = Watch(), queues(s1=[job(number, "slot1@a", f"1#{number}") for number in (1, 2, 3)])
     watch.wait(2, startd("a"), **jobs)

@@ -14,7 +14,7 @@ CAUSES: dict[Cause, str] = {
     "startd_down": "the host is up, but its startd is not running",
     "host_unreachable": "the host cannot be reached",
     "shut_down": "HTCondor was shut down cleanly there, and has not come back",
-    "never_seen": "it is in the inventory, but has never joined the pool",
+    "never_seen": "it is in the inventory, and has not been seen in the pool",
     "unknown": "the cause is unknown",
 }
 CURES: dict[Cause, str] = {
@@ -23,8 +23,8 @@ CURES: dict[Cause, str] = {
     "startd_down": "Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.",
     "host_unreachable": "Check the machine's power and network, and any firewall on the way.",
     "shut_down": "Start HTCondor again, or mark the machine as in maintenance or retired.",
-    "never_seen": "Check that HTCondor is running there with the right CONDOR_HOST, or take it off the inventory.",
-    "unknown": "Log in to the machine and read StartLog and MasterLog.",
+    "never_seen": "Check that HTCondor runs there with the right CONDOR_HOST and UPDATE_COLLECTOR_WITH_TCP = true, or unlist it.",
+    "unknown": "Read StartLog there. If the startd is well, set UPDATE_COLLECTOR_WITH_TCP = true; if it is hung, restart it.",
 }
 REASONS: dict[Reason, str] = {
     "timed_out_or_refused": "the startd did not answer in time, or refused without a reason",

@@ -91,5 +91,6 @@ def _describe(claims: Sequence[Claim]) -> list[str]:
     for claim in ordered[:_MOST_LISTED]:
         running = "" if claim.seconds is None else f", running for {humanize(claim.seconds)}"
         role = {True: "holds the slot", False: "a ghost", None: "no slot ad to compare with"}[claim.holds_slot]
-        lines.append(f"job {claim.job.cluster}.{claim.job.proc} of {claim.schedd}{running}: {role}")
+        job = f"{claim.job.cluster}.{claim.job.proc}" if min(claim.job.cluster, claim.job.proc) >= 0 else "?"
+        lines.append(f"job {job} of {claim.schedd}{running}: {role}")
     return lines + ([f"and {len(ordered) - _MOST_LISTED:,} more"] if ordered[_MOST_LISTED:] else [])

@@ -77,10 +77,6 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
             age = humanize(machine.silent_for)
             evidence = [f"its oldest ad is {age} old; ads are stale from {humanize(config.thresholds.ad_stale)}"]
             steps = [show_slots(name, "time() - LastHeardFrom", "UpdatesLost")]
-            if machine.cause == "unknown":
-                steps.append(
-                    f"If the startd is running well, its updates are being dropped. {CURES['updates_not_arriving']}"
-                )
             summary = f"{name} has stopped updating"
             yield about_machine(pool, name, "HTCondorMachineAdStale", summary, evidence, steps, diagnosed=True)
         if is_lossy(updates, config.thresholds):

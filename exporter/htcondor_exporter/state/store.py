@@ -35,10 +35,14 @@ class DamagedRoster(InputError):
     pass
 
 
+def state_folder(config: Config) -> Path:
+    default = Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser()) / "htcondor-exporter"
+    return config.state_dir or Path(os.environ.get("STATE_DIRECTORY", "").partition(":")[0] or default)
+
+
 def roster_path(config: Config) -> Path:
     """Each pool has its own roster. One whose collectors have partly changed is still the same pool."""
-    default = Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser()) / "htcondor-exporter"
-    folder = config.state_dir or Path(os.environ.get("STATE_DIRECTORY", "").partition(":")[0] or default)
+    folder = state_folder(config)
     collectors = sorted(map(_canonical, config.collectors))
     digest = hashlib.sha256(",".join(collectors).encode()).hexdigest()[:8]
     path = folder / f"roster-{re.sub(r'[^a-z0-9.-]', '_', collectors[0])[:64]}-{digest}.sqlite"
