@@ -23,6 +23,16 @@ class _Lanes(NamedTuple):
     patience: float  # the wait after which a question gives its lane up
 
 
+class _Queued(NamedTuple):
+    question: Question
+    since: float
+
+    @property
+    def last_start(self) -> float:
+        """A retry needs a fair chance, or the same few would always get the scraps of a poll, and never heal."""
+        return (self.since + self.question.deadline) / 2 if self.question.failed_before else self.question.deadline
+
+
 _LARGE_ANSWER = 2000  # ads; these take memory, so few run at once
 _LARGE = _Lanes(min(4, max(2, len(os.sched_getaffinity(0)))), patience=1.0)
 _SMALL = _Lanes(6, patience=0.05)
@@ -36,18 +46,21 @@ class Dispatcher:
     def __init__(self) -> None:
         self.credentials: Credentials = None  # when they change, workers are replaced as they come free
         self._nursery = Nursery(work)
-        self._queued: list[Question] = []
+        self._queued: dict[SourceId, _Queued] = {}
         self._busy: list[Worker] = []
         self._spare: list[Worker] = []
+        self._shortage = ""
 
     @property
     def open_questions(self) -> list[Question]:
-        return [*self._queued, *(worker.question for worker in self._busy)]
+        return [queued.question for queued in self._queued.values()] + [worker.question for worker in self._busy]
 
     def submit(self, questions: Sequence[Question]) -> None:
-        """They start in this order. A source that has a question open is left alone."""
-        open_sources = {question.source for question in self.open_questions}
-        self._queued += [question for question in questions if question.source not in open_sources]
+        """They start in this order, retries last. A source that has a question open is left alone."""
+        now, asked = clock.now(), {worker.question.source for worker in self._busy}
+        for question in questions:
+            if question.source not in asked:
+                self._queued.setdefault(question.source, _Queued(question, now))
 
     def only_waiting(self, seconds: float) -> bool:
         """Whether every question that a poll waits for has been left waiting that long."""
@@ -78,24 +91,29 @@ class Dispatcher:
         done = select.select([worker.channel for worker in late], [], [], 0)[0] if late else []
         timed_out = "timed out: no whole answer before the deadline; it is hung, overloaded or cut off"
         answers = [self._finish(w, w.answer() if w.channel in done else w.failure(timed_out)) for w in late]
-        # A retry that has not had its turn keeps its last error, and goes first next time.
-        unasked = [question for question in self._queued if now >= question.deadline and not question.failed_before]
-        self._queued = [question for question in self._queued if now < question.deadline]
-        crowded = "timed out before its turn came; raise --poll.timeout"
-        return answers + [Answer(question.source, now, error=crowded) for question in unasked]
+        unasked = [
+            self._queued.pop(source) for source, queued in list(self._queued.items()) if now >= queued.last_start
+        ]
+        # These go first next time, having waited longest. A retry keeps its last error.
+        reason = self._shortage or "timed out before its turn came; raise --poll.timeout"
+        return answers + [Answer(q.source, since, error=reason) for q, since in unasked if not q.failed_before]
 
     def _start_queued(self) -> None:
         if not self._queued:
             return
         held = Counter(_lanes(w.question) for w in self._busy if w.waiting_for() < _lanes(w.question).patience)
         daemons: set[SourceId] = {worker.question.daemon for worker in self._busy}
-        for question in self._queued[:]:
+        for question, _ in sorted(self._queued.values(), key=lambda queued: queued.question.failed_before):
             lanes = _lanes(question)
             if held[lanes] < lanes.width and question.daemon not in daemons and len(self._busy) < _MOST_WORKERS:
-                worker = self._free_worker()
+                try:
+                    worker, self._shortage = self._free_worker(), ""
+                except OSError as error:  # the question waits for a worker to come free
+                    self._shortage = f"not asked, since no worker process can be started: {error.strerror or error}"
+                    return
                 worker.ask(question)
                 self._busy.append(worker)
-                self._queued.remove(question)
+                del self._queued[question.source]
                 daemons.add(question.daemon)
                 held[lanes] += 1
 

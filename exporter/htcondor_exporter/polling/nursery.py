@@ -1,6 +1,7 @@
 """Forks workers from a process that stays small, so that they start at once and hold no old state of the pool."""
 
 import contextlib
+import errno
 import gc
 import logging
 import os
@@ -26,17 +27,19 @@ class Nursery:
         self._start()
 
     def spawn(self) -> tuple[int, socket.socket]:
-        """A new worker's process id, and the channel to it."""
+        """A new worker's process id, and the channel to it. Raises OSError when the system has none to give."""
         ours, theirs = socket.socketpair()
-        with theirs:
+        with theirs, contextlib.ExitStack() as on_failure:
+            on_failure.enter_context(ours)
             try:
-                return self._request(theirs), ours
-            except (OSError, ValueError):
-                log.warning("the process that starts workers has failed; replacing it")
-                os.kill(self._pid, signal.SIGKILL)
-                self.close()
-                self._start()
-                return self._request(theirs), ours
+                reply = self._request(theirs)
+            except OSError:
+                self._replace()
+                reply = self._request(theirs)
+            if reply < 0:
+                raise OSError(-reply, os.strerror(-reply))
+            on_failure.pop_all()
+        return reply, ours
 
     def end(self, pid: int) -> None:
         with contextlib.suppress(OSError):  # then its workers have died with it
@@ -47,15 +50,26 @@ class Nursery:
         os.waitpid(self._pid, 0)
 
     def _request(self, channel: socket.socket) -> int:
+        """A process id, or an error's number negated."""
         socket.send_fds(self._channel, [b"new"], [channel.fileno()])
-        return int(self._channel.recv(32))
+        if not (reply := self._channel.recv(32)):
+            raise ConnectionResetError("the process that starts workers has ended")
+        return int(reply)
+
+    def _replace(self) -> None:
+        failed, channel = self._pid, self._channel
+        os.kill(failed, signal.SIGKILL)
+        self._start()
+        channel.close()
+        os.waitpid(failed, 0)
+        log.warning("the process that starts workers had failed, and is replaced")
 
     def _start(self) -> None:
-        self._channel, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-        self._channel.settimeout(_REPLY_SECONDS)
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        ours.settimeout(_REPLY_SECONDS)
         gc.freeze()  # so that collections do not copy the pages that all these processes share
         with theirs:
-            self._pid = _fork("nursery", theirs, self._serve)
+            self._pid, self._channel = _fork("nursery", theirs, self._serve), ours
 
     def _serve(self, channel: socket.socket) -> None:
         living: set[int] = set()
@@ -70,8 +84,11 @@ class Nursery:
                     break
                 if descriptors:
                     with socket.socket(fileno=descriptors[0]) as theirs:
-                        living.add(pid := _fork("worker", theirs, self._work))
-                    channel.send(str(pid).encode())
+                        try:
+                            living.add(reply := _fork("worker", theirs, self._work))
+                        except OSError as error:
+                            reply = -(error.errno or errno.EAGAIN)
+                    channel.send(str(reply).encode())
                 elif (pid := int(message)) in living:
                     os.kill(pid, signal.SIGKILL)
                     living.remove(pid)

@@ -14,7 +14,7 @@ from htcondor_exporter.model.answers import PROBES, Answer
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.polling.dispatcher import Dispatcher
 from htcondor_exporter.polling.plan import Plan, probe_question
-from htcondor_exporter.sources.token import read_token
+from htcondor_exporter.sources.token import make_token_folder, read_token
 from htcondor_exporter.state.advance import Memory
 
 log = logging.getLogger(__name__)
@@ -86,10 +86,13 @@ class Poller:
             return
         try:
             token = read_token(config.token_file)
-            self._token_folder = self._token_folder or tempfile.TemporaryDirectory(prefix="htcondor-exporter-")
+            if not self._token_folder or not Path(self._token_folder.name, "token").is_symlink():  # as after a clean-up
+                self._token_folder = make_token_folder()
             self._dispatcher.credentials, trouble = (token, Path(self._token_folder.name)), token.trouble()
-        except (InputError, OSError) as error:
+        except InputError as error:
             trouble = f"{error}; the last good token stays in use"
+        except OSError as error:
+            trouble = f"the token cannot be handed to HTCondor without a writable /dev/shm or /tmp: {error}"
         if trouble and trouble != self._token_trouble:
             log.warning("%s", trouble)
         self._token_trouble = trouble

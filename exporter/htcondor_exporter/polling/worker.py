@@ -21,7 +21,7 @@ from htcondor_exporter.sources.token import Token
 
 log = logging.getLogger(__name__)
 
-Credentials = tuple[Token, Path] | None  # with a folder to lay the token out in
+Credentials = tuple[Token, Path] | None  # with its folder from `make_token_folder`
 
 # The bindings leak memory and sockets, above all in history queries and after errors.
 _MOST_QUESTIONS = 200

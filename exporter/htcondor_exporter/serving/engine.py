@@ -47,7 +47,7 @@ class Engine:
             self._store.write(self._memory.roster, (), clock.now())
         except InputError:
             # A full or read-only disk is no reason to stay blind, if there is a roster to go on from.
-            if not self._store.path.is_file():
+            if start.first and not self._store.path.is_file():
                 raise
             self._memory = Memory(self._store.read())
 
@@ -140,4 +140,8 @@ def main(parent: int, descriptor: int) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    try:
+        main(*map(int, sys.argv[1:]))
+    except Exception:
+        log.exception("the polling process has crashed; please report this")
+        sys.exit(1)

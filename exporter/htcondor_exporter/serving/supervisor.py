@@ -6,7 +6,9 @@ import logging
 import signal
 from collections.abc import Callable
 
-from htcondor_exporter import __version__
+from msgspec.structs import replace
+
+from htcondor_exporter import __version__, clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import STANDING_POLLS
 from htcondor_exporter.errors import InputError
@@ -14,7 +16,6 @@ from htcondor_exporter.logs import set_up_logging
 from htcondor_exporter.serving.engine_process import EngineProcess
 from htcondor_exporter.serving.messages import Reload, Start
 from htcondor_exporter.snapshot import Snapshot
-from htcondor_exporter.sources.token import read_token
 from htcondor_exporter.web.server import WebServer
 
 log = logging.getLogger(__name__)
@@ -28,6 +29,8 @@ class Supervisor:
         self._load_config = load_config
         self._config = load_config()
         self._hangups = asyncio.Event()
+        self._spawned = clock.now()
+        self._reload_failed = False
         self._withdrawal: asyncio.TimerHandle | None = None
 
     async def run(self) -> None:
@@ -66,6 +69,8 @@ class Supervisor:
 
     async def _follow_engine(self) -> None:
         self._engine.send(Reload(self._config))
+        if self._reload_failed:
+            self._engine.send(Reload(None))
         try:
             while snapshot := await asyncio.wait_for(self._engine.next_snapshot(), 2 * self._patience):
                 self._show(snapshot)
@@ -74,30 +79,35 @@ class Supervisor:
             log.error("the polling process is stuck; starting a new one")
 
     async def _restart_engine(self) -> None:
+        """At most once an interval, so that a crash at every poll puts no more load on the pool."""
         while True:
             await self._engine.stop()
-            await asyncio.sleep(_RESTART_PAUSE_SECONDS)
+            await asyncio.sleep(max(_RESTART_PAUSE_SECONDS, self._spawned + self._config.poll.interval - clock.now()))
+            self._spawned = clock.now()
             try:
                 self._engine = await EngineProcess.spawn()
                 await asyncio.wait_for(self._engine.start(Start(self._config, first=False)), 2 * self._patience)
                 return
             except (InputError, OSError) as error:
                 log.error("polling cannot be restarted: %s", str(error) or "timed out")
-                await asyncio.sleep(self._config.poll.interval)
 
     @property
     def _patience(self) -> float:
         return max(_LEAST_PATIENCE_SECONDS, STANDING_POLLS * self._config.poll.interval)
 
     def _show(self, snapshot: Snapshot) -> None:
-        self._server.snapshot = snapshot
+        self._serve_snapshot(snapshot)
         if self._withdrawal:
             self._withdrawal.cancel()
         self._withdrawal = asyncio.get_running_loop().call_later(self._patience, self._withdraw)
 
     def _withdraw(self) -> None:
         log.error("no poll has ended for too long, so the pool's figures are withdrawn")
-        self._server.snapshot = self._stale
+        self._serve_snapshot(self._stale)
+
+    def _serve_snapshot(self, snapshot: Snapshot) -> None:
+        """Once ready, always ready: an exporter taken out of service could not report its own trouble."""
+        self._server.snapshot = replace(snapshot, ready=snapshot.ready or self._server.snapshot.ready)
 
     async def _reload_on_hangups(self) -> None:
         while await self._hangups.wait():
@@ -110,8 +120,10 @@ class Supervisor:
             self._config = await asyncio.to_thread(self._new_config)
         except InputError as error:
             log.error("the config was not reloaded, and the old one stays: %s", error)
+            self._reload_failed = True
             self._engine.send(Reload(None))
             raise
+        self._reload_failed = False
         set_up_logging(self._config.log)
         self._server.reload_enabled = self._config.web.enable_lifecycle
         self._engine.send(Reload(self._config))
@@ -122,8 +134,10 @@ class Supervisor:
         old, new = _fixed_at_start(self._config), _fixed_at_start(config)
         if changed := [key for key in old if old[key] != new[key]]:
             raise InputError(f"a change of `{changed[0]}` needs a restart")
-        if config.token_file:
-            read_token(config.token_file)
+        # Imported late, so that a server that is never reloaded stays small.
+        from htcondor_exporter.polling.preflight import check_files
+
+        check_files(config, in_use=self._config.inventory_settings)  # a mistyped name would retire all its machines
         return config
 
 

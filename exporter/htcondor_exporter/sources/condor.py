@@ -12,7 +12,7 @@ from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.cedar import Knock, knock
 from htcondor_exporter.sources.question import Question, SourceError
 from htcondor_exporter.sources.sinful import parse_sinful
-from htcondor_exporter.sources.token import Token, lay_out
+from htcondor_exporter.sources.token import Token, hold
 
 _DEFAULT_PORT = 9618
 _KNOCK_SECONDS = 20
@@ -32,7 +32,8 @@ _token: Token | None = None  # like HTCondor's own settings, one a process
 def use_token(token: Token, folder: Path) -> None:
     global _token
     _token = token
-    htcondor2.param["SEC_TOKEN_DIRECTORY"] = str(lay_out(token, folder))
+    hold(token)
+    htcondor2.param["SEC_TOKEN_DIRECTORY"] = str(folder)
 
 
 def configured_collectors() -> str:

@@ -1,10 +1,10 @@
 """The IDTOKEN that opens a secured pool."""
 
 import base64
-import contextlib
 import json
 import os
 import re
+import tempfile
 import time
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,6 +14,7 @@ from htcondor_exporter.errors import InputError
 from htcondor_exporter.text import MEGABYTE, read_text
 
 _JWT = re.compile(r"[\w-]+\.([\w-]+)\.[\w-]+", re.ASCII)
+_DESCRIPTOR = 99  # free in a new worker
 
 
 @dataclass(frozen=True)
@@ -47,17 +48,22 @@ def read_token(path: Path) -> Token:
     return Token(path, "\n".join(tokens) + "\n", max(expiries) if max(expiries) < 2**33 else None)
 
 
-def lay_out(token: Token, folder: Path) -> Path:
-    """A folder that HTCondor takes as this process's token directory.
+def make_token_folder() -> tempfile.TemporaryDirectory[str]:
+    """A token directory for HTCondor, good in any process that has called `hold`.
 
-    HTCondor wants a private file of our own, which a mounted secret is not. So the folder holds only a link to a file
-    in memory, and no copy of the secret reaches a disk.
+    HTCondor wants a private file of our own, which a mounted secret is not. So the folder has only a link to a file in
+    memory, and no copy of the secret reaches a disk. The folder is in memory too where it can be, for disks fill up.
     """
-    descriptor = os.memfd_create("token")
-    os.fchmod(descriptor, 0o600)
-    os.write(descriptor, token.text.encode())
-    own = folder / str(descriptor)
-    own.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with contextlib.suppress(FileExistsError):
-        (own / "token").symlink_to(f"/proc/self/fd/{descriptor}")
-    return own
+    try:
+        folder = tempfile.TemporaryDirectory(prefix="htcondor-exporter-", dir="/dev/shm")
+    except OSError:
+        folder = tempfile.TemporaryDirectory(prefix="htcondor-exporter-")
+    Path(folder.name, "token").symlink_to(f"/proc/self/fd/{_DESCRIPTOR}")
+    return folder
+
+
+def hold(token: Token) -> None:
+    with os.fdopen(os.memfd_create("token"), "w") as file:
+        os.fchmod(file.fileno(), 0o600)
+        file.write(token.text)
+        os.dup2(file.fileno(), _DESCRIPTOR)

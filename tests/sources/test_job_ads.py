@@ -1,0 +1,111 @@
+import classad2
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from htcondor_exporter.model.schedd import Activations, Job
+from htcondor_exporter.sources import job_ads
+from htcondor_exporter.sources.ads import Ad, UnusableAd
+
+SLOT = "slot1_1@ep1.test"
+CLAIM = "<127.0.0.5:9618?addrs=127.0.0.5-9618&sock=startd>#1700000000#12#..."
+JOB = {"ClusterId": 7, "ProcId": 0, "Owner": "someone", "NumShadowStarts": 2}
+RUNNING = JOB | {"RemoteHost": SLOT, "PublicClaimId": CLAIM, "ShadowBday": 1000}
+EPOCH = JOB | {"RemoteHost": SLOT, "ShadowBday": 1000, "EpochWriteDate": 1020}
+IDLE = JOB | {"LastRemoteHost": SLOT, "JobStatus": 1, "JobCurrentStartDate": 1000, "EnteredCurrentStatus": 1020}
+RAN, RAN_EARLIER = {"JobCurrentStartExecutingDate": 1001}, {"JobCurrentStartExecutingDate": 900}
+
+
+def ad(attributes):
+    return Ad(classad2.ClassAd(attributes))
+
+
+def test_attempts_count_recycled_shadows_and_not_first_starts():
+    own = ad(
+        {"ShadowsStarted": 7, "ShadowsRecycled": 3, "JobsStarted": 4, "JobsNotStarted": 2, "RecentShadowsStarted": 1}
+    )
+    assert job_ads.read_activations(own) == Activations(10, 2)
+    assert job_ads.read_activations(own, "Recent") == Activations(1, 0)
+
+
+def test_a_running_job_is_put_on_our_timeline():
+    assert job_ads.read_job(ad(RUNNING | RAN), offset=100) == Job(7, 0, SLOT, "127.0.0.5", "1700000000#12", 900)
+    assert not job_ads.read_job(ad(RUNNING | RAN_EARLIER), 0).executing
+
+
+def test_a_whole_claim_id_loses_its_secret():
+    job = job_ads.read_job(ad(RUNNING | {"PublicClaimId": "<[::1]:9618>#1#2#[Encryption=YES;]secret"}), 0)
+    assert (job.host, job.claim) == ("[::1]", "1#2")
+
+
+@pytest.mark.parametrize(
+    ("attributes", "outcome", "reason"),
+    [
+        (RAN | {"ExitCode": 0}, "finished", "unknown"),
+        (RAN | {"ExitCode": 1}, "errored", "unknown"),
+        (RAN | {"ExitBySignal": True}, "errored", "unknown"),
+        (RAN, "evicted", "unknown"),
+        (RAN | {"VacateReasonCode": 1013}, "evicted", "unknown"),
+        (RAN | {"VacateReasonCode": 1008}, "errored", "unknown"),
+        ({"VacateReasonCode": 6}, "errored", "unknown"),
+        (RAN_EARLIER | {"VacateReasonCode": 1006}, "activation_failed", "timed_out_or_refused"),
+        ({"VacateReasonCode": 1027}, "activation_failed", "requirements"),
+        ({"VacateReasonCode": 1013}, "activation_failed", "shutting_down"),
+        (RAN_EARLIER | {"VacateReasonCode": 1008}, "start_failed", "unknown"),
+        ({"VacateReasonCode": 1024}, "start_failed", "broken"),
+        ({}, "never_ran", "unknown"),
+    ],
+)
+def test_how_a_run_ended(attributes, outcome, reason):
+    run = job_ads.read_epoch(ad(EPOCH | attributes), offset=100)
+    assert (run.outcome, run.reason, run.slot, run.attempt, run.ended, run.seconds) == (
+        outcome,
+        reason,
+        SLOT,
+        2,
+        920,
+        20,
+    )
+
+
+@pytest.mark.parametrize(
+    ("attributes", "expected"),
+    [
+        ({"VacateReasonCode": 1006}, (2, "activation_failed")),
+        (RAN_EARLIER, (2, "never_ran")),
+        (RAN, None),
+        ({"HoldReasonCode": 13}, None),
+        ({"JobStatus": 2, "JobLastStartDate": 800, **RAN}, (1, "never_ran")),
+        ({"JobStatus": 2, "JobLastStartDate": 800, "NumJobStarts": 1, **RAN}, None),
+        ({"JobStatus": 2, "NumShadowStarts": 1}, None),
+    ],
+)
+def test_the_queue_tells_only_of_attempts_that_surely_never_ran(attributes, expected):
+    run = job_ads.read_retry(ad(IDLE | attributes), 0)
+    assert (run and (run.attempt, run.outcome)) == expected
+
+
+@pytest.mark.parametrize("lacking", ["ClusterId", "ProcId", "RemoteHost", "EpochWriteDate", "ShadowBday"])
+def test_a_record_without_its_essentials_is_unusable(lacking):
+    with pytest.raises(UnusableAd):
+        job_ads.read_epoch(ad({name: value for name, value in EPOCH.items() if name != lacking}), 0)
+
+
+ODD = st.sampled_from(["undefined", "error", "true", "-1", "0", "2", "1e300", '""', '"<>#"', "{1}", "[a = 1]", "1 / 0"])
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from([*job_ads.JOB_ATTRIBUTES, *job_ads.EPOCH_ATTRIBUTES, *job_ads.RETRY_ATTRIBUTES]), ODD
+    )
+)
+def test_odd_values_give_a_sound_result_or_an_unusable_ad(odd):
+    attributes = RUNNING | EPOCH | IDLE | {name: classad2.ExprTree(text) for name, text in odd.items()}
+    for read in (job_ads.read_job, job_ads.read_epoch, job_ads.read_retry):
+        try:
+            value = read(ad(attributes), 0)
+        except UnusableAd:
+            continue
+        assert msgspec.msgpack.decode(msgspec.msgpack.encode(value), type=type(value)) == value
+        assert "someone" not in repr(value)
