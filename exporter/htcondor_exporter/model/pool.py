@@ -6,6 +6,7 @@ import msgspec
 
 from htcondor_exporter.model.answers import SourceId
 from htcondor_exporter.model.collector import Slot, Startd, host_of, startd_name
+from htcondor_exporter.model.daemons import DaemonId, Negotiator, Start
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.roster import Cause, Status
 from htcondor_exporter.model.schedd import Activations, Job, Run
@@ -152,6 +153,8 @@ class Pool(Frozen, frozen=True):
     clock_step: float = 0.0  # the exporter's wall clock, less its timeline
     listed: dict[str, int] = {}  # how many hosts each inventory's last good list has
     former_groups: dict[str, FormerGroup] = {}  # of machines that have lately left, or cannot be seen
+    negotiators: dict[str, Negotiator] = {}  # also those whose ads have gone
+    starts: dict[DaemonId, tuple[Start, ...]] = {}  # each central daemon's recent runs, oldest first
 
     def sources_of(self, kind: str) -> dict[str, Source]:
         return {source_id.name: source for source_id, source in self.sources.items() if source_id.kind == kind}

@@ -10,6 +10,7 @@ from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.state.claims import compare_claims
 from htcondor_exporter.state.collectors import believable, watch_collectors
 from htcondor_exporter.state.confirm import Confirmations, Sightings
+from htcondor_exporter.state.daemons import watch_daemons
 from htcondor_exporter.state.dwell import find_dwells
 from htcondor_exporter.state.groups import former_groups
 from htcondor_exporter.state.membership import Census, forget, take_census
@@ -57,6 +58,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         roster = replace(roster, machines=census.records, retired=census.retired)
         pool = _with_machines(pool, census, scene)
     pool = replace(pool, former_groups=former_groups(before, pool, roster))
+    pool = watch_daemons(before, pool, config)
     return Memory(roster, pool, confirm.sightings, patient)
 
 

@@ -7,7 +7,19 @@ from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import STANDING_POLLS
-from htcondor_exporter.model.answers import COLLECTOR, FORGET, INVENTORY, LIVENESS, PROBES, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.answers import (
+    ACCOUNTING,
+    COLLECTOR,
+    CUSTOM,
+    FORGET,
+    HOLDS,
+    INVENTORY,
+    LIVENESS,
+    PROBES,
+    SCHEDD,
+    Answer,
+    SourceId,
+)
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.state.listing import last_good_lists
@@ -15,7 +27,7 @@ from htcondor_exporter.state.schedds import remember_schedds
 
 Answers = Sequence[Answer[Any]]
 
-_NOT_OF_A_SCHEDD = (COLLECTOR, INVENTORY, LIVENESS)
+_NOT_OF_A_SCHEDD = (COLLECTOR, ACCOUNTING, INVENTORY, LIVENESS)
 
 
 def bodies(answers: Answers, kind: str) -> list[tuple[Any, float]]:
@@ -56,8 +68,16 @@ def _updated(before: Pool, answers: Answers, config: Config, now: float) -> dict
 
 
 def _is_configured(source: SourceId, config: Config) -> bool:
+    of_a_collector = source.name in config.collectors or not config.collectors
     if source.kind == COLLECTOR:
-        return source.name in config.collectors or not config.collectors
+        return of_a_collector
+    if source.kind == ACCOUNTING:
+        return of_a_collector and (config.overview.users or config.overview.accounting_groups)
+    if source.kind == HOLDS:
+        return config.overview.holds
+    if source.kind.startswith(CUSTOM):
+        metrics = config.custom_metrics_on
+        return any(each.source_kind == source.kind and (each.of_jobs or of_a_collector) for each in metrics)
     if source.kind == INVENTORY:
         return any(source.name == each.name for each in config.inventory_settings)
     if source.kind == LIVENESS:
