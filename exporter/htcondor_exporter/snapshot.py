@@ -8,6 +8,8 @@ import msgspec
 # On metrics, level 1 takes an eighth of level 9's time for an output 40% larger.
 GZIP_LEVEL = 1
 
+AGE_MARK = b"<!--age-->"  # in the page, for the server to fill in
+
 
 class Body(msgspec.Struct, frozen=True):
     """One response body, in both encodings."""
@@ -26,4 +28,6 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     findings: Body  # JSON, for /api/findings
     page: Body  # HTML, for /
     machines: bytes = b""  # for the status page's search
+    moment: float = 0.0  # of the data, on the exporter's timeline; 0 when there is none
+    simulated: bool = False
     ready: bool  # the first poll has ended

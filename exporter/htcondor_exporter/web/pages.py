@@ -2,6 +2,9 @@
 
 import jinja2
 
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.text import printable
+
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
     autoescape=True,
@@ -10,6 +13,7 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
+_templates.filters |= {"humanize": humanize, "printable": printable, "number": "{:,}".format}
 
 
 def render_page(template: str, *, root: str, **values: object) -> bytes:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 
 from aiohttp.web import BaseRequest
 
+from htcondor_exporter import clock
+from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.snapshot import Body, Snapshot
+from htcondor_exporter.snapshot import AGE_MARK, Body, Snapshot
 from htcondor_exporter.text import printable
 from htcondor_exporter.web.negotiation import prefers_openmetrics
 
@@ -48,9 +50,10 @@ async def _read(request: BaseRequest, snapshot: Snapshot) -> Reply | None:
                 return Reply(snapshot.openmetrics, _OPENMETRICS)
             return Reply(snapshot.text, _TEXT)
         case [""]:
-            return Reply(snapshot.page, _HTML)
+            query = request.query.get("q", "").strip()
+            return Reply(await asyncio.to_thread(_search_page, snapshot, query) if query else _aged(snapshot), _HTML)
         case ["api", "findings"]:
-            return Reply(snapshot.findings, "application/json")
+            return Reply(snapshot.findings, "application/json", 200 if snapshot.ready else 503)
         case ["-", "healthy"]:
             return message(200, "Healthy.")
         case ["-", "ready"]:
@@ -61,6 +64,20 @@ async def _read(request: BaseRequest, snapshot: Snapshot) -> Reply | None:
             page = await asyncio.to_thread(_runbook_page, name)
             return Reply(page, _HTML) if page else message(404, "No such runbook. The list is at /runbooks/.")
     return None
+
+
+def _age(snapshot: Snapshot) -> str:
+    return humanize(clock.now() - snapshot.moment) if snapshot.moment else ""
+
+
+def _aged(snapshot: Snapshot) -> Body:
+    return Body.of(snapshot.page.plain.replace(AGE_MARK, _age(snapshot).encode())) if snapshot.moment else snapshot.page
+
+
+def _search_page(snapshot: Snapshot, query: str) -> Body:
+    from htcondor_exporter.web.search import search_page  # late, to keep Jinja out until it is needed
+
+    return search_page(snapshot, query, _age(snapshot))
 
 
 def _runbook_page(name: str) -> Body | None:

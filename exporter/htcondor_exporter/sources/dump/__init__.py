@@ -33,6 +33,7 @@ class DumpedAd:
 class Dump:
     ads: list[DumpedAd]
     warnings: list[str]  # one line each, starting with the file and line
+    unread_schedds: int = 0
 
 
 def read_dump(path: str, wanted: Collection[str] | None = None) -> Dump:
@@ -49,10 +50,12 @@ def parse_dump(text: str, where: str, wanted: Collection[str] | None = None) -> 
         return (wanted_names is None or name.lower() in wanted_names) and not _SECRET.fullmatch(name)
 
     ads = [ad for found in scan(document) if (ad := _build(document, found, is_kept))]
+    if not ads and document.unread_schedds:
+        raise InputError(f"condor_q could not read a schedd, and saved no jobs. Try again with {HOW_TO_DUMP}", where)
     if not ads:
         state = "holds no ads" if text.strip() else "is empty"
         raise EmptyDump(f"the dump {state}. Save one with {HOW_TO_DUMP}", where)
-    return Dump(ads, document.warnings())
+    return Dump(ads, document.warnings(), document.unread_schedds)
 
 
 def _build(document: Document, found: Found, is_kept: Callable[[str], bool]) -> DumpedAd | None:

@@ -33,6 +33,7 @@ class Document:
             text = text.replace(odd, plain)
         self.text = _MAIL_QUOTE.sub("", text) if re.search(r"\n[ \t]*>", text) or text[:1] == ">" else text
         self.where = where
+        self.unread_schedds = 0  # that condor_q says it could not reach
         self._warnings: list[str] = []
         self._unlisted = 0
         self._offset, self._line = 0, 1

@@ -66,6 +66,7 @@ def scan(document: Document) -> Iterator[Found]:
             case "banner" | "command":
                 schedd = piece["schedd"]
             case "failure":
+                document.unread_schedds += 1
                 document.warn(start, "condor_q could not read a schedd, so its jobs are missing")
             case "table" if table is None:
                 table = start

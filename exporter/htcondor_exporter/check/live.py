@@ -1,0 +1,126 @@
+"""Look at a real pool twice, probing between. Nothing is written."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from htcondor_exporter import clock
+from htcondor_exporter.check import Look
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.inventory import InventorySettings
+from htcondor_exporter.config.settings import Poll
+from htcondor_exporter.durations import Duration
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.answers import PROBES
+from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.output.gaps import Gap
+from htcondor_exporter.polling.demo_poller import DemoPoller
+from htcondor_exporter.polling.poller import Batch, Poller
+from htcondor_exporter.polling.preflight import check_files, with_pool
+from htcondor_exporter.roster import read_current
+from htcondor_exporter.signals.advice import count
+from htcondor_exporter.state.advance import Memory, advance
+from htcondor_exporter.state.store import RosterStore, roster_path
+
+Progress = Callable[[str], None]
+
+# Between the looks. A job that is ending shares its slot's name with the next one for a second or two.
+_PAUSE_SECONDS, _CONFIRMING_PAUSE_SECONDS = 1, 5
+_WHOLE_RUN = Duration(86400)
+
+
+def look_at_demo(config: Config) -> Look:
+    poller = DemoPoller(config)
+    memory = poller.catch_up()
+    for batch, _ in poller.poll(memory, poller.config):
+        memory = advance(memory, batch, poller.config, clock.now())
+    return Look(memory.pool, poller.config, [], "This is the demo pool: every machine, job and fault is simulated.")
+
+
+def look_at_pool(config: Config, probe_seconds: float, progress: Progress) -> Look:
+    with contextlib.closing(Poller()) as poller:
+        config = with_pool(config)
+        check_files(config)
+        return _Visit(poller, config, probe_seconds, progress).run()
+
+
+class _Visit:
+    def __init__(self, poller: Poller, config: Config, probe_seconds: float, progress: Progress) -> None:
+        self._poller, self._progress, self._probe_seconds = poller, progress, probe_seconds
+        # However long the probes take, the first look's answers stand until the second.
+        self._asking = replace(
+            config, poll=Poll(Duration(config.poll.deadline + _WHOLE_RUN), Duration(config.poll.deadline))
+        )
+        roster, self._gaps = _read_roster(config)
+        roster, self._judging, self._basis = _with_remembered_inventories(roster, self._asking)
+        self._memory = Memory(roster, patient=False)
+        self._probed: set[str] = set()
+        self._probing_since: float | None = None
+
+    def run(self) -> Look:
+        self._progress(f"Asking {', '.join(self._asking.collectors)} and the schedds")
+        for batch, ended in self._poller.poll(self._memory, self._asking):
+            self._take(batch)
+            if not ended:
+                self._start_probes()  # while a hung source is sat out
+                self._progress("Waiting for a source that is slow to answer")
+        first_look = clock.now()
+        self._take(self._poller.finish())
+        while self._start_probes() and self._take(self._poller.finish()):
+            pass
+
+        if any(source.up for source in self._memory.pool.sources.values()):
+            self._progress("Looking again")
+            pause = _CONFIRMING_PAUSE_SECONDS if self._memory.sightings else _PAUSE_SECONDS
+            time.sleep(max(0, first_look + pause - clock.now()))
+            for batch, _ in self._poller.poll(self._memory, self._asking):  # it waits for no source that has failed
+                self._take(batch)
+        pool = replace(self._memory.pool, clock_step=clock.step())
+        return Look(pool, self._judging, [*self._gaps, *self._unprobed()], self._basis)
+
+    def _take(self, batch: Batch) -> bool:
+        """Whether it held results of probes."""
+        if batch:
+            self._memory = advance(self._memory, batch, self._judging, clock.now())
+        probed = [name for answer in batch if answer.source.kind == PROBES for name in answer.body or ()]
+        self._probed.update(probed)
+        return bool(probed)
+
+    def _start_probes(self) -> bool:
+        """The first round always starts, and a later one only if it is sure to end in time."""
+        targets = tuple(target for target in self._memory.pool.to_probe if target.machine not in self._probed)
+        left = self._probe_seconds - (clock.now() - self._probing_since if self._probing_since else 0)
+        if not targets or (self._probing_since and left < self._asking.probes.timeout):
+            return False
+        self._probing_since = self._probing_since or clock.now()
+        self._progress(f"Probing {count(len(targets), 'machine')}")
+        self._poller.probe(targets, self._asking, left)
+        return True
+
+    def _unprobed(self) -> Iterator[Gap]:
+        records = self._memory.roster.machines
+        sick = [name for name, machine in self._memory.pool.machines.items() if machine.cause and machine.suspect]
+        if left := sum(name not in self._probed and not records[name].probed for name in sick):
+            how = "raise --probe.time" if self._asking.probes.enabled else "probes are off"
+            yield Gap(f"no probe looked for the cause on {left:,} of {count(len(sick), 'sick machine')}: {how}")
+
+
+def _read_roster(config: Config) -> tuple[Roster, list[Gap]]:
+    try:
+        return read_current(RosterStore(roster_path(config))), []
+    except InputError as error:
+        return Roster(), [Gap(f"missing machines cannot be seen without the roster: {error}", blinding=True)]
+
+
+def _with_remembered_inventories(roster: Roster, config: Config) -> tuple[Roster, Config, str]:
+    """Given no inventory, use the exporter's last lists: without them, machines in maintenance would be missing."""
+    if config.inventories or not roster.inventories:
+        return roster, config, ""
+    copies = {InventorySettings(f"roster-{number}"): hosts for number, hosts in enumerate(roster.inventories.values())}
+    return (
+        replace(roster, inventories={settings.name: hosts for settings, hosts in copies.items()}),
+        replace(config, inventories=tuple(copies)),
+        f"The inventory is the roster's copy of {', '.join(roster.inventories)}.",
+    )

@@ -1,0 +1,73 @@
+"""List the machines, schedds and collectors that the exporter expects, or forget some. Safe while it is serving."""
+
+import argparse
+import sys
+from typing import get_args
+
+import msgspec
+
+from htcondor_exporter import clock
+from htcondor_exporter.config.flags import add_roster_flags, load_config
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.roster import Cause, Roster, Status
+from htcondor_exporter.output.gaps import naming
+from htcondor_exporter.roster import read_current
+from htcondor_exporter.roster.listing import entries_of, table
+from htcondor_exporter.roster.location import find_store
+from htcondor_exporter.roster.selection import select
+from htcondor_exporter.text import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="list|forget", prog=parser.prog)
+    listing = actions.add_parser("list", help="show the roster", allow_abbrev=False)
+    forgetting = actions.add_parser("forget", help="stop expecting machines or schedds", allow_abbrev=False)
+    for each in (listing, forgetting):
+        add = each.add_argument
+        add("names", nargs="*", metavar="NAME", help="a machine or schedd, by its full or short name; or node[01-16]")
+        add("--group", action="append", default=[], help="only machines of this group; repeatable")
+        add("--status", action="append", default=[], choices=get_args(Status), help="or with this status; repeatable")
+        add("--cause", action="append", default=[], choices=get_args(Cause), metavar="CAUSE", help="or this cause")
+        add_roster_flags(each)
+    listing.add_argument("--format", choices=("table", "json", "names"), default="table", help="default: table")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    filters = {"groups": arguments.group, "statuses": arguments.status, "causes": arguments.cause}
+    if arguments.action == "forget" and not arguments.names and not any(filters.values()):
+        raise InputError("name the machines or schedds to forget, or give --group, --status or --cause")
+    store = find_store(load_config(arguments))
+    chosen = select(read_current(store), arguments.names, **filters)
+    if arguments.action == "list":
+        _list(chosen, arguments.format)
+        return 0
+    if not chosen.machines and not chosen.schedds:
+        why = "a collector comes from --pool, and cannot be forgotten" if chosen.collectors else "nothing matches"
+        raise InputError(f"{why}; the roster is unchanged")
+    store.request_forgetting([*chosen.machines, *chosen.schedds])
+    _tell_forgotten(chosen)
+    return 0
+
+
+def _list(roster: Roster, form: str) -> None:
+    entries = entries_of(roster)
+    if form == "json":
+        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(entries)) + b"\n")
+    else:
+        lines = table(entries, clock.now()) if form == "table" else roster.machines
+        sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
+
+
+def _tell_forgotten(roster: Roster) -> None:
+    parts = [naming(names, noun) for noun, names in (("machine", roster.machines), ("schedd", roster.schedds)) if names]
+    print(printable(f"Forgot {' and '.join(parts)}. The exporter follows at its next poll or start."))
+    if listed := [name for name, record in roster.machines.items() if record.listed]:
+        _warn(f"the inventory will bring back {naming(listed, 'machine')}; remove or retire them there")
+    if present := [
+        name for name, record in roster.machines.items() if record.status == "present" and not record.listed
+    ]:
+        _warn(f"{naming(present, 'machine')} will be learned again at the next update, unless switched off")
+
+
+def _warn(text: str) -> None:
+    print(printable(f"Warning: {text}."), file=sys.stderr)

@@ -1,0 +1,127 @@
+"""Findings arranged for people: worst first, a machine's own together, and like ones folded into one."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.signals.advice import CAUSES, count
+
+MOST_UNFOLDED = 3
+
+_HUNG = "HTCondorStartdHung"
+_ALIVE = {True: "alive", None: "", False: "off"}
+
+
+class Item(NamedTuple):
+    finding: Finding
+    alike: int  # further findings of its alert and subject, as on a machine's other slots
+    evidence: list[str]  # these two leave out what the section says elsewhere
+    steps: list[str]
+
+
+class Section(NamedTuple):
+    """All that is wrong with one machine, or one finding about anything else."""
+
+    items: list[Item]
+
+    @property
+    def first(self) -> Finding:
+        return self.items[0].finding
+
+
+class Row(NamedTuple):
+    """The subjects of a fold that share a cause."""
+
+    example: Finding
+    names: dict[str, list[str]]  # by "alive", "off", and "" where nothing tells
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.names.values()))
+
+    @property
+    def cause(self) -> str:
+        return CAUSES[self.example.cause] if self.example.cause else ""
+
+    @property
+    def cure(self) -> str:
+        return self.example.next_steps[-1]
+
+
+class Fold(NamedTuple):
+    """One alert on many machines, or on many schedds."""
+
+    first: Finding
+    rows: list[Row]
+
+    @property
+    def extent(self) -> str:
+        noun = "machine" if self.first.machine else "schedd" if self.first.schedd else "collector"
+        alive = sum(len(row.names.get("alive", ())) for row in self.rows)
+        subjects = count(sum(row.size for row in self.rows), noun if _is_about_a_host(self.first) else "group")
+        return subjects + (f", {alive:,} of them alive" if alive else "")
+
+
+def digest(findings: Sequence[Finding], pool: Pool, *, folding: bool = True) -> list[Section | Fold]:
+    """`findings` are worst first, and so is the result."""
+    alike: defaultdict[object, dict[str, Finding]] = defaultdict(dict)
+    for finding in findings:
+        if folding and (subject := _subject(finding)):
+            alike[_likeness(finding)].setdefault(subject, finding)
+    folded = {key: members for key, members in alike.items() if len(members) > MOST_UNFOLDED}
+    shown_hung = {
+        f.machine for each in folded.values() for f in each.values() if f.cause == "startd_hung" and f.alert != _HUNG
+    }
+
+    places: defaultdict[object, list[Finding]] = defaultdict(list)
+    for index, finding in enumerate(findings):
+        if _likeness(finding) in folded:
+            places[_likeness(finding)].append(finding)
+        else:
+            places[finding.machine or index].append(finding)
+    return [
+        _fold(folded[key], pool) if key in folded else _section(members, folding)
+        for key, members in places.items()
+        if not all(finding.alert == _HUNG and finding.machine in shown_hung for finding in members)
+    ]
+
+
+def _is_about_a_host(finding: Finding) -> bool:
+    return bool(finding.machine or finding.schedd or finding.collector)
+
+
+def _subject(finding: Finding) -> str | None:
+    return finding.machine or finding.schedd or finding.collector or finding.machine_group
+
+
+def _likeness(finding: Finding) -> object:
+    return finding.alert, finding.severity, finding.unconfirmed, bool(_subject(finding))
+
+
+def _section(findings: Sequence[Finding], folding: bool) -> Section:
+    by_alert: defaultdict[object, list[Finding]] = defaultdict(list)
+    for index, finding in enumerate(findings):
+        by_alert[_likeness(finding) if folding else index].append(finding)
+    items, said = [], set[str]()
+    for same in by_alert.values():
+        shown = same if len(same) <= MOST_UNFOLDED else same[:1]
+        for finding in shown:
+            evidence = [line for line in finding.evidence if line not in said]
+            steps = [step for step in finding.next_steps if step not in said]
+            said.update(finding.evidence, finding.next_steps)
+            items.append(Item(finding, len(same) - len(shown), evidence, steps))
+    return Section(items)
+
+
+def _fold(members: dict[str, Finding], pool: Pool) -> Fold:
+    rows: dict[object, Row] = {}
+    for name, finding in members.items():
+        if finding.cause not in rows:
+            rows[finding.cause] = Row(finding, {label: [] for label in _ALIVE.values()})
+        alive = pool.machines[name].alive if finding.cause and name in pool.machines else None
+        rows[finding.cause].names[_ALIVE[alive]].append(name)
+    filled = (Row(row.example, {label: names for label, names in row.names.items() if names}) for row in rows.values())
+    ordered = sorted(filled, key=lambda row: -row.size)
+    return Fold(ordered[0].example, ordered)

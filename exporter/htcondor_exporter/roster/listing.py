@@ -1,0 +1,60 @@
+"""A roster's entries, as records and as a table."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+
+import msgspec
+
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.signals.advice import count
+from htcondor_exporter.text import printable
+
+_HEADER = ("NAME", "KIND", "GROUP", "STATUS", "CAUSE", "SLOTS", "CPUS", "LAST HEARD", "FROM")
+
+
+class Entry(msgspec.Struct, frozen=True):
+    name: str
+    kind: str
+    last_heard: datetime | None
+    group: str | None = None
+    status: str | None = None
+    cause: str | None = None
+    slots: int | None = None
+    cpus: float | None = None
+    in_inventory: bool = False
+
+
+def entries_of(roster: Roster) -> list[Entry]:
+    machines = (
+        Entry(name, "machine", _date(r.heard), r.group, r.status, r.cause, r.slots or None, r.cpus or None, r.listed)
+        for name, r in roster.machines.items()
+    )
+    schedds = (Entry(name, "schedd", _date(schedd.heard)) for name, schedd in roster.schedds.items())
+    collectors = (Entry(name, "collector", _date(answered)) for name, answered in roster.collectors.items())
+    return [*machines, *schedds, *collectors]
+
+
+def table(entries: Sequence[Entry], now: float) -> Iterator[str]:
+    rows = [_HEADER, *(_cells(entry, now) for entry in entries)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+    kinds = Counter(entry.kind for entry in entries)
+    statuses = ", ".join(f"{n:,} {status}" for status, n in Counter(e.status for e in entries).most_common() if status)
+    machines = count(kinds.pop("machine", 0), "machine") + (f" ({statuses})" if statuses else "")
+    yield ""
+    yield ", ".join([machines, *(count(number, kind) for kind, number in kinds.items())])
+
+
+def _date(moment: float) -> datetime | None:
+    return datetime.fromtimestamp(round(moment), UTC) if 0 < moment < 2**33 else None
+
+
+def _cells(entry: Entry, now: float) -> tuple[str, ...]:
+    heard = f"{humanize(now - entry.last_heard.timestamp())} ago" if entry.last_heard else "never"
+    sizes = (f"{size:.10g}" if size else None for size in (entry.slots, entry.cpus))
+    origin = "inventory" if entry.in_inventory else "pool"
+    cells = (entry.name, entry.kind, entry.group, entry.status, entry.cause, *sizes, heard, origin)
+    return tuple(printable(cell or "-") for cell in cells)

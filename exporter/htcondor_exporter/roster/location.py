@@ -1,0 +1,41 @@
+"""Which roster is meant."""
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.state.store import RosterStore, roster_path, state_folder
+
+
+def find_store(config: Config) -> RosterStore:
+    """That of the named pool, else the folder's only one, else that of this host's pool."""
+    folder = state_folder(config)
+    try:
+        paths = sorted(path for path in folder.iterdir() if path.match("roster-*.sqlite"))
+    except FileNotFoundError:
+        paths = []
+    except OSError as error:
+        raise InputError(f"the state folder cannot be read: {error.strerror}", folder) from None
+    if not paths:
+        raise InputError("there is no roster here; give the exporter's state folder as --state.dir", folder)
+    if len(paths) == 1 and not config.collectors:
+        return RosterStore(paths[0])
+    if (pool := _with_pool(config)) and (path := roster_path(pool)) in paths:
+        return RosterStore(path)
+    problem = "there is no roster of that pool" if config.collectors else "there are several rosters"
+    raise InputError(f"{problem}; choose with {' or '.join(map(_flag_for, map(RosterStore, paths)))}", folder)
+
+
+def _with_pool(config: Config) -> Config | None:
+    from htcondor_exporter.polling.preflight import with_pool  # late, since it loads HTCondor's configuration
+
+    try:
+        return with_pool(config) if not config.demo else None
+    except InputError:
+        return None
+
+
+def _flag_for(store: RosterStore) -> str:
+    try:
+        collectors = ",".join(store.read().collectors)
+    except InputError:
+        collectors = ""
+    return f"--pool {collectors}" if collectors else f"the --pool of {store.path.name}"

@@ -1,0 +1,75 @@
+"""Tells a dump's ads apart by kind, and fills in what a projection has left out where the rest implies it."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from htcondor_exporter.config.settings import Expressions
+from htcondor_exporter.model.collector import host_of
+from htcondor_exporter.sources import daemon_ads, job_ads, slot_ads
+from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.dump import Dump
+
+_GLOBAL_JOB_ID = re.compile(r"(.+)#([0-9]{1,9})\.([0-9]{1,9})#[0-9]*")
+_COUNTERS = [
+    prefix + name for prefix in ("", "Recent") for name in ("ShadowsStarted", "ShadowsRecycled", "JobsNotStarted")
+]
+_EPOCH_MARKS = ("EpochWriteDate", "EpochAdType", "RunInstanceID")
+_JOB_MARKS = ("ClusterId", "ProcId", "JobStatus", "GlobalJobId", "RemoteHost")
+_KINDS = {"machine": "slot", "slot": "slot", "daemonmaster": "master", "scheduler": "schedd", "startd": "startd"}
+_KINDS |= {"collector": "collector", "job": "job"}
+
+
+def wanted_attributes(expressions: Expressions) -> set[str]:
+    return {
+        *("MyType", "ServerTime", *_JOB_MARKS, *_EPOCH_MARKS, *_COUNTERS),
+        *slot_ads.slot_attributes(expressions),
+        *daemon_ads.master_attributes(expressions),
+        *(*daemon_ads.SCHEDD_ATTRIBUTES, *daemon_ads.COLLECTOR_ATTRIBUTES),
+        *(*job_ads.JOB_ATTRIBUTES, *job_ads.EPOCH_ATTRIBUTES, *job_ads.RETRY_ATTRIBUTES),
+    }
+
+
+@dataclass
+class SortedAds:
+    daemons: defaultdict[str, list[Ad]] = field(default_factory=lambda: defaultdict(list))  # by kind; slots too
+    jobs: defaultdict[str, list[Ad]] = field(default_factory=lambda: defaultdict(list))  # by schedd, as are epochs
+    epochs: defaultdict[str, list[Ad]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, dump: Dump, file_name: str) -> None:
+        """Jobs that do not say whose they are go under the file's name."""
+        for dumped in dump.ads:
+            ad = Ad(dumped.ad)
+            kind = _kind(ad)
+            if kind == "job":
+                schedd = _take_global_job_id(ad) or dumped.schedd or file_name
+                if not any(map(ad.has, _EPOCH_MARKS)):
+                    self.jobs[schedd].append(ad)
+                elif ad.text("EpochAdType").upper() in ("", "EPOCH"):  # the others tell of starts and transfers
+                    self.epochs[schedd].append(ad)
+                continue
+            if kind in ("slot", "master") and not ad.has("Machine") and ad.text("Name"):
+                ad.classad["Machine"] = host_of(ad.text("Name"))
+            self.daemons[kind].append(ad)
+
+
+def _kind(ad: Ad) -> str:
+    if my_type := ad.text("MyType").lower():
+        return _KINDS.get(my_type, "other")
+    if ad.has("State") or ad.has("Activity"):  # before jobs, since a claimed slot names its job
+        return "slot"
+    if ad.has("STARTD_StartTime"):
+        return "master"
+    if ad.has("TotalRunningJobs") or any(map(ad.has, _COUNTERS)):
+        return "schedd"
+    return "job" if any(map(ad.has, _JOB_MARKS)) and not ad.has("Name") else "other"
+
+
+def _take_global_job_id(ad: Ad) -> str | None:
+    """Its schedd's name. The job's own numbers are filled in."""
+    if not (parts := _GLOBAL_JOB_ID.fullmatch(ad.text("GlobalJobId"))):
+        return None
+    for attribute, number in (("ClusterId", parts[2]), ("ProcId", parts[3])):
+        if not ad.has(attribute):
+            ad.classad[attribute] = int(number)
+    return parts[1]
