@@ -4,7 +4,7 @@ import math
 import re
 from typing import Annotated, Literal, Self, get_args
 
-from msgspec import Meta
+from msgspec import Meta, field
 from msgspec.structs import fields
 
 from htcondor_exporter.config.thresholds import Count, about
@@ -41,9 +41,7 @@ class Overview(Settings, frozen=True):
     max_accounting_groups: Count = 100
 
 
-FAMILIES = {
-    field.name: get_args(field.type)[1].description for field in fields(Overview) if type(field.default) is bool
-}
+FAMILIES = {each.name: get_args(each.type)[1].description for each in fields(Overview) if type(each.default) is bool}
 
 
 class SafeExpression(Expression):
@@ -82,7 +80,7 @@ class CustomMetric(Settings, frozen=True):
     constraint: SafeExpression | None = None
     value: SafeExpression | None = None
     attributes: AttributePattern | None = None
-    labels: dict[str, SafeExpression] = {}
+    labels: dict[str, SafeExpression] = field(default_factory=dict)
     aggregate: Literal["sum", "avg", "min", "max", "count", "none"] = "sum"
     type: Literal["gauge", "counter"] = "gauge"
     scale: float = 1.0

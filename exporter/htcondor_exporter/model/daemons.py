@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from msgspec import field
+
 from htcondor_exporter.model.base import Value
 
 NEGOTIATOR = "negotiator"
@@ -48,7 +50,7 @@ class Transfers(Value, frozen=True):
 class Load(Value, frozen=True):
     """How much a schedd has on its hands. What it did not say is None, or left out."""
 
-    jobs: dict[str, int] = {}  # by status
+    jobs: dict[str, int] = field(default_factory=dict)  # by status
     shadows: int | None = None
     most_shadows: int | None = None
     transfers: tuple[Transfers, ...] = ()

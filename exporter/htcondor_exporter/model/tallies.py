@@ -1,12 +1,18 @@
 """What is counted as it is read, since the ads behind it are too many to pass on."""
 
+from collections.abc import Iterable
+
+from msgspec import field
+
 from htcondor_exporter.model.base import Value
+
+Reading = tuple[tuple[str, ...], float]  # a series' labels, and its value
 
 NO_GROUP = "<none>"  # as HTCondor calls it
 
 
 class Holds(Value, frozen=True):
-    by_reason: dict[str, int] = {}
+    by_reason: dict[str, int] = field(default_factory=dict)
     recent: int = 0
     good_until: float = 0.0  # a count that was hard work for the schedd serves for several polls
 
@@ -15,7 +21,7 @@ class Account(Value, frozen=True):
     """A user or an accounting group. What no ad says is None."""
 
     name: str
-    jobs: dict[str, int] = {}  # by status
+    jobs: dict[str, int] = field(default_factory=dict)  # by status
     usage: float | None = None
     priority: float | None = None
     priority_factor: float | None = None
@@ -31,5 +37,9 @@ class Readings(Value, frozen=True):
     """One daemon's series of one of the site's own metrics, largest first."""
 
     label_names: tuple[str, ...] = ()
-    series: tuple[tuple[tuple[str, ...], float], ...] = ()
+    series: tuple[Reading, ...] = ()
     left_out: int = 0
+
+
+def largest_first(series: Iterable[Reading]) -> list[Reading]:
+    return sorted(series, key=lambda reading: (-abs(reading[1]), reading[0]))

@@ -6,11 +6,17 @@ from typing import Any
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.inventory import InventorySettings
-from htcondor_exporter.model.answers import COLLECTOR, HISTORY, SCHEDD, Answer, SourceId
+from htcondor_exporter.config.overview import CustomMetric
+from htcondor_exporter.model.answers import ACCOUNTING, COLLECTOR, HISTORY, HOLDS, SCHEDD, Answer, SourceId
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.pool import Source
 from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.model.tallies import Holds
+from htcondor_exporter.sources.accounting import AccountingQuestion
 from htcondor_exporter.sources.collector import CollectorQuestion
+from htcondor_exporter.sources.custom import CustomAdsQuestion, CustomJobsQuestion
+from htcondor_exporter.sources.holds import HoldsQuestion
 from htcondor_exporter.sources.hosts import InventoryQuestion, LivenessQuestion, ProbeQuestion
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.schedd import HistoryQuestion, QueueQuestion
@@ -48,8 +54,10 @@ class Plan:
                 if self._is_news(location):
                     self._schedds[location.name] = location
                     yield self._queue(location)
+            yield from self._collector_extras(name)
         elif kind == SCHEDD and name in self._schedds:
             yield self._history(self._schedds[name], answer.body.offset)
+            yield from self._schedd_extras(self._schedds[name], answer.body)
 
     def _is_news(self, location: ScheddLocation) -> bool:
         known = self._schedds.get(location.name)
@@ -73,18 +81,49 @@ class Plan:
             expected_ads=sum(len(s.slots) + len(s.dynamic) for s in last.startds) if last else _UNKNOWN_SIZE,
             expressions=self.config.expressions,
             offset=state.offset if state else self.memory.pool.clock_step,
+            negotiators=self.config.overview.daemons,
         )
 
     def _queue(self, location: ScheddLocation) -> Question:
         last = self._last(SCHEDD, location.name).body
         size = max(location.running_jobs, len(last.jobs) if last else 0)
-        return QueueQuestion(**self._common(SCHEDD, location.name), expected_ads=size, location=location)
+        count_jobs = self.config.overview.jobs or self.config.overview.holds
+        return QueueQuestion(
+            **self._common(SCHEDD, location.name), expected_ads=size, location=location, count_jobs=count_jobs
+        )
 
     def _history(self, location: ScheddLocation, offset: float) -> Question:
         last, since = self._last(HISTORY, location.name), self.started - self.config.thresholds.recent_window
         if last.body and last.body.method == "epoch_history":
             since = max(since, last.answered - _HISTORY_OVERLAP_SECONDS)
         return HistoryQuestion(**self._common(HISTORY, location.name), location=location, since=since, offset=offset)
+
+    def _collector_extras(self, name: str) -> Iterator[Question]:
+        if self.config.overview.users or self.config.overview.accounting_groups:
+            yield AccountingQuestion(**self._common(ACCOUNTING, name), ad_stale=self.config.thresholds.ad_stale)
+        for metric in self._custom_metrics(name, of_jobs=False):
+            yield CustomAdsQuestion(**self._common(metric.source_kind, name), expected_ads=_UNKNOWN_SIZE, metric=metric)
+
+    def _schedd_extras(self, location: ScheddLocation, queue: Queue) -> Iterator[Question]:
+        name = location.name
+        if self.config.overview.holds:
+            last = self._last(HOLDS, name).body
+            still_good = last if last and self.started < last.good_until else None
+            yield HoldsQuestion(
+                **self._common(HOLDS, name),
+                location=location,
+                window=self.config.thresholds.recent_window,
+                offset=queue.offset,
+                known=Holds() if queue.load.jobs.get("held") == 0 else still_good,
+            )
+        for metric in self._custom_metrics(name, of_jobs=True):
+            common, size = self._common(metric.source_kind, name), sum(queue.load.jobs.values())
+            yield CustomJobsQuestion(**common, expected_ads=size, location=location, metric=metric)
+
+    def _custom_metrics(self, daemon: str, of_jobs: bool) -> list[CustomMetric]:
+        """Quickest first, so that one that takes until the deadline keeps no other from its turn."""
+        metrics = [metric for metric in self.config.custom_metrics_on if metric.of_jobs == of_jobs]
+        return sorted(metrics, key=lambda metric: self._last(metric.source_kind, daemon).seconds)
 
     def _host_lists(self) -> Iterator[Question]:
         """A file is read at each poll and a URL at its own pace, with its own timeout."""

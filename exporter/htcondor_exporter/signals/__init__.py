@@ -5,18 +5,30 @@ from htcondor_exporter.metrics import Sample
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals import (
+    accounting,
     activations,
     black_holes,
     capacity_lost,
     claims,
+    clocks,
+    custom,
+    daemons,
     dwell,
     freshness,
+    holds,
+    jobs,
+    negotiation,
     presence,
+    refusals,
+    resources,
     sources,
     thresholds,
 )
 
-SIGNALS = (sources, capacity_lost, presence, freshness, dwell, claims, activations, black_holes, thresholds)
+SIGNALS = (
+    *(sources, negotiation, capacity_lost, presence, freshness, dwell, claims, activations, black_holes),
+    *(daemons, jobs, holds, refusals, clocks, resources, accounting, custom, thresholds),
+)
 
 
 def measure(pool: Pool, config: Config) -> list[Sample]:

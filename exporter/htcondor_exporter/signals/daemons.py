@@ -1,6 +1,17 @@
 """The collectors, negotiators and schedds: whether they are there, stay up, and keep up."""
 
-from htcondor_exporter.metrics import Metric
+from collections.abc import Iterator
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.metrics import Metric, Sample
+from htcondor_exporter.model.answers import COLLECTOR, SCHEDD
+from htcondor_exporter.model.daemons import NEGOTIATOR, DaemonId, Vitals
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.signals.advice import command, count, quoted
+from htcondor_exporter.signals.negotiation import silences
+from htcondor_exporter.state.daemons import vitals_of
 
 _DAEMON = ("daemon", "daemon_name")
 _COLLECTOR = ("collector",)
@@ -13,3 +24,77 @@ DROPPED = Metric("collector_dropped_queries_total", "Queries that it had no room
 RECENT_DROPPED = Metric(
     "collector_recent_dropped_queries", "Those in HTCondor's recent window (RecentDroppedQueries).", _COLLECTOR
 )
+
+_START_UP_SECONDS = 300  # a daemon that has just read its queue has been busy all its life
+_LOGS = {COLLECTOR: "CollectorLog", NEGOTIATOR: "NegotiatorLog", SCHEDD: "SchedLog"}
+_RELIEF = {
+    COLLECTOR: "Find in CollectorLog who floods it; raise COLLECTOR_QUERY_WORKERS, or spread updates over a tree.",
+    SCHEDD: "Find in SchedLog who floods it with queries, submissions or very short jobs; check the disk of its SPOOL.",
+}
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    if not config.overview.daemons:
+        return
+    for kind in (COLLECTOR, SCHEDD):
+        yield from (PRESENT(source.up, kind, name) for name, source in pool.sources_of(kind).items())
+    for name, silence in silences(pool, config).items():
+        yield PRESENT(silence < config.thresholds.ad_stale, NEGOTIATOR, name)
+    for daemon, vitals in _vitals(pool, config).items():
+        yield STARTED(vitals.started, *daemon)
+        if (duty_cycle := _duty_cycle(vitals)) is not None:
+            yield DUTY_CYCLE(duty_cycle, *daemon)
+    yield from (RESTARTS(_restarts(pool, daemon, config), *daemon) for daemon in pool.starts)
+    for name, ads in pool.standing(COLLECTOR).items():
+        if ads.dropped:
+            yield DROPPED(ads.dropped.total, name)
+            yield RECENT_DROPPED(ads.dropped.recent, name)
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    if not config.overview.daemons:
+        return
+    for daemon in pool.starts:
+        if (restarts := _restarts(pool, daemon, config)) >= config.thresholds.daemon_restarts:
+            evidence = [f"{count(restarts, 'restart')} in the last {humanize(config.thresholds.restart_window)}"]
+            cure = f"On its host, read MasterLog for how it ended, and {_LOGS[daemon.kind]} for its last words."
+            yield _about(daemon, "HTCondorDaemonRestarting", "keeps restarting", evidence, cure)
+    for kind, cure in _RELIEF.items():  # a negotiator is meant to be busy
+        for name, body in pool.standing(kind).items():
+            evidence = []
+            if (busy := body.vitals and _duty_cycle(body.vitals)) and busy >= config.thresholds.duty_cycle:
+                evidence.append(f"it is busy {busy:.0%} of the time")
+            if kind == COLLECTOR and body.dropped and body.dropped.recent >= config.thresholds.dropped_queries:
+                evidence.append(f"queries that it has lately dropped: {body.dropped.recent:,}")
+            if evidence:
+                yield _about(DaemonId(kind, name), "HTCondorDaemonSaturated", "is saturated", evidence, cure)
+
+
+def _vitals(pool: Pool, config: Config) -> dict[DaemonId, Vitals]:
+    """A dead negotiator's ad lingers."""
+    heard = {name for name, silence in silences(pool, config).items() if silence < config.thresholds.ad_stale}
+    return {each: vitals for each, vitals in vitals_of(pool).items() if each.kind != NEGOTIATOR or each.name in heard}
+
+
+def _duty_cycle(vitals: Vitals) -> float | None:
+    return vitals.duty_cycle if vitals.uptime >= _START_UP_SECONDS else None
+
+
+def _restarts(pool: Pool, daemon: DaemonId, config: Config) -> int:
+    oldest = pool.now - config.thresholds.restart_window
+    return sum(start.noticed is not None and start.noticed > oldest for start in pool.starts[daemon])
+
+
+def _about(daemon: DaemonId, alert: str, trouble: str, evidence: list[str], cure: str) -> Finding:
+    kind, name = daemon
+    which = ("-pool", name) if kind == COLLECTOR else ("-constraint", f"Name == {quoted(name)}")
+    show = command("condor_status", f"-{kind}", *which, "-af:h", "Name", "MonitorSelfAge", "RecentDaemonCoreDutyCycle")
+    return Finding(
+        alert,
+        "warning",
+        f"The {kind} {name} {trouble}",
+        tuple(evidence),
+        (show, cure),
+        schedd=name if kind == SCHEDD else None,
+        collector=name if kind == COLLECTOR else None,
+    )

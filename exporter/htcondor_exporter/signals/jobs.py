@@ -1,6 +1,14 @@
 """Each schedd's jobs by status, its limits and its transfer queue."""
 
-from htcondor_exporter.metrics import Metric
+from collections.abc import Iterator
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.metrics import Metric, Sample
+from htcondor_exporter.model.answers import SCHEDD
+from htcondor_exporter.model.daemons import Load
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.signals.advice import command, count
 
 _TRANSFERS = ("schedd", "direction")
 
@@ -13,3 +21,39 @@ TRANSFERS = Metric("schedd_transfers_active", "Uploads or downloads under way (T
 WAITING = Metric("schedd_transfers_waiting", "Those that wait their turn (TransferQueueNumWaitingTo*).", _TRANSFERS)
 TRANSFER_LIMIT = Metric("schedd_transfers_limit", "The most at once (TransferQueueMax*), if limited.", _TRANSFERS)
 WAIT = Metric("schedd_transfer_wait_seconds", "The longest current wait (TransferQueue*WaitTime).", _TRANSFERS)
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    for name, load in _loads(pool, config).items():
+        yield from (JOBS(number, name, status) for status, number in load.jobs.items())
+        if load.shadows is not None:
+            yield SHADOWS(load.shadows, name)
+        if load.most_shadows is not None:
+            yield LIMIT(load.most_shadows, name)
+        for transfers in load.transfers:
+            yield TRANSFERS(transfers.active, name, transfers.direction)
+            yield WAITING(transfers.waiting, name, transfers.direction)
+            yield WAIT(transfers.longest_wait, name, transfers.direction)
+            if transfers.limit:
+                yield TRANSFER_LIMIT(transfers.limit, name, transfers.direction)
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    for name, load in _loads(pool, config).items():
+        running, most, idle = load.shadows, load.most_shadows, load.jobs.get("idle")
+        if idle and running is not None and most is not None and running >= config.thresholds.schedd_limit * most:
+            yield Finding(
+                "HTCondorScheddAtLimit",
+                "warning",
+                f"The schedd {name} runs as many jobs as it may",
+                (f"it runs {running:,} of at most {most:,}, with {count(idle, 'job')} waiting",),
+                (
+                    command("condor_q", "-name", name, "-allusers", "-totals"),
+                    "Raise MAX_JOBS_RUNNING there if its host has the memory for more shadows, or add a schedd.",
+                ),
+                schedd=name,
+            )
+
+
+def _loads(pool: Pool, config: Config) -> dict[str, Load]:
+    return {name: queue.load for name, queue in pool.standing(SCHEDD).items() if config.overview.jobs}

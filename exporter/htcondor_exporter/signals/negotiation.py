@@ -1,6 +1,15 @@
 """Whether jobs are being matched to slots."""
 
-from htcondor_exporter.metrics import Metric
+from collections.abc import Iterator
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.metrics import Metric, Sample
+from htcondor_exporter.model.answers import COLLECTOR
+from htcondor_exporter.model.daemons import Negotiator
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.signals.advice import command
 
 _NEGOTIATOR = ("negotiator",)
 
@@ -15,3 +24,62 @@ MATCHES = Metric("negotiation_cycle_matches", "Matches that it made (LastNegotia
 REJECTIONS = Metric(
     "negotiation_cycle_rejections", "Requests that it could not match (LastNegotiationCycleRejections0).", _NEGOTIATOR
 )
+
+
+def silences(pool: Pool, config: Config) -> dict[str, float]:
+    """How long each negotiator has gone unheard, where a collector can be believed about that."""
+    if not (pool.visible and config.overview.daemons):
+        return {}
+    asked = max(source.answered for source in pool.standing_sources(COLLECTOR).values())
+    ages = {name: max(0.0, asked - negotiator.heard) for name, negotiator in pool.negotiators.items()}
+    return {name: round(age, 3) for name, age in ages.items() if not pool.warming or age < config.thresholds.ad_late}
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    for name, silence in silences(pool, config).items():
+        yield SILENCE(silence, name)
+        if silence < config.thresholds.negotiator_missing:
+            negotiator = pool.negotiators[name]
+            if negotiator.resting_since is not None:
+                yield AGE(_cycle_age(negotiator, silence), name)
+            if cycle := negotiator.cycle:
+                yield DURATION(cycle.seconds, name)
+                yield MATCHES(cycle.matches, name)
+                yield REJECTIONS(cycle.rejections, name)
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    for name, silence in silences(pool, config).items():
+        negotiator = pool.negotiators[name]
+        age, duration = _cycle_age(negotiator, silence), negotiator.cycle.seconds if negotiator.cycle else 0
+        if silence >= config.thresholds.negotiator_missing:
+            yield Finding(
+                "HTCondorNegotiatorMissing",
+                "critical",
+                f"The negotiator {name} is gone, so no new claims are made",
+                (f"no collector has heard from it for {humanize(silence)}",),
+                (
+                    command("condor_status", "-negotiator", "-af:h", "Name", "time() - LastHeardFrom"),
+                    "Read MasterLog and NegotiatorLog on its host, and start it again. If it is gone for good, name it"
+                    " to `htcondor-exporter roster forget`.",
+                ),
+            )
+        elif max(age, duration) >= config.thresholds.negotiation_stalled:
+            took = (f"the last one took {humanize(duration)}",) if negotiator.cycle else ()
+            yield Finding(
+                "HTCondorNegotiationStalled",
+                "warning",
+                f"Negotiation by {name} has stalled",
+                (f"no cycle is known to have ended for {humanize(age)}", *took),
+                (
+                    command("condor_status", "-negotiator"),
+                    "Read NegotiatorLog for where the time goes. NEGOTIATOR_MAX_TIME_PER_SCHEDD bounds a slow schedd.",
+                ),
+            )
+
+
+def _cycle_age(negotiator: Negotiator, silence: float) -> float:
+    """How old the cycle was when the ad was sent, and the age of the ad."""
+    if negotiator.resting_since is None:
+        return 0
+    return round(negotiator.heard - negotiator.resting_since + silence, 3)

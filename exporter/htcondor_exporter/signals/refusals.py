@@ -1,6 +1,14 @@
 """Machines that are present, but take no work."""
 
-from htcondor_exporter.metrics import MACHINE, Metric
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.metrics import MACHINE, Metric, Sample
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Machine, Pool
+from htcondor_exporter.signals.advice import command, count
 
 MACHINES = Metric(
     "machines_refusing",
@@ -12,3 +20,51 @@ SLOTS = Metric(
     "Its static and partitionable slots that take no work; only above 0.",
     (*MACHINE, "reason"),
 )
+
+_REASONS = ("broken", "unhealthy", "draining")  # worst first
+_MOST_NAMED = 5
+
+
+class _Refusal(NamedTuple):
+    machine: Machine
+    slots: Counter[str]  # by reason
+    reason: str | None  # the worst; None while some slot still takes work
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    refusals = list(_refusals(pool, config))
+    machines = Counter((each.machine.group, each.reason) for each in refusals)
+    for group in {machine.group for machine in pool.machines.values()} if config.overview.refusals else ():
+        yield from (MACHINES(machines[group, reason], group, reason) for reason in _REASONS)
+    for machine, slots, _ in refusals:
+        yield from (SLOTS(number, machine.name, machine.group, reason) for reason, number in slots.items())
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    refusing = [each for each in _refusals(pool, config) if each.reason]
+    present = sum(machine.status == "present" for machine in pool.machines.values())
+    if len(refusing) >= max(config.thresholds.refusing_machines, config.thresholds.refusing * present):
+        names = {reason: [each.machine.name for each in refusing if each.reason == reason] for reason in _REASONS}
+        yield Finding(
+            "HTCondorMachinesRefusingWork",
+            "warning",
+            f"{len(refusing):,} of {count(present, 'machine')} are present, but take no work",
+            tuple(
+                f"{len(some):,} {why}, such as {', '.join(some[:_MOST_NAMED])}" for why, some in names.items() if some
+            ),
+            (
+                command("condor_status", "-compact", "-af:h", "Machine", "State", "DrainReason", "SlotBrokenReason"),
+                "So many at once have one cause: a drain that was never cancelled, or something that they all check.",
+            ),
+        )
+
+
+def _refusals(pool: Pool, config: Config) -> Iterator[_Refusal]:
+    for machine in pool.machines.values() if config.overview.refusals else ():
+        if machine.status == "present" and any(slot.refusal for startd in machine.startds for slot in startd.slots):
+            reasons = [slot.refusal for startd in machine.startds for slot in startd.slots if not slot.backfill]
+            excused = ("", "draining") if machine.ephemeral else ("",)  # every glidein ends by draining
+            if slots := Counter[str](reason for reason in reasons if reason not in excused):
+                yield _Refusal(
+                    machine, slots, min(slots, key=_REASONS.index) if slots.total() == len(reasons) else None
+                )

@@ -1,6 +1,13 @@
 """What the pool's CPUs, memory and GPUs are doing, and what its machines run."""
 
-from htcondor_exporter.metrics import Metric
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.metrics import Metric, Sample
+from htcondor_exporter.model.collector import Resources, TopSlot
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Machine, Pool
 
 USES = ("claimed", "idle", "unusable", "draining", "unhealthy", "owner", "stale")
 
@@ -11,3 +18,77 @@ MEMORY = Metric("memory_bytes", "Advertised memory (Memory, TotalSlotMemory), by
 GPUS = Metric("gpus", "Advertised GPUs (GPUs, TotalSlotGPUs), by the same uses; only in groups with some.", _BY_USE)
 VERSIONS = Metric("machines_by_version", "Advertised machines by CondorVersion; beyond 20, as other.", ("version",))
 SYSTEMS = Metric("machines_by_os", "Advertised machines by OpSysAndVer; beyond 20, as other.", ("os",))
+
+_LEAST_MEMORY = 128 * 2**20  # a startd rounds every request up to this
+_MOST_NAMES = 20
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    if pool.visible and config.overview.resources:
+        groups = defaultdict(list)
+        for machine in pool.machines.values():
+            groups[machine.group].append(machine)
+        for group, machines in groups.items():
+            yield from _measure_group(group, _shares(machines, config.thresholds.ad_stale))
+    if pool.visible and config.overview.versions:
+        startds = [machine.startds[0] for machine in pool.machines.values() if machine.startds]
+        yield from _commonest(VERSIONS, Counter(startd.version or "unknown" for startd in startds))
+        yield from _commonest(SYSTEMS, Counter(startd.os or "unknown" for startd in startds))
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    return iter(())
+
+
+def _shares(machines: list[Machine], ad_stale: float) -> Counter[tuple[str, Resources]]:
+    """How many pieces there are of each use and size. Most are alike, so this is quicker than adding them up."""
+    shares = []
+    for startd in (startd for machine in machines for startd in machine.startds):
+        for slot in startd.slots:
+            if slot.backfill:
+                continue
+            if startd.seen - slot.heard >= ad_stale:
+                shares.append(("stale", slot.total))
+            elif slot.partitionable:
+                shares += _split(slot)
+            else:
+                claimed = slot.state in ("Claimed", "Matched", "Preempting")
+                shares.append(("claimed" if claimed else _obstacle(slot) or "idle", slot.total))
+    return Counter(shares)
+
+
+def _split(slot: TopSlot) -> list[tuple[str, Resources]]:
+    """A partitionable slot's children, and what they have left."""
+    total, free = slot.total, slot.free
+    cpus, memory, gpus = (
+        min(free.cpus, total.cpus),
+        min(free.memory_bytes, total.memory_bytes),
+        min(free.gpus, total.gpus),
+    )
+    exhausted = cpus < 1 or memory < _LEAST_MEMORY <= total.memory_bytes
+    return [
+        ("claimed", Resources(total.cpus - cpus, total.memory_bytes - memory, total.gpus - gpus)),
+        (_obstacle(slot) or ("unusable" if exhausted else "idle"), Resources(cpus, memory, gpus)),
+    ]
+
+
+def _obstacle(slot: TopSlot) -> str:
+    if slot.refusal:
+        return "draining" if slot.refusal == "draining" else "unhealthy"
+    return "owner" if slot.state == "Owner" else ""
+
+
+def _measure_group(group: str, shares: Counter[tuple[str, Resources]]) -> Iterator[Sample]:
+    for metric, field in ((CPUS, "cpus"), (MEMORY, "memory_bytes"), (GPUS, "gpus")):
+        amounts = dict.fromkeys(USES, 0.0)
+        for (use, size), number in shares.items():
+            amounts[use] += getattr(size, field) * number
+        if metric is not GPUS or any(amounts.values()):
+            yield from (metric(amount, group, use) for use, amount in amounts.items())
+
+
+def _commonest(metric: Metric, machines: Counter[str]) -> Iterator[Sample]:
+    names = sorted(machines.keys() - {"other"}, key=lambda name: (-machines[name], name))[:_MOST_NAMES]
+    yield from (metric(machines[name], name) for name in names)
+    if rest := machines.total() - sum(machines[name] for name in names):
+        yield metric(rest, "other")

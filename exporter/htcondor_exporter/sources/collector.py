@@ -11,7 +11,7 @@ from htcondor_exporter import clock
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.answers import COLLECTOR
 from htcondor_exporter.model.collector import CollectorAds
-from htcondor_exporter.sources import daemon_ads, slot_ads
+from htcondor_exporter.sources import daemon_ads, slot_ads, vitals
 from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.sinful import parse_sinful
@@ -28,6 +28,7 @@ class CollectorQuestion(Question):
 
     expressions: Expressions
     offset: float  # its clock less our timeline, as last known
+    negotiators: bool = False
 
     def ask(self) -> CollectorAds:
         with explained(collector_address(self.name), self):
@@ -35,7 +36,8 @@ class CollectorQuestion(Question):
 
     def _read(self) -> CollectorAds:
         ask = functools.partial(query, self.name)
-        collectors = ask(AdType.Collector, "true", daemon_ads.COLLECTOR_ATTRIBUTES)
+        collectors = ask(AdType.Collector, "true", [*daemon_ads.COLLECTOR_ATTRIBUTES, *vitals.COLLECTOR_ATTRIBUTES])
+        negotiator_ads = ask(AdType.Negotiator, "true", vitals.NEGOTIATOR_ATTRIBUTES) if self.negotiators else []
         schedd_ads = ask(AdType.Schedd, "true", daemon_ads.SCHEDD_ATTRIBUTES)
         master_ads = ask(AdType.Master, daemon_ads.RUNS_A_STARTD, daemon_ads.master_attributes(self.expressions))
         seen = clock.now()
@@ -59,11 +61,18 @@ class CollectorQuestion(Question):
             master_ads, lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
         )
         schedds, bad_schedds = daemon_ads.read_each(schedd_ads, lambda ad: daemon_ads.read_schedd_location(ad, offset))
+        negotiators, bad_negotiators = daemon_ads.read_each(
+            negotiator_ads, lambda ad: vitals.read_negotiator(ad, offset)
+        )
         address = parse_sinful(collector_address(self.name))
         own = daemon_ads.own_ad(collectors, address.endpoints if address else ())
         started = daemon_ads.start_time(own) if own else None
         return CollectorAds(
-            reader.startds(), masters, schedds, offset, started, reader.unusable + bad_masters + bad_schedds
+            *(reader.startds(), masters, schedds, offset, started),
+            unusable=reader.unusable + bad_masters + bad_schedds + bad_negotiators,
+            vitals=vitals.read_vitals(own, started, seen + offset) if own else None,
+            dropped=vitals.read_dropped(own) if own else None,
+            negotiators=negotiators,
         )
 
 

@@ -12,7 +12,7 @@ from htcondor_exporter import clock
 from htcondor_exporter.model.answers import HISTORY, SCHEDD
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.schedd import History, Queue
-from htcondor_exporter.sources import job_ads
+from htcondor_exporter.sources import job_ads, vitals
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import explained
 from htcondor_exporter.sources.daemon_ads import read_each
@@ -36,11 +36,20 @@ class ScheddQuestion(Question):
     def jobs(self, constraint: str, attributes: Sequence[str], limit: int = -1) -> list[Ad]:
         return [Ad(ad) for ad in self.schedd().query(constraint, list(attributes), limit=limit)]
 
+    def summary(self, constraint: str, limit: int = -1) -> Ad:
+        """The schedd's own count of the jobs that match, and of all its jobs."""
+        ads = self.schedd().query(constraint, ["ProcId"], limit=limit, opts=htcondor2.QueryOpt.SummaryOnly)
+        if not ads:
+            raise SourceError("the schedd does not count its jobs")
+        return Ad(ads[-1])
+
 
 @dataclass(frozen=True, kw_only=True)
 class QueueQuestion(ScheddQuestion):
     kind = SCHEDD
     body_type = Queue
+
+    count_jobs: bool = False
 
     def ask(self) -> Queue:
         with explained(self.location.address, self):
@@ -48,9 +57,18 @@ class QueueQuestion(ScheddQuestion):
             now = clock.now()
             offset = own.number("MyCurrentTime", now) - now
             ads = self.jobs(job_ads.RUNNING, job_ads.JOB_ATTRIBUTES)
+        load = vitals.read_load(own, self._totals())
         jobs, unusable = read_each(ads, lambda ad: job_ads.read_job(ad, offset))
         total, recent = job_ads.read_activations(own), job_ads.read_activations(own, "Recent")
-        return Queue(jobs, own.integer("DaemonStartTime"), total, recent, offset, unusable)
+        return Queue(
+            jobs, own.integer("DaemonStartTime"), total, recent, offset, unusable, vitals.read_vitals(own), load
+        )
+
+    def _totals(self) -> Ad | None:
+        """Those in its own ad are minutes old. With a limit of one, it does not walk its queue for these."""
+        with contextlib.suppress(htcondor2.HTCondorException, SourceError):
+            return self.summary("true", limit=1) if self.count_jobs else None
+        return None
 
     def _own_ad(self) -> Ad:
         """Asked directly, since the collector's copy lags, and lacks ShadowsRecycled.

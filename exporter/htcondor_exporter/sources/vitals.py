@@ -1,0 +1,73 @@
+"""From the ads in which the central daemons speak of themselves."""
+
+from typing import Literal
+
+from htcondor_exporter.model.daemons import Cycle, DroppedQueries, Load, Negotiator, Transfers, Vitals
+from htcondor_exporter.sources.ads import Ad, UnusableAd
+
+_DUTY_CYCLE = "RecentDaemonCoreDutyCycle"
+_STATUSES = ("Idle", "Running", "Held", "Suspended", "Completed", "Removed")
+_DIRECTIONS: tuple[Literal["upload", "download"], ...] = ("upload", "download")
+
+COLLECTOR_ATTRIBUTES = (_DUTY_CYCLE, "DroppedQueries", "RecentDroppedQueries")
+NEGOTIATOR_ATTRIBUTES = (
+    *("Name", "LastHeardFrom", "MyCurrentTime", "DaemonStartTime", _DUTY_CYCLE),
+    *(f"LastNegotiationCycle{figure}0" for figure in ("End", "Duration", "Matches", "Rejections")),
+)
+
+
+def known(ad: Ad, attribute: str) -> float | None:
+    value = ad.number(attribute, -1)
+    return None if value < 0 else value
+
+
+def read_vitals(ad: Ad, started: float | None = None, now: float | None = None) -> Vitals | None:
+    """Both moments are on the daemon's clock. A collector's ad does not have them where the others do."""
+    if not (started := started or ad.number("DaemonStartTime")):
+        return None
+    duty_cycle = known(ad, _DUTY_CYCLE)
+    uptime = max(0, (now or ad.number("MyCurrentTime")) - started)
+    return Vitals(started, uptime, duty_cycle and round(min(duty_cycle, 1), 4))
+
+
+def read_dropped(ad: Ad) -> DroppedQueries | None:
+    total = known(ad, "DroppedQueries")
+    return None if total is None else DroppedQueries(int(total), ad.integer("RecentDroppedQueries"))
+
+
+def read_negotiator(ad: Ad, offset: float) -> Negotiator:
+    if not (stamp := ad.number("LastHeardFrom")):
+        raise UnusableAd("LastHeardFrom")
+    heard, ended, cycle = stamp - offset, ad.number("LastNegotiationCycleEnd0"), None
+    if ended:
+        cycle = Cycle(
+            ad.number("LastNegotiationCycleDuration0"),
+            ad.integer("LastNegotiationCycleMatches0"),
+            ad.integer("LastNegotiationCycleRejections0"),
+        )
+    # Both moments are on the negotiator's own clock, so its skew cancels out.
+    since, sent = ended or ad.number("DaemonStartTime"), ad.number("MyCurrentTime")
+    resting_since = heard - max(0, sent - since) if since and sent else None
+    return Negotiator(ad.required_text("Name"), heard, read_vitals(ad), cycle, resting_since)
+
+
+def read_load(own: Ad, summary: Ad | None) -> Load:
+    """`summary` ends a query of the queue. It counts the scheduler universe apart; condor_q's list does not."""
+    jobs = {
+        status.lower(): summary.integer(f"Allusers{status}") + summary.integer(f"AllusersScheduler{status}")
+        for status in _STATUSES
+        if summary and known(summary, f"Allusers{status}") is not None
+    }
+    shadows, most = known(own, "ShadowsRunning"), known(own, "MaxJobsRunning")
+    transfers = tuple(
+        Transfers(
+            direction,
+            own.integer(f"TransferQueueNum{direction}ing"),
+            own.integer(f"TransferQueueNumWaitingTo{direction}"),
+            own.integer(f"TransferQueueMax{direction}ing"),
+            own.number(f"TransferQueue{direction}WaitTime"),
+        )
+        for direction in _DIRECTIONS
+        if known(own, f"TransferQueueNum{direction}ing") is not None
+    )
+    return Load(jobs, None if shadows is None else int(shadows), None if most is None else int(most), transfers)
