@@ -23,8 +23,8 @@ CURES: dict[Cause, str] = {
     "startd_down": "Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.",
     "host_unreachable": "Check the machine's power and network, and any firewall on the way.",
     "shut_down": "Start HTCondor again, or mark the machine as in maintenance or retired.",
-    "never_seen": "Check that HTCondor runs there with the right CONDOR_HOST and UPDATE_COLLECTOR_WITH_TCP = true, or unlist it.",
-    "unknown": "Read StartLog there. If the startd is well, set UPDATE_COLLECTOR_WITH_TCP = true; if it is hung, restart it.",
+    "never_seen": "Run HTCondor there with the right CONDOR_HOST and UPDATE_COLLECTOR_WITH_TCP = true, or unlist it.",
+    "unknown": "Read StartLog there. If the startd is well, set UPDATE_COLLECTOR_WITH_TCP = true; if hung, restart it.",
 }
 REASONS: dict[Reason, str] = {
     "timed_out_or_refused": "the startd did not answer in time, or refused without a reason",
