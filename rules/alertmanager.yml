@@ -1,6 +1,7 @@
 # An example for the HTCondor alerts. Put in your own addresses, or copy the routes and inhibitions to your config.
 global:
   smtp_smarthost: localhost:25
+  smtp_require_tls: false # only because the relay is on this host
   smtp_from: alertmanager@example.org
 
 templates:
@@ -45,7 +46,15 @@ inhibit_rules:
   # A page makes the ticket for the same thing needless.
   - source_matchers: [alertname =~ "HTCondor.*", severity = critical]
     target_matchers: [severity = warning]
-    equal: [alertname, pool, instance, collector, schedd, machine_group, machine, slot]
+    equal: [alertname, pool, instance, collector, schedd, machine_group, machine]
+
+  # One sick machine is one story: its page stands for its tickets, and a hung startd for the silence that follows.
+  - source_matchers: [alertname =~ "HTCondor.*", severity = critical, machine != ""]
+    target_matchers: [alertname =~ "HTCondor.*", severity = warning]
+    equal: [pool, machine]
+  - source_matchers: [alertname = HTCondorStartdHung]
+    target_matchers: [alertname =~ "HTCondor(MachineAdStale|MachineMissing|SlotStuck)"]
+    equal: [pool, machine]
 
   # With no working exporter, the pool's other alerts are only as last seen.
   - source_matchers: [alertname =~ "HTCondor(ExporterDown|DataStale)", severity = critical]

@@ -126,6 +126,9 @@ groups:
           label_replace(htcondor_roster_up{job=~".*condor.*"} == 0, "part", "roster", "", "")
           or label_replace(htcondor_config_last_reload_successful{job=~".*condor.*"} == 0, "part", "config", "", "")
           or label_replace(htcondor_liveness_up{job=~".*condor.*"} == 0, "part", "liveness", "", "")
+          or label_replace(htcondor_schedd_holds_up{job=~".*condor.*"} == 0 and htcondor_schedd_up{job=~".*condor.*"} == 1, "part", "holds", "", "")
+          or label_replace(htcondor_collector_accounting_up{job=~".*condor.*"} == 0 and htcondor_collector_up{job=~".*condor.*"} == 1, "part", "accounting", "", "")
+          or label_replace(htcondor_custom_metric_up{job=~".*condor.*"} == 0 and ignoring (metric) htcondor_up{job=~".*condor.*"} == 1, "part", "custom", "", "")
           or label_replace(htcondor_schedd_history_up{job=~".*condor.*"} == 0 and htcondor_schedd_up{job=~".*condor.*"} == 1, "part", "history", "", "")
         )
       )
@@ -144,7 +147,7 @@ groups:
       held: ''
     annotations:
       summary: A part of the HTCondor exporter is failing.
-      description: 'The exporter at {{ $labels.instance }} {{ if eq $labels.part "roster" }}cannot save its roster, so a restart would forget which machines to expect{{ else if eq $labels.part "config" }}refused its new config, and still uses the old one{{ else if eq $labels.part "liveness" }}cannot read its liveness source, so it knows less of missing machines{{ else if eq $labels.part "history" }}cannot read a schedd''s ended runs, so it may miss black holes and failed activations{{ end }}. Its log says why.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      description: 'The exporter at {{ $labels.instance }} {{ if eq $labels.part "roster" }}cannot save its roster, so a restart would forget which machines to expect{{ else if eq $labels.part "config" }}refused its new config, and still uses the old one{{ else if eq $labels.part "liveness" }}cannot read its liveness source, so it knows less of missing machines{{ else if eq $labels.part "holds" }}cannot count a schedd''s held jobs{{ else if eq $labels.part "accounting" }}cannot read the users'' priorities and the groups'' quotas{{ else if eq $labels.part "custom" }}cannot measure a metric that its config defines{{ else if eq $labels.part "history" }}cannot read a schedd''s ended runs, so it may miss black holes and failed activations{{ end }}. Its log says why.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorExporterDegraded
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - record: collector:htcondor_unreachable:info
@@ -213,7 +216,7 @@ groups:
       )
   - alert: HTCondorCollectorsDisagree
     expr: |-
-      collector:htcondor_machines_lacking:ratio
+      round(collector:htcondor_machines_lacking:ratio, 0.01)
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     for: 10m
     keep_firing_for: 5m
@@ -319,7 +322,7 @@ groups:
       )
   - alert: HTCondorSlotsMissing
     expr: |-
-      machine_group:htcondor_slots_missing:ratio{level="critical"}
+      round(machine_group:htcondor_slots_missing:ratio{level="critical"}, 0.01)
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     keep_firing_for: 12m
     labels:
@@ -329,12 +332,12 @@ groups:
       held: ''
     annotations:
       summary: HTCondor has lost a large share of its slots.
-      description: '{{ $in := "job=~\".*condor.*\"" }}{{ with $labels.pool }}{{ $in = printf "%s,pool=%q" $in . }}{{ end }}{{ with $labels.machine_group }}{{ $in = printf "%s,machine_group=%q" $in . }}{{ end }}{{ with $labels.machine_group }}The group {{ . }}{{ else }}The pool{{ end }} has lost {{ $value | humanizePercentage }} of its capacity{{ with query (printf "sum(max by (machine_group) (htcondor_machines_lost{%[1]s}))" $in) }}, on {{ . | first | value | printf "%.0f" }} machines{{ end }}.{{ if query (printf "htcondor_slots_expected{%[1]s}" $in) }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_expected{%[1]s}))" $in) }} Slots: {{ . | first | value | printf "%.0f" }} expected,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_advertised{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} advertised,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_fresh{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} fresh.{{ end }}{{ end }}{{ if query (printf "htcondor_cpus_expected{%[1]s}" $in) }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_expected{%[1]s}))" $in) }} CPUs: {{ . | first | value | printf "%.0f" }} expected,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_advertised{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} advertised,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_fresh{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} fresh.{{ end }}{{ end }}{{ range $rank, $cause := query (printf "sort_desc(count by (cause) (group by (machine, cause) (htcondor_machine_diagnosis{%[1]s} and on (machine) htcondor_machine_status{%[1]s})))" $in) }} On {{ printf "%.0f" .Value }}, {{ if eq .Labels.cause "updates_not_arriving" }}the startd is alive, but its updates do not reach the collector{{ else if eq .Labels.cause "startd_hung" }}the startd is hung{{ else if eq .Labels.cause "startd_down" }}the host is up, but its startd is not running{{ else if eq .Labels.cause "host_unreachable" }}the host cannot be reached{{ else if eq .Labels.cause "shut_down" }}HTCondor was shut down cleanly there, and has not come back{{ else if eq .Labels.cause "never_seen" }}it is in the inventory, but has never joined the pool{{ else if eq .Labels.cause "unknown" }}the cause is unknown{{ end }} ({{ .Labels.cause }}).{{ if eq $rank 0 }} {{ if eq .Labels.cause "updates_not_arriving" }}Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq .Labels.cause "startd_hung" }}Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq .Labels.cause "startd_down" }}Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq .Labels.cause "host_unreachable" }}Check the machine''s power and network, and any firewall on the way.{{ else if eq .Labels.cause "shut_down" }}Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq .Labels.cause "never_seen" }}Check that HTCondor is running there with the right CONDOR_HOST, or take it off the inventory.{{ else if eq .Labels.cause "unknown" }}Log in to the machine and read StartLog and MasterLog.{{ end }}{{ end }}{{ end }}{{ with query (printf "count(max by (machine) (htcondor_machine_alive{%[1]s} and on (machine) htcondor_machine_status{%[1]s}) == 1)" $in) }} Known to be alive: {{ . | first | value | printf "%.0f" }}.{{ end }}{{ with query (printf "group by (machine) (htcondor_machine_diagnosis{%[1]s} and on (machine) htcondor_machine_status{%[1]s})" $in) }} Among them:{{ range $rank, $each := sortByLabel "machine" . }}{{ if lt $rank 5 }}{{ if $rank }},{{ end }} {{ .Labels.machine }}{{ end }}{{ end }}.{{ end }} The whole list is at http://{{ $labels.instance }}/.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      description: '{{ $in := "job=~\".*condor.*\"" }}{{ with $labels.pool }}{{ $in = printf "%s,pool=%q" $in . }}{{ end }}{{ with $labels.machine_group }}{{ $in = printf "%s,machine_group=%q" $in . }}{{ end }}{{ with $labels.machine_group }}The group {{ . }}{{ else }}The pool{{ end }} has lost {{ $value | humanizePercentage }} of its capacity{{ with query (printf "sum(max by (machine_group) (htcondor_machines_lost{%[1]s}))" $in) }}, on {{ . | first | value | printf "%.0f" }} machines{{ end }}.{{ if query (printf "htcondor_slots_expected{%[1]s}" $in) }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_expected{%[1]s}))" $in) }} Slots: {{ . | first | value | printf "%.0f" }} expected,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_advertised{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} advertised,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_fresh{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} fresh.{{ end }}{{ end }}{{ if query (printf "htcondor_cpus_expected{%[1]s}" $in) }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_expected{%[1]s}))" $in) }} CPUs: {{ . | first | value | printf "%.0f" }} expected,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_advertised{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} advertised,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_fresh{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} fresh.{{ end }}{{ end }}{{ range $rank, $cause := query (printf "sort_desc(count by (cause) (group by (machine, cause) (htcondor_machine_diagnosis{%[1]s} and on (machine) htcondor_machine_status{%[1]s})))" $in) }} On {{ printf "%.0f" .Value }}, {{ if eq .Labels.cause "updates_not_arriving" }}the startd is alive, but its updates do not reach the collector{{ else if eq .Labels.cause "startd_hung" }}the startd is hung{{ else if eq .Labels.cause "startd_down" }}the host is up, but its startd is not running{{ else if eq .Labels.cause "host_unreachable" }}the host cannot be reached{{ else if eq .Labels.cause "shut_down" }}HTCondor was shut down cleanly there, and has not come back{{ else if eq .Labels.cause "never_seen" }}it is in the inventory, and has not been seen in the pool{{ else if eq .Labels.cause "unknown" }}the cause is unknown{{ end }} ({{ .Labels.cause }}).{{ if eq $rank 0 }} {{ if eq .Labels.cause "updates_not_arriving" }}Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq .Labels.cause "startd_hung" }}Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq .Labels.cause "startd_down" }}Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq .Labels.cause "host_unreachable" }}Check the machine''s power and network, and any firewall on the way.{{ else if eq .Labels.cause "shut_down" }}Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq .Labels.cause "never_seen" }}Run HTCondor there with the right CONDOR_HOST and UPDATE_COLLECTOR_WITH_TCP = true, or unlist it.{{ else if eq .Labels.cause "unknown" }}Read StartLog there. If the startd is well, set UPDATE_COLLECTOR_WITH_TCP = true; if hung, restart it.{{ end }}{{ end }}{{ end }}{{ with query (printf "count(max by (machine) (htcondor_machine_alive{%[1]s} and on (machine) htcondor_machine_status{%[1]s}) == 1)" $in) }} Known to be alive: {{ . | first | value | printf "%.0f" }}.{{ end }}{{ with query (printf "group by (machine) (htcondor_machine_diagnosis{%[1]s} and on (machine) htcondor_machine_status{%[1]s})" $in) }} Among them:{{ range $rank, $each := sortByLabel "machine" . }}{{ if lt $rank 5 }}{{ if $rank }},{{ end }} {{ .Labels.machine }}{{ end }}{{ end }}.{{ end }} The whole list is at http://{{ $labels.instance }}/.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorSlotsMissing
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorSlotsMissing
     expr: |-
-      machine_group:htcondor_slots_missing:ratio{level="warning"}
+      round(machine_group:htcondor_slots_missing:ratio{level="warning"}, 0.01)
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     keep_firing_for: 12m
     labels:
@@ -344,7 +347,7 @@ groups:
       held: ''
     annotations:
       summary: HTCondor has lost a large share of its slots.
-      description: '{{ $in := "job=~\".*condor.*\"" }}{{ with $labels.pool }}{{ $in = printf "%s,pool=%q" $in . }}{{ end }}{{ with $labels.machine_group }}{{ $in = printf "%s,machine_group=%q" $in . }}{{ end }}{{ with $labels.machine_group }}The group {{ . }}{{ else }}The pool{{ end }} has lost {{ $value | humanizePercentage }} of its capacity{{ with query (printf "sum(max by (machine_group) (htcondor_machines_lost{%[1]s}))" $in) }}, on {{ . | first | value | printf "%.0f" }} machines{{ end }}.{{ if query (printf "htcondor_slots_expected{%[1]s}" $in) }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_expected{%[1]s}))" $in) }} Slots: {{ . | first | value | printf "%.0f" }} expected,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_advertised{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} advertised,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_fresh{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} fresh.{{ end }}{{ end }}{{ if query (printf "htcondor_cpus_expected{%[1]s}" $in) }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_expected{%[1]s}))" $in) }} CPUs: {{ . | first | value | printf "%.0f" }} expected,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_advertised{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} advertised,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_fresh{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} fresh.{{ end }}{{ end }}{{ range $rank, $cause := query (printf "sort_desc(count by (cause) (group by (machine, cause) (htcondor_machine_diagnosis{%[1]s} and on (machine) htcondor_machine_status{%[1]s})))" $in) }} On {{ printf "%.0f" .Value }}, {{ if eq .Labels.cause "updates_not_arriving" }}the startd is alive, but its updates do not reach the collector{{ else if eq .Labels.cause "startd_hung" }}the startd is hung{{ else if eq .Labels.cause "startd_down" }}the host is up, but its startd is not running{{ else if eq .Labels.cause "host_unreachable" }}the host cannot be reached{{ else if eq .Labels.cause "shut_down" }}HTCondor was shut down cleanly there, and has not come back{{ else if eq .Labels.cause "never_seen" }}it is in the inventory, but has never joined the pool{{ else if eq .Labels.cause "unknown" }}the cause is unknown{{ end }} ({{ .Labels.cause }}).{{ if eq $rank 0 }} {{ if eq .Labels.cause "updates_not_arriving" }}Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq .Labels.cause "startd_hung" }}Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq .Labels.cause "startd_down" }}Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq .Labels.cause "host_unreachable" }}Check the machine''s power and network, and any firewall on the way.{{ else if eq .Labels.cause "shut_down" }}Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq .Labels.cause "never_seen" }}Check that HTCondor is running there with the right CONDOR_HOST, or take it off the inventory.{{ else if eq .Labels.cause "unknown" }}Log in to the machine and read StartLog and MasterLog.{{ end }}{{ end }}{{ end }}{{ with query (printf "count(max by (machine) (htcondor_machine_alive{%[1]s} and on (machine) htcondor_machine_status{%[1]s}) == 1)" $in) }} Known to be alive: {{ . | first | value | printf "%.0f" }}.{{ end }}{{ with query (printf "group by (machine) (htcondor_machine_diagnosis{%[1]s} and on (machine) htcondor_machine_status{%[1]s})" $in) }} Among them:{{ range $rank, $each := sortByLabel "machine" . }}{{ if lt $rank 5 }}{{ if $rank }},{{ end }} {{ .Labels.machine }}{{ end }}{{ end }}.{{ end }} The whole list is at http://{{ $labels.instance }}/.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      description: '{{ $in := "job=~\".*condor.*\"" }}{{ with $labels.pool }}{{ $in = printf "%s,pool=%q" $in . }}{{ end }}{{ with $labels.machine_group }}{{ $in = printf "%s,machine_group=%q" $in . }}{{ end }}{{ with $labels.machine_group }}The group {{ . }}{{ else }}The pool{{ end }} has lost {{ $value | humanizePercentage }} of its capacity{{ with query (printf "sum(max by (machine_group) (htcondor_machines_lost{%[1]s}))" $in) }}, on {{ . | first | value | printf "%.0f" }} machines{{ end }}.{{ if query (printf "htcondor_slots_expected{%[1]s}" $in) }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_expected{%[1]s}))" $in) }} Slots: {{ . | first | value | printf "%.0f" }} expected,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_advertised{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} advertised,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_slots_fresh{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} fresh.{{ end }}{{ end }}{{ if query (printf "htcondor_cpus_expected{%[1]s}" $in) }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_expected{%[1]s}))" $in) }} CPUs: {{ . | first | value | printf "%.0f" }} expected,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_advertised{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} advertised,{{ end }}{{ with query (printf "sum(max by (machine_group) (htcondor_cpus_fresh{%[1]s}))" $in) }} {{ . | first | value | printf "%.0f" }} fresh.{{ end }}{{ end }}{{ range $rank, $cause := query (printf "sort_desc(count by (cause) (group by (machine, cause) (htcondor_machine_diagnosis{%[1]s} and on (machine) htcondor_machine_status{%[1]s})))" $in) }} On {{ printf "%.0f" .Value }}, {{ if eq .Labels.cause "updates_not_arriving" }}the startd is alive, but its updates do not reach the collector{{ else if eq .Labels.cause "startd_hung" }}the startd is hung{{ else if eq .Labels.cause "startd_down" }}the host is up, but its startd is not running{{ else if eq .Labels.cause "host_unreachable" }}the host cannot be reached{{ else if eq .Labels.cause "shut_down" }}HTCondor was shut down cleanly there, and has not come back{{ else if eq .Labels.cause "never_seen" }}it is in the inventory, and has not been seen in the pool{{ else if eq .Labels.cause "unknown" }}the cause is unknown{{ end }} ({{ .Labels.cause }}).{{ if eq $rank 0 }} {{ if eq .Labels.cause "updates_not_arriving" }}Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq .Labels.cause "startd_hung" }}Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq .Labels.cause "startd_down" }}Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq .Labels.cause "host_unreachable" }}Check the machine''s power and network, and any firewall on the way.{{ else if eq .Labels.cause "shut_down" }}Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq .Labels.cause "never_seen" }}Run HTCondor there with the right CONDOR_HOST and UPDATE_COLLECTOR_WITH_TCP = true, or unlist it.{{ else if eq .Labels.cause "unknown" }}Read StartLog there. If the startd is well, set UPDATE_COLLECTOR_WITH_TCP = true; if hung, restart it.{{ end }}{{ end }}{{ end }}{{ with query (printf "count(max by (machine) (htcondor_machine_alive{%[1]s} and on (machine) htcondor_machine_status{%[1]s}) == 1)" $in) }} Known to be alive: {{ . | first | value | printf "%.0f" }}.{{ end }}{{ with query (printf "group by (machine) (htcondor_machine_diagnosis{%[1]s} and on (machine) htcondor_machine_status{%[1]s})" $in) }} Among them:{{ range $rank, $each := sortByLabel "machine" . }}{{ if lt $rank 5 }}{{ if $rank }},{{ end }} {{ .Labels.machine }}{{ end }}{{ end }}.{{ end }} The whole list is at http://{{ $labels.instance }}/.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorSlotsMissing
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - record: machine_group:htcondor_below_minimum:cpus
@@ -373,7 +376,7 @@ groups:
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - record: machine:htcondor_missing:seconds
     expr: |-
-      (floor(max by (pool, machine, machine_group) (htcondor_machine_missing_seconds{job=~".*condor.*"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_missing_grace_seconds{job=~".*condor.*"})))
+      (max by (pool, machine, machine_group) (htcondor_machine_missing_seconds{job=~".*condor.*"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_missing_grace_seconds{job=~".*condor.*"}))
       or on (pool, machine) label_replace(
         (
           (machine:htcondor_missing:seconds unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0))
@@ -385,8 +388,8 @@ groups:
   - alert: HTCondorMachineMissing
     expr: |-
       (
-        machine:htcondor_missing:seconds * on (pool, machine) group_left (cause) machine:htcondor_cause:info
-        or on (pool, machine, machine_group) machine:htcondor_missing:seconds
+        floor(machine:htcondor_missing:seconds) * on (pool, machine) group_left (cause) machine:htcondor_cause:info
+        or on (pool, machine, machine_group) floor(machine:htcondor_missing:seconds)
       )
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     keep_firing_for: 5m
@@ -397,13 +400,13 @@ groups:
       held: ''
     annotations:
       summary: An HTCondor machine is missing from the pool.
-      description: '{{ $labels.machine }} has been missing for {{ $value | humanizeDuration }}. {{ if eq $labels.cause "updates_not_arriving" }}Cause: the startd is alive, but its updates do not reach the collector (updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq $labels.cause "startd_hung" }}Cause: the startd is hung (startd_hung). Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq $labels.cause "startd_down" }}Cause: the host is up, but its startd is not running (startd_down). Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq $labels.cause "host_unreachable" }}Cause: the host cannot be reached (host_unreachable). Check the machine''s power and network, and any firewall on the way.{{ else if eq $labels.cause "shut_down" }}Cause: HTCondor was shut down cleanly there, and has not come back (shut_down). Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq $labels.cause "never_seen" }}Cause: it is in the inventory, but has never joined the pool (never_seen). Check that HTCondor is running there with the right CONDOR_HOST, or take it off the inventory.{{ else }}The cause is unknown. Log in to the machine and read StartLog and MasterLog.{{ end }}{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      description: '{{ $labels.machine }} has been missing for {{ $value | humanizeDuration }}. {{ if eq $labels.cause "updates_not_arriving" }}Cause: the startd is alive, but its updates do not reach the collector (updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq $labels.cause "startd_hung" }}Cause: the startd is hung (startd_hung). Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq $labels.cause "startd_down" }}Cause: the host is up, but its startd is not running (startd_down). Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq $labels.cause "host_unreachable" }}Cause: the host cannot be reached (host_unreachable). Check the machine''s power and network, and any firewall on the way.{{ else if eq $labels.cause "shut_down" }}Cause: HTCondor was shut down cleanly there, and has not come back (shut_down). Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq $labels.cause "never_seen" }}Cause: it is in the inventory, and has not been seen in the pool (never_seen). Run HTCondor there with the right CONDOR_HOST and UPDATE_COLLECTOR_WITH_TCP = true, or unlist it.{{ else }}The cause is unknown. Read StartLog there. If the startd is well, set UPDATE_COLLECTOR_WITH_TCP = true; if hung, restart it.{{ end }}{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
       cause: '{{ or $labels.cause "unknown" }}'
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineMissing
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - record: machine:htcondor_ad_stale:seconds
     expr: |-
-      (floor(max by (pool, machine, machine_group) (htcondor_machine_ad_age_seconds{job=~".*condor.*"})) and on (pool, machine) htcondor_machine_status{job=~".*condor.*", status="stale"})
+      (max by (pool, machine, machine_group) (htcondor_machine_ad_age_seconds{job=~".*condor.*"}) and on (pool, machine) htcondor_machine_status{job=~".*condor.*", status="stale"})
       or on (pool, machine) label_replace(
         (
           (machine:htcondor_ad_stale:seconds unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0))
@@ -415,8 +418,8 @@ groups:
   - alert: HTCondorMachineAdStale
     expr: |-
       (
-        machine:htcondor_ad_stale:seconds * on (pool, machine) group_left (cause) machine:htcondor_cause:info
-        or on (pool, machine, machine_group) machine:htcondor_ad_stale:seconds
+        floor(machine:htcondor_ad_stale:seconds) * on (pool, machine) group_left (cause) machine:htcondor_cause:info
+        or on (pool, machine, machine_group) floor(machine:htcondor_ad_stale:seconds)
       )
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     keep_firing_for: 5m
@@ -427,14 +430,14 @@ groups:
       held: ''
     annotations:
       summary: An HTCondor machine has stopped updating its ads.
-      description: '{{ $labels.machine }} has sent no update for {{ $value | humanizeDuration }}, and the collector will soon drop it. {{ if eq $labels.cause "updates_not_arriving" }}Cause: the startd is alive, but its updates do not reach the collector (updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq $labels.cause "startd_hung" }}Cause: the startd is hung (startd_hung). Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq $labels.cause "startd_down" }}Cause: the host is up, but its startd is not running (startd_down). Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq $labels.cause "host_unreachable" }}Cause: the host cannot be reached (host_unreachable). Check the machine''s power and network, and any firewall on the way.{{ else if eq $labels.cause "shut_down" }}Cause: HTCondor was shut down cleanly there, and has not come back (shut_down). Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq $labels.cause "never_seen" }}Cause: it is in the inventory, but has never joined the pool (never_seen). Check that HTCondor is running there with the right CONDOR_HOST, or take it off the inventory.{{ else }}The cause is unknown. If the startd is running well, its updates are being dropped. Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ end }}{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      description: '{{ $labels.machine }} has sent no update for {{ $value | humanizeDuration }}, and the collector will soon drop it. {{ if eq $labels.cause "updates_not_arriving" }}Cause: the startd is alive, but its updates do not reach the collector (updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq $labels.cause "startd_hung" }}Cause: the startd is hung (startd_hung). Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq $labels.cause "startd_down" }}Cause: the host is up, but its startd is not running (startd_down). Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq $labels.cause "host_unreachable" }}Cause: the host cannot be reached (host_unreachable). Check the machine''s power and network, and any firewall on the way.{{ else if eq $labels.cause "shut_down" }}Cause: HTCondor was shut down cleanly there, and has not come back (shut_down). Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq $labels.cause "never_seen" }}Cause: it is in the inventory, and has not been seen in the pool (never_seen). Run HTCondor there with the right CONDOR_HOST and UPDATE_COLLECTOR_WITH_TCP = true, or unlist it.{{ else }}The cause is unknown. If the startd is running well, its updates are being dropped. Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ end }}{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
       cause: '{{ or $labels.cause "unknown" }}'
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineAdStale
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - record: machine:htcondor_short:seconds
     expr: |-
       (
-        floor(max by (pool, machine, machine_group) (htcondor_machine_short_seconds{job=~".*condor.*"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_slots_short_seconds{job=~".*condor.*"}))
+        max by (pool, machine, machine_group) (htcondor_machine_short_seconds{job=~".*condor.*"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_slots_short_seconds{job=~".*condor.*"})
         and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0
       )
       or on (pool, machine) label_replace(
@@ -447,7 +450,7 @@ groups:
       )
   - alert: HTCondorMachineSlotsMissing
     expr: |-
-      machine:htcondor_short:seconds
+      floor(machine:htcondor_short:seconds)
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     keep_firing_for: 5m
     labels:
@@ -475,7 +478,7 @@ groups:
       )
   - alert: HTCondorUpdatesLost
     expr: |-
-      machine:htcondor_updates_lost:ratio
+      round(machine:htcondor_updates_lost:ratio, 0.01)
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     keep_firing_for: 5m
     labels:
@@ -514,7 +517,7 @@ groups:
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - record: slot:htcondor_stuck_matched:seconds
     expr: |-
-      (floor(max by (pool, machine, machine_group, slot) (htcondor_slot_dwell_seconds{job=~".*condor.*", state="Matched"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_matched_seconds{job=~".*condor.*"})))
+      (max by (pool, machine, machine_group, slot) (htcondor_slot_dwell_seconds{job=~".*condor.*", state="Matched"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_matched_seconds{job=~".*condor.*"}))
       or on (pool, machine, slot) label_replace(
         (
           (slot:htcondor_stuck_matched:seconds unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0))
@@ -526,8 +529,8 @@ groups:
   - alert: HTCondorSlotStuckMatched
     expr: |-
       (
-        slot:htcondor_stuck_matched:seconds * on (pool, machine) group_left (cause) machine:htcondor_cause:info
-        or on (pool, machine, machine_group, slot) slot:htcondor_stuck_matched:seconds
+        floor(slot:htcondor_stuck_matched:seconds) * on (pool, machine) group_left (cause) machine:htcondor_cause:info
+        or on (pool, machine, machine_group, slot) floor(slot:htcondor_stuck_matched:seconds)
       )
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     keep_firing_for: 5m
@@ -538,7 +541,7 @@ groups:
       held: ''
     annotations:
       summary: An HTCondor slot is stuck in Matched.
-      description: '{{ $labels.slot }} has been Matched for {{ $value | humanizeDuration }}, and can take no job meanwhile. {{ if eq $labels.cause "updates_not_arriving" }}Cause: the startd is alive, but its updates do not reach the collector (updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq $labels.cause "startd_hung" }}Cause: the startd is hung (startd_hung). Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq $labels.cause "startd_down" }}Cause: the host is up, but its startd is not running (startd_down). Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq $labels.cause "host_unreachable" }}Cause: the host cannot be reached (host_unreachable). Check the machine''s power and network, and any firewall on the way.{{ else if eq $labels.cause "shut_down" }}Cause: HTCondor was shut down cleanly there, and has not come back (shut_down). Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq $labels.cause "never_seen" }}Cause: it is in the inventory, but has never joined the pool (never_seen). Check that HTCondor is running there with the right CONDOR_HOST, or take it off the inventory.{{ else }}The cause is unknown. Restart the startd there; if it ignores condor_restart, kill -9 it and its master starts a new one.{{ end }}{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      description: '{{ $labels.slot }} has been Matched for {{ $value | humanizeDuration }}, and can take no job meanwhile. {{ if eq $labels.cause "updates_not_arriving" }}Cause: the startd is alive, but its updates do not reach the collector (updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq $labels.cause "startd_hung" }}Cause: the startd is hung (startd_hung). Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq $labels.cause "startd_down" }}Cause: the host is up, but its startd is not running (startd_down). Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq $labels.cause "host_unreachable" }}Cause: the host cannot be reached (host_unreachable). Check the machine''s power and network, and any firewall on the way.{{ else if eq $labels.cause "shut_down" }}Cause: HTCondor was shut down cleanly there, and has not come back (shut_down). Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq $labels.cause "never_seen" }}Cause: it is in the inventory, and has not been seen in the pool (never_seen). Run HTCondor there with the right CONDOR_HOST and UPDATE_COLLECTOR_WITH_TCP = true, or unlist it.{{ else }}The cause is unknown. Restart the startd there; if it ignores condor_restart, kill -9 it and its master starts a new one.{{ end }}{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
       cause: '{{ or $labels.cause "unknown" }}'
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorSlotStuckMatched
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
@@ -546,10 +549,10 @@ groups:
     expr: |-
       (
         (
-          floor(max by (pool, machine, machine_group, slot, state) (htcondor_slot_dwell_seconds{job=~".*condor.*", state="Claimed"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_claimed_idle_seconds{job=~".*condor.*"}))
+          max by (pool, machine, machine_group, slot, state) (htcondor_slot_dwell_seconds{job=~".*condor.*", state="Claimed"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_claimed_idle_seconds{job=~".*condor.*"})
           unless on (pool, machine, slot) htcondor_slot_kept_idle{job=~".*condor.*"}
         )
-        or (floor(max by (pool, machine, machine_group, slot, state) (htcondor_slot_dwell_seconds{job=~".*condor.*", state="Preempting"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_preempting_seconds{job=~".*condor.*"})))
+        or (max by (pool, machine, machine_group, slot, state) (htcondor_slot_dwell_seconds{job=~".*condor.*", state="Preempting"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_preempting_seconds{job=~".*condor.*"}))
       )
       or on (pool, machine, slot, state) label_replace(
         (
@@ -562,8 +565,8 @@ groups:
   - alert: HTCondorSlotStuck
     expr: |-
       (
-        slot:htcondor_stuck:seconds * on (pool, machine) group_left (cause) machine:htcondor_cause:info
-        or on (pool, machine, machine_group, slot, state) slot:htcondor_stuck:seconds
+        floor(slot:htcondor_stuck:seconds) * on (pool, machine) group_left (cause) machine:htcondor_cause:info
+        or on (pool, machine, machine_group, slot, state) floor(slot:htcondor_stuck:seconds)
       )
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     keep_firing_for: 5m
@@ -574,7 +577,7 @@ groups:
       held: ''
     annotations:
       summary: An HTCondor slot is stuck in Claimed/Idle or Preempting.
-      description: '{{ $labels.slot }} has been {{ $labels.state }}{{ if eq $labels.state "Claimed" }}/Idle{{ end }} for {{ $value | humanizeDuration }}, and does no work meanwhile. {{ if eq $labels.cause "updates_not_arriving" }}Cause: the startd is alive, but its updates do not reach the collector (updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq $labels.cause "startd_hung" }}Cause: the startd is hung (startd_hung). Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq $labels.cause "startd_down" }}Cause: the host is up, but its startd is not running (startd_down). Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq $labels.cause "host_unreachable" }}Cause: the host cannot be reached (host_unreachable). Check the machine''s power and network, and any firewall on the way.{{ else if eq $labels.cause "shut_down" }}Cause: HTCondor was shut down cleanly there, and has not come back (shut_down). Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq $labels.cause "never_seen" }}Cause: it is in the inventory, but has never joined the pool (never_seen). Check that HTCondor is running there with the right CONDOR_HOST, or take it off the inventory.{{ else }}The cause is unknown. Restart the startd there; if it ignores condor_restart, kill -9 it and its master starts a new one.{{ end }}{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      description: '{{ $labels.slot }} has been {{ $labels.state }}{{ if eq $labels.state "Claimed" }}/Idle{{ end }} for {{ $value | humanizeDuration }}, and does no work meanwhile. {{ if eq $labels.cause "updates_not_arriving" }}Cause: the startd is alive, but its updates do not reach the collector (updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.{{ else if eq $labels.cause "startd_hung" }}Cause: the startd is hung (startd_hung). Restart the startd: kill -9 it on the machine, and its master starts a new one.{{ else if eq $labels.cause "startd_down" }}Cause: the host is up, but its startd is not running (startd_down). Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.{{ else if eq $labels.cause "host_unreachable" }}Cause: the host cannot be reached (host_unreachable). Check the machine''s power and network, and any firewall on the way.{{ else if eq $labels.cause "shut_down" }}Cause: HTCondor was shut down cleanly there, and has not come back (shut_down). Start HTCondor again, or mark the machine as in maintenance or retired.{{ else if eq $labels.cause "never_seen" }}Cause: it is in the inventory, and has not been seen in the pool (never_seen). Run HTCondor there with the right CONDOR_HOST and UPDATE_COLLECTOR_WITH_TCP = true, or unlist it.{{ else }}The cause is unknown. Restart the startd there; if it ignores condor_restart, kill -9 it and its master starts a new one.{{ end }}{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
       cause: '{{ or $labels.cause "unknown" }}'
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorSlotStuck
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
@@ -740,18 +743,13 @@ groups:
         (
           (schedd:htcondor_activation_failures:ratio unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0) unless on (pool, schedd) source:htcondor_sight:sure{source_kind="schedd"})
           or (schedd:htcondor_activation_failures:ratio and on (pool, schedd) htcondor_schedd_up{job=~".*condor.*"} unless on (pool, schedd) source:htcondor_sight:sure{source_kind="schedd"})
-          or (
-            schedd:htcondor_activation_failures:ratio unless on (pool, schedd) (max by (pool, schedd) (htcondor_schedd_recent_activations{job=~".*condor.*"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_activation_attempts{job=~".*condor.*"}))
-            and on (pool) max by (pool) (htcondor_polls_total{job=~".*condor.*"}) * max by (pool) (htcondor_poll_interval_seconds{job=~".*condor.*"})
-              < max by (pool) (htcondor_threshold_recent_window_seconds{job=~".*condor.*"})
-          )
         )
         and on (pool) pool:htcondor_exporter:address,
         "held", "true", "", ""
       )
   - alert: HTCondorActivationFailures
     expr: |-
-      schedd:htcondor_activation_failures:ratio{level="critical"}
+      round(schedd:htcondor_activation_failures:ratio{level="critical"}, 0.01)
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     keep_firing_for: 5m
     labels:
@@ -766,7 +764,7 @@ groups:
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorActivationFailures
     expr: |-
-      schedd:htcondor_activation_failures:ratio{level="warning"}
+      round(schedd:htcondor_activation_failures:ratio{level="warning"}, 0.01)
       * on (pool) group_left (instance) pool:htcondor_exporter:address
     keep_firing_for: 5m
     labels:
@@ -778,4 +776,225 @@ groups:
       summary: An HTCondor schedd fails to start many of its jobs.
       description: '{{ $in := "job=~\".*condor.*\"" }}{{ with $labels.pool }}{{ $in = printf "%s,pool=%q" $in . }}{{ end }}{{ with $labels.schedd }}{{ $in = printf "%s,schedd=%q" $in . }}{{ end }}{{ $value | humanizePercentage }} of the recent activations of {{ $labels.schedd }} failed{{ with query (printf "max(htcondor_schedd_recent_activation_failures{%[1]s})" $in) }}: {{ . | first | value | printf "%.0f" }}{{ end }}{{ with query (printf "max(htcondor_schedd_recent_activations{%[1]s})" $in) }} of {{ . | first | value | printf "%.0f" }}{{ end }}. Look for exit status 108 in its ShadowLog. If a few machines account for the failures, start with those.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorActivationFailures
+      dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
+  - record: negotiator:htcondor_missing:seconds
+    expr: |-
+      (max by (pool, negotiator) (htcondor_negotiator_ad_age_seconds{job=~".*condor.*"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_negotiator_missing_seconds{job=~".*condor.*"}))
+      or on (pool, negotiator) label_replace(
+        (negotiator:htcondor_missing:seconds unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0))
+        and on (pool) pool:htcondor_exporter:address,
+        "held", "true", "", ""
+      )
+  - alert: HTCondorNegotiatorMissing
+    expr: |-
+      floor(negotiator:htcondor_missing:seconds)
+      * on (pool) group_left (instance) pool:htcondor_exporter:address
+    keep_firing_for: 5m
+    labels:
+      severity: critical
+      instance: ''
+      held: ''
+    annotations:
+      summary: The HTCondor negotiator is gone.
+      description: 'The negotiator {{ $labels.negotiator }} has not been heard from for {{ $value | humanizeDuration }}, so no new slots are handed out. Read NegotiatorLog and MasterLog on its host.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorNegotiatorMissing
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - record: negotiator:htcondor_stalled:seconds
+    expr: |-
+      (
+        max by (pool, negotiator) (htcondor_negotiation_cycle_age_seconds{job=~".*condor.*"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_negotiation_stalled_seconds{job=~".*condor.*"})
+        or max by (pool, negotiator) (htcondor_negotiation_cycle_duration_seconds{job=~".*condor.*"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_negotiation_stalled_seconds{job=~".*condor.*"})
+      )
+      or on (pool, negotiator) label_replace(
+        (negotiator:htcondor_stalled:seconds unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0))
+        and on (pool) pool:htcondor_exporter:address,
+        "held", "true", "", ""
+      )
+  - alert: HTCondorNegotiationStalled
+    expr: |-
+      floor(negotiator:htcondor_stalled:seconds)
+      * on (pool) group_left (instance) pool:htcondor_exporter:address
+    keep_firing_for: 5m
+    labels:
+      severity: warning
+      instance: ''
+      held: ''
+    annotations:
+      summary: HTCondor's negotiation is stalled or very slow.
+      description: 'The negotiator {{ $labels.negotiator }} has gone {{ $value | humanizeDuration }} without ending a cycle, so idle jobs wait beside idle slots. NegotiatorLog shows which schedd or submitter it waits for.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorNegotiationStalled
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - record: daemon:htcondor_saturated:info
+    expr: |-
+      (
+        label_replace(label_replace(max by (pool, daemon_name) (label_replace(htcondor_collector_recent_dropped_queries{job=~".*condor.*"}, "daemon_name", "$1", "collector", "(.*)")) >= on (pool) group_left () max by (pool) (htcondor_threshold_dropped_queries{job=~".*condor.*"}), "daemon", "collector", "", ""), "sign", "dropping", "", "")
+        or on (pool, daemon, daemon_name) max by (pool, daemon, daemon_name) (htcondor_daemon_duty_cycle_ratio{job=~".*condor.*", daemon!="negotiator"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_duty_cycle_ratio{job=~".*condor.*"})
+      )
+      or on (pool, daemon, daemon_name) label_replace(
+        (
+          (daemon:htcondor_saturated:info unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0))
+          or (daemon:htcondor_saturated:info and on (pool, daemon, daemon_name) max by (pool, daemon, daemon_name) (htcondor_daemon_present{job=~".*condor.*"}) == 0)
+        )
+        and on (pool) pool:htcondor_exporter:address
+        and on (pool, daemon, daemon_name) ALERTS{alertname="HTCondorDaemonSaturated", alertstate="firing"},
+        "held", "true", "", ""
+      )
+  - alert: HTCondorDaemonSaturated
+    expr: |-
+      daemon:htcondor_saturated:info
+      * on (pool) group_left (instance) pool:htcondor_exporter:address
+    for: 5m
+    keep_firing_for: 5m
+    labels:
+      severity: warning
+      instance: ''
+      held: ''
+      sign: ''
+    annotations:
+      summary: A central HTCondor daemon cannot keep up.
+      description: 'The {{ $labels.daemon }} {{ $labels.daemon_name }} {{ if $labels.sign }}has recently dropped {{ printf "%.0f" $value }} queries{{ else }}is busy {{ $value | humanizePercentage }} of the time{{ end }}. Find in its log what keeps it busy; often it is a script that polls it.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorDaemonSaturated
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - record: daemon:htcondor_restarting:restarts
+    expr: |-
+      (max by (pool, daemon, daemon_name) (htcondor_daemon_recent_restarts{job=~".*condor.*"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_daemon_restarts{job=~".*condor.*"}))
+      or on (pool, daemon, daemon_name) label_replace(
+        (
+          (daemon:htcondor_restarting:restarts unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0))
+          or (daemon:htcondor_restarting:restarts and on (pool, daemon, daemon_name) max by (pool, daemon, daemon_name) (htcondor_daemon_present{job=~".*condor.*"}) == 0)
+        )
+        and on (pool) pool:htcondor_exporter:address,
+        "held", "true", "", ""
+      )
+  - alert: HTCondorDaemonRestarting
+    expr: |-
+      daemon:htcondor_restarting:restarts
+      * on (pool) group_left (instance) pool:htcondor_exporter:address
+    keep_firing_for: 5m
+    labels:
+      severity: warning
+      instance: ''
+      held: ''
+    annotations:
+      summary: A central HTCondor daemon keeps restarting.
+      description: 'The {{ $labels.daemon }} {{ $labels.daemon_name }} has recently restarted {{ printf "%.0f" $value }} times. MasterLog on its host says how it ended.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorDaemonRestarting
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - record: schedd:htcondor_at_limit:jobs
+    expr: |-
+      (
+        max by (pool, schedd) (htcondor_schedd_shadows{job=~".*condor.*"})
+        >= max by (pool, schedd) (htcondor_schedd_running_jobs_limit{job=~".*condor.*"}) * on (pool) group_left () max by (pool) (htcondor_threshold_schedd_limit_ratio{job=~".*condor.*"})
+        and on (pool, schedd) htcondor_schedd_jobs{job=~".*condor.*", status="idle"} > 0
+      )
+      or on (pool, schedd) label_replace(
+        (
+          (schedd:htcondor_at_limit:jobs unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0) unless on (pool, schedd) source:htcondor_sight:sure{source_kind="schedd"})
+          or (schedd:htcondor_at_limit:jobs and on (pool, schedd) htcondor_schedd_up{job=~".*condor.*"} unless on (pool, schedd) source:htcondor_sight:sure{source_kind="schedd"})
+        )
+        and on (pool) pool:htcondor_exporter:address
+        and on (pool, schedd) ALERTS{alertname="HTCondorScheddAtLimit", alertstate="firing"},
+        "held", "true", "", ""
+      )
+  - alert: HTCondorScheddAtLimit
+    expr: |-
+      schedd:htcondor_at_limit:jobs
+      * on (pool) group_left (instance) pool:htcondor_exporter:address
+    for: 15m
+    keep_firing_for: 5m
+    labels:
+      severity: warning
+      instance: ''
+      held: ''
+    annotations:
+      summary: An HTCondor schedd is at its limit of running jobs.
+      description: '{{ $in := "job=~\".*condor.*\"" }}{{ with $labels.pool }}{{ $in = printf "%s,pool=%q" $in . }}{{ end }}{{ with $labels.schedd }}{{ $in = printf "%s,schedd=%q" $in . }}{{ end }}The schedd {{ $labels.schedd }} runs {{ printf "%.0f" $value }} jobs{{ with query (printf "max(htcondor_schedd_running_jobs_limit{%[1]s})" $in) }} of at most {{ . | first | value | printf "%.0f" }}{{ end }}, and more are waiting. Raise MAX_JOBS_RUNNING if its host has the memory, or add a schedd.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorScheddAtLimit
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - record: schedd:htcondor_held_surge:jobs
+    expr: |-
+      (max by (pool, schedd) (htcondor_schedd_recent_held_jobs{job=~".*condor.*"}) >= on (pool) group_left () max by (pool) (htcondor_threshold_held_jobs_surge{job=~".*condor.*"}))
+      or on (pool, schedd) label_replace(
+        (
+          (schedd:htcondor_held_surge:jobs unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0) unless on (pool, schedd) source:htcondor_sight:sure{source_kind="schedd"})
+          or (schedd:htcondor_held_surge:jobs and on (pool, schedd) htcondor_schedd_up{job=~".*condor.*"} unless on (pool, schedd) source:htcondor_sight:sure{source_kind="schedd"})
+          or (schedd:htcondor_held_surge:jobs and on (pool, schedd) max by (pool, schedd) (htcondor_schedd_holds_up{job=~".*condor.*"}) == 0)
+        )
+        and on (pool) pool:htcondor_exporter:address,
+        "held", "true", "", ""
+      )
+  - alert: HTCondorHeldJobsSurge
+    expr: |-
+      schedd:htcondor_held_surge:jobs
+      * on (pool) group_left (instance) pool:htcondor_exporter:address
+    keep_firing_for: 5m
+    labels:
+      severity: warning
+      instance: ''
+      held: ''
+    annotations:
+      summary: Many HTCondor jobs have just been put on hold.
+      description: '{{ $in := "job=~\".*condor.*\"" }}{{ with $labels.pool }}{{ $in = printf "%s,pool=%q" $in . }}{{ end }}{{ with $labels.schedd }}{{ $in = printf "%s,schedd=%q" $in . }}{{ end }}{{ printf "%.0f" $value }} jobs of {{ $labels.schedd }} have recently been put on hold.{{ range query (printf "topk(1, max by (reason) (htcondor_schedd_held_jobs{%[1]s}))" $in) }} The commonest reason in its queue is {{ .Labels.reason }}.{{ end }} See condor_q -held there; mend the cause, then condor_release them.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorHeldJobsSurge
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - record: pool:htcondor_refusing:machines
+    expr: |-
+      (
+        sum by (pool) (max by (pool, machine_group, reason) (htcondor_machines_refusing{job=~".*condor.*"}))
+        >= on (pool) group_left () max by (pool) (htcondor_threshold_refusing_machines{job=~".*condor.*"})
+        >= sum by (pool) (max by (pool, machine_group) (htcondor_machines{job=~".*condor.*", status="present"})) * on (pool) group_left () max by (pool) (htcondor_threshold_refusing_ratio{job=~".*condor.*"})
+      )
+      or on (pool) label_replace(
+        (pool:htcondor_refusing:machines unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0))
+        and on (pool) pool:htcondor_exporter:address
+        and on (pool) ALERTS{alertname="HTCondorMachinesRefusingWork", alertstate="firing"},
+        "held", "true", "", ""
+      )
+  - alert: HTCondorMachinesRefusingWork
+    expr: |-
+      pool:htcondor_refusing:machines
+      * on (pool) group_left (instance) pool:htcondor_exporter:address
+    for: 15m
+    keep_firing_for: 5m
+    labels:
+      severity: warning
+      instance: ''
+      held: ''
+    annotations:
+      summary: Many HTCondor machines are present, but take no work.
+      description: '{{ $in := "job=~\".*condor.*\"" }}{{ with $labels.pool }}{{ $in = printf "%s,pool=%q" $in . }}{{ end }}{{ printf "%.0f" $value }} machines are in the pool, but take no work.{{ range query (printf "sort_desc(sum by (reason) (max by (machine_group, reason) (htcondor_machines_refusing{%[1]s})) > 0)" $in) }} {{ printf "%.0f" .Value }} {{ .Labels.reason }}.{{ end }} Look for what they share: a file system, a health check, or a drain that was never ended.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachinesRefusingWork
+      dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
+  - record: host:htcondor_clock_skew:seconds
+    expr: |-
+      (
+        abs(max by (pool, collector) (htcondor_collector_clock_skew_seconds{job=~".*condor.*"})) > on (pool) group_left () max by (pool) (htcondor_threshold_clock_skew_seconds{job=~".*condor.*"})
+        or (
+          abs(max by (pool, machine, machine_group) (htcondor_machine_clock_skew_seconds{job=~".*condor.*"}))
+          unless on (pool) abs(max by (pool, collector) (htcondor_collector_clock_skew_seconds{job=~".*condor.*"})) > on (pool) group_left () max by (pool) (htcondor_threshold_clock_skew_seconds{job=~".*condor.*"})
+        )
+      )
+      or on (pool, collector, machine) label_replace(
+        (
+          (host:htcondor_clock_skew:seconds unless on (pool) (source:htcondor_sight:sure{source_kind="collector"} and on (pool) htcondor_warming_up{job=~".*condor.*"} == 0))
+          or (host:htcondor_clock_skew:seconds and on (pool, collector) max by (pool, collector) (htcondor_collector_up{job=~".*condor.*"}) == 0)
+        )
+        and on (pool) pool:htcondor_exporter:address
+        and on (pool, collector, machine) ALERTS{alertname="HTCondorClockSkew", alertstate="firing"},
+        "held", "true", "", ""
+      )
+  - alert: HTCondorClockSkew
+    expr: |-
+      floor(host:htcondor_clock_skew:seconds)
+      * on (pool) group_left (instance) pool:htcondor_exporter:address
+    for: 5m
+    keep_firing_for: 5m
+    labels:
+      severity: warning
+      instance: ''
+      held: ''
+    annotations:
+      summary: A clock in the HTCondor pool is off.
+      description: '{{ with $labels.machine }}The clocks of {{ . }} and the collector{{ else }}The clocks of the collector {{ $labels.collector }} and the exporter{{ end }} differ by {{ $value | humanizeDuration }}. Check time synchronisation on both hosts.{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}'
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorClockSkew
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}

@@ -32,4 +32,5 @@ class Alert:
     wait: float = 0
     linger: float = 5 * MINUTE
     diagnosed: bool = False  # the description may use `$labels.cause`
+    notes: tuple[str, ...] = ()  # other labels of `fault` that are only for the description
     needs: tuple[Record, ...] = ()  # evaluated before `fault`

@@ -12,10 +12,11 @@ _LABEL = r"[A-Za-z_][A-Za-z0-9_]*"
 _ESCAPE = r"\\(?:[abfnrtv\\]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})"
 _STRING = rf"""(?:"(?:[^"\\]|\\"|{_ESCAPE})*"|'(?:[^'\\]|\\'|{_ESCAPE})*'|`[^`]*`)"""
 _MATCHER = re.compile(rf"\s*({_LABEL})\s*(=~|!~|!=|=)\s*({_STRING})\s*(?:,|$)")
+_NOT_IN_RE2 = re.compile(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
 _LONGEST = 2000
 
-_PACKS_OWN = {"alertname", "alertstate", "severity", "instance", "cause", "level", "held", "scope"}
-_RESERVED = _PACKS_OWN | {label for alert in ALERTS for label in alert.fault.subject}
+_PACKS_OWN = {"alertname", "alertstate", "severity", "pool", "instance", "cause", "level", "held", "scope"}
+_RESERVED = _PACKS_OWN | {label for alert in ALERTS for label in (*alert.fault.subject, *alert.notes)}
 
 
 def parse_selector(text: str) -> str:
@@ -41,7 +42,7 @@ def parse_labels(pairs: Iterable[str]) -> dict[str, str]:
         if not re.fullmatch(_LABEL, name) or name.startswith("__"):
             raise InputError(f"{name!r} is not a label name; use letters, digits and underscores", "--label")
         if name in _RESERVED:
-            hint = "; use --severity" if name == "severity" else ""
+            hint = {"severity": "; use --severity", "pool": "; set it in the scrape config"}.get(name, "")
             raise InputError(f"the pack needs the label {name!r} for itself{hint}", "--label")
     return labels
 
@@ -84,6 +85,8 @@ def _check_pattern(string: str) -> None:
     pattern = string[1:-1] if string.startswith("`") else string[1:-1].replace("\\\\", "\\")
     try:
         re.compile(pattern)
+        if _NOT_IN_RE2.search(pattern):
+            raise re.error("Prometheus has no look-arounds or back-references")
     except re.error as error:
         raise InputError(f"{string} is not a regular expression: {error.msg}", "--selector") from None
 

@@ -20,6 +20,7 @@ WATCHDOG = "HTCondorWatchdog"
 
 _SERIES = re.compile(r'"[^"]*"|(?P<name>(?P<record>\w+:\w+:\w+)|\bhtcondor_\w+|\bup\b)(?:\{(?P<matchers>[^}]*)\})?')
 _HELD = "{{ if $labels.held }} (As last seen: the exporter cannot tell at present whether this still holds.){{ end }}"
+_ROUNDING = {"seconds": "floor({})", "ratio": "round({}, 0.01)"}  # by a record's unit, for the description
 _DEFAULT_EXPORTER = "localhost:19618"
 
 
@@ -71,6 +72,7 @@ def _alerts(alert: Alert, site: Site) -> Iterator[Rule]:
 
 def _with_context(faults: str, alert: Alert) -> str:
     """Join the cause and an exporter's address, so that 2,000 alerts need no 2,000 queries for their text."""
+    faults = _ROUNDING.get(alert.fault.name.rpartition(":")[2], "{}").format(faults)
     if alert.diagnosed:
         with_cause = f"{faults} * {on('machine')} group_left (cause) {CAUSE.name}"
         faults = enclosed(lines(with_cause, f"or {on(*alert.fault.subject)} {faults}"))
@@ -88,7 +90,7 @@ def _only_for_text(alert: Alert, site: Site) -> list[str]:
         "held": bool(alert.fault.holds),
         "scope": site.selector != DEFAULT_SELECTOR,
     }
-    return [label for label, is_carried in carried.items() if is_carried]
+    return [*(label for label, is_carried in carried.items() if is_carried), *alert.notes]
 
 
 def _labels(severity: str, site: Site) -> dict[str, str]:

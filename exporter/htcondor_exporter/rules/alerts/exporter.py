@@ -14,6 +14,15 @@ _PARTS = {
     "roster": ("htcondor_roster_up == 0", "cannot save its roster, so a restart would forget which machines to expect"),
     "config": ("htcondor_config_last_reload_successful == 0", "refused its new config, and still uses the old one"),
     "liveness": ("htcondor_liveness_up == 0", "cannot read its liveness source, so it knows less of missing machines"),
+    "holds": ("htcondor_schedd_holds_up == 0 and htcondor_schedd_up == 1", "cannot count a schedd's held jobs"),
+    "accounting": (
+        "htcondor_collector_accounting_up == 0 and htcondor_collector_up == 1",
+        "cannot read the users' priorities and the groups' quotas",
+    ),
+    "custom": (
+        "htcondor_custom_metric_up == 0 and ignoring (metric) htcondor_up == 1",
+        "cannot measure a metric that its config defines",
+    ),
     "history": (
         "htcondor_schedd_history_up == 0 and htcondor_schedd_up == 1",
         "cannot read a schedd's ended runs, so it may miss black holes and failed activations",

@@ -39,12 +39,6 @@ _REASONS = (
 
 _ATTEMPTS = f"({read('schedd_recent_activations', 'schedd')} >= {threshold('activation_attempts')})"
 _FAILED_SHARE = f"{read('schedd_recent_activation_failures', 'schedd')} / {_ATTEMPTS}"
-# The window is empty after a restart of the exporter, which is no sign of recovery.
-_WHILE_WINDOW_REFILLS = lines(
-    f"unless on (pool, schedd) {_ATTEMPTS}",
-    f"and on (pool) {read('polls_total')} * {read('poll_interval_seconds')}",
-    f"  < {read('threshold_recent_window_seconds')}",
-)
 
 
 def _failed_share_reaches(level: str) -> str:
@@ -126,7 +120,7 @@ ALERTS = (
             "schedd:htcondor_activation_failures:ratio",
             graded(critical=_failed_share_reaches("critical"), warning=_failed_share_reaches("warning")),
             ("schedd",),
-            (*WHILE_SCHEDD_UNSEEN, _WHILE_WINDOW_REFILLS),
+            WHILE_SCHEDD_UNSEEN,
         ),
         levels=GRADED,
         summary="An HTCondor schedd fails to start many of its jobs.",

@@ -23,14 +23,9 @@ def _fault(name: str, condition: str, subject: tuple[str, ...] = MACHINE) -> Rec
     return Record(name, condition, subject, WHILE_MACHINE_UNSEEN)
 
 
-def _seconds(metric: str, *labels: str) -> str:
-    """Whole ones, for the description's sake."""
-    return f"floor({read(metric, *labels)})"
-
-
 def _dwells(state: str, limit: str, *labels: str) -> str:
     dwell = read(f'slot_dwell_seconds{{state="{state}"}}', *_SLOT, *labels)
-    return f"floor({dwell} >= {threshold(limit)})"
+    return f"{dwell} >= {threshold(limit)}"
 
 
 def _shortfall(unit: str, noun: str) -> str:
@@ -46,7 +41,7 @@ ALERTS = (
         name="HTCondorMachineMissing",
         fault=_fault(
             "machine:htcondor_missing:seconds",
-            f"floor({read('machine_missing_seconds', *MACHINE)} >= {threshold('missing_grace_seconds')})",
+            f"{read('machine_missing_seconds', *MACHINE)} >= {threshold('missing_grace_seconds')}",
         ),
         diagnosed=True,
         summary="An HTCondor machine is missing from the pool.",
@@ -57,7 +52,7 @@ ALERTS = (
         name="HTCondorMachineAdStale",
         fault=_fault(
             "machine:htcondor_ad_stale:seconds",
-            f"{_seconds('machine_ad_age_seconds', *MACHINE)} and {on('machine')} htcondor_{_STALE}",
+            f"{read('machine_ad_age_seconds', *MACHINE)} and {on('machine')} htcondor_{_STALE}",
         ),
         diagnosed=True,
         summary="An HTCondor machine has stopped updating its ads.",
@@ -70,7 +65,7 @@ ALERTS = (
         fault=_fault(
             "machine:htcondor_short:seconds",
             lines(
-                f"floor({read('machine_short_seconds', *MACHINE)} >= {threshold('slots_short_seconds')})",
+                f"{read('machine_short_seconds', *MACHINE)} >= {threshold('slots_short_seconds')}",
                 "and on (pool) htcondor_warming_up == 0",
             ),
         ),

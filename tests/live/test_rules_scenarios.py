@@ -1,0 +1,64 @@
+"""The pack on the signals' real output: the deadlines, the quiet cases, and agreement with `check`."""
+
+import pytest
+
+from htcondor_exporter.rules import ALERTS
+from tests.live.install import NEW
+from tests.rules.scenarios import identity, play
+from tests.scenarios.incidents import INTERRUPTED, RELATIVES, THE_FIVE
+from tests.scenarios.quiet import QUIET
+
+# The pool is polled once a minute, so finer steps mostly repeat themselves, at four times the cost.
+BATCHES = {
+    "incidents": (THE_FIVE, lambda release: 15),
+    "relatives": (RELATIVES, lambda release: 15 if release == NEW else 60),
+    "quiet": (QUIET, lambda release: 15 if release == NEW else 60),
+    "interrupted": (INTERRUPTED, lambda release: 60),
+}
+SETTLING = max(max(alert.wait, alert.linger) for alert in ALERTS) / 60 + 2  # minutes
+
+
+def matching(expect, alerts):
+    return [
+        a for a in alerts if (a.alertname, a.machine, a.severity) == (expect.alert, expect.machine, expect.severity)
+    ]
+
+
+def late_or_interrupted(scenario, recording, alerts):
+    for expect in scenario.expected:
+        until = min(expect.until, recording.last)
+        if not any(alert.start <= expect.within and alert.end > until for alert in matching(expect, alerts)):
+            yield f"expected {expect}, got {matching(expect, alerts)}"
+
+
+def uncalled_for(scenario, recording, alerts):
+    for alert in alerts:
+        if not scenario.allows(alert.alertname, alert.machine, alert.severity):
+            yield f"uncalled for: {alert}"
+        if min(alert.end, recording.last) > scenario.cleared + SETTLING:
+            yield f"not resolved: {alert}"
+
+
+def unlike_the_findings(scenario, recording, alerts):
+    """Once the findings have stood for longer than any alert waits or lingers, the two are the same."""
+    for minute, findings in recording.findings.items():
+        before = [found for at, found in recording.findings.items() if minute - SETTLING <= at <= minute]
+        blind = scenario.blind[0] < minute < scenario.blind[1] + SETTLING
+        if len(before) >= SETTLING and all(found == findings for found in before) and not blind:
+            firing = {identity(a.alertname, a.severity, a) for a in alerts if a.start <= minute < a.end}
+            if firing != findings:
+                yield f"at {minute:.0f} min, only alerts: {firing - findings}; only findings: {findings - firing}"
+                return
+
+
+@pytest.mark.parametrize("batch", BATCHES)
+def test_alerts_come_in_time_stay_resolve_and_equal_the_findings(release, tmp_path, batch):
+    scenarios, step = BATCHES[batch]
+    problems = []
+    for scenario, recording, alerts in play(release, tmp_path, scenarios, step(release)):
+        for check in (late_or_interrupted, uncalled_for, unlike_the_findings):
+            problems += [f"{scenario.name}: {problem}" for problem in check(scenario, recording, alerts)]
+        for expect in scenario.expected:  # `pytest -s` shows the figures of docs/alerts.md
+            start = min((alert.start for alert in matching(expect, alerts)), default=float("inf"))
+            print(f"{scenario.name}: {expect.alert} {expect.machine or ''} after {start:.1f} min")
+    assert not problems, "\n".join(problems)
