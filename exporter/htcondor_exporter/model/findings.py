@@ -21,4 +21,5 @@ class Finding(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     collector: str | None = None
     machine_group: str | None = None
     cause: Cause | None = None
+    alive: bool | None = None  # whether the machine's host is up, where anything tells
     unconfirmed: bool = False  # seen in one answer only; its alert waits for a second

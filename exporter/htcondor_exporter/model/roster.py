@@ -54,4 +54,5 @@ class Roster(msgspec.Struct, frozen=True):
     retired: dict[str, Retirement] = {}
     schedds: dict[str, KnownSchedd] = {}
     collectors: dict[str, float] = {}  # when each last answered
+    negotiators: dict[str, float] = {}  # when each was last heard
     inventories: dict[str, tuple[Host, ...]] = {}  # the last good list of each
