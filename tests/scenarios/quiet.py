@@ -79,8 +79,8 @@ def twin_is_empty(stage):
 @quiet("2 one collector answers with old ads", collectors=2, allowed=_ABOUT_A_COLLECTOR)
 def twin_falls_behind(stage):
     stage.at(0, setattr, stage.collector, "deaf", True)
-    for node in stage.bystanders[:4]:
-        reboot(stage, node, 9, 8)
+    for turn, node in enumerate(stage.bystanders[:8]):  # some before the other collector has heard any more
+        reboot(stage, node, turn / 2 + 0.1, 10)
 
 
 @quiet("2 one collector has old ads, and the other restarts", collectors=2, allowed=_ABOUT_A_COLLECTOR)

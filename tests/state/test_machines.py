@@ -52,8 +52,9 @@ def test_status(ad, status):
     ],
 )
 def test_cause(ad, evidence, cause, alive):
-    machine = Watch(liveness=InventorySettings("pings")).poll(ad, **evidence).machines["a"]
-    assert (machine.cause, machine.alive) == (cause, alive)
+    watch = Watch(liveness=InventorySettings("pings"))
+    watch.poll(ad, **evidence)
+    assert [(finding.cause, finding.alive) for finding in watch.found("MachineAdStale")] == [(cause, alive)]
 
 
 @pytest.mark.parametrize(("age", "gap", "cause"), [(10, 60, "shut_down"), (400, 60, "unknown"), (10, 1000, "unknown")])

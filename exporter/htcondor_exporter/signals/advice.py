@@ -87,5 +87,6 @@ def about_machine(
         slot=slot,
         machine_group=pool.group_of(machine),
         cause=cause,
+        alive=pool.machines[machine].alive if cause else None,
         unconfirmed=unconfirmed,
     )

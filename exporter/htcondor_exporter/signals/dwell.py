@@ -81,4 +81,4 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
             finding = about_machine(
                 pool, machine.name, "HTCondorStartdHung", summary, [*evidence, *machine.clues], steps
             )
-            yield replace(finding, cause=machine.cause)
+            yield replace(finding, cause=machine.cause, alive=machine.alive)

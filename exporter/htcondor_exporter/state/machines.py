@@ -88,7 +88,7 @@ def _status(name: str, before: Record, startds: Sequence[Startd], age: float | N
     if age is not None:
         if age < scene.config.thresholds.ad_stale:
             return "present"
-        return "stale" if before.status == "stale" or _vouched(before, scene.standing, scene) else None
+        return "stale" if before.status == "stale" or _vouched(before, scene.hearing, scene) else None
     if any(startd.presence == "offline" for startd in startds):
         return "offline"
     return "missing" if before.status == "missing" or _vouched(before, scene.settled, scene) else None

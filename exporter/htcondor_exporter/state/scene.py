@@ -22,6 +22,7 @@ class Scene:
     patient: bool
     standing: Set[str]  # the collectors whose answers stand
     settled: Set[str]  # those of them that are not warming up
+    hearing: Set[str]  # those that have not stopped getting updates while a twin still gets them
     startds: Mapping[str, list[Startd]]  # by machine, as are the rest
     before: Mapping[str, Machine]
     witnesses: Mapping[str, tuple[str, ...]]  # the collectors that hold it fresh
@@ -65,6 +66,7 @@ def set_scene(
         patient=patient,
         standing=collectors.keys(),
         settled={name for name in collectors if not pool.collectors[name].warming},
+        hearing=_hearing(heard, thresholds.ad_late),
         startds=startds,
         before=before.machines,
         witnesses=_witnesses(heard, thresholds.ad_stale),
@@ -75,6 +77,12 @@ def set_scene(
         stuck={dwell.machine for dwell in pool.dwells if dwell.stuck} | {c.machine for c in pool.claims.stalled},
         wary={d.machine for d in pool.dwells if d.slot.state == "Matched" and d.seconds >= thresholds.dwell_report},
     )
+
+
+def _hearing(heard: Mapping[str, Sequence[Startd]], ad_late: float) -> Set[str]:
+    if len(heard) == 1:
+        return heard.keys()
+    return {name for name in heard if any(s.seen - s.heard <= ad_late for s in heard[name])} or heard.keys()
 
 
 def _witnesses(heard: Mapping[str, Sequence[Startd]], ad_stale: float) -> dict[str, tuple[str, ...]]:
