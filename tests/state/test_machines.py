@@ -108,6 +108,13 @@ def test_suspects_are_probed_in_turn_and_the_stuck_first():
     assert due(4) == ["z", "b", "a"]
 
 
+def test_a_machine_that_has_long_been_silent_is_probed_once_in_ad_stale():
+    watch, gone = Watch(), startd("a", age=86400, presence="absent")
+    watch.poll(gone, **probed(ProbeResult.UNREACHABLE))
+    assert watch.wait(10, gone).to_probe == ()
+    assert len(watch.poll(gone).to_probe) == 1
+
+
 def test_nobody_is_probed_when_probes_are_off_or_no_collector_answers():
     assert Watch(probes=Probes(enabled=False)).poll(STALE).to_probe == ()
     watch = Watch()

@@ -5,6 +5,7 @@ from htcondor_exporter.config.values import Pattern
 from htcondor_exporter.model.collector import Master
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.pool import Size
+from htcondor_exporter.state.advance import advance
 from tests.state.watching import DOWN, Watch, startd, with_slot
 
 A, B = startd("a"), startd("b")
@@ -18,6 +19,9 @@ def listing(*hosts):
 def test_a_first_start_has_no_baseline_unless_there_is_an_inventory():
     watch = Watch()
     assert not watch.poll(A).has_baseline
+    assert not advance(watch.memory, [], watch.config, watch.now).pool.has_baseline  # the rest of the same poll
+    assert watch.poll(A).has_baseline
+    watch.restart()
     assert watch.poll(A).has_baseline
     assert Watch(inventories=("hosts",)).poll(A, inventory=listing("a")).has_baseline
 

@@ -45,7 +45,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         listed={name: len(hosts) for name, hosts in roster.inventories.items()},
         visible=bool(heard),
         warming=bool(heard) and all(collectors[name].warming for name in heard),
-        has_baseline=_has_baseline(memory, roster),
+        has_baseline=_has_baseline(memory, roster, answers),
         startds=advertised,
         startd_machines={startd.name: startd.machine for startd in advertised} if heard else before.startd_machines,
         dwells=tuple(find_dwells(advertised, thresholds)),
@@ -62,10 +62,12 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
     return Memory(roster, pool, confirm.sightings, patient)
 
 
-def _has_baseline(memory: Memory, roster: Roster) -> bool:
-    """Whether anything but this very answer says which machines to expect. The first look of `check` does not."""
-    remembered = memory.roster.machines and (memory.patient or not memory.pool.now)
-    return bool(memory.pool.has_baseline or roster.inventories or remembered)
+def _has_baseline(memory: Memory, roster: Roster, answers: Answers) -> bool:
+    """Whether anything but a collector's first answer says which machines to expect. `check` learns none."""
+    before = memory.pool
+    stored = not before.now
+    learned = memory.patient and any(a.source.kind == COLLECTOR and a.source.name in before.collectors for a in answers)
+    return bool(before.has_baseline or roster.inventories or (memory.roster.machines and (stored or learned)))
 
 
 def _with_machines(pool: Pool, census: Census, scene: Scene) -> Pool:
