@@ -1,0 +1,171 @@
+"""The central daemons, the queues, and the exporter itself."""
+
+from grafana.builders import verdicts
+from grafana.builders.board import Board
+from grafana.builders.panels import Line, bars, graph
+from grafana.builders.queries import EXPORTER_UP, summed
+from grafana.builders.states import severity
+from grafana.builders.tables import YES_OR_NO, Column, level, listing
+from htcondor_exporter.rules import ALERTS
+from htcondor_exporter.rules.promql import enclosed, read
+
+_DAEMON = ("daemon", "daemon_name")
+
+
+def build() -> Board:
+    board = Board("daemons", "The central daemons, the queues, and the exporter's own health.", "3h")
+    board.row(5, (20, verdicts.verdict((24, 56))), (4, verdicts.data_age((20, 40))))
+    for section in (_faults, _central, _queues, _shares, _exporter):
+        section(board)
+    return board
+
+
+def _faults(board: Board) -> None:
+    """Machines' own alerts are left to Pool health."""
+    names = [a.name for a in ALERTS if a.name in verdicts.OTHER or "machine" not in a.fault.subject]
+    labels = list(dict.fromkeys(label for a in ALERTS if a.name in names for label in a.fault.subject))
+    sources = ", ".join(f'"{label}"' for label in labels)
+    joined = f'label_join({enclosed(severity(names, "summary", *labels))}, "where", " ", {sources})'
+    rows = f'label_replace({joined}, "where", "$1", "where", " *(.*?) *")'
+    faults = listing(
+        "Alert conditions of the pool, its daemons and the exporter",
+        "Those that hold now. An alert itself may wait some minutes. Pool health has those of single machines.",
+        rows,
+        ("summary", "where"),
+        level(names)._replace(query=rows),
+    )
+    board.row(6, (24, faults))
+
+
+def _central(board: Board) -> None:
+    board.section("Central daemons")
+    daemons = listing(
+        "Daemons",
+        "Collectors and schedds are present while they answer, and a negotiator while its ad is fresh.",
+        "htcondor_daemon_present",
+        _DAEMON,
+        Column("Busy", "htcondor_daemon_duty_cycle_ratio", "percentunit"),
+        Column("Present", "htcondor_daemon_present", words=YES_OR_NO),
+        Column("Recent restarts", "htcondor_daemon_recent_restarts"),
+        Column("Started", "1000 * htcondor_daemon_start_timestamp_seconds", "dateTimeAsIso"),
+    )
+    busy = graph(
+        "Duty cycle",
+        "The busy share of each daemon's recent time. A negotiator may be busy all the time.",
+        Line("{{daemon}} {{daemon_name}}", read("daemon_duty_cycle_ratio", *_DAEMON)),
+        Line("Saturated from", "max(htcondor_threshold_duty_cycle_ratio)", limit=True),
+        unit="percentunit",
+    )
+    board.row(8, (14, daemons), (10, busy))
+    collectors = listing(
+        "Collectors",
+        "Each is asked separately. Twins should hold about as many fresh machines.",
+        "htcondor_collector_up",
+        ("collector",),
+        Column("Machines", "htcondor_collector_machines_fresh"),
+        Column("Answers", "htcondor_collector_up", words=YES_OR_NO),
+        Column("Refilling", "htcondor_collector_warming_up", words={0: ("No", "text"), 1: ("Yes", "blue")}),
+        Column("Dropped queries", "htcondor_collector_recent_dropped_queries"),
+    )
+    cycle = graph(
+        "Negotiation cycle",
+        "How long the last known cycle took, and how long ago it ended.",
+        Line("Length", "max(htcondor_negotiation_cycle_duration_seconds)", "blue"),
+        Line("Age", "max(htcondor_negotiation_cycle_age_seconds)", "purple"),
+        unit="s",
+    )
+    matches = graph(
+        "Matches in a cycle",
+        "What the last known cycle matched, and the requests that it could not.",
+        Line("Matches", summed("negotiation_cycle_matches", "negotiator"), "blue"),
+        Line("Rejections", summed("negotiation_cycle_rejections", "negotiator"), "purple"),
+    )
+    board.row(6, (10, collectors), (7, cycle), (7, matches))
+
+
+def _queues(board: Board) -> None:
+    board.section("Jobs")
+    colours = {"running": "blue", "idle": "purple", "held": "orange"}
+    schedds = listing(
+        "Schedds",
+        "Each queue, its limit of running jobs, and its file transfers.",
+        "htcondor_schedd_up",
+        ("schedd",),
+        *(Column(status.capitalize(), f'htcondor_schedd_jobs{{status="{status}"}}') for status in colours),
+        Column("Answers", "htcondor_schedd_up", words=YES_OR_NO),
+        Column("Of its limit", "htcondor_schedd_shadows / (htcondor_schedd_running_jobs_limit > 0)", "percentunit"),
+        Column("Transfers", summed("schedd_transfers_active", "direction", by="schedd")),
+        Column("Waiting", summed("schedd_transfers_waiting", "direction", by="schedd")),
+        Column("Longest wait", "htcondor_schedd_transfer_wait_seconds", "s"),
+    )
+    board.row(6, (24, schedds))
+    jobs = graph(
+        "Jobs by status",
+        "Over the schedds that answer.",
+        *(Line(s.capitalize(), summed(f'schedd_jobs{{status="{s}"}}', "schedd"), c) for s, c in colours.items()),
+    )
+    held = bars(
+        "Held jobs by reason",
+        "Over the schedds that answer.",
+        Line("{{reason}}", f"sort_desc({summed('schedd_held_jobs', 'schedd', by='reason')})"),
+    )
+    board.row(7, (14, jobs), (10, held))
+
+
+def _shares(board: Board) -> None:
+    board.section("Users and accounting groups, if switched on")
+    users = listing(
+        "Users",
+        "Usage is slot weight, by default CPUs. The lower priority is served first.",
+        "htcondor_user_usage or htcondor_user_jobs",
+        ("user",),
+        Column("Usage", "htcondor_user_usage"),
+        *_jobs_of("user"),
+        Column("Priority", "htcondor_user_priority"),
+    )
+    groups = listing(
+        "Accounting groups",
+        "Slot weight in use, beside each group's quota.",
+        "htcondor_accounting_group_usage or htcondor_accounting_group_jobs",
+        ("accounting_group",),
+        Column("Usage", "htcondor_accounting_group_usage"),
+        Column("Quota", "htcondor_accounting_group_quota"),
+        *_jobs_of("accounting_group"),
+    )
+    board.row(8, (12, users), (12, groups))
+
+
+def _jobs_of(whom: str) -> list[Column]:
+    return [Column(s.capitalize(), f'htcondor_{whom}_jobs{{status="{s}"}}') for s in ("running", "idle", "held")]
+
+
+def _exporter(board: Board) -> None:
+    board.section("The exporter")
+    exporters = listing(
+        "Exporters",
+        "Each that was scraped within a day. Series are left out beyond series.fault_limit; totals stay exact.",
+        EXPORTER_UP,
+        ("instance",),
+        Column("Scraped", "up", words=YES_OR_NO),
+        Column("Polling", "1 - htcondor_data_stale", words=YES_OR_NO),
+        Column("Roster saved", "htcondor_roster_up", words=YES_OR_NO),
+        Column("Config loaded", "htcondor_config_last_reload_successful", words=YES_OR_NO),
+        Column("Probes waiting", "htcondor_probes_waiting"),
+        Column("Series left out", "htcondor_fault_series_omitted"),
+        Column("Unusable ads", "sum by (instance) (htcondor_unusable_ads)"),
+        labels={"version": "exporter_build_info"},
+    )
+    board.row(4, (24, exporters))
+    polls = graph(
+        "Length of a poll",
+        "Until its metrics were ready to serve. It should stay well below the poll interval.",
+        Line("{{instance}}", read("poll_duration_seconds", "instance")),
+        unit="s",
+    )
+    sources = graph(
+        "Time to answer",
+        "How long each collector and schedd took to answer, or to fail.",
+        *(Line(f"{{{{{kind}}}}}", read(f"{kind}_query_duration_seconds", kind)) for kind in ("collector", "schedd")),
+        unit="s",
+    )
+    board.row(7, (12, polls), (12, sources))

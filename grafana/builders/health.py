@@ -1,0 +1,196 @@
+"""A section for each signal, with its machines and their causes."""
+
+from grafana.builders import verdicts
+from grafana.builders.board import Board
+from grafana.builders.panels import Line, bars, graph
+from grafana.builders.queries import SEEN, only_if, summed
+from grafana.builders.tables import YES_OR_NO, Column, level, listing
+from htcondor_exporter.rules.promql import read
+
+_MACHINE, _SLOT, _GROUP = ("machine",), ("machine", "slot"), "machine_group"
+_CAUSE = {"cause": "machine_diagnosis"}
+_HEIGHT = 8
+
+
+def build() -> Board:
+    board = Board("health", "Which machines are sick, and why.", "3h")
+    board.row(4, *((4, tile) for tile in verdicts.signals((20, 40))))
+    for section in (_missing, _stale, _stuck, _claims, _starts, _capacity):
+        section(board)
+    return board
+
+
+def _missing(board: Board) -> None:
+    board.section("Missing machines and slots")
+    away = 'htcondor_machine_status{status=~"stale|missing"}'
+    machines = listing(
+        "Machines that are away or short",
+        "Stale, missing, or short of slots or CPUs. One within its grace, as for a reboot, raises no alert.",
+        f"{away} or htcondor_machine_short_seconds",
+        _MACHINE,
+        level(verdicts.MISSING[1:], *_MACHINE),
+        Column(
+            "For",
+            "htcondor_machine_missing_seconds or htcondor_machine_short_seconds or htcondor_machine_ad_age_seconds",
+            "s",
+        ),
+        Column("Host is up", "htcondor_machine_alive", words=YES_OR_NO),
+        Column("Slots", "htcondor_machine_slots_advertised"),
+        Column("Expected", "htcondor_machine_slots_expected"),
+        labels={_GROUP: "machine_slots_expected", "status": "machine_status", **_CAUSE},
+    )
+    diagnosed = f"topk by (machine) (1, {read('machine_diagnosis', 'machine', 'cause')}) and on (machine) {away}"
+    causes = bars(
+        "Causes",
+        "Stale and missing machines by cause.",
+        Line("{{cause}}", f"sort_desc(count by (cause) ({diagnosed}))"),
+    )
+    board.row(_HEIGHT + 1, (16, machines), (8, causes))
+    groups = listing(
+        "Groups",
+        "Static and partitionable slots of each group. Lost ones are those of machines beyond their grace.",
+        only_if("htcondor_slots_fresh", SEEN),
+        (_GROUP,),
+        Column("Lost machines", "htcondor_machines_lost"),
+        *(Column(f"Slots {side}", f"htcondor_slots_{side}") for side in ("expected", "advertised", "fresh")),
+        *(Column(f"CPUs {side}", f"htcondor_cpus_{side}") for side in ("expected", "fresh")),
+    )
+    slots = graph(
+        "Slots",
+        "A dead machine stays advertised for a while, so the fresh slots fall first.",
+        Line("Expected", summed("slots_expected", _GROUP), limit=True),
+        Line("Advertised", summed("slots_advertised", _GROUP), "purple"),
+        Line("Fresh", summed("slots_fresh", _GROUP), "blue"),
+    )
+    board.row(_HEIGHT, (16, groups), (8, slots))
+
+
+def _stale(board: Board) -> None:
+    board.section("Stale ads and lost updates")
+    machines = listing(
+        "Machines that are stale or lose updates",
+        "Lost updates are counted over each machine's latest ones. A total loss shows only as age.",
+        'htcondor_machine_status{status="stale"} or htcondor_machine_update_loss_ratio',
+        _MACHINE,
+        level(verdicts.STALE, *_MACHINE),
+        Column("Age of ads", "htcondor_machine_ad_age_seconds", "s"),
+        Column("Updates lost", "htcondor_machine_update_loss_ratio", "percentunit"),
+        labels=_CAUSE,
+    )
+    ages = graph(
+        "Oldest ad",
+        "The greatest age among the advertised machines.",
+        Line("Oldest", "max(htcondor_machine_ad_age_seconds)", "blue"),
+        Line("Stale from", "max(htcondor_threshold_ad_stale_seconds)", limit=True),
+        unit="s",
+    )
+    rate = "max by (collector) (rate(htcondor_collector_updates{}_total[$__rate_interval]))".format
+    lost = graph(
+        "Updates lost",
+        "The share of slot updates that each collector knows to be lost.",
+        Line("{{collector}}", f"{rate('_lost')} / ({rate('')} + {rate('_lost')} > 0)"),
+        unit="percentunit",
+    )
+    board.row(_HEIGHT, (12, machines), (6, ages), (6, lost))
+
+
+def _stuck(board: Board) -> None:
+    board.section("Stuck slots")
+    slots = listing(
+        "Slots in a passing state",
+        "Matched, Claimed/Idle or Preempting for longer than dwell_report.",
+        "htcondor_slot_dwell_seconds",
+        _SLOT,
+        Column("For", "htcondor_slot_dwell_seconds", "s"),
+        level(verdicts.STUCK, *_SLOT),
+        labels={"state": "slot_dwell_seconds", **_CAUSE},
+    )
+    longest = graph(
+        "Longest time in each state",
+        "Without claims that may stay idle on purpose.",
+        Line("{{state}}", read("slot_dwell_max_seconds", "state")),
+        unit="s",
+    )
+    board.row(_HEIGHT - 2, (16, slots), (8, longest))
+
+
+def _claims(board: Board) -> None:
+    board.section("Duplicate claims and ghost jobs")
+    slots = listing(
+        "Slots with several jobs",
+        "Running jobs on one slot, over all schedds. At most one of them is real.",
+        "htcondor_slot_claims",
+        _SLOT,
+        Column("Jobs", "htcondor_slot_claims"),
+        level(["HTCondorDuplicateClaims"], *_SLOT),
+    )
+    ghosts = listing(
+        "Machines with ghost jobs",
+        "Jobs that are running by their schedd's account, but not by the machine's.",
+        "htcondor_machine_ghost_jobs",
+        _MACHINE,
+        Column("Ghost jobs", "htcondor_machine_ghost_jobs"),
+        level(["HTCondorGhostJobs"], *_MACHINE),
+    )
+    both = graph(
+        "Duplicates and ghosts",
+        "Lower bounds while a schedd does not answer.",
+        Line("Slots with several jobs", "max(htcondor_duplicate_claim_slots)", "purple"),
+        Line("Ghost jobs", "max(htcondor_ghost_jobs)", "blue"),
+    )
+    board.row(_HEIGHT - 2, (10, slots), (6, ghosts), (8, both))
+
+
+def _starts(board: Board) -> None:
+    board.section("Failed activations and black holes")
+    machines = listing(
+        "Machines where jobs fail to start",
+        "Within recent_window. Swallowed jobs never started, or ended within seconds unlike elsewhere.",
+        "htcondor_machine_recent_activations or htcondor_machine_stalled_activations",
+        _MACHINE,
+        level(verdicts.STARTS[:2], *_MACHINE),
+        Column("Attempts", "htcondor_machine_recent_activations"),
+        Column("Failed", summed("machine_recent_activation_failures", "reason", by="machine")),
+        Column("Hanging", "htcondor_machine_stalled_activations"),
+        Column("Never started", "htcondor_machine_recent_start_failures"),
+        Column("Quick exits", "htcondor_machine_recent_quick_exits"),
+        labels={"reason": "machine_recent_activation_failures"},
+    )
+    failures, attempts = (read(f"schedd_recent_{name}", "schedd") for name in ("activation_failures", "activations"))
+    share = graph(
+        "Failed share of activations",
+        "For each schedd, within recent_window.",
+        Line("{{schedd}}", f"{failures} / ({attempts} > 0)"),
+        Line("Warning from", "max(htcondor_threshold_activation_failures_warning_ratio)", limit=True),
+        unit="percentunit",
+    )
+    board.row(_HEIGHT - 1, (16, machines), (8, share))
+
+
+def _capacity(board: Board) -> None:
+    board.section("What the pool is made of")
+    refusing = listing(
+        "Present, but taking no work or with a wrong clock",
+        "Slots that are broken, unhealthy or draining, and clocks that differ from the collector's.",
+        "htcondor_machine_slots_refusing or htcondor_machine_clock_skew_seconds",
+        _MACHINE,
+        Column("Slots", summed("machine_slots_refusing", "reason", by="machine")),
+        Column("Clock ahead", "htcondor_machine_clock_skew_seconds", "s"),
+        labels={"reason": "machine_slots_refusing"},
+    )
+    uses = {"claimed": "blue", "idle": "super-light-blue", "unusable": "purple", "owner": "#8e9199"}
+    uses |= {"draining": "super-light-purple", "unhealthy": "orange", "stale": "yellow"}
+    cpus = graph(
+        "CPUs by use",
+        "Advertised CPUs. Unusable ones are left over where the memory or disk has run out.",
+        *(Line(use.capitalize(), summed(f'cpus{{use="{use}"}}', _GROUP), colour) for use, colour in uses.items()),
+        stacked=True,
+    )
+    versions, systems = (
+        bars(title, about, Line(f"{{{{{label}}}}}", f"sort_desc({only_if(read(f'machines_by_{label}', label), SEEN)})"))
+        for title, about, label in (
+            ("HTCondor versions", "Advertised machines by version.", "version"),
+            ("Operating systems", "Advertised machines by operating system.", "os"),
+        )
+    )
+    board.row(_HEIGHT, (8, refusing), (8, cpus), (4, versions), (4, systems))

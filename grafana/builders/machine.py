@@ -1,0 +1,103 @@
+"""One machine's story. The board narrows every metric of a machine or a slot to `$machine`."""
+
+from grafana_foundation_sdk.models.common import AxisPlacement
+
+from grafana.builders import faults, verdicts
+from grafana.builders.board import Board
+from grafana.builders.panels import Line, graph, settings
+from grafana.builders.queries import first
+from grafana.builders.states import raised
+from grafana.builders.tables import Column, level, listing
+from htcondor_exporter.rules import ALERTS
+from htcondor_exporter.rules.promql import enclosed, read
+from htcondor_exporter.signals.advice import CAUSES, CURES
+
+_ALERTS = [alert.name for alert in ALERTS if "machine" in alert.fault.subject]
+
+
+def _line(legend: str, metric: str, colour: str) -> Line:
+    return Line(legend, f"max(htcondor_{metric})", colour)
+
+
+def _limit(legend: str, threshold: str, beside: str) -> Line:
+    return Line(legend, f"max(htcondor_threshold_{threshold}) and on () htcondor_{beside}", limit=True)
+
+
+def build() -> Board:
+    board = Board("machine", "What is wrong with one machine, since when, and what to do.", "3h")
+    board.row(5, (20, faults.machine_verdict((28, 64))), (4, verdicts.data_age((20, 40))))
+    wrong = listing(
+        "What is wrong",
+        "Every alert whose condition holds for this machine now.",
+        f'{enclosed(raised(_ALERTS))} and on (machine) label_replace(vector(1), "machine", "$machine", "", "")',
+        ("summary",),
+        level(_ALERTS, "summary"),
+    )
+    causes = dict(enumerate(CAUSES, 1))
+    code = first(*(f'{n} * group by (cause) (htcondor_machine_diagnosis{{cause="{c}"}})' for n, c in causes.items()))
+    cure = listing(
+        "Why, and what to do",
+        "The exporter's diagnosis of a machine that is stale, missing or stuck.",
+        code,
+        ("cause",),
+        Column("What to do", code, words={n: (CURES[cause], "text") for n, cause in causes.items()}),
+    )
+    cure.override_by_name("Cause", settings({"custom.width": 180}))
+    cure.override_by_name("What to do", settings({"custom.align": "left"}))
+    board.row(6, (10, wrong), (14, cure))
+
+    board.section("In the pool")
+    slots = graph(
+        "Slots",
+        "Static and partitionable slots, and dynamic ones that their parent lists and the collector lacks.",
+        Line("Expected", "max(htcondor_machine_slots_expected)", limit=True),
+        _line("Advertised", "machine_slots_advertised", "blue"),
+        _line("Dynamic, not advertised", "machine_dynamic_slots_unadvertised", "orange"),
+    )
+    age = graph(
+        "Age of its ads",
+        "Each update takes it back to zero. A steady climb is a machine that has fallen silent.",
+        _line("Age", "machine_ad_age_seconds", "blue"),
+        _limit("Stale from", "ad_stale_seconds", "machine_slots_expected"),
+        unit="s",
+    )
+    story = graph(
+        "Status and cause",
+        "A band while the machine is not present, and another while it has a diagnosis.",
+        Line("{{status}}", read("machine_status", "status")),
+        Line("{{cause}}", read("machine_diagnosis", "cause")),
+        stacked=True,
+    )
+    board.row(7, (8, slots.decimals(0)), (8, age), (8, story.axis_placement(AxisPlacement.HIDDEN)))
+
+    board.section("Faults, which have series only while they last")
+    lost = graph(
+        "Updates lost",
+        "The share of its latest updates that never reached the collector.",
+        _line("Lost", "machine_update_loss_ratio", "blue"),
+        _limit("Warning from", "updates_lost_ratio", "machine_update_loss_ratio"),
+        unit="percentunit",
+    )
+    dwell = graph(
+        "Time in a passing state",
+        "Its slots in Matched, Claimed/Idle or Preempting.",
+        Line("{{slot}} {{state}}", read("slot_dwell_seconds", "slot", "state")),
+        unit="s",
+    )
+    claims = graph(
+        "Duplicate claims and ghost jobs",
+        "Running jobs on each slot that has several, and jobs that the machine does not have.",
+        Line("{{slot}}", read("slot_claims", "slot")),
+        _line("Ghost jobs", "machine_ghost_jobs", "blue"),
+    )
+    starts = graph(
+        "Failed starts",
+        "Within recent_window. Failed activations are named by their reason.",
+        Line("Attempts", "max(htcondor_machine_recent_activations)", limit=True),
+        Line("{{reason}}", read("machine_recent_activation_failures", "reason")),
+        _line("Hanging", "machine_stalled_activations", "purple"),
+        _line("Never started", "machine_recent_start_failures", "red"),
+        _line("Quick exits", "machine_recent_quick_exits", "orange"),
+    )
+    board.row(6, (6, lost), (6, dwell), (6, claims), (6, starts))
+    return board

@@ -1,0 +1,47 @@
+"""One 1080p screen, read from across a room."""
+
+from grafana.builders import faults, verdicts
+from grafana.builders.board import Board
+from grafana.builders.panels import Line, bars, graph
+from grafana.builders.queries import SETTLED, only_if, summed
+
+_GROUP = "machine_group"
+
+
+def _share(name: str, part: str, whole: str) -> Line:
+    return Line(name, only_if(f"{part} / ({whole} > 0)", SETTLED))
+
+
+def _claimed(name: str, metric: str) -> Line:
+    return _share(name, summed(f'{metric}{{use="claimed"}}', _GROUP), summed(metric, _GROUP, "use"))
+
+
+def _machines(status: str, colour: str) -> Line:
+    return Line(status.capitalize(), only_if(summed(f'machines{{status="{status}"}}', _GROUP), SETTLED), colour)
+
+
+def build() -> Board:
+    board = Board("wall", "Whether the pool is well, on one screen.", "3h")
+    board.row(6, (16, verdicts.verdict((34, 104))), (4, verdicts.pool_size((28, 60))), (4, verdicts.data_age((28, 60))))
+    board.row(6, *((4, tile) for tile in verdicts.signals((32, 72))))
+    capacity = bars(
+        "Capacity",
+        "Fresh slots and CPUs as a share of those expected, and the claimed share of what is advertised.",
+        _share("Slots present", summed("slots_fresh", _GROUP), summed("slots_expected", _GROUP)),
+        _share("CPUs present", summed("cpus_fresh", _GROUP), summed("cpus_expected", _GROUP)),
+        _claimed("CPUs claimed", "cpus"),
+        _claimed("Memory claimed", "memory_bytes"),
+        _claimed("GPUs claimed", "gpus"),
+        unit="percentunit",
+        size=22,
+    )
+    trend = graph(
+        "Machines over time",
+        "Machines by status. A gap is a time when the pool was out of sight, or its collector was refilling.",
+        _machines("present", "blue"),
+        _machines("stale", "yellow"),
+        _machines("missing", "orange"),
+        stacked=True,
+    )
+    board.row(14, (12, faults.worst_machines((32, 36))), (12, capacity.max(1), trend))
+    return board

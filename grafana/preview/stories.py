@@ -1,0 +1,97 @@
+"""What Prometheus would have scraped from the demo pool, replayed through the real `advance` and signals."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.output.exposition import expose
+from htcondor_exporter.output.own_metrics import OwnHealth, measure_own
+from htcondor_exporter.output.report import report_on, served_samples
+from htcondor_exporter.sources.demo import Demo
+from htcondor_exporter.sources.demo.world import World
+from htcondor_exporter.state.advance import Memory, advance
+
+END = 1_800_025_200  # a whole hour, and fixed, so that pictures can be compared
+STEP = 60
+
+
+def _nothing(world):
+    pass
+
+
+@dataclass(frozen=True)
+class Story:
+    healthy: bool = True
+    event: Callable[[World], None] = _nothing
+    minutes_ago: int = 8  # when the event happens, or the exporter's trouble begins
+    exporter: str = "works"  # or "dead", or "stale"
+    exporters: int = 1
+    clock_offset: float = 0  # the exporter's clock, less Prometheus's
+
+
+def _collectors_die(world):
+    for collector in world.collectors:
+        collector.up = False
+
+
+def _collectors_restart(world):
+    for collector in world.collectors:
+        collector.restart()
+
+
+def _schedd_dies(world):
+    world.schedds[0].up = False
+
+
+def _machine_reboots(world):
+    world.nodes[0].shut_down()
+
+
+def _machine_dies(world):
+    world.nodes[0].lose_power()
+
+
+STORIES = {
+    "sick": Story(healthy=False),
+    "healthy": Story(),
+    "two-exporters": Story(healthy=False, exporters=2),
+    "dead-exporter": Story(exporter="dead"),
+    "stale-data": Story(exporter="stale"),
+    "dead-collector": Story(event=_collectors_die),
+    "collector-just-died": Story(event=_collectors_die, minutes_ago=1),
+    "warming-collector": Story(event=_collectors_restart, minutes_ago=2),
+    "dead-schedd": Story(event=_schedd_dies),
+    "reboot": Story(event=_machine_reboots, minutes_ago=3),
+    "dead-machine": Story(event=_machine_dies, minutes_ago=14),
+    "wrong-clock": Story(clock_offset=-7200),
+}
+
+
+def pool_label(name):
+    """Stories share one Prometheus, as pools. The sick one shows that no `pool` label is needed."""
+    return "" if name == "sick" else name
+
+
+def scrapes(story, minutes):
+    """For each of the last `minutes`, Prometheus's time and the exporter's text, or None when it does not answer."""
+    end = END + story.clock_offset
+    demo = Demo(end, Config(), story.healthy)
+    scraped = [end - STEP * ago for ago in range(minutes, -1, -1)]
+    if scraped[0] < demo.past()[0]:
+        demo = Demo(end - (demo.past()[0] - scraped[0]), Config(), story.healthy)
+    turn = end - STEP * story.minutes_ago
+    memory, health = Memory(), OwnHealth(reloaded_at=demo.past()[0])
+    for moment in [*(moment for moment in demo.past() if moment < scraped[0] and minutes < 50), *scraped]:
+        if moment == turn:
+            story.event(demo.world)
+        exporter = story.exporter if moment >= turn else "works"
+        health.stale, samples = exporter == "stale", []
+        if exporter == "works":
+            memory = advance(memory, demo.answers(moment, memory.pool.to_probe), demo.config, moment)
+            health.polls, health.poll_seconds = health.polls + 1, max(s.seconds for s in memory.pool.sources.values())
+        if moment < scraped[0]:
+            continue
+        if exporter == "works":
+            samples = served_samples(memory.pool, report_on(memory.pool, demo.config), demo.config)
+        text = expose([*measure_own(health, demo.config), *samples]).text.decode()
+        yield moment - story.clock_offset, None if exporter == "dead" else text
