@@ -44,6 +44,16 @@ def test_a_schedd_whose_ad_is_gone_is_still_unreachable_until_it_is_forgotten():
     assert (watch.memory.roster.schedds, watch.series("schedd_up")) == ({}, {})
 
 
+def test_a_schedds_newest_ad_gives_its_address_even_after_our_clock_went_back():
+    watch = Watch()
+    watch.poll(schedds=["s"])
+    watch.restart()
+
+    watch.poll(schedds=["s"], after=-3600)
+
+    assert watch.memory.roster.schedds["s"].location.heard == watch.now
+
+
 def test_excluding_a_schedd_leaves_the_collector_of_the_same_name():
     watch = Watch()
     watch.poll(startd("a"), schedds=["cm"], schedd={"cm": Queue()}, history={"cm": History("queue")})
