@@ -87,8 +87,8 @@ def _restarts(pool: Pool, daemon: DaemonId, config: Config) -> int:
 
 def _about(daemon: DaemonId, alert: str, trouble: str, evidence: list[str], cure: str) -> Finding:
     kind, name = daemon
-    which = ("-pool", name) if kind == COLLECTOR else ("-constraint", f"Name == {quoted(name)}")
-    show = command("condor_status", f"-{kind}", *which, "-af:h", "Name", "MonitorSelfAge", "RecentDaemonCoreDutyCycle")
+    which = {COLLECTOR: ("-pool", name), SCHEDD: ("-constraint", f"Name == {quoted(name)}")}.get(kind, ())
+    show = command("condor_status", f"-{kind}", *which, "-af:h", "Name", "RecentDaemonCoreDutyCycle")
     return Finding(
         alert,
         "warning",

@@ -23,6 +23,7 @@ SLOTS = Metric(
 
 _REASONS = ("broken", "unhealthy", "draining")  # worst first
 _MOST_NAMED = 5
+_WHY = 'SlotBrokenReason ?: DrainReason ?: "-"'
 
 
 class _Refusal(NamedTuple):
@@ -53,7 +54,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
                 f"{len(some):,} {why}, such as {', '.join(some[:_MOST_NAMED])}" for why, some in names.items() if some
             ),
             (
-                command("condor_status", "-compact", "-af:h", "Machine", "State", "DrainReason", "SlotBrokenReason"),
+                command("condor_status", "-constraint", "DynamicSlot =!= true", "-af:h", "Name", "State", _WHY),
                 "So many at once have one cause: a drain that was never cancelled, or something that they all check.",
             ),
         )

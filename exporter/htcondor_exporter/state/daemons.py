@@ -19,7 +19,7 @@ def watch_daemons(before: Pool, pool: Pool, config: Config) -> Pool:
         if all(abs(run.started - vitals.started) > _ROUNDING_SECONDS for run in runs):
             runs += (Start(vitals.started, pool.now if runs else None),)
         oldest = pool.now - config.thresholds.restart_window
-        starts[daemon] = (*(run for run in runs[:-1] if run.noticed and run.noticed > oldest), runs[-1])
+        starts[daemon] = (*(run for run in runs[:-1] if run.noticed is None or run.noticed > oldest), runs[-1])
     return replace(pool, starts=starts)
 
 

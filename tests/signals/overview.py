@@ -1,0 +1,50 @@
+"""Made-up answers for the overview's signals."""
+
+from msgspec.structs import replace
+
+from htcondor_exporter.model.answers import COLLECTOR
+from htcondor_exporter.model.daemons import Cycle, Load, Negotiator, Vitals
+from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.model.tallies import Holds
+from tests.state.watching import DOWN, LONG_AGO, Watch, startd, with_slot
+
+SETTLED = Vitals(LONG_AGO, 86400, 0.1)
+QUICK = Cycle(5, 3, 1)
+
+
+def negotiator(name="cm", age=0, cycle_age=10, cycle=QUICK, vitals=SETTLED):
+    """Its moments count from the poll that it is given to."""
+    return Negotiator(name, -age, vitals, cycle, -age - cycle_age)
+
+
+class Overview(Watch):
+    """Every collector that answers also holds `negotiators`, and has these `vitals` and `dropped`."""
+
+    negotiators, vitals, dropped = (), SETTLED, None
+
+    def _answer(self, kind, name, body):
+        if kind == COLLECTOR and body is not DOWN:
+            stamped = (
+                replace(each, heard=self.now + each.heard, resting_since=self.now + each.resting_since)
+                for each in self.negotiators
+            )
+            body = replace(body, negotiators=tuple(stamped), vitals=self.vitals, dropped=self.dropped)
+        return super()._answer(kind, name, body)
+
+    def poll_schedd(self, *ads, name="ap", holds=None, after=60, **queue):
+        held = {"holds": {name: holds}} if holds else {}
+        return self.poll(*ads, schedds=[name], schedd={name: Queue(**queue)}, after=after, **held)
+
+
+def every_finding():
+    """Each of the overview's alerts, in each of its forms."""
+    watch = Overview(pool="cm.example.org")
+    watch.negotiators = negotiator("a@cm", age=1000), negotiator("b@cm", cycle_age=1300)
+    watch.vitals = Vitals(LONG_AGO, 86400, 0.99)
+    machines = [with_slot(startd(f"node{number}", skew=600), refusal="draining") for number in range(3)]
+    for run in range(4):
+        queue = {"vitals": Vitals(100 + 60 * run, 10), "load": Load({"idle": 1}, 10, 10)}
+        watch.poll_schedd(*machines, name="ap.example.org", holds=Holds({"job_policy": 100}, 100), **queue)
+    ahead = Overview(pool="cm.example.org")
+    ahead.poll(offset=3600)
+    return watch.findings + ahead.findings

@@ -1,0 +1,83 @@
+import pytest
+
+from htcondor_exporter.config.overview import Overview as Families
+from htcondor_exporter.model.daemons import Cycle
+from tests.signals.overview import Overview, negotiator
+from tests.state.watching import DOWN, startd
+
+
+@pytest.fixture
+def watch():
+    """It has seen a negotiator, whose ad has just gone."""
+    watch = Overview(pool="cm1,cm2")
+    watch.negotiators = [negotiator()]
+    watch.poll(startd("a"))
+    watch.negotiators = []
+    return watch
+
+
+def test_a_pool_that_never_had_one_misses_none():
+    watch = Overview()
+    watch.wait(20, startd("a"))
+    assert not watch.findings
+    assert watch.series("daemon_present") == {"collector cm": 1}
+
+
+def test_missing_after_the_threshold_and_found_again(watch):
+    watch.wait(14, startd("a"))
+    assert not watch.findings
+    watch.poll(startd("a"))
+    assert [(each.alert, each.severity) for each in watch.findings] == [("HTCondorNegotiatorMissing", "critical")]
+    assert watch.series("negotiator_ad_age_seconds") == {"cm": 900}
+    assert watch.series("daemon_present")["negotiator cm"] == 0
+    watch.negotiators = [negotiator()]
+    watch.poll(startd("a"))
+    assert not watch.findings
+
+
+def test_a_dead_ones_lingering_ad_says_nothing_more(watch):
+    watch.negotiators = [negotiator(age=1500)]
+    watch.poll(startd("a"), after=1500)
+    assert [each.alert for each in watch.findings] == ["HTCondorNegotiatorMissing"]
+    assert not watch.series("negotiation_cycle_matches")
+    assert "negotiator cm" not in watch.series("daemon_duty_cycle_ratio")
+
+
+def test_it_is_not_missed_while_the_collectors_are_down_or_refilling(watch):
+    watch.wait(30, of={"cm1": DOWN, "cm2": DOWN})
+    assert not watch.series("negotiator_ad_age_seconds")
+    watch.started = dict.fromkeys(watch.started, watch.now)
+    watch.wait(5, startd("a"))
+    assert not watch.found("NegotiatorMissing")
+    watch.wait(10, startd("a"))
+    assert watch.found("NegotiatorMissing")
+
+
+@pytest.mark.parametrize(("successor", "missed"), [("standby", 0), ("gpus@cm", 1)])
+def test_only_a_standby_replaces_it(watch, successor, missed):
+    watch.negotiators = [negotiator(successor)]
+    watch.wait(16, startd("a"))
+    assert len(watch.found("NegotiatorMissing")) == missed
+
+
+@pytest.mark.parametrize(
+    ("ad", "age", "stalled"),
+    [
+        (negotiator(age=300, cycle_age=899), 1199, 0),
+        (negotiator(age=300, cycle_age=900), 1200, 1),
+        (negotiator(cycle=Cycle(1200, 0, 0)), 10, 1),
+        (negotiator(cycle=None, cycle_age=1200), 1200, 1),
+    ],
+)
+def test_stalled(watch, ad, age, stalled):
+    watch.negotiators = [ad]
+    watch.poll(startd("a"), after=400)
+    assert watch.series("negotiation_cycle_age_seconds") == {"cm": age}
+    assert len(watch.found("NegotiationStalled")) == stalled
+
+
+def test_switched_off_it_is_not_missed(watch):
+    watch.restart(overview=Families(daemons=False))
+    watch.wait(20, startd("a"))
+    assert not watch.findings
+    assert not watch.series("daemon_present")
