@@ -108,6 +108,12 @@ def test_an_ad_without_the_essentials_is_counted(attribute, value):
     assert read(slot(**{attribute: value})) == ((), 1)
 
 
+def test_a_slot_in_a_new_state_or_activity_is_still_a_slot():
+    assert only_slot(slot(State="Claimed", Activity="Cleaning")).activity == "Cleaning"
+    newer = only_slot(slot(State="Dreaming", Activity="Dancing"))
+    assert (newer.state, newer.activity) == ("Other", "Other")
+
+
 def test_undefined_is_not_the_number_two():
     assert only_slot(slot(Cpus=None)).total.cpus == 0
     assert only_slot(slot(Cpus=classad2.ExprTree("1 + 2"))).total.cpus == 3

@@ -6,8 +6,11 @@ from typing import Literal
 from htcondor_exporter.model.base import Value
 from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
 
-State = Literal["Owner", "Unclaimed", "Matched", "Claimed", "Preempting", "Shutdown", "Delete", "Backfill", "Drained"]
-Activity = Literal["Idle", "Busy", "Retiring", "Vacating", "Suspended", "Benchmarking", "Killing"]
+# "Other" is any word that a later HTCondor adds: its slots must not go missing for that.
+State = Literal[
+    "Owner", "Unclaimed", "Matched", "Claimed", "Preempting", "Shutdown", "Delete", "Backfill", "Drained", "Other"
+]
+Activity = Literal["Idle", "Busy", "Retiring", "Vacating", "Suspended", "Benchmarking", "Killing", "Cleaning", "Other"]
 Presence = Literal["live", "offline", "absent"]
 
 DEFAULT_AD_LIFETIME = 900.0

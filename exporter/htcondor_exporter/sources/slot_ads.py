@@ -134,10 +134,11 @@ class SlotReader:
             slots[slot.name] = slot
 
     def _slot(self, ad: Ad) -> Slot:
-        name, state, activity = ad.required_text("Name"), ad.text("State"), ad.text("Activity")
+        name, state, activity = map(ad.required_text, ("Name", "State", "Activity"))
         stamp = ad.number("LastHeardFrom") or ad.number("MyCurrentTime")
-        if state not in _STATES or activity not in _ACTIVITIES or not stamp:
-            raise UnusableAd("State")
+        if not stamp:
+            raise UnusableAd("LastHeardFrom")
+        state, activity = state if state in _STATES else "Other", activity if activity in _ACTIVITIES else "Other"
         heard, since = stamp - self._offset, 0.0
         idle = (state, activity) == ("Claimed", "Idle")
         if idle or state in ("Matched", "Preempting"):
