@@ -132,16 +132,14 @@ def main(parent: int, descriptor: int) -> None:
         set_up_logging(start.config.log)
         with contextlib.closing(DemoPoller(start.config) if start.config.demo else Poller()) as poller:
             try:
-                engine = Engine(channel, poller, start)
+                Engine(channel, poller, start).run()
             except InputError as error:
                 send(channel, msgspec.msgpack.encode(Refused(printable(str(error)))))
-                return
-            engine.run()
+            except (EOFError, ConnectionError):
+                pass  # the server has gone
+            except Exception:  # logged here, since the server ends us as soon as the channel closes
+                log.exception("the polling process has crashed; please report this")
 
 
 if __name__ == "__main__":
-    try:
-        main(*map(int, sys.argv[1:]))
-    except Exception:
-        log.exception("the polling process has crashed; please report this")
-        sys.exit(1)
+    main(*map(int, sys.argv[1:]))

@@ -17,6 +17,7 @@ from htcondor_exporter.serving.messages import FromEngine, Polled, Refused, Relo
 from htcondor_exporter.snapshot import Snapshot
 
 _STOP_SECONDS = 2
+_PEEK = os.WEXITED | os.WNOHANG | os.WNOWAIT
 
 
 @dataclass
@@ -54,6 +55,7 @@ class EngineProcess:
     async def next_snapshot(self) -> Snapshot | None:
         """None once the engine has ended."""
         reply = await self._receive()
+        self._reap_orphans()
         return reply.snapshot if isinstance(reply, Polled) else None
 
     def send(self, message: Start | Reload) -> None:
@@ -70,6 +72,12 @@ class EngineProcess:
                 self.process.kill()
                 await asyncio.wait([asyncio.create_task(self.process.wait())], timeout=1)
         self.writer.close()
+
+    def _reap_orphans(self) -> None:
+        """As a container's first process we inherit the children of any of ours that is killed."""
+        with contextlib.suppress(ChildProcessError):
+            while (ended := os.waitid(os.P_ALL, 0, _PEEK)) and ended.si_pid != self.process.pid:
+                os.waitpid(ended.si_pid, 0)
 
     async def _receive(self) -> FromEngine | None:
         try:
