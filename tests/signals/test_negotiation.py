@@ -81,3 +81,12 @@ def test_switched_off_it_is_not_missed(watch):
     watch.wait(20, startd("a"))
     assert not watch.findings
     assert not watch.series("daemon_present")
+
+
+def test_it_stays_missing_over_a_restart_until_it_is_forgotten(watch):
+    watch.wait(15, startd("a"))
+    watch.restart()
+    watch.poll(startd("a"))
+    assert watch.found("NegotiatorMissing")
+    watch.poll(startd("a"), forget={"": ("cm",)})
+    assert not watch.findings

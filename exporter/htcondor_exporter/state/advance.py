@@ -58,7 +58,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         roster = replace(roster, machines=census.records, retired=census.retired)
         pool = _with_machines(pool, census, scene)
     pool = replace(pool, former_groups=former_groups(before, pool, roster))
-    pool = watch_daemons(before, pool, config)
+    roster, pool = watch_daemons(roster, before, pool, config)
     return Memory(roster, pool, confirm.sightings, patient)
 
 

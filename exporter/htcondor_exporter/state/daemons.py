@@ -6,12 +6,13 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import COLLECTOR, SCHEDD
 from htcondor_exporter.model.daemons import NEGOTIATOR, DaemonId, Negotiator, Start, Vitals
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.roster import Roster
 
 _ROUNDING_SECONDS = 2
 
 
-def watch_daemons(before: Pool, pool: Pool, config: Config) -> Pool:
-    pool = replace(pool, negotiators=_negotiators(before, pool, config))
+def watch_daemons(roster: Roster, before: Pool, pool: Pool, config: Config) -> tuple[Roster, Pool]:
+    pool = replace(pool, negotiators=_negotiators(roster, pool, config))
     known = {*pool.sources, *((NEGOTIATOR, name) for name in pool.negotiators)}
     starts = {daemon: runs for daemon, runs in before.starts.items() if daemon in known}
     for daemon, vitals in vitals_of(pool).items():
@@ -20,7 +21,8 @@ def watch_daemons(before: Pool, pool: Pool, config: Config) -> Pool:
             runs += (Start(vitals.started, pool.now if runs else None),)
         oldest = pool.now - config.thresholds.restart_window
         starts[daemon] = (*(run for run in runs[:-1] if run.noticed is None or run.noticed > oldest), runs[-1])
-    return replace(pool, starts=starts)
+    heard = {name: negotiator.heard for name, negotiator in pool.negotiators.items()}
+    return replace(roster, negotiators=heard), replace(pool, starts=starts)
 
 
 def vitals_of(pool: Pool) -> dict[DaemonId, Vitals]:
@@ -30,13 +32,11 @@ def vitals_of(pool: Pool) -> dict[DaemonId, Vitals]:
     }
 
 
-def _negotiators(before: Pool, pool: Pool, config: Config) -> dict[str, Negotiator]:
+def _negotiators(roster: Roster, pool: Pool, config: Config) -> dict[str, Negotiator]:
     """The newest ad of each, or only when it was last heard. A standby that takes over replaces the one before it."""
     held = (negotiator for ads in pool.standing(COLLECTOR).values() for negotiator in ads.negotiators)
     known = {
-        name: Negotiator(name, n.heard)
-        for name, n in before.negotiators.items()
-        if pool.now - n.heard < config.forget_after
+        name: Negotiator(name, at) for name, at in roster.negotiators.items() if pool.now - at < config.forget_after
     }
     known |= {negotiator.name: negotiator for negotiator in sorted(held, key=lambda negotiator: negotiator.heard)}
 

@@ -30,6 +30,7 @@ def forget(roster: Roster, names: Collection[str], now: float) -> Roster:
         roster,
         machines={name: record for name, record in roster.machines.items() if name not in names},
         retired=roster.retired | {name: Retirement(now) for name in names if name in roster.machines},
+        negotiators={name: heard for name, heard in roster.negotiators.items() if name not in names},
         schedds={name: schedd for name, schedd in roster.schedds.items() if name not in names},
     )
 
