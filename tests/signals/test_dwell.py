@@ -15,6 +15,7 @@ def dwelling(seconds, state, activity="Idle", kept_idle="", **fields):
         (("Matched",), 180, "SlotStuckMatched"),
         (("Claimed",), 1800, "SlotStuck"),
         (("Claimed", "Idle", "after_job"), 4 * 3600, "SlotStuck"),
+        (("Claimed", "Cleaning"), 1800, "SlotStuck"),
         (("Preempting", "Killing"), 3600, "SlotStuck"),
     ],
 )

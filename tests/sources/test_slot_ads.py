@@ -108,6 +108,12 @@ def test_an_ad_without_the_essentials_is_counted(attribute, value):
     assert read(slot(**{attribute: value})) == ((), 1)
 
 
+def test_cleaning_up_after_a_job_is_a_passing_state_and_never_on_purpose():
+    moments = {"EnteredCurrentState": NOW - 900, "EnteredCurrentActivity": NOW - 70}
+    cleaning = only_slot(slot(State="Claimed", Activity="Cleaning", TotalClaimRunTime=800, **moments))
+    assert (cleaning.since, cleaning.kept_idle) == (NOW - 70, "")
+
+
 def test_a_slot_in_a_new_state_or_activity_is_still_a_slot():
     assert only_slot(slot(State="Claimed", Activity="Cleaning")).activity == "Cleaning"
     newer = only_slot(slot(State="Dreaming", Activity="Dancing"))

@@ -19,7 +19,7 @@ SLOTS = Metric(
 )
 DWELL = Metric(
     "slot_dwell_seconds",
-    "Time in Matched, Claimed/Idle or Preempting, past dwell_report. It keeps growing when the startd is frozen.",
+    "Time in Matched, Claimed/Idle or Cleaning, or Preempting, past dwell_report; it grows on a frozen startd too.",
     (*MACHINE, "slot", "state", "activity"),
 )
 LONGEST = Metric(

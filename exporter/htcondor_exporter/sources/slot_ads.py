@@ -141,8 +141,9 @@ class SlotReader:
         state, activity = state if state in _STATES else "Other", activity if activity in _ACTIVITIES else "Other"
         heard, since = stamp - self._offset, 0.0
         idle = (state, activity) == ("Claimed", "Idle")
-        if idle or state in ("Matched", "Preempting"):
-            entered = max(ad.number("EnteredCurrentState"), ad.number("EnteredCurrentActivity") if idle else 0)
+        between_jobs = idle or (state, activity) == ("Claimed", "Cleaning")
+        if between_jobs or state in ("Matched", "Preempting"):
+            entered = max(ad.number("EnteredCurrentState"), ad.number("EnteredCurrentActivity") if between_jobs else 0)
             # Both moments are on the machine's own clock, so its skew cancels out.
             since = heard - max(0, ad.number("MyCurrentTime", stamp) - entered) if entered else 0.0
         claim = claim_number(ad.text("PublicClaimId"))
