@@ -1,0 +1,117 @@
+"""The whole way from a pool to a person: the exporter, the rule pack and the example Alertmanager config."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import requests
+import yaml
+
+from htcondor_exporter.durations import Duration
+from htcondor_exporter.rules import Site, rule_file
+from tests.live.process import new_folder
+from tests.live.services import Alertmanager, Exporter, Prometheus, Webhook
+from tests.live.waiting import PATIENCE, eventually
+
+EXAMPLE = Path(__file__).parents[2] / "rules/alertmanager.yml"
+
+RULES_SPEED_UP = 20
+# A group's wait must still cover a probe and two polls, which a loaded machine cannot shorten as much.
+ROUTES_SPEED_UP = {"group_wait": 6, "group_interval": 30}
+
+
+class Message(NamedTuple):
+    """A notification, as the example's template renders it."""
+
+    receiver: str
+    title: str
+    text: str
+
+
+class Drill:
+    """Starts it all, and returns once the pool is in sight. The keyword arguments are shortened thresholds."""
+
+    def __init__(self, pool, *flags, **durations):
+        thresholds = {name: f"{seconds}s" for name, seconds in {"collector_warmup": 2, **durations}.items()}
+        config = {"thresholds": thresholds, "probes": {"timeout": "6s"}}
+        rules = new_folder("rules") / "htcondor.rules.yml"
+        rules.write_text(rule_file(Site(speed_up=RULES_SPEED_UP)))
+        self.webhook, self._chat = Webhook(), Webhook()
+        self.exporter = Exporter(pool, *flags, config=config, interval="3s").start()
+        self.alertmanager = Alertmanager(pool.release, config=self._routing()).start()
+        self.prometheus = Prometheus(
+            pool.release,
+            [self.exporter],
+            rules=[rules],
+            alertmanager=self.alertmanager,
+            labels={"pool": "drill"},
+            interval="2s",
+        ).start()
+        eventually(lambda: self.prometheus.query("htcondor_warming_up == 0"))
+        eventually(lambda: self.prometheus.query(f"sum(htcondor_machine_ad_age_seconds ^ 0) == {len(pool.startds)}"))
+
+    @property
+    def messages(self):
+        posts = [post["attachments"][0] for post in self._chat.notifications]
+        return [Message(post["footer"], post["title"], post["text"]) for post in posts]
+
+    def message(self, alert, subject):
+        """Wait for the first notification in which that alert fires for that subject."""
+
+        def delivered():
+            return [each for each in self.messages if f"{alert} (" in each.text and subject in each.title]
+
+        return eventually(delivered, f"{alert} for {subject}", timeout=2 * PATIENCE)[0]
+
+    def firing(self, alert, **labels):
+        """What Prometheus has firing now, silenced or not."""
+        wanted = (labels | {"alertname": alert}).items()
+        return [each for each in self.prometheus.firing() if wanted <= each["labels"].items()]
+
+    def notified(self):
+        """Each alert that has reached the webhook, as (name, severity, machine)."""
+        labels = [alert["labels"] for alert in self.webhook.alerts()]
+        return {(each["alertname"], each["severity"], each.get("machine")) for each in labels}
+
+    def alarms(self):
+        """The notifications so far that had a firing alert in them."""
+        return [notification for notification in self.webhook.notifications if notification["status"] == "firing"]
+
+    def finding(self, alert):
+        findings = self.exporter.get("/api/findings").json()["findings"]
+        return next((finding for finding in findings if finding["alert"] == alert), None)
+
+    def finish(self, *alerts):
+        """Wait for these alerts' resolution, and for all else to end; and follow every link to a runbook."""
+        for name in alerts:
+            eventually(lambda name=name: self.webhook.alerts("resolved", alertname=name), name, timeout=2 * PATIENCE)
+            eventually(lambda name=name: any(f"Resolved: {name}" in each.text for each in self.messages))
+        eventually(lambda: not self.prometheus.firing())
+        for alert in self.webhook.alerts():
+            page = requests.get(alert["annotations"]["runbook_url"], timeout=PATIENCE)
+            assert page.status_code == 200
+            assert f">{alert['labels']['alertname']}</h1>" in page.text
+        for message in self.messages:
+            print(f"To: {message.receiver}\nSubject: {message.title}\n\n{message.text}")
+
+    def _routing(self):
+        """The example, with shorter waits. A webhook gets no template, so each receiver also posts to a "chat"."""
+        config = yaml.safe_load(EXAMPLE.read_text())
+        config["templates"] = [str(EXAMPLE.with_name(name)) for name in config["templates"]]
+        _shorten(config["route"])
+        for receiver in config["receivers"]:
+            for email in receiver.pop("email_configs", ()):
+                resolved = {"send_resolved": email["send_resolved"]}
+                chat = {"api_url": self._chat.url, "footer": receiver["name"]}
+                receiver["slack_configs"] = [
+                    chat | resolved | {"title": email["headers"]["Subject"], "text": email["text"]}
+                ]
+                receiver["webhook_configs"] = [{"url": self.webhook.url} | resolved]
+        return config
+
+
+def _shorten(route):
+    for key, factor in ROUTES_SPEED_UP.items():
+        if key in route:
+            route[key] = f"{Duration.parse(route[key]) / factor:.0f}s"
+    for child in route.get("routes", ()):
+        _shorten(child)

@@ -1,0 +1,201 @@
+"""Each incident on real daemons, through to the notification and its resolution. See docs/drills.md."""
+
+import re
+
+import pytest
+
+from tests.live import faults
+from tests.live.drill import Drill
+from tests.live.install import NEW, OLD
+from tests.live.pool import Pool
+from tests.live.process import new_folder
+from tests.live.waiting import eventually, throughout
+
+pytestmark = pytest.mark.usefixtures("sandbox")
+
+SILENCE = {"ad_stale": 36, "missing_grace": 40}
+HALF_STARTED = ["Busy"] * 7 + ["Idle"] * 7
+
+
+def test_missing_machines():
+    pool = Pool(OLD).start(negotiator=False, CLASSAD_LIFETIME=40, **faults.UDP_UPDATES)
+    *_, unheard, also_unheard, unplugged = (pool.add_startd(cpus=2, static=True) for _ in range(5))
+    drill = Drill(pool, **SILENCE)
+    cures = [faults.lose_all_updates(unheard), faults.lose_all_updates(also_unheard), faults.cut_off(unplugged)]
+
+    page = drill.message("HTCondorSlotsMissing", "drill")
+    assert page.receiver == "pager"
+    assert "lost 60% of its capacity, on 3 machines" in page.text
+    assert re.search(r"Slots: 10 expected, \d+ advertised, 4 fresh", page.text)
+    assert f"{unheard.machine}, {also_unheard.machine}, {unplugged.machine}." in page.text
+    assert "Known to be alive: 2." in page.text
+    assert "(updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true" in page.text
+    assert "(host_unreachable)" in page.text
+    eventually(lambda: len(drill.firing("HTCondorMachineMissing")) == 3)
+
+    # It takes as long for a blind exporter to page as for an alert with no series to end, and the wait is two of those.
+    thaw = faults.hang(pool.collector)
+    drill.message("HTCondorCollectorUnreachable", pool.hosts)
+    blind_for = drill.exporter.value("htcondor_polls_total") + 14
+    throughout(
+        lambda: drill.firing("HTCondorSlotsMissing") and len(drill.firing("HTCondorMachineMissing")) == 3,
+        until=lambda: drill.exporter.value("htcondor_polls_total") >= blind_for,
+        every=2,
+    )
+    assert not drill.exporter.metrics().select("htcondor_slots_lost")
+    assert not drill.webhook.alerts("resolved")
+
+    thaw()
+    for cure in cures:
+        cure()
+    drill.finish("HTCondorSlotsMissing", "HTCondorCollectorUnreachable")
+    assert drill.notified() == {
+        ("HTCondorSlotsMissing", "critical", None),
+        ("HTCondorCollectorUnreachable", "critical", None),
+    }
+    assert len(drill.alarms()) == 2
+
+
+def test_a_machine_with_one_slot_of_two():
+    pool = Pool(NEW).start(negotiator=False)
+    whole, half = pool.add_startd(cpus=2, static=True), pool.add_startd(cpus=1, static=True)
+    inventory = new_folder("inventory") / "machines.csv"
+    inventory.write_text(f"machine,slots,cpus\n{whole.machine},2,2\n{half.machine},2,2\n")
+    drill = Drill(pool, "--inventory", inventory, slots_short=10)
+
+    ticket = drill.message("HTCondorMachineSlotsMissing", half.machine)
+    assert ticket.receiver == "tickets"
+    assert "Slots: 1 of 2. CPUs: 1 of 2. Restart the startd." in ticket.text
+
+    with (half.folder / "condor_config").open("a") as config:
+        config.write("NUM_CPUS = 2\nNUM_SLOTS_TYPE_1 = 2\n")
+    half.restart()
+    drill.finish("HTCondorMachineSlotsMissing")
+    assert drill.notified() == {("HTCondorMachineSlotsMissing", "warning", half.machine)}
+
+
+def test_dropped_updates():
+    pool = Pool(NEW).start(negotiator=False, CLASSAD_LIFETIME=70, **faults.UDP_UPDATES)
+    _, unheard, lossy = pool.add_startd(), pool.add_startd(shared_port=True), pool.add_startd()
+    drill = Drill(pool, **SILENCE)
+    faults.lose_all_updates(unheard)
+    faults.lose_some_updates(lossy)
+
+    ticket = drill.message("HTCondorUpdatesLost", lossy.machine)
+    assert "Set UPDATE_COLLECTOR_WITH_TCP = true" in ticket.text
+    _update_by_tcp(lossy)
+
+    for alert in ("HTCondorMachineAdStale", "HTCondorMachineMissing"):
+        ticket = drill.message(alert, unheard.machine)
+        assert ticket.receiver == "tickets"
+        assert "(updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true" in ticket.text.partition(alert)[2]
+    _update_by_tcp(unheard)
+
+    drill.finish("HTCondorUpdatesLost", "HTCondorMachineMissing")
+    assert {machine for *_, machine in drill.notified()} == {unheard.machine, lossy.machine}
+
+
+def _update_by_tcp(startd):
+    """The cure that the alert names. The network goes on dropping UDP."""
+    with (startd.folder / "condor_config").open("a") as config:
+        config.write("UPDATE_COLLECTOR_WITH_TCP = true\n")
+    startd.pool.run("condor_reconfig", "-addr", startd.master_address or startd.address, on=startd)
+
+
+def test_hung_startd():
+    pool = Pool(OLD).start(**faults.MATCH_NOTICES)
+    schedd, _, hung = pool.add_schedd(), pool.add_startd(), pool.add_startd(cpus=54, shared_port=True)
+    drill = Drill(pool, matched=9, dwell_report=3, ad_stale=60)
+    restart = faults.stick_in_matched(hung, schedd, frozen=True)
+
+    ticket = drill.message("HTCondorSlotStuckMatched", hung.machine)
+    assert ticket.receiver == "tickets"
+    assert re.search(rf"slot1@{hung.machine} has been Matched for \d", ticket.text)
+    assert "HTCondorStartdHung (warning)" in ticket.text
+    assert "(startd_hung). Restart the startd: kill -9 it" in ticket.text
+
+    # Its ad turns stale later. That is the same fault, and no news.
+    eventually(lambda: drill.firing("HTCondorMachineAdStale"))
+    drill.exporter.after_polls(5)
+    assert len(drill.alarms()) == 1
+
+    restart()
+    drill.finish("HTCondorSlotStuckMatched", "HTCondorStartdHung")
+    assert {machine for *_, machine in drill.notified()} == {hung.machine}
+
+
+def test_duplicate_claims():
+    pool = Pool(NEW).start()
+    schedds = [pool.add_schedd() for _ in range(3)]
+    _, broken = pool.add_startd(), pool.add_startd()
+    drill = Drill(pool)
+    cure = faults.duplicate_claims(broken, schedds)
+
+    def pages():
+        return [message for message in drill.messages if message.receiver == "pager"]
+
+    page = eventually(pages)[0]
+    assert broken.machine in page.title
+    assert "HTCondorDuplicateClaims (critical)" in page.text
+    assert f"3 jobs are shown as running on slot1_1@{broken.machine}" in page.text
+    assert "take the machine out" in page.text
+    jobs = eventually(lambda: drill.finding("HTCondorDuplicateClaims"))["evidence"]
+    roles = {re.search(r" of ([^,:]+)", job)[1]: job.rpartition(": ")[2] for job in jobs}
+    assert roles == {schedds[0].name: "a ghost", schedds[1].name: "a ghost", schedds[2].name: "holds the slot"}
+
+    # The ghosts are in the page already, so no ticket follows it.
+    eventually(lambda: drill.firing("HTCondorGhostJobs"))
+    drill.exporter.after_polls(9)
+    assert [alarm["receiver"] for alarm in drill.alarms()][-1] == "pager"
+
+    cure()
+    drill.finish("HTCondorDuplicateClaims")
+    assert len([alarm for alarm in drill.alarms() if alarm["receiver"] == "pager"]) == 1
+    assert {machine for *_, machine in drill.notified()} == {broken.machine}
+
+
+def test_black_hole():
+    pool = Pool(OLD).start()
+    schedd, _, hole = pool.add_schedd(), pool.add_startd(cpus=2), pool.add_startd()
+    drill = Drill(pool, recent_window=60)
+    mend = faults.black_hole(hole)
+    schedd.submit(14)
+
+    page = drill.message("HTCondorBlackHole", hole.machine)
+    assert page.receiver == "pager"
+    assert int(re.search(r"(\d+) never started", page.text)[1]) >= 10
+    assert "Take it out with condor_off -startd" in page.text
+
+    mend()
+    drill.finish("HTCondorBlackHole")
+    assert [alarm["commonLabels"].get("machine") for alarm in drill.alarms()] == [hole.machine]
+
+
+@pytest.mark.parametrize(
+    ("release", "method"), [(NEW, "epoch_history"), (OLD, "queue")], ids=["epoch-history", "no-epoch-history"]
+)
+def test_activation_failures(release, method):
+    pool = Pool(release).start()
+    # Seven jobs start at once. The startd stalls, and the next seven time out.
+    schedd = pool.add_schedd(epoch_history=method == "epoch_history", JOB_START_COUNT=7, JOB_START_DELAY=20)
+    _, big = pool.add_startd(), pool.add_startd(cpus=14)
+    drill = Drill(pool, recent_window=100)
+    eventually(lambda: drill.exporter.value("htcondor_schedd_activation_method_info", method=method))
+    schedd.submit(14, on=big)
+    eventually(
+        lambda: sorted(slot["Activity"] for slot in big.slots("Activity", constraint="DynamicSlot")) == HALF_STARTED
+    )
+    thaw = faults.hang(big)
+    eventually(lambda: schedd.log("ShadowLog").count("DCStartd::activateClaim: Failed") >= 7)
+    thaw()
+
+    ticket = drill.message("HTCondorMachineActivationFailures", big.machine)
+    assert ticket.receiver == "tickets"
+    assert int(re.search(r"(\d+) failed: [^.]*\(timed_out_or_refused\)", ticket.text)[1]) >= 5
+    assert "JOB_START_DELAY" in ticket.text
+    page = drill.message("HTCondorActivationFailures", schedd.name)
+    assert page.receiver == "pager"
+    assert re.search(rf"% of the recent activations of {schedd.name} failed: \d+ of 2\d", page.text)
+
+    drill.finish("HTCondorMachineActivationFailures", "HTCondorActivationFailures")
+    assert {machine for *_, machine in drill.notified()} == {big.machine, None}
