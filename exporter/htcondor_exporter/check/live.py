@@ -10,10 +10,9 @@ from htcondor_exporter import clock
 from htcondor_exporter.check import Look
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.inventory import InventorySettings
-from htcondor_exporter.config.settings import Poll
-from htcondor_exporter.durations import Duration
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.answers import PROBES
+from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.output.gaps import Gap
 from htcondor_exporter.polling.demo_poller import DemoPoller
@@ -28,7 +27,6 @@ Progress = Callable[[str], None]
 
 # Between the looks. A job that is ending shares its slot's name with the next one for a second or two.
 _PAUSE_SECONDS, _CONFIRMING_PAUSE_SECONDS = 1, 5
-_WHOLE_RUN = Duration(86400)
 
 
 def look_at_demo(config: Config) -> Look:
@@ -49,10 +47,7 @@ def look_at_pool(config: Config, probe_seconds: float, progress: Progress) -> Lo
 class _Visit:
     def __init__(self, poller: Poller, config: Config, probe_seconds: float, progress: Progress) -> None:
         self._poller, self._progress, self._probe_seconds = poller, progress, probe_seconds
-        # However long the probes take, the first look's answers stand until the second.
-        self._asking = replace(
-            config, poll=Poll(Duration(config.poll.deadline + _WHOLE_RUN), Duration(config.poll.deadline))
-        )
+        self._asking = config
         roster, self._gaps = _read_roster(config)
         roster, self._judging, self._basis = _with_remembered_inventories(roster, self._asking)
         self._memory = Memory(roster, patient=False)
@@ -67,8 +62,8 @@ class _Visit:
                 self._start_probes()  # while a hung source is sat out
                 self._progress("Waiting for a source that is slow to answer")
         first_look = clock.now()
-        self._take(self._poller.finish())
-        while self._start_probes() and self._take(self._poller.finish()):
+        self._finish()
+        while self._start_probes() and self._finish():
             pass
 
         if any(source.up for source in self._memory.pool.sources.values()):
@@ -78,15 +73,20 @@ class _Visit:
             for batch, _ in self._poller.poll(self._memory, self._asking):  # it waits for no source that has failed
                 self._take(batch)
         pool = replace(self._memory.pool, clock_step=clock.step())
-        return Look(pool, self._judging, [*self._gaps, *self._unprobed()], self._basis)
+        return Look(
+            pool, self._judging, [*self._gaps, *self._unprobed(), *_no_negotiator(pool, self._asking)], self._basis
+        )
 
-    def _take(self, batch: Batch) -> bool:
-        """Whether it held results of probes."""
+    def _take(self, batch: Batch, now: float | None = None) -> None:
         if batch:
-            self._memory = advance(self._memory, batch, self._judging, clock.now())
-        probed = [name for answer in batch if answer.source.kind == PROBES for name in answer.body or ()]
-        self._probed.update(probed)
-        return bool(probed)
+            self._memory = advance(self._memory, batch, self._judging, now or clock.now())
+        self._probed.update(name for answer in batch if answer.source.kind == PROBES for name in answer.body or ())
+
+    def _finish(self) -> bool:
+        """Whether more machines were probed. Time stands still meanwhile, so that the first look's answers do too."""
+        probed = len(self._probed)
+        self._take(self._poller.finish(), self._memory.pool.now)
+        return len(self._probed) > probed
 
     def _start_probes(self) -> bool:
         """The first round always starts, and a later one only if it is sure to end in time."""
@@ -105,6 +105,11 @@ class _Visit:
         if left := sum(name not in self._probed and not records[name].probed for name in sick):
             how = "raise --probe.time" if self._asking.probes.enabled else "probes are off"
             yield Gap(f"no probe looked for the cause on {left:,} of {count(len(sick), 'sick machine')}: {how}")
+
+
+def _no_negotiator(pool: Pool, config: Config) -> Iterator[Gap]:
+    if pool.visible and config.overview.daemons and not pool.negotiators:
+        yield Gap("no negotiator is advertised; if the pool should have one, it is gone")
 
 
 def _read_roster(config: Config) -> tuple[Roster, list[Gap]]:

@@ -7,7 +7,6 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from htcondor_exporter.check import Look
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.output.digest import Fold, Section, digest
 from htcondor_exporter.output.names import brief
@@ -44,12 +43,12 @@ class Screen:
         width = max(_LEAST_WIDTH, shutil.get_terminal_size().columns) if terminal else _PLAIN_WIDTH
         return cls(whole_lists, folding, width, terminal)
 
-    def render(self, report: Report, look: Look) -> str:
+    def render(self, report: Report, basis: str = "") -> str:
         label = f"HTCONDOR {report.verdict.upper()}" + (" (simulated)" if report.simulated else "")
         tally = f" ({report.tally})" if report.tally else ""
         lines = [f"{self._paint(label, report.verdict)}: {printable(report.headline)}{tally}"]
-        lines += self._prose(look.basis, "", "aside")
-        blocks = digest(report.findings, look.pool, folding=self.folding)
+        lines += self._prose(basis, "", "aside")
+        blocks = digest(report.findings, folding=self.folding)
         for block in blocks:
             lines += ["", *(self._fold(block) if isinstance(block, Fold) else self._section(block))]
         if report.gaps:
@@ -76,7 +75,7 @@ class Screen:
         yield self._title(fold.first, f"{fold.first.alert}: {fold.extent}")
         for row in fold.rows:
             if row.cause:
-                yield from self._prose(f"{row.size:,}: {row.cause}", "  ", "title")
+                yield from self._prose(f"{row.cause[0].upper()}{row.cause[1:]} ({row.size:,})", "  ", "title")
             for label, names in row.names.items():
                 lead = "    " + (f"{len(names):,} {label}: " if label else "")
                 yield lead + printable(brief(names, None if self.whole_lists else self.width - len(lead)))

@@ -67,7 +67,7 @@ def _check(arguments: argparse.Namespace) -> int:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         screen = Screen.of_stdout(whole_lists=arguments.names, folding=not arguments.all)
-        sys.stdout.write(screen.render(report, look))
+        sys.stdout.write(screen.render(report, look.basis))
     return EXIT_CODES[report.verdict]
 
 

@@ -1,4 +1,4 @@
-"""List the machines, schedds and collectors that the exporter expects, or forget some. Safe while it is serving."""
+"""List the machines and daemons that the exporter expects, or forget some. Safe while it is serving."""
 
 import argparse
 import sys
@@ -24,10 +24,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     forgetting = actions.add_parser("forget", help="stop expecting machines or schedds", allow_abbrev=False)
     for each in (listing, forgetting):
         add = each.add_argument
-        add("names", nargs="*", metavar="NAME", help="a machine or schedd, by its full or short name; or node[01-16]")
-        add("--group", action="append", default=[], help="only machines of this group; repeatable")
-        add("--status", action="append", default=[], choices=get_args(Status), help="or with this status; repeatable")
-        add("--cause", action="append", default=[], choices=get_args(Cause), metavar="CAUSE", help="or this cause")
+        add("names", nargs="*", metavar="NAME", help="a machine or daemon, by its full or short name; or node[01-16]")
+        add("--group", action="append", default=[], help="only machines of this group")
+        add("--status", action="append", default=[], choices=get_args(Status), help="only with this status")
+        add(
+            "--cause",
+            action="append",
+            default=[],
+            choices=get_args(Cause),
+            metavar="CAUSE",
+            help="only with this cause",
+        )
         add_roster_flags(each)
     listing.add_argument("--format", choices=("table", "json", "names"), default="table", help="default: table")
 
@@ -41,11 +48,14 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.action == "list":
         _list(chosen, arguments.format)
         return 0
-    if not chosen.machines and not chosen.schedds:
+    kinds = {"machine": [*chosen.machines], "schedd": [*chosen.schedds], "negotiator": [*chosen.negotiators]}
+    if not any(kinds.values()):
         why = "a collector comes from --pool, and cannot be forgotten" if chosen.collectors else "nothing matches"
         raise InputError(f"{why}; the roster is unchanged")
-    store.request_forgetting([*chosen.machines, *chosen.schedds])
-    _tell_forgotten(chosen)
+    store.request_forgetting(name for names in kinds.values() for name in names)
+    forgotten = " and ".join(naming(names, kind) for kind, names in kinds.items() if names)
+    print(printable(f"Forgot {forgotten}. The exporter follows at its next poll or start."))
+    _warn_of_returns(chosen)
     return 0
 
 
@@ -58,9 +68,7 @@ def _list(roster: Roster, form: str) -> None:
         sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
 
 
-def _tell_forgotten(roster: Roster) -> None:
-    parts = [naming(names, noun) for noun, names in (("machine", roster.machines), ("schedd", roster.schedds)) if names]
-    print(printable(f"Forgot {' and '.join(parts)}. The exporter follows at its next poll or start."))
+def _warn_of_returns(roster: Roster) -> None:
     if listed := [name for name, record in roster.machines.items() if record.listed]:
         _warn(f"the inventory will bring back {naming(listed, 'machine')}; remove or retire them there")
     if present := [

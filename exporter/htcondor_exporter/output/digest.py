@@ -1,15 +1,16 @@
 """Findings arranged for people: worst first, a machine's own together, and like ones folded into one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from htcondor_exporter.model.findings import Finding
-from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import CAUSES, count
 
 MOST_UNFOLDED = 3
 
+_SUBJECTS = ("machine", "schedd", "collector", "machine_group")
 _HUNG = "HTCondorStartdHung"
 _ALIVE = {True: "alive", None: "", False: "off"}
 
@@ -57,20 +58,26 @@ class Fold(NamedTuple):
     rows: list[Row]
 
     @property
+    def topic(self) -> str:
+        """The alert's name as words."""
+        return " ".join(re.findall("[A-Z][^A-Z]*", self.first.alert.removeprefix("HTCondor"))).capitalize()
+
+    @property
     def extent(self) -> str:
-        noun = "machine" if self.first.machine else "schedd" if self.first.schedd else "collector"
+        noun = next((field for field in _SUBJECTS if getattr(self.first, field)), "").removeprefix("machine_")
         alive = sum(len(row.names.get("alive", ())) for row in self.rows)
-        subjects = count(sum(row.size for row in self.rows), noun if _is_about_a_host(self.first) else "group")
+        subjects = count(sum(row.size for row in self.rows), noun)
         return subjects + (f", {alive:,} of them alive" if alive else "")
 
 
-def digest(findings: Sequence[Finding], pool: Pool, *, folding: bool = True) -> list[Section | Fold]:
+def digest(findings: Sequence[Finding], *, folding: bool = True) -> list[Section | Fold]:
     """`findings` are worst first, and so is the result."""
     alike: defaultdict[object, dict[str, Finding]] = defaultdict(dict)
     for finding in findings:
         if folding and (subject := _subject(finding)):
             alike[_likeness(finding)].setdefault(subject, finding)
     folded = {key: members for key, members in alike.items() if len(members) > MOST_UNFOLDED}
+    # A fold that already lists the hung machines under that cause makes their own alert redundant.
     shown_hung = {
         f.machine for each in folded.values() for f in each.values() if f.cause == "startd_hung" and f.alert != _HUNG
     }
@@ -81,26 +88,29 @@ def digest(findings: Sequence[Finding], pool: Pool, *, folding: bool = True) -> 
             places[_likeness(finding)].append(finding)
         else:
             places[finding.machine or index].append(finding)
-    return [
-        _fold(folded[key], pool) if key in folded else _section(members, folding)
+    blocks: list[Section | Fold] = [
+        _fold(folded[key]) if key in folded else section(members, folding=folding)
         for key, members in places.items()
         if not all(finding.alert == _HUNG and finding.machine in shown_hung for finding in members)
     ]
+    return sorted(blocks, key=_rank)
 
 
-def _is_about_a_host(finding: Finding) -> bool:
-    return bool(finding.machine or finding.schedd or finding.collector)
+def _rank(block: Section | Fold) -> tuple[bool, ...]:
+    """Of equal severity, the pool's troubles come first, then those of many machines, then those of one."""
+    first = block.first
+    return first.unconfirmed, first.severity != "critical", bool(first.machine), isinstance(block, Section)
 
 
 def _subject(finding: Finding) -> str | None:
-    return finding.machine or finding.schedd or finding.collector or finding.machine_group
+    return next(filter(None, (getattr(finding, field) for field in _SUBJECTS)), None)
 
 
 def _likeness(finding: Finding) -> object:
     return finding.alert, finding.severity, finding.unconfirmed, bool(_subject(finding))
 
 
-def _section(findings: Sequence[Finding], folding: bool) -> Section:
+def section(findings: Sequence[Finding], *, folding: bool = True) -> Section:
     by_alert: defaultdict[object, list[Finding]] = defaultdict(list)
     for index, finding in enumerate(findings):
         by_alert[_likeness(finding) if folding else index].append(finding)
@@ -115,13 +125,12 @@ def _section(findings: Sequence[Finding], folding: bool) -> Section:
     return Section(items)
 
 
-def _fold(members: dict[str, Finding], pool: Pool) -> Fold:
+def _fold(members: dict[str, Finding]) -> Fold:
     rows: dict[object, Row] = {}
     for name, finding in members.items():
         if finding.cause not in rows:
             rows[finding.cause] = Row(finding, {label: [] for label in _ALIVE.values()})
-        alive = pool.machines[name].alive if finding.cause and name in pool.machines else None
-        rows[finding.cause].names[_ALIVE[alive]].append(name)
+        rows[finding.cause].names[_ALIVE[finding.alive]].append(name)
     filled = (Row(row.example, {label: names for label, names in row.names.items() if names}) for row in rows.values())
     ordered = sorted(filled, key=lambda row: -row.size)
     return Fold(ordered[0].example, ordered)

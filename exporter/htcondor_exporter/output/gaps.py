@@ -12,6 +12,7 @@ from htcondor_exporter.signals.advice import count
 from htcondor_exporter.signals.presence import is_long_short, is_overdue
 
 _NAMES_WIDTH = 60
+_EXPLAINED = {COLLECTOR, SCHEDD, HISTORY, INVENTORY, LIVENESS}
 
 
 class Gap(msgspec.Struct, frozen=True):
@@ -41,6 +42,8 @@ def _of_sources(pool: Pool) -> Iterator[Gap]:
         yield Gap(f"the machines of the inventory {name} are not known", blinding=True)
     if down(LIVENESS):
         yield Gap("the liveness source fails, so only probes and masters tell which hosts are up")
+    for kind in sorted({key.kind for key, source in pool.sources.items() if not source.up} - _EXPLAINED):
+        yield Gap(f"the query for {kind} fails on {naming(down(kind), 'daemon')}")
     if by_queue := [name for name, history in pool.standing(HISTORY).items() if history.method == "queue"]:
         yield Gap(f"with no epoch history of {naming(by_queue, 'schedd')}, failed starts are lower bounds")
     if unusable := sum(body.unusable for kind in (COLLECTOR, SCHEDD, HISTORY) for body in pool.standing(kind).values()):

@@ -33,7 +33,8 @@ def entries_of(roster: Roster) -> list[Entry]:
     )
     schedds = (Entry(name, "schedd", _date(schedd.heard)) for name, schedd in roster.schedds.items())
     collectors = (Entry(name, "collector", _date(answered)) for name, answered in roster.collectors.items())
-    return [*machines, *schedds, *collectors]
+    negotiators = (Entry(name, "negotiator", _date(heard)) for name, heard in roster.negotiators.items())
+    return [*machines, *schedds, *negotiators, *collectors]
 
 
 def table(entries: Sequence[Entry], now: float) -> Iterator[str]:

@@ -14,10 +14,11 @@ def select(
     roster: Roster, names: Sequence[str], groups: Collection[str], statuses: Collection[str], causes: Collection[str]
 ) -> Roster:
     """A name, range or group that matches nothing is an error, since it is most likely mistyped."""
-    known_groups = {record.group.casefold() for record in roster.machines.values()}
+    known_groups = {record.group.casefold(): record.group for record in roster.machines.values()}
     if unknown := [group for group in groups if group.casefold() not in known_groups]:
-        raise InputError(f"the roster has no group {unknown[0]!r}; it has {', '.join(sorted(known_groups)) or 'none'}")
-    everything = {*roster.machines, *roster.schedds, *roster.collectors}
+        choice = ", ".join(sorted(known_groups.values())) or "none"
+        raise InputError(f"the roster has no group {unknown[0]!r}; it has {choice}")
+    everything = {*roster.machines, *roster.schedds, *roster.collectors, *roster.negotiators}
     patterns = _PATTERN.findall(" ".join(names))
     named = {name for pattern in patterns for name in _named(pattern, everything)} if names else everything
     wanted_groups = {group.casefold() for group in groups}
@@ -35,6 +36,7 @@ def select(
         machines,
         schedds={name: schedd for name, schedd in sorted(roster.schedds.items()) if name in named},
         collectors={name: answered for name, answered in sorted(roster.collectors.items()) if name in named},
+        negotiators={name: heard for name, heard in sorted(roster.negotiators.items()) if name in named},
     )
 
 

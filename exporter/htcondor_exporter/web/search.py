@@ -10,14 +10,16 @@ import msgspec
 from htcondor_exporter.hostnames import expand, normalize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.pool import Machine, Pool
+from htcondor_exporter.output.digest import Item, section
+from htcondor_exporter.output.names import brief
 from htcondor_exporter.snapshot import Body, Snapshot
 from htcondor_exporter.web.pages import render_page
 
-MOST_SHOWN = 50
-
+_MOST_SHOWN = 50
+_MOST_NAMED = 5000
 _MOST_TERMS = 8
 _MOST_IN_A_RANGE = 20_000
-_MOST_FINDINGS = 5  # of one machine
+_MOST_FINDINGS = 500  # of one machine
 
 
 class Entry(msgspec.Struct, array_like=True, gc=False):
@@ -31,7 +33,7 @@ class Entry(msgspec.Struct, array_like=True, gc=False):
 
 class Hit(NamedTuple):
     entry: Entry
-    findings: list[Finding]
+    items: list[Item]
 
 
 class _Findings(msgspec.Struct):
@@ -56,24 +58,26 @@ def build_index(pool: Pool, findings: Sequence[Finding]) -> bytes:
 
 
 def search_page(snapshot: Snapshot, query: str, age: str) -> Body:
-    hits, total = search(snapshot, query)
-    values = {"hits": hits, "total": total, "age": age, "has_machines": bool(snapshot.machines)}
-    return Body.of(render_page("search.html", root="./", query=query, simulated=snapshot.simulated, **values))
-
-
-def search(snapshot: Snapshot, query: str) -> tuple[list[Hit], int]:
-    """The first machines that match every word, and how many do."""
+    """Of the machines that match every word."""
     lines = snapshot.machines.split(b"\n") if snapshot.machines else []
     for term in query.lower().split()[:_MOST_TERMS]:
         lines = list(filter(_matcher(term), lines))
-    entries = [msgspec.json.decode(line.partition(b"\t")[2], type=Entry) for line in lines[:MOST_SHOWN]]
+    names = [line[: line.find(b" ")].decode() for line in lines] if 1 < len(lines) <= _MOST_NAMED else []
+    values = {"hits": _hits(snapshot, lines[:_MOST_SHOWN]), "total": len(lines), "age": age}
+    values |= {"names": brief(names), "has_machines": bool(snapshot.machines)}
+    return Body.of(render_page("search.html", root="./", query=query, simulated=snapshot.simulated, **values))
+
+
+def _hits(snapshot: Snapshot, lines: Sequence[bytes]) -> list[Hit]:
+    entries = [msgspec.json.decode(line.partition(b"\t")[2], type=Entry) for line in lines]
     is_any_sick = any(entry.findings for entry in entries)
     raw = msgspec.json.decode(snapshot.findings.plain, type=_Findings).findings if is_any_sick else []
 
-    def findings_of(entry: Entry) -> list[Finding]:
-        return [msgspec.json.decode(raw[place], type=Finding) for place in entry.findings[:_MOST_FINDINGS]]
+    def findings_of(entry: Entry) -> list[Item]:
+        places = entry.findings[:_MOST_FINDINGS]
+        return section([msgspec.json.decode(raw[place], type=Finding) for place in places]).items
 
-    return [Hit(entry, findings_of(entry)) for entry in entries], len(lines)
+    return [Hit(entry, findings_of(entry)) for entry in entries]
 
 
 def _matcher(term: str) -> Callable[[bytes], bool]:

@@ -1,12 +1,13 @@
 """The status page."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import UTC, datetime
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.answers import COLLECTOR, INVENTORY, LIVENESS, SCHEDD
+from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.roster import Status
 from htcondor_exporter.output.digest import Fold, digest
 from htcondor_exporter.output.names import brief
@@ -14,25 +15,35 @@ from htcondor_exporter.output.report import Report
 from htcondor_exporter.snapshot import AGE_MARK, Body
 from htcondor_exporter.web.pages import render_page
 
+_MAIN_KINDS = (COLLECTOR, SCHEDD, INVENTORY, LIVENESS)
 _MOST_SOURCES = 40
 _NAMES_WIDTH = 300
+
+
+class _SourceRow(NamedTuple):
+    """One daemon or list, however many questions it is asked."""
+
+    name: str
+    kind: str
+    seconds: float
+    failures: dict[str, Source]  # by the kind of question
 
 
 def status_page(report: Report, pool: Pool, config: Config) -> Body:
     """Its size is bounded by the kinds of fault, not by the number of machines."""
     statuses = Counter(machine.status for machine in pool.machines.values())
-    sources = sorted(pool.sources.items(), key=lambda item: (item[1].up, item[0]))
+    sources = _sources(pool)
     page = render_page(
         "status.html",
         root="./",
         report=report,
         simulated=report.simulated,
         pool_name=", ".join(config.collectors),
-        blocks=[(isinstance(block, Fold), block) for block in digest(report.findings, pool)],
+        blocks=[(isinstance(block, Fold), block) for block in digest(report.findings)],
         statuses={status or "unjudged": statuses[status] for status in (*get_args(Status), None) if statuses[status]},
         sources=sources[:_MOST_SOURCES],
         source_count=len(sources),
-        sources_down=sum(not source.up for _, source in sources),
+        sources_up=sum(not row.failures for row in sources),
         moment=datetime.fromtimestamp(pool.now + pool.clock_step, UTC) if pool.sources else None,
         age=AGE_MARK.decode(),
         since=lambda moment: humanize(pool.now - moment),
@@ -40,3 +51,20 @@ def status_page(report: Report, pool: Pool, config: Config) -> Body:
         query="",
     )
     return Body.of(page)
+
+
+def _sources(pool: Pool) -> list[_SourceRow]:
+    """Those that fail come first."""
+    asked: defaultdict[str, dict[str, Source]] = defaultdict(dict)
+    for (kind, name), source in pool.sources.items():
+        asked[name][kind] = source
+    rows = (
+        _SourceRow(
+            name,
+            " and ".join(kind for kind in _MAIN_KINDS if kind in kinds),
+            sum(source.seconds for source in kinds.values()),
+            {kind: source for kind, source in kinds.items() if not source.up},
+        )
+        for name, kinds in asked.items()
+    )
+    return sorted(rows, key=lambda row: (not row.failures, row.kind, row.name))

@@ -15,6 +15,7 @@ from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master, start_time
 from htcondor_exporter.sources.dump.sorting import SortedAds
 from htcondor_exporter.sources.slot_ads import SlotReader
+from htcondor_exporter.sources.vitals import read_negotiator
 
 COLLECTOR_NAME = "dump"
 
@@ -43,9 +44,12 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
     reader.add(ads.daemons["slot"])
     of_startds = (ad for ad in ads.daemons["master"] if ad.has("STARTD_StartTime"))
     masters, bad_masters = read_each(of_startds, lambda ad: read_master(ad, config.expressions, 0, seen))
+    negotiator_ads = ads.daemons["negotiator"] if config.overview.daemons else []
+    negotiators, bad_negotiators = read_each(negotiator_ads, lambda ad: read_negotiator(ad, 0))
     own = own_ad(ads.daemons["collector"], ())
     started = (own and start_time(own)) or 0.0  # here a lack of its own ad is no sign of a restart
-    return CollectorAds(reader.startds(), masters, started=started, unusable=reader.unusable + bad_masters)
+    unusable = reader.unusable + bad_masters + bad_negotiators
+    return CollectorAds(reader.startds(), masters, started=started, unusable=unusable, negotiators=negotiators)
 
 
 def _queue(ads: list[Ad], own: Ad | None) -> Queue:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.collector import host_of
-from htcondor_exporter.sources import daemon_ads, job_ads, slot_ads
+from htcondor_exporter.sources import daemon_ads, job_ads, slot_ads, vitals
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.dump import Dump
 
@@ -17,7 +17,7 @@ _COUNTERS = [
 _EPOCH_MARKS = ("EpochWriteDate", "EpochAdType", "RunInstanceID")
 _JOB_MARKS = ("ClusterId", "ProcId", "JobStatus", "GlobalJobId", "RemoteHost")
 _KINDS = {"machine": "slot", "slot": "slot", "daemonmaster": "master", "scheduler": "schedd", "startd": "startd"}
-_KINDS |= {"collector": "collector", "job": "job"}
+_KINDS |= {"collector": "collector", "negotiator": "negotiator", "job": "job"}
 
 
 def wanted_attributes(expressions: Expressions) -> set[str]:
@@ -25,7 +25,7 @@ def wanted_attributes(expressions: Expressions) -> set[str]:
         *("MyType", "ServerTime", *_JOB_MARKS, *_EPOCH_MARKS, *_COUNTERS),
         *slot_ads.slot_attributes(expressions),
         *daemon_ads.master_attributes(expressions),
-        *(*daemon_ads.SCHEDD_ATTRIBUTES, *daemon_ads.COLLECTOR_ATTRIBUTES),
+        *(*daemon_ads.SCHEDD_ATTRIBUTES, *daemon_ads.COLLECTOR_ATTRIBUTES, *vitals.NEGOTIATOR_ATTRIBUTES),
         *(*job_ads.JOB_ATTRIBUTES, *job_ads.EPOCH_ATTRIBUTES, *job_ads.RETRY_ATTRIBUTES),
     }
 

@@ -1,0 +1,47 @@
+"""`check`, run beside the exporter in the replayed incidents and quiet cases, agrees with it."""
+
+import pytest
+
+from htcondor_exporter.check.terminal import Screen
+from htcondor_exporter.output.report import report_on
+from htcondor_exporter.state.advance import Memory, advance
+from tests.scenarios import replay
+from tests.scenarios.incidents import THE_FIVE
+from tests.scenarios.quiet import QUIET
+
+
+def checks_beside_the_exporter(scenario, monkeypatch):
+    """At each poll, the exporter's findings and the report of a `check` that had that poll and the one before."""
+    polls = []
+
+    def watched(memory, answers, config, now):
+        polls.append((memory.roster, answers, now))
+        return advance(memory, answers, config, now)
+
+    monkeypatch.setattr(replay, "advance", watched)
+    for poll in replay.replay(scenario):
+        if len(polls) > 1 and poll.minute > 0:
+            memory = Memory(polls[-2][0], patient=False)
+            for _, answers, now in polls[-2:]:
+                memory = advance(memory, answers, poll.config, now)
+            yield poll, report_on(memory.pool, poll.config)
+
+
+@pytest.mark.parametrize("scenario", THE_FIVE, ids=lambda scenario: scenario.name)
+def test_it_finds_what_the_exporter_does(scenario, monkeypatch):
+    found = set()
+    for poll, report in checks_beside_the_exporter(scenario, monkeypatch):
+        for expected in scenario.expected:
+            if expected.within <= poll.minute <= min(expected.until, expected.within + 2):
+                assert any(map(expected.matches, report.findings)), (poll.minute, expected)
+                assert expected.alert in Screen().render(report)
+                found.add(expected)
+    assert found == set(scenario.expected)
+
+
+@pytest.mark.parametrize("scenario", QUIET, ids=lambda scenario: scenario.name)
+def test_it_accuses_nothing_that_the_exporter_does_not(scenario, monkeypatch):
+    for poll, report in checks_beside_the_exporter(scenario, monkeypatch):
+        own = {(finding.alert, finding.machine) for finding in poll.findings}
+        extra = [f.summary for f in report.findings if (f.alert, f.machine) not in own and not f.unconfirmed]
+        assert not extra, poll.minute
