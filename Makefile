@@ -21,6 +21,15 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+generated: .venv/.dev ## Write again every committed file that the code generates
+	$(BIN)/python -m tests.rules.generate
+	$(BIN)/python -m grafana.builders
+	$(BIN)/python tools/metric_reference.py > docs/metrics.md
+	UPDATE_GOLDEN=1 $(BIN)/pytest --quiet tests/output/test_demo.py
+
+previews: .venv/.dev grafana/node_modules ## Draw the dashboards into docs/images; needs Node.js 20 and Chromium
+	$(BIN)/python -m grafana.preview docs/images
+
 constraints: .venv/.dev
 	sed -i '2,$$d' constraints.txt
 	$(BIN)/pip freeze --exclude-editable >> constraints.txt
@@ -39,3 +48,7 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/.run
+
+grafana/node_modules: grafana/package-lock.json
+	npm ci --prefix grafana
+	@touch $@

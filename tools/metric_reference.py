@@ -1,8 +1,11 @@
 """Prints docs/metrics.md, from the metrics' declarations."""
 
 from htcondor_exporter import signals
+from htcondor_exporter.config.thresholds import Thresholds
+from htcondor_exporter.durations import Duration, humanize
 from htcondor_exporter.metrics import PREFIX, Metric, declared_in
 from htcondor_exporter.output import limit, own_metrics
+from htcondor_exporter.signals import thresholds
 
 INTRODUCTION = """\
 # Metrics
@@ -26,6 +29,15 @@ def row(metric: Metric) -> str:
     return f"| `{PREFIX}{metric.name}` | {metric.kind} | {labels} | {metric.help.replace('|', '&#124;')} |\n"
 
 
+def threshold_table() -> str:
+    table = "| Key under `thresholds` | Default | Gauge | Meaning |\n|---|---|---|---|\n"
+    for key, gauge in thresholds.GAUGES.items():
+        default = getattr(Thresholds(), key)
+        shown = humanize(default).replace(" ", "") if isinstance(default, Duration) else default
+        table += f"| `{key}` | `{shown}` | `{PREFIX}{gauge.name}` | {gauge.help} |\n"
+    return table
+
+
 def reference() -> str:
     page, seen = INTRODUCTION, set[Metric]()
     for module in (*signals.SIGNALS, limit, own_metrics):
@@ -33,7 +45,8 @@ def reference() -> str:
             seen.update(metrics)
             title = module.__name__.rpartition(".")[2].replace("_", " ").capitalize()
             page += f"\n## {title}\n\n{(module.__doc__ or '').splitlines()[0]}\n\n"
-            page += "| Name | Type | Labels | Meaning |\n|---|---|---|---|\n" + "".join(map(row, metrics))
+            table = "| Name | Type | Labels | Meaning |\n|---|---|---|---|\n" + "".join(map(row, metrics))
+            page += threshold_table() if module is thresholds else table
     return page
 
 

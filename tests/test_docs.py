@@ -1,0 +1,49 @@
+"""The manual says what the code does."""
+
+import argparse
+import re
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from htcondor_exporter import strict_yaml
+from htcondor_exporter.commands import serve
+from htcondor_exporter.config.settings import Config, Group
+from tools.metric_reference import reference
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CONFIGURATION = (ROOT / "docs/configuration.md").read_text()
+
+
+def test_the_metric_reference_is_current():
+    assert (ROOT / "docs/metrics.md").read_text() == reference(), "run `make generated`"
+
+
+def test_every_key_and_flag_is_documented():
+    keys = list(Group.__struct_fields__)
+    for field in msgspec.structs.fields(Config):
+        section = (
+            getattr(field.type, "__struct_fields__", None) if field.name not in ("thresholds", "overview") else None
+        )
+        keys += [f"{field.name}.{key}" for key in section] if section else [field.name]
+    parser = argparse.ArgumentParser(add_help=False)
+    serve.add_arguments(parser)
+    flags = re.findall(r"--[\w.-]+", re.sub(r"collector\.[\w-]+", "collector.NAME", parser.format_usage()))
+    assert [name for name in keys + flags if f"`{name}`" not in CONFIGURATION] == []
+
+
+def test_the_example_loads(tmp_path):
+    (tmp_path / "c.yml").write_text(re.search(r"```yaml\n(.*?)```", CONFIGURATION, re.DOTALL)[1])
+    assert strict_yaml.load(tmp_path / "c.yml", Config).group("desktops").optional
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#\s]*)#?([^)\s]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], anchor
