@@ -10,10 +10,11 @@ from htcondor_exporter.model.answers import HISTORY, SCHEDD
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Reason
-from htcondor_exporter.signals.advice import REASONS, about_machine, command, count, show_slots
+from htcondor_exporter.signals.advice import REASONS, about_machine, command, count, quoted, show_slots
 from htcondor_exporter.signals.runs import recent_runs
 
 _SCHEDD = ("schedd",)
+_COUNTERS = ("RecentShadowsStarted", "RecentJobsNotStarted")
 
 ATTEMPTS = Metric(
     "schedd_activations_total", "Attempts to activate a claim (ShadowsStarted + ShadowsRecycled).", _SCHEDD
@@ -77,8 +78,8 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
                 f"{min(share, 1):.0%} of the activations of {name} fail",
                 (f"{recent.failures:,} of {count(recent.attempts, 'recent attempt')} failed",),
                 (
-                    command("grep", "-B5", "EXITING WITH STATUS 108", "/var/log/condor/ShadowLog"),
-                    "Run that on the schedd's host. If a few machines account for the failures, start with those.",
+                    command("condor_status", "-schedd", "-constraint", f"Name == {quoted(name)}", "-af:h", *_COUNTERS),
+                    "Look for exit status 108 in its ShadowLog. If a few machines account for them, start with those.",
                 ),
                 schedd=name,
             )

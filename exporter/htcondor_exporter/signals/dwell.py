@@ -76,7 +76,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for machine in pool.machines.values():
         if machine.cause == "startd_hung":
             evidence = [f"last heard {humanize(machine.silent_for)} ago"]
-            steps = [command("condor_status", "-direct", f"slot1@{machine.name}"), CURES["startd_hung"]]
+            steps = [command("condor_status", "-direct", machine.name), CURES["startd_hung"]]
             summary = f"The startd of {machine.name} is hung"
             finding = about_machine(
                 pool, machine.name, "HTCondorStartdHung", summary, [*evidence, *machine.clues], steps
