@@ -2,12 +2,10 @@
 
 import json
 
-from grafana_foundation_sdk.cog.encoder import JSONEncoder
-
 from grafana.builders import daemons, health, machine, wall
 
 
 def generate() -> dict[str, str]:
     """Each file's name and text."""
-    boards = [json.loads(JSONEncoder().encode(module.build().finish())) for module in (wall, health, machine, daemons)]
+    boards = [module.build().finish() for module in (wall, health, machine, daemons)]
     return {f"{board['uid']}.json": json.dumps(board, indent=2) + "\n" for board in boards}

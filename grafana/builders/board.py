@@ -1,7 +1,11 @@
 """A dashboard's frame: its variables, its links to the others, and its grid."""
 
+import json
+from typing import Any
+
 from grafana_foundation_sdk.builders import bargauge, stat, table, timeseries
 from grafana_foundation_sdk.builders import dashboard as build
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
 from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models import prometheus
 from grafana_foundation_sdk.models.common import DataSourceRef
@@ -21,6 +25,11 @@ def link_to(name: str, machine: str | None = None) -> dict[str, str]:
     """A data link. `machine` is the Grafana variable that holds the machine's name."""
     chosen = f"&var-machine=${{{machine}:percentencode}}" if machine else ""
     return {"title": _TITLES[name], "url": f"/d/htcondor-{name}?{_KEPT}{chosen}"}
+
+
+def ref_id(position: int) -> str:
+    """The name of a panel's query."""
+    return chr(ord("A") + position)
 
 
 class Board:
@@ -68,10 +77,15 @@ class Board:
             left += width
         self._top += height
 
-    def finish(self) -> model.Dashboard:
-        dashboard = self._builder.build()
-        for link in dashboard.links or ():
-            link.placement = None  # the SDK's default hides the links in a menu
+    def finish(self) -> dict[str, Any]:
+        """As JSON, less some defaults of the SDK: one hides the links in a menu, and Grafana's types lack the rest."""
+        dashboard: dict[str, Any] = json.loads(JSONEncoder().encode(self._builder.build()))
+        for link in dashboard["links"]:
+            del link["placement"]
+        for variable in dashboard["templating"]["list"]:
+            del variable["auto"], variable["auto_min"], variable["auto_count"]
+        for panel in dashboard["panels"]:
+            panel.get("options", {}).pop("footer", None)
         return dashboard
 
     def _place(self, panel: Panel, position: model.GridPos) -> None:
@@ -79,7 +93,7 @@ class Board:
         panel.id(self._count).datasource(_DATASOURCE).grid_pos(position)
         for number, target in enumerate(panel.build().targets or ()):
             assert isinstance(target, prometheus.Dataquery)
-            target.ref_id, target.expr = chr(ord("A") + number), scoped(target.expr, self._one_machine)
+            target.ref_id, target.expr = ref_id(number), scoped(target.expr, self._one_machine)
         self._builder.with_panel(panel)
 
 

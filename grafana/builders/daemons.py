@@ -14,7 +14,6 @@ _DAEMON = ("daemon", "daemon_name")
 
 def build() -> Board:
     board = Board("daemons", "The central daemons, the queues, and the exporter's own health.", "3h")
-    board.row(5, (20, verdicts.verdict((24, 56))), (4, verdicts.data_age((20, 40))))
     for section in (_faults, _central, _queues, _shares, _exporter):
         section(board)
     return board
@@ -34,7 +33,7 @@ def _faults(board: Board) -> None:
         ("summary", "where"),
         level(names)._replace(query=rows),
     )
-    board.row(6, (24, faults))
+    board.row(6, (20, faults), (4, verdicts.data_age(24)))
 
 
 def _central(board: Board) -> None:
@@ -69,9 +68,9 @@ def _central(board: Board) -> None:
     )
     cycle = graph(
         "Negotiation cycle",
-        "How long the last known cycle took, and how long ago it ended.",
+        "How long the last known cycle took, and the greatest age that it had within 5 minutes.",
         Line("Length", "max(htcondor_negotiation_cycle_duration_seconds)", "blue"),
-        Line("Age", "max(htcondor_negotiation_cycle_age_seconds)", "purple"),
+        Line("Greatest age", "max(max_over_time(htcondor_negotiation_cycle_age_seconds[5m]))", "purple"),
         unit="s",
     )
     matches = graph(
@@ -159,7 +158,7 @@ def _exporter(board: Board) -> None:
     polls = graph(
         "Length of a poll",
         "Until its metrics were ready to serve. It should stay well below the poll interval.",
-        Line("{{instance}}", read("poll_duration_seconds", "instance")),
+        Line("{{instance}}", read("poll_duration_seconds", "instance"), "blue"),
         unit="s",
     )
     sources = graph(

@@ -8,17 +8,17 @@ from grafana_foundation_sdk.models import common as option
 from grafana.builders.board import link_to
 from grafana.builders.panels import link, sign, worded
 from grafana.builders.queries import SEEN, SETTLED, condition, first, named, only_if, when
-from grafana.builders.states import BLUE, GREEN, ORANGE, RED, TEXT
-from htcondor_exporter.rules.promql import either, enclosed, labelled, lines
+from grafana.builders.states import AMBER, BLUE, GREEN, RED, TEXT, State
+from htcondor_exporter.rules.promql import either, enclosed, labelled, lines, read
 
 _ROWS = 8
-_AWAY = either(condition("HTCondorMachineMissing"), condition("HTCondorMachineAdStale"))
+_AWAY = either(condition("HTCondorMachineMissing"), 'htcondor_machine_status{status="stale"}')
 
 
 class Fault(NamedTuple):
     word: str
     machines: str
-    colour: str = ORANGE
+    colour: str = AMBER
 
 
 def _away(word: str, cause: str) -> Fault:
@@ -62,7 +62,7 @@ _WORST = first(
 )
 
 
-def worst_machines(sizes: tuple[int, int]) -> stat.Panel:
+def worst_machines(size: int) -> stat.Panel:
     """A row for each fault, so that a dead rack does not crowd out the rest."""
     others = f'count_values by (fault) ("others", count by (fault) {enclosed(_WORST)} - 1)'
     rows = lines(f"topk by (fault) (1, {enclosed(_WORST)})", f"* on (fault) group_left (others) {others}")
@@ -72,16 +72,19 @@ def worst_machines(sizes: tuple[int, int]) -> stat.Panel:
     ):
         rows = f'label_replace({enclosed(rows)}, "{label}", "{text}", "{source}", "{pattern}")'
     rows = f'label_join({rows}, "name", " ", "host", "more")'
-    none = named(when(f"{SETTLED} unless on () htcondor_machines_unjudged > 0", 1), "Sick machines")
-    words = {rank: (fault.word, TEXT[fault.colour]) for rank, fault in _RANKED.items()} | {1: ("None", TEXT[GREEN])}
+    doubts = f"htcondor_machines_unjudged > 0 or {read('schedd_up', 'schedd')} == 0"
+    sure = when(f"{SETTLED} unless on () ({doubts})", State.OK)
+    none = named(first(sure, when(SETTLED, State.UNSURE)), "Sick machines")
+    words = {rank: (fault.word, TEXT[fault.colour]) for rank, fault in _RANKED.items()}
+    words |= {State.OK: ("None", TEXT[GREEN]), State.UNSURE: ("None seen", TEXT[BLUE])}
     about = f"The {_ROWS} worst faults, each with one of its machines. A machine counts once, under its worst."
-    panel = sign("Worst machines", about, f"sort_desc({first(f'topk({_ROWS}, {rows})', none)})", sizes)
+    panel = sign("Worst machines", about, f"sort_desc({first(f'topk({_ROWS}, {rows})', none)})", size, scale=1)
     panel.mappings([worded(words)]).color_mode(option.BigValueColorMode.VALUE).wide_layout(True)
     panel.orientation(option.VizOrientation.HORIZONTAL).justify_mode(option.BigValueJustifyMode.AUTO)
     return link(panel, link_to("machine", "__field.labels.machine"))
 
 
-def machine_verdict(sizes: tuple[int, int]) -> stat.Panel:
+def machine_verdict(size: int) -> stat.Panel:
     """For the dashboard of one machine."""
     calm = (
         Fault("Away, within its grace", 'htcondor_machine_status{status="missing"}', BLUE),
@@ -97,4 +100,4 @@ def machine_verdict(sizes: tuple[int, int]) -> stat.Panel:
     query = f'label_join({enclosed(first(_WORST, *states))}, "name", "", "machine")'
     words = {code: (each.word, each.colour) for code, each in (*_RANKED.items(), *enumerate(calm, 1))}
     about = "Its worst fault, by the alerts' conditions. Unknown also for a healthy machine that has no series."
-    return sign("Is the machine well?", about, query, sizes).mappings([worded(words)])
+    return sign("Is the machine well?", about, query, size).mappings([worded(words)])

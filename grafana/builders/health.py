@@ -14,7 +14,7 @@ _HEIGHT = 8
 
 def build() -> Board:
     board = Board("health", "Which machines are sick, and why.", "3h")
-    board.row(4, *((4, tile) for tile in verdicts.signals((20, 40))))
+    board.row(4, *((4, tile) for tile in verdicts.signals(20)))
     for section in (_missing, _stale, _stuck, _claims, _starts, _capacity):
         section(board)
     return board
@@ -77,21 +77,21 @@ def _stale(board: Board) -> None:
         Column("Updates lost", "htcondor_machine_update_loss_ratio", "percentunit"),
         labels=_CAUSE,
     )
+    within = 'max(htcondor_machines_heard_within{{seconds="{}"}})'.format
+    steps = (("330", "5.5 min", "blue"), ("660", "11 min", "yellow"), ("1800", "30 min", "orange"))
     ages = graph(
-        "Oldest ad",
-        "The greatest age among the advertised machines.",
-        Line("Oldest", "max(htcondor_machine_ad_age_seconds)", "blue"),
-        Line("Stale from", "max(htcondor_threshold_ad_stale_seconds)", limit=True),
-        unit="s",
+        "Machines by the age of their ads",
+        "Advertised machines whose ads are older than these. By default a machine updates every 5 minutes.",
+        *(Line(f"Over {age}", f"{within('+Inf')} - {within(seconds)}", colour) for seconds, age, colour in steps),
     )
     rate = "max by (collector) (rate(htcondor_collector_updates{}_total[$__rate_interval]))".format
     lost = graph(
         "Updates lost",
         "The share of slot updates that each collector knows to be lost.",
-        Line("{{collector}}", f"{rate('_lost')} / ({rate('')} + {rate('_lost')} > 0)"),
+        Line("{{collector}}", f"{rate('_lost')} / ({rate('')} + {rate('_lost')} > 0)", "blue"),
         unit="percentunit",
     )
-    board.row(_HEIGHT, (12, machines), (6, ages), (6, lost))
+    board.row(_HEIGHT, (12, machines), (6, ages), (6, lost.interval("1m")))  # its counters move once a poll
 
 
 def _stuck(board: Board) -> None:
@@ -108,8 +108,11 @@ def _stuck(board: Board) -> None:
     longest = graph(
         "Longest time in each state",
         "Without claims that may stay idle on purpose.",
-        Line("{{state}}", read("slot_dwell_max_seconds", "state")),
-        unit="s",
+        *(
+            Line(state, f'max(htcondor_slot_dwell_max_seconds{{state="{state}"}}) / 60', colour)
+            for state, colour in (("Claimed", "blue"), ("Preempting", "purple"), ("Matched", "orange"))
+        ),
+        unit="m",
     )
     board.row(_HEIGHT - 2, (16, slots), (8, longest))
 
@@ -160,7 +163,7 @@ def _starts(board: Board) -> None:
     share = graph(
         "Failed share of activations",
         "For each schedd, within recent_window.",
-        Line("{{schedd}}", f"{failures} / ({attempts} > 0)"),
+        Line("{{schedd}}", f"{failures} / ({attempts} > 0)", "blue"),
         Line("Warning from", "max(htcondor_threshold_activation_failures_warning_ratio)", limit=True),
         unit="percentunit",
     )

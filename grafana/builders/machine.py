@@ -1,6 +1,6 @@
 """One machine's story. The board narrows every metric of a machine or a slot to `$machine`."""
 
-from grafana_foundation_sdk.models.common import AxisPlacement
+from grafana_foundation_sdk.models.common import AxisPlacement, LineInterpolation
 
 from grafana.builders import faults, verdicts
 from grafana.builders.board import Board
@@ -25,7 +25,7 @@ def _limit(legend: str, threshold: str, beside: str) -> Line:
 
 def build() -> Board:
     board = Board("machine", "What is wrong with one machine, since when, and what to do.", "3h")
-    board.row(5, (20, faults.machine_verdict((28, 64))), (4, verdicts.data_age((20, 40))))
+    board.row(5, (20, faults.machine_verdict(28)), (4, verdicts.data_age(28)))
     wrong = listing(
         "What is wrong",
         "Every alert whose condition holds for this machine now.",
@@ -57,20 +57,21 @@ def build() -> Board:
     age = graph(
         "Age of its ads",
         "Each update takes it back to zero. A steady climb is a machine that has fallen silent.",
-        _line("Age", "machine_ad_age_seconds", "blue"),
-        _limit("Stale from", "ad_stale_seconds", "machine_slots_expected"),
-        unit="s",
+        _line("Age", "machine_ad_age_seconds / 60", "blue"),
+        _limit("Stale from", "ad_stale_seconds / 60", "machine_slots_expected"),
+        unit="m",
     )
     story = graph(
         "Status and cause",
         "A band while the machine is not present, and another while it has a diagnosis.",
-        Line("{{status}}", read("machine_status", "status")),
-        Line("{{cause}}", read("machine_diagnosis", "cause")),
+        Line("{{status}}", read("machine_status", "status"), "orange"),
+        Line("{{cause}}", read("machine_diagnosis", "cause"), "purple"),
         stacked=True,
     )
-    board.row(7, (8, slots.decimals(0)), (8, age), (8, story.axis_placement(AxisPlacement.HIDDEN)))
+    story.axis_placement(AxisPlacement.HIDDEN).line_interpolation(LineInterpolation.STEP_AFTER)
+    board.row(7, (8, slots.decimals(0)), (8, age), (8, story))
 
-    board.section("Faults, which have series only while they last")
+    board.section("Faults over time")
     lost = graph(
         "Updates lost",
         "The share of its latest updates that never reached the collector.",
@@ -81,20 +82,20 @@ def build() -> Board:
     dwell = graph(
         "Time in a passing state",
         "Its slots in Matched, Claimed/Idle or Preempting.",
-        Line("{{slot}} {{state}}", read("slot_dwell_seconds", "slot", "state")),
-        unit="s",
+        Line("{{slot}} {{state}}", read("slot_dwell_seconds / 60", "slot", "state"), "orange"),
+        unit="m",
     )
     claims = graph(
         "Duplicate claims and ghost jobs",
         "Running jobs on each slot that has several, and jobs that the machine does not have.",
-        Line("{{slot}}", read("slot_claims", "slot")),
+        Line("{{slot}}", read("slot_claims", "slot"), "purple"),
         _line("Ghost jobs", "machine_ghost_jobs", "blue"),
     )
     starts = graph(
         "Failed starts",
         "Within recent_window. Failed activations are named by their reason.",
         Line("Attempts", "max(htcondor_machine_recent_activations)", limit=True),
-        Line("{{reason}}", read("machine_recent_activation_failures", "reason")),
+        Line("{{reason}}", read("machine_recent_activation_failures", "reason"), "yellow"),
         _line("Hanging", "machine_stalled_activations", "purple"),
         _line("Never started", "machine_recent_start_failures", "red"),
         _line("Quick exits", "machine_recent_quick_exits", "orange"),

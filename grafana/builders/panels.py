@@ -1,16 +1,17 @@
 """Stats, bars and graphs in the house style. The present comes from instant queries, so no dead value lingers."""
 
 from collections.abc import Mapping
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from grafana_foundation_sdk.builders import bargauge, common, dashboard, prometheus, stat, table, timeseries
 from grafana_foundation_sdk.models import common as option
 from grafana_foundation_sdk.models import dashboard as model
 
+from grafana.builders.board import ref_id
 from grafana.builders.states import BLUE, GREY
 
 AnyPanel = TypeVar("AnyPanel", stat.Panel, bargauge.Panel, table.Panel, timeseries.Panel)
-Words = Mapping[int, tuple[str, str]] | Mapping[str, tuple[str, str]]  # for each value, its text and its colour
+Words = Mapping[Any, tuple[str, str]]  # for each whole number, its text and its colour
 
 NOTHING = "Nothing reported"
 
@@ -18,8 +19,8 @@ NOTHING = "Nothing reported"
 class Line(NamedTuple):
     legend: str
     query: str
-    colour: str | None = None
-    limit: bool = False  # dashed, and not filled
+    colour: str | None = None  # its shades, for several series
+    limit: bool = False  # dashed
 
 
 def instant(query: str, legend: str = "") -> prometheus.Dataquery:
@@ -33,8 +34,7 @@ def titled(panel: AnyPanel, title: str, description: str, unit: str = "locale") 
 
 
 def worded(words: Words) -> model.ValueMap:
-    keys = (f"{value:d}" if isinstance(value, int) else value for value in words)
-    return model.ValueMap({key: model.ValueMappingResult(*to) for key, to in zip(keys, words.values(), strict=True)})
+    return model.ValueMap({f"{value:d}": model.ValueMappingResult(*to) for value, to in words.items()})
 
 
 def settings(values: Mapping[str, object]) -> list[model.DynamicConfigValue]:
@@ -52,8 +52,8 @@ def link(panel: stat.Panel, target: dict[str, str]) -> stat.Panel:
     return panel
 
 
-def sign(title: str, description: str, query: str, sizes: tuple[int, int], unit: str = "locale") -> stat.Panel:
-    """A field of colour with a large value, and its `name` label above it. `sizes` are those of name and value."""
+def sign(title: str, description: str, query: str, size: int, unit: str = "locale", scale: float = 1.75) -> stat.Panel:
+    """A field of colour with the `name` label, `size` pixels high, above a value that is `scale` times that."""
     return (
         titled(stat.Panel(), title, description, unit)
         .with_target(instant(query, "{{name}}"))
@@ -66,11 +66,11 @@ def sign(title: str, description: str, query: str, sizes: tuple[int, int], unit:
         .text_mode(option.BigValueTextMode.VALUE_AND_NAME)
         .justify_mode(option.BigValueJustifyMode.CENTER)
         .wide_layout(False)
-        .text(common.VizTextDisplayOptions().title_size(sizes[0]).value_size(sizes[1]))
+        .text(common.VizTextDisplayOptions().title_size(size).value_size(round(size * scale)))
     )
 
 
-def bars(title: str, description: str, *rows: Line, unit: str = "locale", size: int = 14) -> bargauge.Panel:
+def bars(title: str, description: str, *rows: Line, unit: str = "locale") -> bargauge.Panel:
     return (
         titled(bargauge.Panel(), title, description, unit)
         .targets([instant(row.query, row.legend) for row in rows])
@@ -84,8 +84,7 @@ def bars(title: str, description: str, *rows: Line, unit: str = "locale", size: 
         .value_mode(option.BarGaugeValueMode.TEXT)
         .name_placement(option.BarGaugeNamePlacement.LEFT)
         .sizing(option.BarGaugeSizing.MANUAL)
-        .max_viz_height(size * 2.5)
-        .text(common.VizTextDisplayOptions().title_size(size).value_size(size * 1.25))
+        .max_viz_height(36)
     )
 
 
@@ -98,15 +97,18 @@ def graph(title: str, description: str, *lines: Line, unit: str = "locale", stac
         .no_value(NOTHING)
         .color_scheme(dashboard.FieldColor().mode(model.FieldColorModeId.PALETTE_CLASSIC))
         .draw_style(option.GraphDrawStyle.LINE)
-        .line_width(1 if stacked else 2)
-        .fill_opacity(60 if stacked else 8)
+        .line_width(0 if stacked else 2)
+        .fill_opacity(70 if stacked else 0)
         .show_points(option.VisibilityMode.AUTO)
         .stacking(common.StackingConfig().mode(option.StackingMode.NORMAL if stacked else option.StackingMode.NONE))
         .legend(common.VizLegendOptions().show_legend(True))
         .tooltip(common.VizTooltipOptions().mode(option.TooltipDisplayMode.MULTI).sort(option.SortOrder.DESCENDING))
     )
-    dashed = {"custom.lineStyle": {"fill": "dash", "dash": [8, 8]}, "custom.fillOpacity": 0, "color": fixed("text")}
-    for line in lines:
-        if line.limit or line.colour:
-            panel.override_by_name(line.legend, settings({"color": fixed(line.colour)} if line.colour else dashed))
+    dashed = {"custom.lineStyle": {"fill": "dash", "dash": [8, 8]}, "color": fixed("text")}
+    for number, line in enumerate(lines):
+        if line.limit:
+            panel.override_by_query(ref_id(number), settings(dashed))
+        elif line.colour:
+            colour = fixed(line.colour) | ({"mode": "shades"} if "{{" in line.legend else {})
+            panel.override_by_query(ref_id(number), settings({"color": colour}))
     return panel

@@ -7,9 +7,9 @@ from grafana.builders.queries import condition
 from htcondor_exporter.rules import ALERTS
 from htcondor_exporter.rules.promql import enclosed, labelled, lines
 
-GREEN, ORANGE, RED, BLUE, GREY = "dark-green", "semi-dark-orange", "dark-red", "semi-dark-blue", "#565b64"
+GREEN, AMBER, RED, BLUE, GREY = "dark-green", "#ffb833", "dark-red", "semi-dark-blue", "#565b64"
 # The same, as text on a dark or a light background.
-TEXT = {GREEN: "green", ORANGE: "orange", RED: "red", BLUE: "blue", GREY: "#8e9199"}
+TEXT = {GREEN: "green", AMBER: "orange", RED: "red", BLUE: "blue", GREY: "#8e9199"}
 
 
 class State(IntEnum):
@@ -21,7 +21,7 @@ class State(IntEnum):
 
     @property
     def colour(self) -> str:
-        return {"UNKNOWN": GREY, "OK": GREEN, "UNSURE": BLUE, "WARNING": ORANGE, "CRITICAL": RED}[self.name]
+        return {"UNKNOWN": GREY, "OK": GREEN, "UNSURE": BLUE, "WARNING": AMBER, "CRITICAL": RED}[self.name]
 
 
 _WORTH = " or ".join(

@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 from grafana_foundation_sdk.builders import common, table
 from grafana_foundation_sdk.models import dashboard as model
+from grafana_foundation_sdk.models.common import TableAutoCellOptions
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
-from grafana.builders.board import link_to
+from grafana.builders.board import link_to, ref_id
 from grafana.builders.panels import NOTHING, Words, instant, settings, titled, worded
 from grafana.builders.queries import first
 from grafana.builders.states import TEXT, State, severity
 from htcondor_exporter.rules.promql import enclosed, lines
 
-_HEADINGS = {"machine_group": "Group", "daemon_name": "Name", "summary": "What is wrong", "accounting_group": "Group"}
+_HEADINGS = {"machine_group": "Group", "daemon_name": "Name", "summary": "Condition", "accounting_group": "Group"}
 _WIDTHS = {"machine": 200, "slot": 260, "cause": 180, "summary": 440, "daemon_name": 240, "instance": 260}
-_WIDTHS |= dict.fromkeys(("schedd", "collector", "negotiator"), 200)
+_WIDTHS |= dict.fromkeys(("schedd", "collector", "negotiator", "accounting_group"), 200) | {"user": 320}
 _NARROWEST = 60
 _LEVELS = {
     State.CRITICAL: ("Critical", TEXT[State.CRITICAL.colour]),
@@ -58,6 +59,7 @@ def listing(
     labels, by = labels or {}, ", ".join(key)
     keys = f"group by ({by}) {enclosed(rows)}"
     panel = titled(table.Panel(), title, description).no_value(NOTHING).min_width(_NARROWEST).filterable(False)
+    panel.cell_options(TableAutoCellOptions())
     panel.sort_by([common.TableSortByFieldState().display_name(columns[0].heading).desc(True)])
 
     # No query may be empty while another has rows: Grafana would then merge them on their time alone.
@@ -69,7 +71,7 @@ def listing(
     panel.targets([instant(query).format(PromQueryFormat.TABLE) for query in (*figures, *texts)])
 
     names = {label: _HEADINGS.get(label, label.capitalize()) for label in (*key, *labels)}
-    values = [f"Value #{chr(ord('A') + number)}" for number in range(len(columns) + len(labels))]
+    values = [f"Value #{ref_id(number)}" for number in range(len(columns) + len(labels))]
     values = values if values[1:] else ["Value"]
     headings = names | {value: column.heading for value, column in zip(values, columns, strict=False)}
     organized = {

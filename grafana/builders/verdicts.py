@@ -7,7 +7,7 @@ from grafana_foundation_sdk.builders import stat
 from grafana.builders.board import link_to
 from grafana.builders.panels import fixed, link, settings, sign, worded
 from grafana.builders.queries import SEEN, SETTLED, condition, first, named, only_if, sparse, summed, when
-from grafana.builders.states import BLUE, GREEN, GREY, ORANGE, RED, State, raised, severity
+from grafana.builders.states import AMBER, BLUE, GREEN, GREY, RED, State, raised, severity
 from htcondor_exporter.rules import ALERTS
 from htcondor_exporter.rules.promql import enclosed, labelled, lines, read
 
@@ -47,74 +47,74 @@ _BLIND = (
 _CALM = (
     Outcome(f"{_UNJUDGED} or absent(htcondor_warming_up == 0)", "WARMING UP", BLUE, "The collector is refilling"),
     Outcome(_NO_BASELINE, "WELL SO FAR", BLUE, "Nothing says yet which machines to expect"),
-    Outcome(SETTLED, "ALL WELL", GREEN, "No alert's condition holds"),
+    Outcome(SETTLED, "ALL WELL", GREEN, "No fault anywhere in the pool"),
 )
 
 
-def verdict(sizes: tuple[int, int]) -> stat.Panel:
+def verdict(size: int) -> stat.Panel:
     codes = {outcome: code for code, outcome in enumerate((*_BLIND, *_CALM), 10)}
     blind, calm = ([named(when(o.test, codes[o]), o.reason) for o in outcomes] for outcomes in (_BLIND, _CALM))
     worst = f'label_join(topk(1, {severity(EVERY, "summary")}), "name", "", "summary")'
     words: dict[int, tuple[str, str]] = {code: (outcome.word, outcome.colour) for outcome, code in codes.items()}
-    words |= {State.CRITICAL: ("CRITICAL", RED), State.WARNING: ("WARNING", ORANGE)}
+    words |= {State.CRITICAL: ("CRITICAL", RED), State.WARNING: ("WARNING", AMBER)}
     about = "The worst alert whose condition holds now. An alert itself may wait some minutes, and linger afterwards."
-    return sign("Is the pool well?", about, first(*blind, worst, *calm), sizes).mappings([worded(words)])
+    return sign("Is the pool well?", about, first(*blind, worst, *calm), size, scale=3).mappings([worded(words)])
 
 
 def _tile(
-    title: str, about: str, value: str, state: str, sizes: tuple[int, int], looks: dict[State, dict[str, object]]
+    title: str, about: str, value: str, state: str, size: int, looks: dict[State, dict[str, object]]
 ) -> stat.Panel:
     """A figure whose colour comes from `state`: that becomes the series' name, which overrides can match."""
     stated = lines(enclosed(value), f'* on () group_left (state) count_values("state", {enclosed(state)})')
     query = first(stated, labelled(_UNKNOWN, "state", f"{State.UNKNOWN:d}"))
-    panel = sign(title, about, f'label_replace({enclosed(query)}, "name", "state $1", "state", "(.*)")', sizes)
+    panel = sign(title, about, f'label_replace({enclosed(query)}, "name", "state $1", "state", "(.*)")', size)
     for each, look in looks.items():
         panel.override_by_name(f"state {each:d}", settings({"color": fixed(each.colour), **look}))
     return panel.mappings([worded({State.UNKNOWN: ("Unknown", GREY)})])
 
 
-def data_age(sizes: tuple[int, int]) -> stat.Panel:
+def data_age(size: int) -> stat.Panel:
     """From when Prometheus saw the timestamp change, and not from its value, so no two clocks are compared."""
     stamp = "htcondor_collector_last_success_timestamp_seconds"
     news = f"({stamp} unless {stamp} == {stamp} offset 15s) and htcondor_collector_up == 1"
     age = f"time() - max(max_over_time(timestamp({news})[6h:15s]))"
     fresh = only_if(f"{age} <= 3 * max(htcondor_poll_interval_seconds) + 60", SEEN)
-    names = {State.OK: "Data is fresh", State.CRITICAL: "Data is OLD", State.UNKNOWN: "Age of the data"}
+    names = {State.OK: "Data is fresh", State.CRITICAL: "Data is OLD", State.UNKNOWN: "Data"}
     return _tile(
-        "Age",
+        "Age of the data",
         "Time since Prometheus last got news of a collector's answer. Old when none answers, or after three polls.",
         age,
         first(when(fresh, State.OK), f"vector({State.CRITICAL:d})"),
-        sizes,
+        size,
         {state: {"displayName": name, "unit": "s"} for state, name in names.items()},
     )
 
 
-def pool_size(sizes: tuple[int, int]) -> stat.Panel:
+def pool_size(size: int) -> stat.Panel:
     present = first(only_if(summed('machines{status="present"}', "machine_group"), SETTLED), _UNKNOWN)
     demo = f"{enclosed(first('max(htcondor_demo)', 'max(last_over_time(htcondor_demo[1d]))'))} == 1"
-    query = first(named(only_if(present, demo), "SIMULATED POOL"), named(present, "In the pool"))
+    query = first(named(only_if(present, demo), "SIMULATED POOL"), named(present, "Machines"))
     about = "Machines that are present. The demo pool is labelled here as simulated."
-    panel = sign("Pool $pool", about, query, sizes, "suffix: machines")
+    panel = sign("Pool $pool", about, query, size, "suffix: present")
     panel.override_by_name("SIMULATED POOL", settings({"color": fixed("dark-purple")}))
     return panel.mappings([worded({State.UNKNOWN: ("Unknown", GREY)})])
 
 
 def _signal(
-    title: str, name: str, about: str, value: str, alerts: list[str], doubts: tuple[str, ...], sizes: tuple[int, int]
+    title: str, name: str, about: str, value: str, alerts: list[str], doubts: tuple[str, ...], size: int
 ) -> stat.Panel:
     """A zero needs the pool in sight, and green also needs none of the `doubts`."""
     known = lines(enclosed(value), f"> on () ({when(SETTLED, -1)} or vector(0))")
     sure = lines(SETTLED, *(f"unless on () ({doubt})" for doubt in doubts))
     state = first(severity(alerts), when(sure, State.OK), f"vector({State.UNSURE:d})")
-    words = {each: each.name.lower() for each in State} | {State.OK: "OK", State.UNSURE: "seen so far"}
+    words = {each: each.name.lower() for each in State} | {State.OK: "OK", State.UNSURE: "seen"}
     looks: dict[State, dict[str, object]] = {
         each: {"displayName": name, "unit": f"suffix: {word}"} for each, word in words.items()
     }
-    return link(_tile(title, about, known, state, sizes, looks), link_to("daemons" if alerts is OTHER else "health"))
+    return link(_tile(title, about, known, state, size, looks), link_to("daemons" if alerts is OTHER else "health"))
 
 
-def signals(sizes: tuple[int, int]) -> list[stat.Panel]:
+def signals(size: int) -> list[stat.Panel]:
     """The five signals, and all that is left."""
     stale = 'htcondor_machine_status{status="stale"}'
     lossy = f"count({enclosed(condition('HTCondorUpdatesLost'))} unless on (machine) {stale})"
@@ -133,7 +133,7 @@ def signals(sizes: tuple[int, int]) -> list[stat.Panel]:
             summed("machines_lost", "machine_group"),
             MISSING,
             (_UNJUDGED, _NO_BASELINE),
-            sizes,
+            size,
         ),
         _signal(
             "Age of ads",
@@ -142,7 +142,7 @@ def signals(sizes: tuple[int, int]) -> list[stat.Panel]:
             summed('machines{status="stale"}', "machine_group") + f" + {sparse(lossy)}",
             STALE,
             (),
-            sizes,
+            size,
         ),
         _signal(
             "Time in a passing state",
@@ -151,7 +151,7 @@ def signals(sizes: tuple[int, int]) -> list[stat.Panel]:
             summed("slots_stuck", "state"),
             STUCK,
             (),
-            sizes,
+            size,
         ),
         _signal(
             "Jobs on each slot",
@@ -160,7 +160,7 @@ def signals(sizes: tuple[int, int]) -> list[stat.Panel]:
             f"max(htcondor_duplicate_claim_slots) + {sparse(ghostly)}",
             CLAIMS,
             (_SCHEDD_DOWN,),
-            sizes,
+            size,
         ),
         _signal(
             "Activation of claims",
@@ -169,7 +169,7 @@ def signals(sizes: tuple[int, int]) -> list[stat.Panel]:
             "\n+ ".join((f"max({failed} or htcondor_recent_activation_failures)", *map(sparse, unstarted))),
             STARTS,
             (_SCHEDD_DOWN, _HISTORY_DOWN),
-            sizes,
+            size,
         ),
         _signal(
             "Daemons, queues and the exporter",
@@ -178,6 +178,6 @@ def signals(sizes: tuple[int, int]) -> list[stat.Panel]:
             first(f"count{enclosed(raised(OTHER))}", when(SEEN, 0)),
             OTHER,
             (),
-            sizes,
+            size,
         ),
     ]

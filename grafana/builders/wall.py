@@ -1,5 +1,8 @@
 """One 1080p screen, read from across a room."""
 
+from grafana_foundation_sdk.builders import common
+from grafana_foundation_sdk.models.common import BarGaugeNamePlacement
+
 from grafana.builders import faults, verdicts
 from grafana.builders.board import Board
 from grafana.builders.panels import Line, bars, graph
@@ -22,8 +25,8 @@ def _machines(status: str, colour: str) -> Line:
 
 def build() -> Board:
     board = Board("wall", "Whether the pool is well, on one screen.", "3h")
-    board.row(6, (16, verdicts.verdict((34, 104))), (4, verdicts.pool_size((28, 60))), (4, verdicts.data_age((28, 60))))
-    board.row(6, *((4, tile) for tile in verdicts.signals((32, 72))))
+    board.row(6, (16, verdicts.verdict(32)), (4, verdicts.pool_size(28)), (4, verdicts.data_age(28)))
+    board.row(6, *((4, tile) for tile in verdicts.signals(32)))
     capacity = bars(
         "Capacity",
         "Fresh slots and CPUs as a share of those expected, and the claimed share of what is advertised.",
@@ -33,7 +36,6 @@ def build() -> Board:
         _claimed("Memory claimed", "memory_bytes"),
         _claimed("GPUs claimed", "gpus"),
         unit="percentunit",
-        size=22,
     )
     trend = graph(
         "Machines over time",
@@ -43,5 +45,7 @@ def build() -> Board:
         _machines("missing", "orange"),
         stacked=True,
     )
-    board.row(14, (12, faults.worst_machines((32, 36))), (12, capacity.max(1), trend))
+    capacity.max(1).no_value("Unknown").name_placement(BarGaugeNamePlacement.TOP).max_viz_height(100)
+    capacity.text(common.VizTextDisplayOptions().title_size(24).value_size(36))
+    board.row(14, (10, faults.worst_machines(32)), (6, capacity), (8, trend))
     return board

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from grafana.preview.answers import MACHINE, answer_stories, load_dashboards
 from grafana.preview.draw import draw, lacking
-from grafana.preview.stories import STORIES
+from grafana.preview.stories import STORIES, replay
 from tests.live.install import NEW, Unavailable, check_isolation, install
 
 MINUTES = 180
@@ -26,8 +26,9 @@ def main():
         arguments.folder.mkdir(parents=True, exist_ok=True)
     except (Unavailable, OSError) as reason:
         return f"cannot draw previews: {reason}"
-    views = [(story, uid, arguments.machine) for story in arguments.story or ["sick"] for uid in load_dashboards()]
-    answers = answer_stories(NEW, list(dict.fromkeys(views)), MINUTES)
+    replays = {name: replay(STORIES[name], MINUTES) for name in arguments.story or ["sick"]}
+    views = [(story, uid, arguments.machine) for story in replays for uid in load_dashboards()]
+    answers = answer_stories(NEW, replays, views)
     names = (f"{uid.removeprefix('htcondor-')}-{story}".removesuffix("-sick") for story, uid, _ in answers)
     pictures = [arguments.folder / f"{name}.png" for name in names]
     draw(list(answers.values()), pictures)

@@ -7,11 +7,12 @@ from pathlib import Path
 
 import requests
 
-from grafana.preview.prometheus import history, start_prometheus
+from grafana.preview.prometheus import start_prometheus
 from grafana.preview.stories import END, STEP, pool_label
 from tests.live.namespace import run_isolated
 
 DASHBOARDS = Path(__file__).parents[1] / "dashboards"
+SINCE_SCRAPE = 20
 MACHINE = "node042.demo.invalid"
 
 
@@ -42,15 +43,15 @@ def answer(url, dashboard, start, end, **variables):
     return dashboard | {"start": start, "end": end, "variables": variables}
 
 
-def answer_stories(release, views, minutes):
+def answer_stories(release, replays, views):
     """Each view, which is (story, uid, machine), answered by a Prometheus in namespaces of its own."""
-    dashboards, stories = load_dashboards(), history(dict.fromkeys(story for story, *_ in views), minutes)
+    dashboards, start = load_dashboards(), min(scrapes[0].moment for scrapes in replays.values())
     with tempfile.TemporaryFile("w+") as channel:
 
         def ask():
-            url, start = start_prometheus(release, stories).url, END - STEP * minutes
+            url = start_prometheus(release, replays).url
             answers = [
-                answer(url, dashboards[uid], start, END, pool=pool_label(story), machine=machine)
+                answer(url, dashboards[uid], start, END + SINCE_SCRAPE, pool=pool_label(story), machine=machine)
                 for story, uid, machine in views
             ]
             json.dump(answers, channel)

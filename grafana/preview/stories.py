@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.output.exposition import expose
 from htcondor_exporter.output.own_metrics import OwnHealth, measure_own
 from htcondor_exporter.output.report import report_on, served_samples
@@ -26,7 +28,7 @@ class Story:
     minutes_ago: int = 8  # when the event happens, or the exporter's trouble begins
     exporter: str = "works"  # or "dead", or "stale"
     exporters: int = 1
-    clock_offset: float = 0  # the exporter's clock, less Prometheus's
+    clock_offset: int = 0  # the exporter's clock, less Prometheus's
 
 
 def _collectors_die(world):
@@ -72,26 +74,32 @@ def pool_label(name):
     return "" if name == "sick" else name
 
 
-def scrapes(story, minutes):
-    """For each of the last `minutes`, Prometheus's time and the exporter's text, or None when it does not answer."""
+class Scrape(NamedTuple):
+    moment: float  # on Prometheus's clock
+    text: str | None  # None when the exporter does not answer
+    findings: list[Finding]
+
+
+def replay(story, minutes):
+    """A scrape for each of the last `minutes`, just after a poll."""
     end = END + story.clock_offset
+    first, turn = end - STEP * minutes, end - STEP * story.minutes_ago
     demo = Demo(end, Config(), story.healthy)
-    scraped = [end - STEP * ago for ago in range(minutes, -1, -1)]
-    if scraped[0] < demo.past()[0]:
-        demo = Demo(end - (demo.past()[0] - scraped[0]), Config(), story.healthy)
-    turn = end - STEP * story.minutes_ago
-    memory, health = Memory(), OwnHealth(reloaded_at=demo.past()[0])
-    for moment in [*(moment for moment in demo.past() if moment < scraped[0] and minutes < 50), *scraped]:
+    if first < demo.past()[0]:
+        demo = Demo(end - (demo.past()[0] - first), Config(), story.healthy)
+    memory, health, scrapes = Memory(), OwnHealth(reloaded_at=demo.past()[0]), []
+    for moment in [*(moment for moment in demo.past() if moment < first), *range(first, end + 1, STEP)]:
         if moment == turn:
             story.event(demo.world)
         exporter = story.exporter if moment >= turn else "works"
-        health.stale, samples = exporter == "stale", []
         if exporter == "works":
             memory = advance(memory, demo.answers(moment, memory.pool.to_probe), demo.config, moment)
-            health.polls, health.poll_seconds = health.polls + 1, max(s.seconds for s in memory.pool.sources.values())
-        if moment < scraped[0]:
-            continue
-        if exporter == "works":
-            samples = served_samples(memory.pool, report_on(memory.pool, demo.config), demo.config)
-        text = expose([*measure_own(health, demo.config), *samples]).text.decode()
-        yield moment - story.clock_offset, None if exporter == "dead" else text
+            health.polls += 1
+            health.poll_seconds = max(source.seconds for source in memory.pool.sources.values())
+        if moment >= first:
+            health.stale = exporter == "stale"
+            report = report_on(memory.pool, demo.config)
+            samples = [] if health.stale else served_samples(memory.pool, report, demo.config)
+            text = expose([*measure_own(health, demo.config), *samples]).text.decode()
+            scrapes.append(Scrape(moment - story.clock_offset, None if exporter == "dead" else text, report.findings))
+    return scrapes

@@ -1,0 +1,278 @@
+"""Every panel's queries in a real Prometheus with no rules loaded, against the exporter's own findings."""
+
+import fcntl
+import os
+import pickle
+import time
+from collections import Counter
+from typing import NamedTuple
+
+import pytest
+
+from grafana.builders import verdicts
+from grafana.builders.states import AMBER, BLUE, GREEN, GREY, RED, TEXT
+from grafana.preview.answers import MACHINE, SINCE_SCRAPE, answer, answer_stories, load_dashboards
+from grafana.preview.draw import draw, lacking
+from grafana.preview.stories import STORIES, replay
+from tests.live.install import NEW, Unavailable, check_isolation, install
+from tests.live.services import Exporter, Metrics, Prometheus
+from tests.live.waiting import eventually
+
+WALL, HEALTH, ONE, DAEMONS = UIDS = [f"htcondor-{name}" for name in ("wall", "health", "machine", "daemons")]
+VERDICT, AGE, WORST = "Is the pool well?", "Age of the data", "Worst machines"
+LOST, STALE, STUCK, CLAIMS, STARTS, OTHER = TILES = [tile.build().title for tile in verdicts.signals(1)]
+MACHINES = {
+    "node042": ("Startd hung", AMBER),
+    "node058": ("Black hole", RED),
+    "node023": ("Many jobs on a slot", RED),
+    "big02": ("Activations fail", AMBER),
+    "win15": ("Losing updates", AMBER),
+    "lab007": ("Short of slots or CPUs", AMBER),
+    "lab060": ("Host unreachable", AMBER),
+    "lab141": ("Never seen", AMBER),
+    "node011": ("Slots take no work", BLUE),
+    "node002": ("Well", GREEN),
+    "nonesuch": ("Unknown", GREY),
+}
+VIEWS = {(story, uid, MACHINE) for story in STORIES for uid in UIDS}
+VIEWS |= {("sick", ONE, f"{name}.demo.invalid") for name in MACHINES} | {("reboot", ONE, "node001.demo.invalid")}
+
+
+class Shown(NamedTuple):
+    name: str
+    value: str | float
+    colour: str
+
+
+def shown(dashboard, title):
+    """What a stat shows. `test_grafana_shows_the_same` holds this to Grafana's own code."""
+    (panel,) = (panel for panel in dashboard["panels"] if panel["title"] == title)
+    defaults, readings = panel["fieldConfig"]["defaults"], []
+    for series in panel["targets"][0]["result"]:
+        name, value = series["metric"]["name"], series["value"][1]
+        matched = (each for each in panel["fieldConfig"]["overrides"] if each["matcher"]["options"] == name)
+        own = {setting["id"]: setting["value"] for each in matched for setting in each["properties"]}
+        plain = {"text": float(value), "color": own.get("color", {}).get("fixedColor", GREY)}
+        mapped = defaults["mappings"][0]["options"].get(value, plain)
+        readings.append(Shown(own.get("displayName", name), mapped["text"], mapped["color"]))
+    return readings or [Shown("", defaults["noValue"], GREY)]
+
+
+def results(dashboard, *kinds):
+    panels = (panel for panel in dashboard["panels"] if panel["type"] in kinds or (not kinds and "targets" in panel))
+    return {panel["title"]: [series for target in panel["targets"] for series in target["result"]] for panel in panels}
+
+
+class Stories(NamedTuple):
+    replays: dict
+    answers: dict
+
+    def board(self, story, uid=WALL, machine=MACHINE):
+        return self.answers[story, uid, machine]
+
+    def tile(self, story, title):
+        (reading,) = shown(self.board(story), title)
+        return reading[1:]
+
+
+@pytest.fixture(scope="session")
+def told_by(tmp_path_factory):
+    """The stories as a release's Prometheus answers them: worked out once a run, whichever worker asks first."""
+    folder = tmp_path_factory.getbasetemp()
+    folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
+
+    def once(name, make):
+        with (folder / f"dashboards-{name}").open("a+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            if not file.seek(0, os.SEEK_END):
+                file.write(pickle.dumps(make()))
+            file.seek(0)
+            return pickle.load(file)
+
+    def tell(release):
+        try:
+            install()
+            check_isolation()
+        except Unavailable as reason:
+            pytest.skip(f"LIVE TESTS CANNOT RUN: {reason}")
+        replays = once("replays", lambda: {name: replay(s, max(8, s.minutes_ago + 1)) for name, s in STORIES.items()})
+        return Stories(replays, once(release.name, lambda: answer_stories(release, replays, sorted(VIEWS))))
+
+    return tell
+
+
+@pytest.fixture
+def stories(told_by, release):
+    return told_by(release)
+
+
+def test_the_sick_pool_fills_every_panel(stories):
+    filled = Counter()
+    for (story, uid, _), dashboard in stories.answers.items():
+        if story == "sick":
+            filled.update({(uid, title): len(found) for title, found in results(dashboard).items()})
+    assert [panel for panel, series in filled.items() if not series] == []
+
+
+def test_the_sick_pools_tiles_agree_with_the_exporter(stories):
+    last = stories.replays["sick"][-1]
+    metrics, findings = Metrics(last.text), [finding for finding in last.findings if not finding.unconfirmed]
+
+    def total(name, **labels):
+        return sum(sample.value for sample in metrics.select(f"htcondor_{name}", **labels))
+
+    def machines(*alerts):
+        return {finding.machine for finding in findings if finding.alert.removeprefix("HTCondor") in alerts}
+
+    swallowed = total("machine_recent_start_failures") + total("machine_recent_quick_exits")
+    failed = max(total("schedd_recent_activation_failures"), total("recent_activation_failures"))
+    assert {title: stories.tile("sick", title) for title in (VERDICT, AGE, "Pool", *TILES)} == {
+        VERDICT: ("CRITICAL", RED),
+        AGE: (SINCE_SCRAPE, GREEN),
+        "Pool": (total("machines", status="present"), "dark-purple"),
+        LOST: (total("machines_lost"), RED),
+        STALE: (len(machines("MachineAdStale", "UpdatesLost")), AMBER),
+        STUCK: (1, AMBER),
+        CLAIMS: (1, RED),
+        STARTS: (failed + total("stalled_activations") + swallowed, RED),
+        OTHER: (sum(finding.alert in verdicts.OTHER for finding in findings), AMBER),
+    }
+    assert shown(stories.board("sick"), "Pool")[0].name == "SIMULATED POOL"
+    capacity = [float(series["value"][1]) for series in results(stories.board("sick"))["Capacity"]]
+    shares = [total(f"{unit}_fresh") / total(f"{unit}_expected") for unit in ("slots", "cpus")]
+    shares += [total(unit, use="claimed") / total(unit) for unit in ("cpus", "memory_bytes", "gpus")]
+    assert capacity == pytest.approx(shares)
+
+
+def test_the_worst_machines_come_first_with_their_cause(stories):
+    away = ("HTCondorMachineMissing", "HTCondorMachineAdStale")
+    causes = Counter(finding.cause for finding in stories.replays["sick"][-1].findings if finding.alert in away)
+    rows = [(name.strip(), word, colour) for name, word, colour in shown(stories.board("sick"), WORST)]
+    assert rows[:3] == [
+        ("node058", "Black hole", TEXT[RED]),
+        ("node023", "Many jobs on a slot", TEXT[RED]),
+        ("node042", "Startd hung", TEXT[AMBER]),
+    ]
+    assert [(name.split(" ", 1)[1], word) for name, word, _ in rows[3:6]] == [
+        (f"and {causes['updates_not_arriving'] - 1} more", "Updates not arriving"),
+        ("and 8 more", "Startd down"),
+        ("and 17 more", "Host unreachable"),
+    ]
+
+
+def test_pool_health_lists_every_machine_that_has_a_finding(stories):
+    tables = results(stories.board("sick", HEALTH), "table")
+    listed = {(s["metric"].get("machine"), s["metric"].get("cause")) for rows in tables.values() for s in rows}
+    findings = [f for f in stories.replays["sick"][-1].findings if f.machine and not f.unconfirmed]
+    assert len(findings) > 60
+    assert {(finding.machine, finding.cause) for finding in findings} <= listed
+
+
+def test_each_machines_verdict(stories):
+    boards = {name: stories.board("sick", ONE, f"{name}.demo.invalid") for name in MACHINES}
+    assert {name: shown(board, "Is the machine well?")[0][1:] for name, board in boards.items()} == MACHINES
+
+
+@pytest.mark.parametrize("story", ["healthy", "reboot", "wrong-clock"])
+def test_a_well_pool_is_green(stories, story):
+    assert stories.tile(story, VERDICT) == ("ALL WELL", GREEN)
+    assert [stories.tile(story, title) for title in TILES] == [(0, GREEN)] * 6
+    assert stories.tile(story, WORST) == ("None", TEXT[GREEN])
+    assert stories.tile(story, AGE) == (SINCE_SCRAPE, GREEN)
+
+
+def test_a_machine_is_a_fault_only_beyond_its_grace(stories):
+    rebooting = stories.board("reboot", ONE, "node001.demo.invalid")
+    assert shown(rebooting, "Is the machine well?") == [("node001.demo.invalid", "Away, within its grace", BLUE)]
+    assert stories.tile("dead-machine", VERDICT) == ("WARNING", AMBER)
+    assert stories.tile("dead-machine", LOST) == (1, AMBER)
+    assert stories.tile("dead-machine", WORST) == ("Host unreachable", TEXT[AMBER])
+
+
+@pytest.mark.parametrize(
+    ("story", "verdict", "age"),
+    [
+        ("dead-exporter", ("NO EXPORTER", RED), (9 * 60 + SINCE_SCRAPE, RED)),
+        ("stale-data", ("STALE DATA", RED), (9 * 60 + SINCE_SCRAPE, RED)),
+        ("dead-collector", ("NO COLLECTOR", RED), (9 * 60 + SINCE_SCRAPE, RED)),
+        ("collector-just-died", ("NO COLLECTOR", RED), (2 * 60 + SINCE_SCRAPE, RED)),
+        ("warming-collector", ("WARMING UP", BLUE), (SINCE_SCRAPE, GREEN)),
+    ],
+)
+def test_what_is_not_known_is_neither_green_nor_zero(stories, story, verdict, age):
+    assert (stories.tile(story, VERDICT), stories.tile(story, AGE)) == (verdict, age)
+    for uid in UIDS:
+        board = stories.board(story, uid)
+        for title in results(board, "stat").keys() - {VERDICT, AGE}:
+            (reading,) = shown(board, title)
+            assert reading[1:] == ("Unknown", GREY) or (title == OTHER and reading.value and reading.colour == RED)
+    assert not results(stories.board(story))["Capacity"]
+    assert shown(stories.board(story), f"Pool {story}")[0].name == "SIMULATED POOL"
+    if story in ("dead-exporter", "stale-data"):
+        for uid in UIDS:
+            filled = {
+                title for title, found in results(stories.board(story, uid), "table", "bargauge").items() if found
+            }
+            assert filled <= {"Alert conditions of the pool, its daemons and the exporter", "Exporters"}
+
+
+def test_with_a_schedd_down_the_jobs_signals_are_not_green(stories):
+    assert stories.tile("dead-schedd", VERDICT) == ("WARNING", AMBER)
+    expected = [(0, GREEN)] * 3 + [(0, BLUE)] * 2 + [(1, AMBER)]
+    assert [stories.tile("dead-schedd", title) for title in TILES] == expected
+    assert stories.tile("dead-schedd", WORST) == ("None seen", TEXT[BLUE])
+
+
+def test_two_exporters_double_nothing(stories):
+    def figures(story, uid):
+        """Without the panels about each exporter."""
+        found = results(stories.board(story, uid))
+        shared = found.keys() - {"Exporters", "Length of a poll"}
+        found = {title.removesuffix(f" {story}"): found[title] for title in shared}
+        return {title: sorted(str(s.get("value") or s["values"]) for s in series) for title, series in found.items()}
+
+    for uid in UIDS:
+        assert figures("two-exporters", uid) == figures("sick", uid)
+    assert len(results(stories.board("two-exporters", DAEMONS))["Length of a poll"]) == 2
+
+
+def test_grafana_shows_the_same(told_by, tmp_path):
+    if reason := lacking("chromium"):
+        pytest.skip(reason)
+    colours = {GREEN: "#37872d", RED: "#c4162a", BLUE: "#3274d9", "dark-purple": "#8f3bb8"}
+    colours |= {"green": "#73bf69", "orange": "#ff9830", "red": "#f2495c", "blue": "#5794f2"}
+    words = {GREEN: " OK", BLUE: " seen", AMBER: " warning", RED: " critical"}
+    stories = told_by(NEW)
+    boards = [*(stories.board("sick", uid) for uid in UIDS), *stories.answers.values()]
+    pictures = [tmp_path / f"{uid}.png" for uid in UIDS]
+    for board, drawn in zip(boards, draw(boards, pictures), strict=True):
+        for title in results(board, "stat"):
+            for ours, grafanas in zip(shown(board, title), drawn[title], strict=True):
+                assert grafanas["colour"].lower() == colours.get(ours.colour, ours.colour), (title, board["variables"])
+                assert not ours.name or grafanas["name"] == ours.name
+                if isinstance(ours.value, str):
+                    assert grafanas["text"] == ours.value
+                elif title in TILES:
+                    assert grafanas["text"] == f"{ours.value:.0f}{words[ours.colour]}"
+    assert pictures[0].read_bytes()[16:24] == (1920).to_bytes(4) + (1080).to_bytes(4)
+
+
+def test_the_wall_follows_real_exporters_as_they_die(sandbox, release):
+    exporters = [Exporter(None, "--demo", interval="5s").start() for _ in range(2)]
+    prometheus = Prometheus(release, exporters, labels={"pool": "campus"}).start()
+    wall = load_dashboards()[WALL]
+
+    def tile(title):
+        board = wall | {"panels": [panel for panel in wall["panels"] if panel["title"] == title]}
+        return shown(answer(prometheus.url, board, 0, time.time(), pool="campus"), title)[0][1:]
+
+    eventually(lambda: len(prometheus.query("htcondor_up == 1")) == 2)
+    eventually(lambda: tile(AGE)[1] == GREEN)
+    assert (tile(VERDICT), tile(CLAIMS)) == (("CRITICAL", RED), (1, RED))
+    others, _ = tile(OTHER)
+    exporters[0].stop()
+    eventually(lambda: tile(OTHER) == (others + 1, AMBER))
+    assert (tile(VERDICT), tile(CLAIMS)) == (("CRITICAL", RED), (1, RED))
+    exporters[1].stop()
+    eventually(lambda: tile(VERDICT) == ("NO EXPORTER", RED))
+    assert (tile(CLAIMS), tile(AGE)[1]) == (("Unknown", GREY), RED)
