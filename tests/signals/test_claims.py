@@ -99,6 +99,13 @@ def test_ghosts(ad, born, ghosts):
     assert watch.series("ghost_jobs") == {"": ghosts}
 
 
+def test_one_ad_of_the_parent_in_two_answers_does_not_show_a_child_to_be_unadvertised():
+    watch = Watch()
+    for age in (0, 60):
+        watch.poll(partitioned("a", listed=1, age=age))
+    assert watch.series("machine_dynamic_slots_unadvertised") == {}
+
+
 def test_an_unadvertised_child_must_be_the_same_child_in_two_answers():
     watch = Watch()
     for born, expected in ((1, {}), (2, {}), (2, {"a default": 1})):

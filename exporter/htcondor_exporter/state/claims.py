@@ -121,10 +121,11 @@ def _distinct(claims: Sequence[Claim]) -> tuple[Claim, ...]:
 
 
 def _unadvertised(startds: Sequence[Startd], confirm: Confirmations) -> Iterator[Mismatch]:
+    """It takes two ads of the parent: a child may end just after the first, and the next may be seconds away."""
     for startd in startds:
         advertised = {slot.name for slot in startd.dynamic}
         for parent in startd.slots:
             for index, child in enumerate(parent.children or ()):
                 if child not in advertised:
                     identity = (child, startd.run, parent.children_since[index : index + 1])
-                    yield Mismatch(startd.machine, child, confirm.see(("unadvertised", *identity), startd.seen))
+                    yield Mismatch(startd.machine, child, confirm.see(("unadvertised", *identity), parent.heard))
