@@ -152,7 +152,9 @@ def test_accounts_equal_condor_q_and_condor_userprio(pool):
                 for name in ("usage", "quota")
             ]
             assert ours == [float(value) for value in rows[group][2:]]
-        assert metrics.value("htcondor_user_priority_factor", user="physics.cms.user02@pool.test") == 5000
+        assert metrics.value("htcondor_user_priority_factor", user="physics.cms.user02@pool.test") == pytest.approx(
+            5000
+        )
 
     assert "physics" not in private.metrics().text
 

@@ -48,6 +48,11 @@ def test_only_what_is_named_is_requested():
     assert projection(metric) == ["MyType", "A", "B", "C"]
 
 
+def test_of_a_nested_attribute_the_outer_one_is_requested():
+    metric = CustomMetric("m", "slot", value="MY.Stats.Count + Gpus[Index].Capability", labels={"env": "Environment"})
+    assert projection(metric) == ["MyType", "Environment", "Gpus", "Index", "Stats"]
+
+
 VALUES = st.one_of(st.floats(), st.integers(-(2**62), 2**62), st.booleans(), st.text('ab"\n\\é', max_size=3))
 
 

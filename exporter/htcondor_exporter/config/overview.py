@@ -17,11 +17,8 @@ AdKind = Literal[
     "generic", "any", "job",
 ]  # fmt: skip
 
-SECRET = re.compile(
-    r"(Child|Paired)?ClaimId(s|List)?|Capability|TransferKey|_condor_priv.*"
-    r"|Env|Environment|Args|Arguments|.*(Password|Secret).*",
-    re.IGNORECASE,
-)
+SECRET = re.compile(r"(Child|Paired)?ClaimId(s|List)?|Capability|TransferKey|_condor_priv.*", re.IGNORECASE)
+_JOB_SECRET = re.compile(r"Env|Environment|Args|Arguments|.*(Password|Secret).*", re.IGNORECASE)
 _NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _RESERVED_ENDINGS = ("_count", "_sum", "_bucket", "_created")
 _RESERVED_LABELS = ("job", "instance", "pool", "le", "quantile", "machine_group")
@@ -44,19 +41,6 @@ class Overview(Settings, frozen=True):
 FAMILIES = {each.name: get_args(each.type)[1].description for each in fields(Overview) if type(each.default) is bool}
 
 
-class SafeExpression(Expression):
-    """One that names no secret attribute, so that none is ever requested."""
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        from htcondor_exporter.sources.ads import attributes_in  # late, as in Expression
-
-        expression = super().parse(text)
-        if secrets := [name for name in attributes_in(text) if SECRET.fullmatch(name)]:
-            raise ValueError(f"the attribute {secrets[0]} can hold a secret, and is never read")
-        return expression
-
-
 class AttributePattern(str):
     """A regular expression for whole attribute names, in any case. Its named groups become labels."""
 
@@ -77,10 +61,10 @@ class CustomMetric(Settings, frozen=True):
     name: str  # served as htcondor_site_NAME
     ads: AdKind | Annotated[tuple[AdKind, ...], Meta(min_length=1)]
     help: Annotated[str, Meta(min_length=1)] = "One of the site's own metrics."
-    constraint: SafeExpression | None = None
-    value: SafeExpression | None = None
+    constraint: Expression | None = None
+    value: Expression | None = None
     attributes: AttributePattern | None = None
-    labels: dict[str, SafeExpression] = field(default_factory=dict)
+    labels: dict[str, Expression] = field(default_factory=dict)
     aggregate: Literal["sum", "avg", "min", "max", "count", "none"] = "sum"
     type: Literal["gauge", "counter"] = "gauge"
     scale: float = 1.0
@@ -88,6 +72,7 @@ class CustomMetric(Settings, frozen=True):
 
     def __post_init__(self) -> None:
         self._check_names()
+        self._check_secrets()
         if not (self.value or self.attributes or self.aggregate == "count"):
             raise ValueError("give a `value`, or `attributes`, or `aggregate: count`")
         if not math.isfinite(self.scale):
@@ -115,6 +100,14 @@ class CustomMetric(Settings, frozen=True):
     def source_kind(self) -> str:
         """Each is a source of its own, so that it fails alone."""
         return f"{CUSTOM}{self.name}"
+
+    def _check_secrets(self) -> None:
+        """What no expression names is never requested."""
+        from htcondor_exporter.sources.ads import attributes_in  # late, as in Expression
+
+        for name in attributes_in(self.constraint, self.value, *self.labels.values()):
+            if SECRET.fullmatch(name) or (self.of_jobs and _JOB_SECRET.fullmatch(name)):
+                raise ValueError(f"the attribute {name} can hold a secret, and is never read")
 
     def _check_names(self) -> None:
         labels = self.label_names

@@ -1,12 +1,14 @@
 """Typed reading of ClassAds, in which any attribute may be missing, undefined, of the wrong type or not UTF-8."""
 
 import functools
+import re
 from typing import Any
 
 import classad2
 
 _LONGEST_TEXT = 1000
 _LARGEST_NUMBER = 2.0**62
+_OUTERMOST = re.compile(r"(?<![\w.])(?:(?:my|target)\.)?([a-z_]\w*)", re.IGNORECASE)  # of MY.Stats.Count, Stats
 
 
 class UnusableAd(Exception):
@@ -78,7 +80,7 @@ def check_expression(text: str) -> None:
 def attributes_in(*expressions: str | None) -> list[str]:
     """What a query must project for these expressions to be evaluated on its ads."""
     references = (name for text in expressions if text for name in classad2.ClassAd().externalRefs(_parsed(text)))
-    return sorted({name.rpartition(".")[2] for name in references if name})
+    return sorted({name for reference in references for name in _OUTERMOST.findall(reference)})
 
 
 @functools.lru_cache(maxsize=512)

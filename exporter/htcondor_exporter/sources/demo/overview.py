@@ -7,7 +7,8 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from htcondor_exporter.config.overview import CustomMetric, SafeExpression
+from htcondor_exporter.config.overview import CustomMetric
+from htcondor_exporter.config.values import Expression
 from htcondor_exporter.model.answers import ACCOUNTING, COLLECTOR, HOLDS, SCHEDD, Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.daemons import Cycle, DroppedQueries, Load, Negotiator, Transfers, Vitals
@@ -20,8 +21,8 @@ CUSTOM_METRIC = CustomMetric(
     "partitionable_slots",
     "slot",
     "An example of a site's own metric: partitionable slots by operating system.",
-    constraint=SafeExpression("PartitionableSlot"),
-    labels={"os": SafeExpression("OpSysAndVer")},
+    constraint=Expression("PartitionableSlot"),
+    labels={"os": Expression("OpSysAndVer")},
     aggregate="count",
 )
 
