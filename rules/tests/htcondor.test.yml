@@ -671,7 +671,7 @@ tests:
     alertname: HTCondorSlotStuck
     exp_alerts:
     - exp_labels: {pool: main, machine: node1, machine_group: compute, slot: slot1@node1, state: Claimed, severity: warning}
-      exp_annotations: {summary: An HTCondor slot is stuck in Claimed/Idle or Preempting., description: 'slot1@node1 has been Claimed/Idle for 30m 0s, and does no work meanwhile. The cause is unknown. Restart the startd there; if it ignores condor_restart, kill -9 it and its master starts a new one.', cause: unknown, runbook_url: 'http://exporter:19618/runbooks/HTCondorSlotStuck', dashboard_url: '/d/htcondor-machine?var-pool=main&var-machine=node1'}
+      exp_annotations: {summary: An HTCondor slot is stuck in Claimed/Idle or Preempting., description: 'slot1@node1 has been Claimed for 30m 0s with no job running. It takes no other work meanwhile. The cause is unknown. Restart the startd there; if it ignores condor_restart, kill -9 it and its master starts a new one.', cause: unknown, runbook_url: 'http://exporter:19618/runbooks/HTCondorSlotStuck', dashboard_url: '/d/htcondor-machine?var-pool=main&var-machine=node1'}
   promql_expr_test:
   - expr: count(ALERTS{alertname="HTCondorSlotStuck", alertstate="firing", machine="node1", machine_group="compute", slot="slot1@node1", state="Claimed", severity="warning"})
     eval_time: 6m
@@ -706,7 +706,7 @@ tests:
     alertname: HTCondorSlotStuck
     exp_alerts:
     - exp_labels: {pool: main, machine: node1, machine_group: compute, slot: slot1@node1, state: Preempting, severity: warning}
-      exp_annotations: {summary: An HTCondor slot is stuck in Claimed/Idle or Preempting., description: 'slot1@node1 has been Preempting for 1h 0m 0s, and does no work meanwhile. The cause is unknown. Restart the startd there; if it ignores condor_restart, kill -9 it and its master starts a new one.', cause: unknown, runbook_url: 'http://exporter:19618/runbooks/HTCondorSlotStuck', dashboard_url: '/d/htcondor-machine?var-pool=main&var-machine=node1'}
+      exp_annotations: {summary: An HTCondor slot is stuck in Claimed/Idle or Preempting., description: 'slot1@node1 has been Preempting for 1h 0m 0s. It takes no other work meanwhile. The cause is unknown. Restart the startd there; if it ignores condor_restart, kill -9 it and its master starts a new one.', cause: unknown, runbook_url: 'http://exporter:19618/runbooks/HTCondorSlotStuck', dashboard_url: '/d/htcondor-machine?var-pool=main&var-machine=node1'}
   promql_expr_test:
   - expr: count(ALERTS{alertname="HTCondorSlotStuck", alertstate="firing", machine="node1", machine_group="compute", slot="slot1@node1", state="Preempting", severity="warning"})
     eval_time: 6m

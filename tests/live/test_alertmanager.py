@@ -177,7 +177,7 @@ def serve(pages):
 
 @pytest.mark.usefixtures("sandbox")
 def test_two_thousand_machines_falling_silent_make_one_page_and_no_ticket(release):
-    """The signals' real output for each poll that finds something, through the committed pack in a real Prometheus."""
+    """The signals' real output, from the first poll that finds anything and from the last, in a real Prometheus."""
     polls = [expose(poll.samples).text for poll in replay(THOUSANDS_SILENT) if poll.findings]
     alertmanager, inbox = start(release, speed_up=10)
     pages = [polls[0]]

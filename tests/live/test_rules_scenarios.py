@@ -4,7 +4,7 @@ import pytest
 
 from htcondor_exporter.rules import ALERTS
 from tests.live.install import NEW
-from tests.rules.scenarios import identity, play
+from tests.rules.scenarios import demo_polls, identity, play, record, recording_of
 from tests.scenarios.incidents import INTERRUPTED, RELATIVES, THE_FIVE
 from tests.scenarios.quiet import QUIET
 
@@ -39,15 +39,14 @@ def uncalled_for(scenario, recording, alerts):
             yield f"not resolved: {alert}"
 
 
-def unlike_the_findings(scenario, recording, alerts):
-    """Once the findings have stood for longer than any alert waits or lingers, the two are the same."""
-    for minute, findings in recording.findings.items():
-        before = [found for at, found in recording.findings.items() if minute - SETTLING <= at <= minute]
-        blind = scenario.blind[0] < minute < scenario.blind[1] + SETTLING
-        if len(before) >= SETTLING and all(found == findings for found in before) and not blind:
+def unlike_the_findings(recording, alerts, blind=(0, 0)):
+    """A finding that has stood for longer than any alert waits is firing, and what fires was found of late."""
+    for minute in recording.findings:
+        lately = [found for at, found in recording.findings.items() if minute - SETTLING <= at <= minute]
+        if len(lately) >= SETTLING and not blind[0] < minute < blind[1] + SETTLING * any(blind):
             firing = {identity(a.alertname, a.severity, a) for a in alerts if a.start <= minute < a.end}
-            if firing != findings:
-                yield f"at {minute:.0f} min, only alerts: {firing - findings}; only findings: {findings - firing}"
+            if wrong := (set.intersection(*lately) - firing) | (firing - set.union(*lately)):
+                yield f"at {minute:.0f} min, either only found or only firing: {wrong}"
                 return
 
 
@@ -55,10 +54,22 @@ def unlike_the_findings(scenario, recording, alerts):
 def test_alerts_come_in_time_stay_resolve_and_equal_the_findings(release, tmp_path, batch):
     scenarios, step = BATCHES[batch]
     problems = []
-    for scenario, recording, alerts in play(release, tmp_path, scenarios, step(release)):
-        for check in (late_or_interrupted, uncalled_for, unlike_the_findings):
-            problems += [f"{scenario.name}: {problem}" for problem in check(scenario, recording, alerts)]
+    recordings = [recording_of(scenario) for scenario in scenarios]
+    fired = play(release, tmp_path, recordings, step(release))
+    for scenario, recording, alerts in zip(scenarios, recordings, fired, strict=True):
+        found = [*late_or_interrupted(scenario, recording, alerts), *uncalled_for(scenario, recording, alerts)]
+        found += unlike_the_findings(recording, alerts, scenario.blind)
+        problems += [f"{scenario.name}: {problem}" for problem in found]
         for expect in scenario.expected:  # `pytest -s` shows the figures of docs/alerts.md
             start = min((alert.start for alert in matching(expect, alerts)), default=float("inf"))
             print(f"{scenario.name}: {expect.alert} {expect.machine or ''} after {start:.1f} min")
     assert not problems, "\n".join(problems)
+
+
+def test_the_sick_demo_pools_alerts_equal_its_findings(release, tmp_path):
+    recording = record(demo_polls(round(SETTLING) + 3))
+
+    [alerts] = play(release, tmp_path, [recording], 60)
+
+    assert list(unlike_the_findings(recording, alerts)) == []
+    assert len({alert.alertname for alert in alerts}) >= 12

@@ -204,7 +204,8 @@ CASES = (
         'inventory="hosts.txt"',
         {'inventory_up{inventory="hosts.txt"}': 0},
         [],
-        f"The inventory hosts.txt cannot be used; its last good list stays in use meanwhile. The error is at {EXPORTER}/.",
+        "The inventory hosts.txt cannot be used; its last good list stays in use meanwhile."
+        f" The error is at {EXPORTER}/.",
         usual={'inventory_up{inventory="hosts.txt"}': 1},
     ),
     Case(
@@ -306,7 +307,7 @@ CASES = (
         f'{SLOT}, state="Claimed"',
         dwell("Claimed", "Idle", 1800),
         [dwell("Claimed", "Idle", 1799), {f"slot_kept_idle{{{SLOT}}}": 1}],
-        f"slot1@node1 has been Claimed/Idle for 30m 0s, and does no work meanwhile. {_RESTART}",
+        f"slot1@node1 has been Claimed for 30m 0s with no job running. It takes no other work meanwhile. {_RESTART}",
         cause="unknown",
     ),
     Case(
@@ -314,7 +315,7 @@ CASES = (
         f'{SLOT}, state="Preempting"',
         dwell("Preempting", "Killing", 3600),
         [dwell("Preempting", "Killing", 3599)],
-        f"slot1@node1 has been Preempting for 1h 0m 0s, and does no work meanwhile. {_RESTART}",
+        f"slot1@node1 has been Preempting for 1h 0m 0s. It takes no other work meanwhile. {_RESTART}",
         cause="unknown",
     ),
     Case(

@@ -121,8 +121,9 @@ ALERTS = (
         ),
         diagnosed=True,
         summary="An HTCondor slot is stuck in Claimed/Idle or Preempting.",
-        description='{{ $labels.slot }} has been {{ $labels.state }}{{ if eq $labels.state "Claimed" }}/Idle{{ end }}'
-        f" for {DURATION}, and does no work meanwhile. {diagnosis(RESTART_STARTD)}",
+        description="{{ $labels.slot }} has been {{ $labels.state }}"
+        f' for {DURATION}{{{{ if eq $labels.state "Claimed" }}}} with no job running{{{{ end }}}}.'
+        f" It takes no other work meanwhile. {diagnosis(RESTART_STARTD)}",
         dashboard="htcondor-machine",
     ),
 )
