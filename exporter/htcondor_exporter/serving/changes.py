@@ -4,6 +4,7 @@ import logging
 
 from htcondor_exporter.model.answers import COLLECTOR, HISTORY
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.signals.advice import count
 
 log = logging.getLogger(__name__)
 
@@ -18,7 +19,7 @@ def log_changes(before: Pool, pool: Pool) -> None:
         elif source.up and last and not last.up:
             log.info("%s %s answers again", key.kind, key.name)
         if getattr(source.body, "unusable", 0) and not getattr(last and last.body, "unusable", 0):
-            log.warning("%s %s holds %d ads that cannot be used", key.kind, key.name, source.body.unusable)
+            log.warning("%s %s holds %s that cannot be used", key.kind, key.name, count(source.body.unusable, "ad"))
 
     methods = {name: history.method for name, history in before.standing(HISTORY).items()}
     for name, history in pool.standing(HISTORY).items():
@@ -38,9 +39,9 @@ def log_changes(before: Pool, pool: Pool) -> None:
 
     if pool.visible and not before.visible and not pool.has_baseline:
         log.warning(
-            "no baseline yet: the %d machines seen now will be expected from here on, and any that are already missing"
+            "no baseline yet: the %s seen now will be expected from here on, and any that are already missing"
             " cannot be noticed; give --inventory to name them",
-            len(pool.machines),
+            count(len(pool.machines), "machine"),
         )
     for name in sorted(pool.ambiguous.keys() - before.ambiguous.keys())[:_MOST_NAMED]:
         candidates = ", ".join(pool.ambiguous[name][:_MOST_NAMED])

@@ -40,8 +40,6 @@ class Engine:
             return
         self._config, self._memory = with_pool(start.config), Memory()
         self._store = RosterStore(roster_path(self._config))
-        if start.first:
-            check_files(self._config)
         try:
             self._memory = Memory(self._store.open(clock.now()))
             self._store.write(self._memory.roster, (), clock.now())
@@ -50,6 +48,9 @@ class Engine:
             if start.first and not self._store.path.is_file():
                 raise
             self._memory = Memory(self._store.read())
+        if start.first:  # nor is a broken inventory whose last good list is known
+            known = self._memory.roster.inventories
+            check_files(self._config, in_use=[each for each in self._config.inventory_settings if each.name in known])
 
     def run(self) -> None:
         nothing = Memory().pool
@@ -127,18 +128,24 @@ class Engine:
 def main(parent: int, descriptor: int) -> None:
     become_child(parent, "htcx-engine")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with socket.socket(fileno=descriptor) as channel, contextlib.suppress(EOFError, ConnectionError):
-        start: Start = pickle.loads(receive(channel))
-        set_up_logging(start.config.log)
-        with contextlib.closing(DemoPoller(start.config) if start.config.demo else Poller()) as poller:
-            try:
-                Engine(channel, poller, start).run()
-            except InputError as error:
-                send(channel, msgspec.msgpack.encode(Refused(printable(str(error)))))
-            except (EOFError, ConnectionError):
-                pass  # the server has gone
-            except Exception:  # logged here, since the server ends us as soon as the channel closes
-                log.exception("the polling process has crashed; please report this")
+    with socket.socket(fileno=descriptor) as channel:
+        try:
+            _run(channel, pickle.loads(receive(channel)))
+        except (EOFError, ConnectionError):
+            pass  # the server has gone
+        except Exception:  # logged here, since the server ends us as soon as the channel closes
+            log.exception("the polling process has crashed; please report this")
+
+
+def _run(channel: socket.socket, start: Start) -> None:
+    set_up_logging(start.config.log)
+    with contextlib.closing(DemoPoller(start.config) if start.config.demo else Poller()) as poller:
+        try:
+            engine = Engine(channel, poller, start)
+        except InputError as error:
+            send(channel, msgspec.msgpack.encode(Refused(printable(str(error)))))
+            return
+        engine.run()
 
 
 if __name__ == "__main__":
