@@ -16,6 +16,8 @@ from tests.live.process import log_tails
 
 TIME_LIMIT = 600
 
+pytest.register_assert_rewrite("tests.live.services", "tests.live.watching")
+
 
 @pytest.fixture(params=RELEASES, ids=lambda release: release.name)
 def release(request):
@@ -39,8 +41,13 @@ def pool(sandbox, release):
     return Pool(release)
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "soak: runs for about seven minutes")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: not item.get_closest_marker("soak"))  # The longest starts first.
     for item in items:
         if item.path.is_relative_to(Path(__file__).parent):
             item.add_marker(pytest.mark.live)
@@ -77,8 +84,9 @@ def _run_in_sandbox(item):
     with tempfile.TemporaryFile() as channel:
 
         def run():
-            signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"still running after {TIME_LIMIT} s"))
-            signal.alarm(TIME_LIMIT)
+            limit = 2 * TIME_LIMIT if item.get_closest_marker("soak") else TIME_LIMIT
+            signal.signal(signal.SIGALRM, lambda *_: pytest.fail(f"still running after {limit} s"))
+            signal.alarm(limit)
             # Naming the parent as next leaves the wider fixtures, which the fork only borrows, standing.
             reports = runtestprotocol(item, log=False, nextitem=item.parent)
             pickle.dump([config.hook.pytest_report_to_serializable(config=config, report=r) for r in reports], channel)

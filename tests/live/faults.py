@@ -14,7 +14,7 @@ UDP_UPDATES = {"UPDATE_COLLECTOR_WITH_TCP": False, "SEC_DEFAULT_CRYPTO_METHODS":
 # For `pool.start`. Default pools never enter Matched; a 25.14 startd crashes on a match notice by UDP.
 MATCH_NOTICES = {"NEGOTIATOR_INFORM_STARTD": True, "MATCH_TIMEOUT": 3600, "WANT_UDP_COMMAND_SOCKET": False}
 # For `pool.add_schedd`: leaves time between claiming a slot and activating it.
-SLOW_STARTS = {"JOB_START_COUNT": 1, "JOB_START_DELAY": 3}
+SLOW_STARTS = {"JOB_START_COUNT": 1, "JOB_START_DELAY": 5}
 
 
 def lose_some_updates(startd):
@@ -103,17 +103,22 @@ def stall_activations(startd, schedd, jobs=4):
     Needs a schedd with SLOW_STARTS, and a startd with that many free CPUs.
     """
     _require(schedd, SLOW_STARTS)
-    claimed_before, started_before = map(startd.log().count, ("Request accepted.", "Idle -> Busy"))
+
+    def claimed():
+        return [slot["Activity"] for slot in startd.slots("Activity", constraint='State == "Claimed"')]
+
+    before = claimed()
     cluster = schedd.submit(jobs, on=startd)
-    eventually(lambda: startd.log().count("Idle -> Busy") > started_before, every=0.1)
-    eventually(lambda: startd.log().count("Request accepted.") >= claimed_before + jobs, every=0.1)
+    eventually(
+        lambda: len(now := claimed()) >= len(before) + jobs and now.count("Busy") > before.count("Busy"), every=0.1
+    )
     startd.freeze()
     eventually(lambda: len(schedd.jobs("ProcId", constraint=f"ClusterId == {cluster} && JobStatus == 2")) == jobs)
     return startd.thaw
 
 
 def time_out_activations(startd, schedd, jobs=4):
-    """One burst, over in about 30 s, in which all activations but the first time out. It needs no cure."""
+    """One burst, over in about 35 s, in which all activations but the first time out. It needs no cure."""
 
     def timeouts():
         return schedd.log("ShadowLog").count("DCStartd::activateClaim: Failed")

@@ -14,6 +14,7 @@ from pathlib import Path
 CACHE = Path(os.environ.get("LIVE_CACHE", "/var/tmp/htcondor-exporter-live")).absolute()
 PACKAGES = ["condor", "prometheus", "prometheus-alertmanager"]
 HOST_TOOLS = {"patchelf": "patchelf", "nft": "nftables", "ip": "iproute2", "unshare": "util-linux", "mount": "mount"}
+FAKETIME = Path(f"/usr/lib/{platform.machine()}-linux-gnu/faketime/libfaketimeMT.so.1")
 # Debian's Alertmanager and amtool read their default templates from here, and nowhere else.
 TEMPLATES = Path("/usr/share/prometheus/alertmanager")
 PROGRAMS = {
@@ -90,7 +91,8 @@ def check_isolation():
 
 
 def _lacking_host_packages():
-    return [package for tool, package in HOST_TOOLS.items() if not shutil.which(tool)]
+    lacking = [package for tool, package in HOST_TOOLS.items() if not shutil.which(tool)]
+    return lacking if FAKETIME.exists() else [*lacking, "libfaketime"]
 
 
 def _has_templates():

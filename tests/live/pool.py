@@ -26,7 +26,7 @@ class Pool:
         self.collectors, self.schedds, self.startds = [], [], []
         self.negotiator = None
 
-    def start(self, *, collectors=1, negotiator=True, tokens=False, **settings):
+    def start(self, *, collectors=1, negotiator=True, tokens=False, shared_port=False, **settings):
         """Start the central manager. The settings hold for every daemon; with `tokens`, even READ needs an IDTOKEN."""
         machines = [_new_machine(f"cm{number + 1}") for number in range(collectors)]
         self.settings |= {"COLLECTOR_HOST": ",".join(f"{ip}:{PORT}" for _, ip in machines), **settings}
@@ -35,7 +35,10 @@ class Pool:
         self._configure(self.folder, "tools.pool.test", "127.0.0.1", {})
         if tokens:
             give_to_nobody(self.token(identity="nobody", authz=None).rename(self.folder / "tokens/pool"))
-        self.collectors = [self._launch(Collector, "collector", machine, {}, port=PORT) for machine in machines]
+        own = _sharing_a_port("COLLECTOR") if shared_port else {}
+        self.collectors = [
+            self._launch(Collector, "collector", m, own, port=PORT, master=shared_port) for m in machines
+        ]
         if negotiator:
             self.negotiator = self._launch(Daemon, "negotiator", machines[0], {})
         return self
@@ -49,11 +52,12 @@ class Pool:
         """What `--pool` takes: all collectors."""
         return self.settings["COLLECTOR_HOST"]
 
-    def add_schedd(self, name=None, *, epoch_history=True, **settings):
+    def add_schedd(self, name=None, *, epoch_history=True, shared_port=False, **settings):
         """Start a schedd on `ap1.pool.test`, ... and wait for its ad."""
         machine = _new_machine(name or f"ap{len(self.schedds) + 1}")
-        history = {"JOB_EPOCH_HISTORY": "$(SPOOL)/epoch" if epoch_history else ""}
-        schedd = self._launch(Schedd, "schedd", machine, history | settings)
+        own = {"JOB_EPOCH_HISTORY": "$(SPOOL)/epoch" if epoch_history else ""}
+        own |= _sharing_a_port("SCHEDD") if shared_port else {}
+        schedd = self._launch(Schedd, "schedd", machine, own | settings, master=shared_port)
         self.schedds.append(schedd)
         eventually(lambda: self.ads("schedd", "Name", constraint=f'Name == "{schedd.name}"'), f"the ad of {schedd}")
         return schedd
@@ -151,6 +155,10 @@ class Pool:
         own |= {"NETWORK_INTERFACE": ip, **self.settings, **settings}
         lines = "".join(f"{key} = {value}\n" for key, value in own.items())
         (folder / "condor_config").write_text(COMMON_CONFIG.read_text() + lines)
+
+
+def _sharing_a_port(daemon):
+    return {"DAEMON_LIST": f"MASTER {daemon}", "USE_SHARED_PORT": True}
 
 
 def _new_machine(name):

@@ -1,13 +1,16 @@
 """The exporter, and what stands behind it: Prometheus, Alertmanager and a webhook."""
 
+import contextlib
 import itertools
 import json
 import os
+import signal
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 import requests
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
@@ -36,6 +39,12 @@ class Metrics:
         assert len(found) <= 1, f"several series: {found}"
         return found[0].value if found else None
 
+    @property
+    def all_up(self):
+        """The pool is in sight, and every source answered when last asked."""
+        ups = [sample.value for sample in self.samples if sample.name.endswith("_up") and "warming" not in sample.name]
+        return self.value("htcondor_up") == 1 and all(ups)
+
     def by(self, label, name, /, **labels):
         """Values summed by one label, such as {"ep1.pool.test": 4.0}."""
         sums = {}
@@ -52,8 +61,12 @@ class Server(Process):
         self.url = f"http://{self.host}"
         super().__init__(folder, [*command, f"--web.listen-address={self.host}"], **options)
 
+    def launch(self):
+        """Start it without waiting."""
+        return super().start()
+
     def start(self):
-        super().start()
+        self.launch()
         eventually(self._ready, f"{self.command[0]} to be ready", every=0.2)
         return self
 
@@ -77,7 +90,7 @@ class Exporter(Server):
         self.state_dir = folder / "state"
         self.config_file = _write_yaml(folder / "config.yml", config or {})
         command = [EXPORTER, *(["--pool", pool.hosts] if pool else []), "--state.dir", self.state_dir]
-        command += ["--poll.interval", interval, "--config.file", self.config_file, *flags]
+        command += [*(["--poll.interval", interval] if interval else []), "--config.file", self.config_file, *flags]
         super().__init__(folder, command, env=os.environ | {"HOME": str(folder)} | (env or {}))
 
     def metrics(self):
@@ -87,6 +100,40 @@ class Exporter(Server):
 
     def value(self, name, /, **labels):
         return self.metrics().value(name, **labels)
+
+    def configure(self, config):
+        """Rewrite the config file; it takes effect at a reload."""
+        _write_yaml(self.config_file, config)
+
+    def reload(self):
+        self.signal(signal.SIGHUP)
+
+    def shows(self, name, value, /, **labels):
+        """The first scrape in which the series has this value. None is no series, while every source answers."""
+
+        def scrape():
+            metrics = self.metrics()
+            assert metrics.value(name, **labels) == value, metrics.select(name)
+            assert value is not None or metrics.all_up
+            return metrics
+
+        return eventually(scrape, f"{name}{labels or ''} to be {value}")
+
+    def logs(self, *phrases):
+        """Wait for one line of its log that has all these phrases."""
+        return eventually(
+            lambda: [line for line in self.log().splitlines() if all(phrase in line for phrase in phrases)],
+            f"a log line with {phrases}",
+        )
+
+    def parts(self, name):
+        """Its living processes of one kind: `engine`, `nursery` or `worker`."""
+        found = []
+        for process in self.descendants():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if process.name() == f"htcx-{name}" and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
+        return found
 
     def after_polls(self, count):
         """The metrics once `count` more polls have ended."""

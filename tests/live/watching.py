@@ -1,0 +1,68 @@
+"""What the tests of a serving exporter share."""
+
+import contextlib
+
+import psutil
+
+from tests.live.waiting import eventually, throughout
+
+FAULT_SERIES = (
+    *("machine_status", "machine_diagnosis", "machine_update_loss_ratio", "machine_dynamic_slots_unadvertised"),
+    *("slot_dwell_seconds", "slot_claims", "machine_ghost_jobs", "machine_stalled_activations"),
+    *("machine_recent_activation_failures", "machine_recent_start_failures", "machine_recent_quick_exits"),
+)
+
+
+def no_warm_up(**thresholds):
+    """A config for a pool whose collector has only just started."""
+    return {"thresholds": {"collector_warmup": "0s", **thresholds}}
+
+
+def accused(metrics):
+    """The machines that have any fault's series."""
+    return {sample.labels["machine"] for name in FAULT_SERIES for sample in metrics.select(f"htcondor_{name}")}
+
+
+def statuses(metrics):
+    return {sample.labels["machine"]: sample.labels["status"] for sample in metrics.select("htcondor_machine_status")}
+
+
+def in_sight(exporter, machines):
+    """Wait until every source answers and this many machines are present."""
+
+    def scrape():
+        metrics = exporter.metrics()
+        assert metrics.all_up
+        assert metrics.by("status", "htcondor_machines").get("present", 0) == machines
+        return metrics
+
+    return eventually(scrape)
+
+
+def while_answering(exporter, check, kind, name, answers=4):
+    """Assert `check(metrics)` of every scrape, until that source has given this many more answers."""
+    stamps = set()
+
+    def holds():
+        metrics = exporter.metrics()
+        stamps.add(round(metrics.value(f"htcondor_{kind}_last_success_timestamp_seconds", **{kind: name}) or 0))
+        assert check(metrics), metrics.text
+        return True
+
+    throughout(holds, until=lambda: len(stamps - {0}) > answers)
+
+
+def exporter_processes():
+    """Every living process of an exporter in this namespace, orphans included."""
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            words = " ".join(process.cmdline())
+            if "--web.listen-address" in words or "htcondor_exporter.serving" in words:
+                found.append(process)
+    return found
+
+
+def made_up_slot(machine, **attributes):
+    ad = {"MyType": "Machine", "Name": f"slot1@{machine}", "Machine": machine, "MyAddress": "<127.0.0.1:9>"}
+    return ad | {"State": "Unclaimed", "Activity": "Idle", "Cpus": 1, "DaemonStartTime": 1, **attributes}
