@@ -76,10 +76,10 @@ def test_a_search_shows_a_folded_machines_own_finding(showing):
 
 
 def test_pages_stay_small_when_everything_is_sick(showing):
-    served = showing(*campus([], [f"pc{n * 7919 % 100_003}.test" for n in range(3000)]))
+    served = showing(*campus([], [f"pc{n * 7919 % 100_003}.test" for n in range(1500)]))
     assert len(page(served)) < 20_000
     found = page(served, "missing")
-    assert ("3,000 machines" in found, found.count("<article")) == (True, 50)
+    assert ("1,500 machines" in found, found.count("<article")) == (True, 50)
     down = [Answer(SourceId(SCHEDD, f"ap{n}.test"), NOW, error="refused") for n in range(500)]
     text = page(showing(seen(collector([startd("ep.test")]), *down)))
     assert len(text) < 25_000

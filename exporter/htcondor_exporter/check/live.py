@@ -8,20 +8,16 @@ from msgspec.structs import replace
 
 from htcondor_exporter import clock
 from htcondor_exporter.check import Look
+from htcondor_exporter.check.past import between_looks, first_memory, read_roster, with_remembered_inventories
 from htcondor_exporter.config import Config
-from htcondor_exporter.config.inventory import InventorySettings
-from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.answers import PROBES
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.output.gaps import Gap
 from htcondor_exporter.polling.demo_poller import DemoPoller
 from htcondor_exporter.polling.poller import Batch, Poller
 from htcondor_exporter.polling.preflight import check_files, with_pool
-from htcondor_exporter.roster import read_current
 from htcondor_exporter.signals.advice import count
-from htcondor_exporter.state.advance import Memory, advance
-from htcondor_exporter.state.store import RosterStore, roster_path
+from htcondor_exporter.state.advance import advance
 
 Progress = Callable[[str], None]
 
@@ -48,9 +44,9 @@ class _Visit:
     def __init__(self, poller: Poller, config: Config, probe_seconds: float, progress: Progress) -> None:
         self._poller, self._progress, self._probe_seconds = poller, progress, probe_seconds
         self._asking = config
-        roster, self._gaps = _read_roster(config)
-        roster, self._judging, self._basis = _with_remembered_inventories(roster, self._asking)
-        self._memory = Memory(roster, patient=False)
+        roster, self._gaps = read_roster(config)
+        roster, self._judging, self._basis = with_remembered_inventories(roster, self._asking)
+        self._memory = first_memory(roster, config, clock.now())
         self._probed: set[str] = set()
         self._probing_since: float | None = None
 
@@ -70,6 +66,7 @@ class _Visit:
             self._progress("Looking again")
             pause = _CONFIRMING_PAUSE_SECONDS if self._memory.sightings else _PAUSE_SECONDS
             time.sleep(max(0, first_look + pause - clock.now()))
+            self._memory = between_looks(self._memory, clock.now())
             for batch, _ in self._poller.poll(self._memory, self._asking):  # it waits for no source that has failed
                 self._take(batch)
         pool = replace(self._memory.pool, clock_step=clock.step())
@@ -110,22 +107,3 @@ class _Visit:
 def _no_negotiator(pool: Pool, config: Config) -> Iterator[Gap]:
     if pool.visible and config.overview.daemons and not pool.negotiators:
         yield Gap("no negotiator is advertised; if the pool should have one, it is gone")
-
-
-def _read_roster(config: Config) -> tuple[Roster, list[Gap]]:
-    try:
-        return read_current(RosterStore(roster_path(config))), []
-    except InputError as error:
-        return Roster(), [Gap(f"missing machines cannot be seen without the roster: {error}", blinding=True)]
-
-
-def _with_remembered_inventories(roster: Roster, config: Config) -> tuple[Roster, Config, str]:
-    """Given no inventory, use the exporter's last lists: without them, machines in maintenance would be missing."""
-    if config.inventories or not roster.inventories:
-        return roster, config, ""
-    copies = {InventorySettings(f"roster-{number}"): hosts for number, hosts in enumerate(roster.inventories.values())}
-    return (
-        replace(roster, inventories={settings.name: hosts for settings, hosts in copies.items()}),
-        replace(config, inventories=tuple(copies)),
-        f"The inventory is the roster's copy of {', '.join(roster.inventories)}.",
-    )

@@ -54,10 +54,12 @@ class SortedAds:
 
 
 def _kind(ad: Ad) -> str:
-    if my_type := ad.text("MyType").lower():
-        return _KINDS.get(my_type, "other")
+    if (my_type := ad.text("MyType").strip().lower()) in _KINDS:
+        return _KINDS[my_type]
     if ad.has("State") or ad.has("Activity"):  # before jobs, since a claimed slot names its job
         return "slot"
+    if my_type:
+        return "other"
     if ad.has("STARTD_StartTime"):
         return "master"
     if ad.has("TotalRunningJobs") or any(map(ad.has, _COUNTERS)):

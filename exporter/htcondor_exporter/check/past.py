@@ -1,0 +1,56 @@
+"""What `check` takes over from the exporter's roster."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.inventory import InventorySettings
+from htcondor_exporter.config.settings import STANDING_POLLS
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.output.gaps import Gap
+from htcondor_exporter.roster import read_current
+from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.state.store import RosterStore, roster_path
+
+
+def read_roster(config: Config) -> tuple[Roster, list[Gap]]:
+    try:
+        return read_current(RosterStore(roster_path(config))), []
+    except InputError as error:
+        return Roster(), [Gap(f"missing machines cannot be seen without the roster: {error}", blinding=True)]
+
+
+def with_remembered_inventories(roster: Roster, config: Config) -> tuple[Roster, Config, str]:
+    """Given no inventory, use the exporter's last lists: without them, machines in maintenance would be missing."""
+    if config.inventories or not roster.inventories:
+        return roster, config, ""
+    copies = {InventorySettings(f"roster-{number}"): hosts for number, hosts in enumerate(roster.inventories.values())}
+    return (
+        replace(roster, inventories={settings.name: hosts for settings, hosts in copies.items()}),
+        replace(config, inventories=tuple(copies)),
+        f"The inventory is the roster's copy of {', '.join(roster.inventories)}.",
+    )
+
+
+def first_memory(roster: Roster, config: Config, now: float) -> Memory:
+    """Alone, `check` takes any trouble for an old one. But what a serving exporter has not yet marked is new.
+
+    That also keeps to the exporter's warm-up, which may last longer than one look can tell.
+    """
+    is_served = now - max(roster.collectors.values(), default=0) <= STANDING_POLLS * config.poll.interval
+    present = [name for name, record in roster.machines.items() if is_served and record.status == "present"]
+    return Memory(_with_new_graces(roster, present, now), patient=False)
+
+
+def between_looks(memory: Memory, now: float) -> Memory:
+    """A trouble that begins after the first look is new too."""
+    present = [name for name, machine in memory.pool.machines.items() if machine.status == "present"]
+    return replace(memory, roster=_with_new_graces(memory.roster, present, now))
+
+
+def _with_new_graces(roster: Roster, names: Iterable[str], now: float) -> Roster:
+    records = {name: roster.machines[name] for name in names if name in roster.machines}
+    renewed = {name: replace(r, away_since=now, short_since=r.short_since or now) for name, r in records.items()}
+    return replace(roster, machines=roster.machines | renewed)
