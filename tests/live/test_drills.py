@@ -26,14 +26,22 @@ def test_missing_machines():
     page = drill.message("HTCondorSlotsMissing", "drill")
     assert page.receiver == "pager"
     assert "lost 60% of its capacity, on 3 machines" in page.text
-    assert re.search(r"Slots: 10 expected, \d+ advertised, 4 fresh", page.text)
-    assert f"{unheard.machine}, {also_unheard.machine}, {unplugged.machine}." in page.text
-    assert "Known to be alive: 2." in page.text
-    assert "(updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true" in page.text
-    assert "(host_unreachable)" in page.text
-    eventually(lambda: len(drill.firing("HTCondorMachineMissing")) == 3)
+    assert "Slots: 10 expected" in page.text
+    assert re.search(
+        r"\((updates_not_arriving|host_unreachable)\)\. (Set UPDATE_COLL|Check the machine's power)", page.text
+    )
 
-    # It takes as long for a blind exporter to page as for an alert with no series to end, and the wait is two of those.
+    # The page may go out as the first of the three turns stale. The alert's text then grows to cover them all.
+    eventually(lambda: len(drill.firing("HTCondorMachineMissing")) == 3)
+    for words in (
+        "Slots: 10 expected, 4 advertised, 4 fresh.",
+        "(updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true",
+        "(host_unreachable). Known to be alive: 2.",
+        f"{unheard.machine}, {also_unheard.machine}, {unplugged.machine}.",
+    ):
+        eventually(lambda words=words: words in drill.firing("HTCondorSlotsMissing")[0]["annotations"]["description"])
+
+    # Fourteen polls outlast `keep_firing_for`, so only the rules' hold can keep the alerts firing.
     thaw = faults.hang(pool.collector)
     drill.message("HTCondorCollectorUnreachable", pool.hosts)
     blind_for = drill.exporter.value("htcondor_polls_total") + 14
@@ -105,7 +113,7 @@ def _update_by_tcp(startd):
 def test_hung_startd():
     pool = Pool(OLD).start(**faults.MATCH_NOTICES)
     schedd, _, hung = pool.add_schedd(), pool.add_startd(), pool.add_startd(cpus=54, shared_port=True)
-    drill = Drill(pool, matched=9, dwell_report=3, ad_stale=60)
+    drill = Drill(pool, matched=20, dwell_report=3, ad_stale=60)
     restart = faults.stick_in_matched(hung, schedd, frozen=True)
 
     ticket = drill.message("HTCondorSlotStuckMatched", hung.machine)
@@ -191,7 +199,9 @@ def test_activation_failures(release, method):
 
     ticket = drill.message("HTCondorMachineActivationFailures", big.machine)
     assert ticket.receiver == "tickets"
-    assert int(re.search(r"(\d+) failed: [^.]*\(timed_out_or_refused\)", ticket.text)[1]) >= 5
+    assert int(re.search(r"(\d+) activations have recently failed", ticket.text)[1]) >= 5
+    # The queue forgets a job's reason when it starts again, which may be before the next poll.
+    assert "(timed_out_or_refused)" in ticket.text or (method == "queue" and "(unknown)" in ticket.text)
     assert "JOB_START_DELAY" in ticket.text
     page = drill.message("HTCondorActivationFailures", schedd.name)
     assert page.receiver == "pager"

@@ -1,0 +1,49 @@
+"""The runbooks as text. Their commands are run in tests/live/test_runbook_commands.py."""
+
+import re
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+import pytest
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.settings import Group
+from htcondor_exporter.model.roster import Cause
+from htcondor_exporter.model.schedd import Reason
+from htcondor_exporter.web.runbooks import FOLDER, runbook_page
+
+TEXTS = {file.name: file.read_text() for file in sorted(FOLDER.glob("*.md"))}
+each_runbook = pytest.mark.parametrize("name", TEXTS)
+
+
+@each_runbook
+def test_it_has_the_common_shape(name):
+    assert re.findall(r"^##? (.*)", TEXTS[name], re.MULTILINE) == [
+        name.removesuffix(".md"),
+        *("Cost", "Confirm", "Cure", "When it is harmless"),
+    ]
+
+
+@each_runbook
+def test_its_links_lead_somewhere(name):
+    for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", TEXTS[name]):
+        assert (file or name) in TEXTS
+        assert not anchor or f'id="{anchor}"' in runbook_page(file or name).plain.decode()
+
+
+@each_runbook
+def test_the_settings_that_it_names_exist(name):
+    for section, key in re.findall(r"`([a-z_]+)\.([a-z_]+)`", TEXTS[name]):
+        settings = Group("any") if section == "groups" else getattr(Config(), section)
+        assert key in msgspec.structs.asdict(settings), f"{section}.{key}"
+
+
+def test_each_cause_and_reason_has_its_cure():
+    assert all(f"### {cause}\n" in TEXTS["HTCondorMachineMissing.md"] for cause in get_args(Cause))
+    assert all(f"| `{reason}` |" in TEXTS["HTCondorMachineActivationFailures.md"] for reason in get_args(Reason))
+
+
+def test_the_docs_lead_to_the_same_files():
+    docs = Path(__file__).parents[1] / "docs/runbooks"
+    assert {file.name: file.read_text() for file in docs.glob("*.md")} == TEXTS
