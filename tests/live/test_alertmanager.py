@@ -181,7 +181,7 @@ def test_two_thousand_machines_falling_silent_make_one_page_and_no_ticket(releas
     polls = [expose(poll.samples).text for poll in replay(THOUSANDS_SILENT) if poll.findings]
     alertmanager, inbox = start(release, speed_up=10)
     pages = [polls[0]]
-    prometheus = Prometheus(release, [serve(pages)], rules=[PACK], alertmanager=alertmanager, interval="5s").start()
+    Prometheus(release, [serve(pages)], rules=[PACK], alertmanager=alertmanager, interval="15s").start()
 
     def held():
         return alertmanager.get("/api/v2/alerts", filter="alertname=HTCondorMachineAdStale").json()
@@ -189,7 +189,6 @@ def test_two_thousand_machines_falling_silent_make_one_page_and_no_ticket(releas
     eventually(lambda: messages(inbox))
     pages.append(polls[-1])
     eventually(lambda: len(held()) == 2000, every=3)
-    prometheus.stop()
     post(alertmanager, alert("GhostJobs", **NODE))  # its ticket is due after any of theirs
     eventually(lambda: len(messages(inbox)) >= 2)
 

@@ -4,7 +4,8 @@ import math
 from urllib.parse import parse_qs, urlsplit
 
 from htcondor_exporter.rules import ALERTS, Site, rule_file
-from tests.rules.cases import AP, CASES, CM1, CM2, HEALTHY, NODE, STALE
+from tests.rules.case import AP, CM1, CM2, HEALTHY, NODE, STALE
+from tests.rules.cases import CASES
 from tests.rules.generate import SETTLE, scrapes
 from tests.rules.promtool import FOLDER, PACK, alerts_at, firings, input_series, promtool, series
 

@@ -9,7 +9,8 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.metrics import PREFIX
 from htcondor_exporter.rules import Site, rule_file
 from htcondor_exporter.signals import thresholds
-from tests.rules.cases import CASES, EXPORTER
+from tests.rules.case import EXPORTER
+from tests.rules.cases import CASES
 from tests.rules.promtool import FOLDER, PACK, input_series, scrape_of, series
 
 SETTLE = 4  # polls after which the exporter's silence about a fault is believed
