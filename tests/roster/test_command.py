@@ -19,7 +19,9 @@ def make_store(folder, pool):
     machines |= {"new\x1b": Record(listed=True, status="missing", cause="never_seen")}
     schedds = {"Jobs@ap.test": KnownSchedd(ScheddLocation("Jobs@ap.test", "<192.0.2.1:9618>", ""), heard)}
     store = RosterStore(roster_path(Config(pool=pool, state_dir=folder)))
-    store.write(Roster(machines, schedds=schedds, collectors={pool: heard}), (), heard)
+    store.write(
+        Roster(machines, schedds=schedds, collectors={pool: heard}, negotiators={"match.test": heard}), (), heard
+    )
     return store
 
 
@@ -40,7 +42,7 @@ def test_the_table(store, roster):
     assert code == 0
     assert rows[1].startswith("lab01.a.test machine Labs missing startd_down 2 2 2h")
     assert rows[5] == r"new\x1b machine default missing never_seen - - never inventory"
-    assert rows[-1] == "7 machines (5 missing, 2 present), 1 schedd, 1 collector"
+    assert rows[-1] == "7 machines (5 missing, 2 present), 1 schedd, 1 negotiator, 1 collector"
 
 
 @pytest.mark.parametrize(
@@ -66,6 +68,11 @@ def test_forgetting_shows_at_once_and_leaves_the_entries_to_the_exporter(store, 
     assert roster("list", "--group", "labs", "--format", "names")[1] == "lab04.a.test\n"
     assert set(store.forget_requests()) == {"lab01.a.test", "lab02.a.test", "lab03.a.test", "Jobs@ap.test"}
     assert store.read() == before
+
+
+def test_forgetting_a_negotiator(store, roster):
+    assert roster("forget", "match")[1].startswith("Forgot 1 negotiator (match.test).")
+    assert "negotiator" not in roster("list")[1]
 
 
 def test_it_warns_of_what_will_come_back(store, roster):

@@ -39,9 +39,10 @@ def first_memory(roster: Roster, config: Config, now: float) -> Memory:
 
     That also keeps to the exporter's warm-up, which may last longer than one look can tell.
     """
-    is_served = now - max(roster.collectors.values(), default=0) <= STANDING_POLLS * config.poll.interval
+    polled = max(roster.collectors.values(), default=0)
+    is_served = now - polled <= STANDING_POLLS * config.poll.interval
     present = [name for name, record in roster.machines.items() if is_served and record.status == "present"]
-    return Memory(_with_new_graces(roster, present, now), patient=False)
+    return Memory(_with_new_graces(roster, present, polled), patient=False)
 
 
 def between_looks(memory: Memory, now: float) -> Memory:
@@ -50,7 +51,7 @@ def between_looks(memory: Memory, now: float) -> Memory:
     return replace(memory, roster=_with_new_graces(memory.roster, present, now))
 
 
-def _with_new_graces(roster: Roster, names: Iterable[str], now: float) -> Roster:
+def _with_new_graces(roster: Roster, names: Iterable[str], since: float) -> Roster:
     records = {name: roster.machines[name] for name in names if name in roster.machines}
-    renewed = {name: replace(r, away_since=now, short_since=r.short_since or now) for name, r in records.items()}
+    renewed = {name: replace(r, away_since=since, short_since=r.short_since or since) for name, r in records.items()}
     return replace(roster, machines=roster.machines | renewed)
