@@ -90,7 +90,7 @@ def _describe(claims: Sequence[Claim]) -> list[str]:
     lines = []
     for claim in ordered[:_MOST_LISTED]:
         running = "" if claim.seconds is None else f", running for {humanize(claim.seconds)}"
-        role = {True: "holds the slot", False: "a ghost", None: "no slot ad to compare with"}[claim.holds_slot]
+        role = {True: "holds the slot", False: "a ghost", None: "no claim to compare with"}[claim.holds_slot]
         job = f"{claim.job.cluster}.{claim.job.proc}" if min(claim.job.cluster, claim.job.proc) >= 0 else "?"
         lines.append(f"job {job} of {claim.schedd}{running}: {role}")
     return lines + ([f"and {len(ordered) - _MOST_LISTED:,} more"] if ordered[_MOST_LISTED:] else [])
