@@ -6,6 +6,7 @@ from typing import Any
 
 import classad2
 
+_NO_TARGET = classad2.ClassAd()  # without one, `MY.` resolves only once htcondor2 has been imported
 _LONGEST_TEXT = 1000
 _LARGEST_NUMBER = 2.0**62
 _OUTERMOST = re.compile(r"(?<![\w.])(?:(?:my|target)\.)?([a-z_]\w*)", re.IGNORECASE)  # of MY.Stats.Count, Stats
@@ -26,7 +27,7 @@ class Ad:
     def value(self, attribute: str) -> Any:
         try:
             value = self.classad[attribute]
-            return value.eval(self.classad) if type(value) is classad2.ExprTree else value
+            return value.eval(self.classad, _NO_TARGET) if type(value) is classad2.ExprTree else value
         except KeyError:
             return None
         except (ValueError, SystemError, OverflowError) as error:
@@ -64,7 +65,7 @@ class Ad:
     def evaluate(self, expression: str | None) -> bool | float | str | None:
         """None for no expression, and for a result that is undefined, an error, a list or an ad."""
         try:
-            value = _parsed(expression).eval(self.classad) if expression else None
+            value = _parsed(expression).eval(self.classad, _NO_TARGET) if expression else None
         except (ValueError, SystemError, OverflowError) as error:
             value = _salvage(error)
         return value if type(value) in (bool, int, float, str) else None
