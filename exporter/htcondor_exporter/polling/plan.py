@@ -1,8 +1,9 @@
 """What to ask, given what is remembered and what has just been answered. Pure."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.inventory import InventorySettings
@@ -28,17 +29,19 @@ _UNKNOWN_SIZE = 100_000
 _NEVER_ASKED = Source(up=True)
 
 
-@dataclass
 class Plan:
-    """One poll's questions."""
+    """One poll's questions. It outlives the memory that it is made from, so it keeps none of the large answers."""
 
-    memory: Memory
-    config: Config
-    started: float
-
-    def __post_init__(self) -> None:
-        known = self.memory.roster.schedds.values()
-        self._schedds = {s.location.name: s.location for s in known if self.config.schedds.wants(s.location.name)}
+    def __init__(self, memory: Memory, config: Config, started: float) -> None:
+        self.config, self.started = config, started
+        pool, known = memory.pool, memory.roster.schedds.values()
+        self._schedds = {s.location.name: s.location for s in known if config.schedds.wants(s.location.name)}
+        self._offsets = {name: state.offset for name, state in pool.collectors.items()}
+        self._clock_step = pool.clock_step
+        self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.standing(SCHEDD).items()}
+        for name, ads in pool.standing(COLLECTOR).items():
+            self._sizes[SourceId(COLLECTOR, name)] = sum(len(s.slots) + len(s.dynamic) for s in ads.startds)
+        self._sources = {key: replace(s, body=None) if key in self._sizes else s for key, s in pool.sources.items()}
 
     def opening(self) -> list[Question]:
         """Remembered schedds are asked beside the collectors, and whoever has waited longest goes first."""
@@ -66,7 +69,7 @@ class Plan:
         return location.address != known.address and location.heard >= known.heard
 
     def _last(self, kind: str, name: str) -> Source:
-        return self.memory.pool.sources.get(SourceId(kind, name), _NEVER_ASKED)
+        return self._sources.get(SourceId(kind, name), _NEVER_ASKED)
 
     def _common(self, kind: str, name: str) -> dict[str, Any]:
         """No poll waits for a source that failed last time."""
@@ -75,18 +78,16 @@ class Plan:
         return {"name": name, "deadline": deadline, "failed_before": failed, "background": failed}
 
     def _collector(self, name: str) -> Question:
-        last, state = self._last(COLLECTOR, name).body, self.memory.pool.collectors.get(name)
         return CollectorQuestion(
             **self._common(COLLECTOR, name),
-            expected_ads=sum(len(s.slots) + len(s.dynamic) for s in last.startds) if last else _UNKNOWN_SIZE,
+            expected_ads=self._sizes.get(SourceId(COLLECTOR, name), _UNKNOWN_SIZE),
             expressions=self.config.expressions,
-            offset=state.offset if state else self.memory.pool.clock_step,
+            offset=self._offsets.get(name, self._clock_step),
             negotiators=self.config.overview.daemons,
         )
 
     def _queue(self, location: ScheddLocation) -> Question:
-        last = self._last(SCHEDD, location.name).body
-        size = max(location.running_jobs, len(last.jobs) if last else 0)
+        size = max(location.running_jobs, self._sizes.get(SourceId(SCHEDD, location.name), 0))
         count_jobs = self.config.overview.jobs or self.config.overview.holds
         return QueueQuestion(
             **self._common(SCHEDD, location.name), expected_ads=size, location=location, count_jobs=count_jobs

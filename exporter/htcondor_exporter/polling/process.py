@@ -1,6 +1,7 @@
 """What every child process needs: to end with its parent, and to exchange messages."""
 
 import ctypes
+import gc
 import os
 import signal
 import socket
@@ -9,6 +10,7 @@ import struct
 LENGTH = struct.Struct("!Q")  # comes before each message
 
 _PR_SET_PDEATHSIG, _PR_SET_NAME = 1, 15
+_M_MXFAST = 1
 _libc = ctypes.CDLL(None)
 
 
@@ -21,6 +23,13 @@ def become_child(parent: int, name: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def prepare_for_large_answers() -> None:
+    """Each is millions of small objects with no cycles, which garbage collection and glibc's fast bins slow down."""
+    gc.disable()
+    if hasattr(_libc, "mallopt"):
+        _libc.mallopt(_M_MXFAST, 0)
 
 
 def release_memory() -> None:

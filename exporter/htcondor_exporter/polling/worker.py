@@ -14,7 +14,7 @@ from htcondor_exporter import clock
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.answers import Answer
 from htcondor_exporter.polling.nursery import Nursery
-from htcondor_exporter.polling.process import receive, release_memory, send
+from htcondor_exporter.polling.process import prepare_for_large_answers, receive, release_memory, send
 from htcondor_exporter.sources.condor import use_token
 from htcondor_exporter.sources.question import Question, SourceError
 from htcondor_exporter.sources.token import Token
@@ -31,7 +31,7 @@ _TRANSFER_SECONDS = 5
 
 def work(channel: socket.socket) -> None:
     """The child's side."""
-    gc.disable()  # an answer is millions of small objects, and no cycles
+    prepare_for_large_answers()
     with contextlib.suppress(EOFError, ConnectionError):
         if credentials := pickle.loads(receive(channel)):
             use_token(*credentials)

@@ -7,8 +7,8 @@ from typing import Any
 import classad2
 
 _NO_TARGET = classad2.ClassAd()  # without one, `MY.` resolves only once htcondor2 has been imported
-_LONGEST_TEXT = 1000
-_LARGEST_NUMBER = 2.0**62
+LONGEST_TEXT = 1000
+LARGEST_NUMBER = 2.0**62
 _OUTERMOST = re.compile(r"(?<![\w.])(?:(?:my|target)\.)?([a-z_]\w*)", re.IGNORECASE)  # of MY.Stats.Count, Stats
 
 
@@ -35,7 +35,7 @@ class Ad:
 
     def text(self, attribute: str) -> str:
         value = self.value(attribute)
-        return value[:_LONGEST_TEXT] if type(value) is str else ""
+        return value[:LONGEST_TEXT] if type(value) is str else ""
 
     def required_text(self, attribute: str) -> str:
         if text := self.text(attribute):
@@ -45,7 +45,7 @@ class Ad:
     def number(self, attribute: str, default: float = 0) -> float:
         """Negative numbers and NaN give the default too: we read only counts, sizes and moments."""
         value = self.value(attribute)
-        return value if type(value) in (int, float) and 0 <= value < _LARGEST_NUMBER else default
+        return value if type(value) in (int, float) and 0 <= value < LARGEST_NUMBER else default
 
     def integer(self, attribute: str, default: int = 0) -> int:
         return int(self.number(attribute, default))

@@ -4,16 +4,28 @@ import zlib
 
 from htcondor_exporter.model.schedd import Activations, Job, Outcome, Reason, Run
 from htcondor_exporter.sources.ads import Ad, UnusableAd
+from htcondor_exporter.sources.rows import Integer, Number, Row, RowReader, Text
 from htcondor_exporter.sources.slot_ads import claim_number
 
 RUNNING_STATUSES = (2, 6, 7)  # running, transferring output, suspended
 
 # Grid, local and scheduler universe jobs hold no claim.
 RUNNING = "PublicClaimId =!= undefined && (JobStatus == 2 || JobStatus == 6 || JobStatus == 7)"
-JOB_ATTRIBUTES = (
-    *("ClusterId", "ProcId", "RemoteHost", "PublicClaimId", "ShadowBday", "JobCurrentStartExecutingDate"),
-    *("RemotePool", "RemoteHosts"),
-)
+
+
+class _RunningJob(Row):
+    ClusterId: Integer = -1
+    ProcId: Integer = -1
+    RemoteHost: Text = ""
+    PublicClaimId: Text = ""
+    ShadowBday: Number = 0
+    JobCurrentStartExecutingDate: Number = 0
+    RemotePool: Text = ""
+    RemoteHosts: Text = ""
+
+
+_RUNNING_JOBS = RowReader(_RunningJob)
+JOB_ATTRIBUTES = _RUNNING_JOBS.attributes
 
 _RUN_ATTRIBUTES = (
     *("ClusterId", "ProcId", "NumShadowStarts", "Owner", "RemotePool", "VacateReasonCode"),
@@ -51,16 +63,20 @@ def read_activations(schedd_ad: Ad, prefix: str = "") -> Activations:
 
 
 def read_job(ad: Ad, offset: float) -> Job:
-    claim_id, born = ad.text("PublicClaimId"), ad.number("ShadowBday")
+    row = _RUNNING_JOBS.read(ad)
+    if row.ClusterId < 0 or row.ProcId < 0 or not row.RemoteHost:
+        raise UnusableAd("ClusterId, ProcId or RemoteHost")
+    claim_id, born, executing = row.PublicClaimId, row.ShadowBday, row.JobCurrentStartExecutingDate
     return Job(
-        *_job_id(ad),
-        ad.required_text("RemoteHost"),
+        row.ClusterId,
+        row.ProcId,
+        row.RemoteHost,
         claim_id[1 : claim_id.find(">")].partition("?")[0].rpartition(":")[0],
         claim_number(claim_id),
         born - offset if born else 0.0,
-        executing=ad.number("JobCurrentStartExecutingDate") >= max(born, 1),
-        flocked=ad.has("RemotePool"),
-        parallel=ad.has("RemoteHosts"),
+        executing=executing > 0 and executing >= born,
+        flocked=row.RemotePool != "",
+        parallel=row.RemoteHosts != "",
     )
 
 

@@ -21,12 +21,22 @@ from htcondor_exporter.model.collector import (
     startd_name,
 )
 from htcondor_exporter.sources.ads import Ad, UnusableAd, attributes_in
+from htcondor_exporter.sources.rows import Number, Row, RowReader, Text
 
 GLIDEIN_ATTRIBUTES = ("IS_GLIDEIN", "GLIDEIN_Site", "GLIDEIN_Name")
 
-# Most slots of a large pool are busy dynamic ones, and of those three attributes say all.
-BUSY_DYNAMIC = 'DynamicSlot =?= true && Activity =?= "Busy" && State =?= "Claimed"'
-BUSY_DYNAMIC_ATTRIBUTES = ("Name", "LastHeardFrom", "PublicClaimId")
+
+class _BusyDynamic(Row):
+    """Most slots of a large pool are busy dynamic ones, and of those three attributes say all."""
+
+    Name: Text = ""
+    LastHeardFrom: Number = 0
+    PublicClaimId: Text = ""
+
+
+_BUSY_DYNAMIC_SLOTS = RowReader(_BusyDynamic)
+BUSY_DYNAMIC_ATTRIBUTES = _BUSY_DYNAMIC_SLOTS.attributes
+BUSY_DYNAMIC = 'DynamicSlot =?= true && Activity =?= "Busy"'  # such a slot is Claimed
 
 _ATTRIBUTES = (
     *BUSY_DYNAMIC_ATTRIBUTES,
@@ -87,12 +97,10 @@ class SlotReader:
                 self.unusable += 1
 
     def add_busy_dynamic(self, ads: Iterable[Ad]) -> None:
-        for ad in ads:
-            name, stamp = ad.text("Name"), ad.number("LastHeardFrom")
-            if name and stamp:
-                self._add_dynamic(
-                    Slot(name, "Claimed", "Busy", stamp - self._offset, claim_number(ad.text("PublicClaimId")))
-                )
+        for row in map(_BUSY_DYNAMIC_SLOTS.read, ads):
+            if row.Name and row.LastHeardFrom:
+                heard = row.LastHeardFrom - self._offset
+                self._add_dynamic(Slot(row.Name, "Claimed", "Busy", heard, claim_number(row.PublicClaimId)))
             else:
                 self.unusable += 1
 
@@ -214,7 +222,7 @@ class SlotReader:
         """Give the dynamic slots of one name to the runs of that name, by the start time in their claims."""
         dynamic = self._dynamic.get(runs[0].name, {}).values()
         for startd in runs:
-            own = [slot for slot in dynamic if len(runs) == 1 or _run_of(slot, runs) is startd]
+            own = list(dynamic) if len(runs) == 1 else [slot for slot in dynamic if _run_of(slot, runs) is startd]
             if all(slot.children is None for slot in startd.slots):  # no parent's list will weed out an earlier run's
                 began = startd.run - startd.skew - self._offset
                 own = [slot for slot in own if slot.heard >= began - 1]

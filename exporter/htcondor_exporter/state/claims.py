@@ -19,13 +19,13 @@ def compare_claims(
 ) -> Claims:
     """`schedds` holds those whose answers stand."""
     slots = _Slots(startds)
-    jobs_on = Counter(job.slot for source in schedds.values() for job in source.body.jobs)
+    doubtful = _doubtful_slots(schedds, startds)
+    jobs = {name: [job for job in source.body.jobs if job.slot in doubtful] for name, source in schedds.items()}
+    jobs_on = Counter(job.slot for own in jobs.values() for job in own)
     sharing: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
     ghosts, stalled = [], []
     for schedd, source in schedds.items():
-        for job in source.body.jobs:
-            if jobs_on[job.slot] == 1 and slots.busy.get(job.slot) == job.claim:
-                continue
+        for job in jobs[schedd]:
             startd, slot = slots.of(job)
             # Old daemons name the partitionable slot for all its jobs, and a flocked job's slot may be another pool's.
             if (isinstance(slot, TopSlot) and slot.partitionable) or (job.flocked and not startd):
@@ -50,11 +50,16 @@ def compare_claims(
     return Claims(_duplicates(sharing), _distinct(ghosts), _distinct(stalled), tuple(_unadvertised(startds, confirm)))
 
 
+def _doubtful_slots(schedds: Mapping[str, Source], startds: Sequence[Startd]) -> set[str]:
+    """Nearly every job is alone on a busy slot that holds its claim. These are the slots of the others."""
+    busy = {slot.name: slot.claim for s in startds for slot in (*s.slots, *s.dynamic) if slot.activity != "Idle"}
+    return {
+        job.slot for source in schedds.values() for job in source.body.jobs if busy.pop(job.slot, None) != job.claim
+    }
+
+
 class _Slots:
     def __init__(self, startds: Sequence[Startd]) -> None:
-        self.busy = {
-            slot.name: slot.claim for s in startds for slot in (*s.slots, *s.dynamic) if slot.activity != "Idle"
-        }
         self._startds = defaultdict(list)
         for startd in startds:
             self._startds[startd.name].append(startd)

@@ -1,0 +1,50 @@
+import classad2
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.rows import Integer, Number, Row, RowReader, Text, drain
+
+
+class Thing(Row):
+    Name: Text = ""
+    Size: Number = 0
+    Count: Integer = -1
+
+
+THINGS = RowReader(Thing)
+VALUES = [
+    *('"plain"', '""', '"é😀"', r'"a\"b\\c\n"', r'"\377"', '"/Expr(1)/"', f'"{"x" * 1001}"'),
+    *("0", "7", "-7", "7.5", "7.0", "1e300", "4611686018427387904", 'real("NaN")', 'real("INF")', "0.1234567890123456"),
+    *("true", "undefined", "error", "1 + 2", 'strcat("a", "b")', "{1}", "[a = 1]", 'absTime("2020-01-01")'),
+]
+
+
+@given(st.dictionaries(st.sampled_from(["Name", "Size", "Count", "NAME", "size", "MyType"]), st.sampled_from(VALUES)))
+def test_a_row_holds_what_the_careful_readers_give(attributes):
+    assert_alike(";".join(f"{name} = {value}" for name, value in attributes.items()))
+
+
+@pytest.mark.parametrize("name", THINGS.attributes)
+def test_so_does_each_value_alone(name):
+    for value in VALUES:
+        assert_alike(f"{name} = {value}")
+
+
+def test_a_plain_ad_is_not_read_by_attribute(monkeypatch):
+    monkeypatch.delattr(Ad, "value")
+    row = THINGS.read(Ad(classad2.ClassAd({"Name": "a", "Size": 2, "MyType": "Job", "ServerTime": 5})))
+    assert (row.Name, row.Size, row.Count) == ("a", 2, -1)
+
+
+def test_draining_keeps_the_order_and_empties_the_list():
+    items = [1, 2, 3]
+    assert [(item, len(items)) for item in drain(items)] == [(1, 2), (2, 1), (3, 0)]
+
+
+def assert_alike(attributes):
+    ad = Ad(classad2.ClassAd(f"[{attributes}]"))
+    row = THINGS.read(ad)
+    assert (row.Name, row.Count) == (ad.text("Name"), ad.integer("Count", -1)), attributes
+    assert row.Size == pytest.approx(ad.number("Size"), rel=1e-12), attributes
