@@ -14,7 +14,9 @@ function problems(file, type, value, where) {
     checks.set(key, new Ajv({ strict: false, allErrors: true }).compile(schema));
   }
   const check = checks.get(key);
-  return check(value) ? [] : check.errors.map((e) => `${where}${e.instancePath} ${e.message} ${JSON.stringify(e.params)}`);
+  return check(value)
+    ? []
+    : check.errors.map((e) => `${where}${e.instancePath} ${e.message} ${JSON.stringify(e.params)}`);
 }
 
 function panelProblems({ type, title, options, fieldConfig }) {

@@ -158,7 +158,7 @@ def _exporter(board: Board) -> None:
     polls = graph(
         "Length of a poll",
         "Until its metrics were ready to serve. It should stay well below the poll interval.",
-        Line("{{instance}}", read("poll_duration_seconds", "instance"), "blue"),
+        Line("{{instance}}", read("poll_duration_seconds", "instance")),
         unit="s",
     )
     sources = graph(

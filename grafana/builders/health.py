@@ -88,7 +88,7 @@ def _stale(board: Board) -> None:
     lost = graph(
         "Updates lost",
         "The share of slot updates that each collector knows to be lost.",
-        Line("{{collector}}", f"{rate('_lost')} / ({rate('')} + {rate('_lost')} > 0)", "blue"),
+        Line("{{collector}}", f"{rate('_lost')} / ({rate('')} + {rate('_lost')} > 0)"),
         unit="percentunit",
     )
     board.row(_HEIGHT, (12, machines), (6, ages), (6, lost.interval("1m")))  # its counters move once a poll
@@ -112,7 +112,7 @@ def _stuck(board: Board) -> None:
             Line(state, f'max(htcondor_slot_dwell_max_seconds{{state="{state}"}}) / 60', colour)
             for state, colour in (("Claimed", "blue"), ("Preempting", "purple"), ("Matched", "orange"))
         ),
-        unit="m",
+        unit="suffix:min",
     )
     board.row(_HEIGHT - 2, (16, slots), (8, longest))
 
@@ -163,7 +163,7 @@ def _starts(board: Board) -> None:
     share = graph(
         "Failed share of activations",
         "For each schedd, within recent_window.",
-        Line("{{schedd}}", f"{failures} / ({attempts} > 0)", "blue"),
+        Line("{{schedd}}", f"{failures} / ({attempts} > 0)"),
         Line("Warning from", "max(htcondor_threshold_activation_failures_warning_ratio)", limit=True),
         unit="percentunit",
     )

@@ -28,7 +28,7 @@ def build() -> Board:
     board.row(5, (20, faults.machine_verdict(28)), (4, verdicts.data_age(28)))
     wrong = listing(
         "What is wrong",
-        "Every alert whose condition holds for this machine now.",
+        "Every alert whose condition holds for this machine now. The exporter serves their runbooks at /runbooks/.",
         f'{enclosed(raised(_ALERTS))} and on (machine) label_replace(vector(1), "machine", "$machine", "", "")',
         ("summary",),
         level(_ALERTS, "summary"),
@@ -59,7 +59,7 @@ def build() -> Board:
         "Each update takes it back to zero. A steady climb is a machine that has fallen silent.",
         _line("Age", "machine_ad_age_seconds / 60", "blue"),
         _limit("Stale from", "ad_stale_seconds / 60", "machine_slots_expected"),
-        unit="m",
+        unit="suffix:min",
     )
     story = graph(
         "Status and cause",
@@ -83,7 +83,7 @@ def build() -> Board:
         "Time in a passing state",
         "Its slots in Matched, Claimed/Idle or Preempting.",
         Line("{{slot}} {{state}}", read("slot_dwell_seconds / 60", "slot", "state"), "orange"),
-        unit="m",
+        unit="suffix:min",
     )
     claims = graph(
         "Duplicate claims and ghost jobs",

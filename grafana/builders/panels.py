@@ -85,6 +85,7 @@ def bars(title: str, description: str, *rows: Line, unit: str = "locale") -> bar
         .name_placement(option.BarGaugeNamePlacement.LEFT)
         .sizing(option.BarGaugeSizing.MANUAL)
         .max_viz_height(36)
+        .text(common.VizTextDisplayOptions().value_size(18))
     )
 
 
@@ -104,6 +105,8 @@ def graph(title: str, description: str, *lines: Line, unit: str = "locale", stac
         .legend(common.VizLegendOptions().show_legend(True))
         .tooltip(common.VizTooltipOptions().mode(option.TooltipDisplayMode.MULTI).sort(option.SortOrder.DESCENDING))
     )
+    if unit == "percentunit":
+        panel.axis_soft_max(0.01)  # else a line at zero gets an axis of 10,000%
     dashed = {"custom.lineStyle": {"fill": "dash", "dash": [8, 8]}, "color": fixed("text")}
     for number, line in enumerate(lines):
         if line.limit:

@@ -95,7 +95,7 @@ def pool_size(size: int) -> stat.Panel:
     demo = f"{enclosed(first('max(htcondor_demo)', 'max(last_over_time(htcondor_demo[1d]))'))} == 1"
     query = first(named(only_if(present, demo), "SIMULATED POOL"), named(present, "Machines"))
     about = "Machines that are present. The demo pool is labelled here as simulated."
-    panel = sign("Pool $pool", about, query, size, "suffix: present")
+    panel = sign("Pool $pool", about, query, size, "suffix:present")
     panel.override_by_name("SIMULATED POOL", settings({"color": fixed("dark-purple")}))
     return panel.mappings([worded({State.UNKNOWN: ("Unknown", GREY)})])
 
@@ -109,7 +109,7 @@ def _signal(
     state = first(severity(alerts), when(sure, State.OK), f"vector({State.UNSURE:d})")
     words = {each: each.name.lower() for each in State} | {State.OK: "OK", State.UNSURE: "seen"}
     looks: dict[State, dict[str, object]] = {
-        each: {"displayName": name, "unit": f"suffix: {word}"} for each, word in words.items()
+        each: {"displayName": name, "unit": f"suffix:{word}"} for each, word in words.items()
     }
     return link(_tile(title, about, known, state, size, looks), link_to("daemons" if alerts is OTHER else "health"))
 

@@ -8,7 +8,18 @@ data.standardTransformersRegistry.setInit(() =>
   [...new Set(transformers)].map((each) => ({ id: each.id, name: each.name, transformation: async () => each }))
 );
 
-const STANDARD = ['unit', 'min', 'max', 'decimals', 'displayName', 'color', 'noValue', 'thresholds', 'mappings', 'links'];
+const STANDARD = [
+  'unit',
+  'min',
+  'max',
+  'decimals',
+  'displayName',
+  'color',
+  'noValue',
+  'thresholds',
+  'mappings',
+  'links',
+];
 const number = (text) => Number(text.replace('Inf', 'Infinity'));
 
 function seriesFrames({ refId, result, legendFormat }, step) {
@@ -17,7 +28,13 @@ function seriesFrames({ refId, result, legendFormat }, step) {
     const points = values ?? [value];
     const fields = [
       { name: 'Time', type: 'time', config: { interval: step }, values: points.map(([time]) => time * 1000) },
-      { name: 'Value', type: 'number', labels: metric, config: { displayNameFromDS: name }, values: points.map(([, text]) => number(text)) },
+      {
+        name: 'Value',
+        type: 'number',
+        labels: metric,
+        config: { displayNameFromDS: name },
+        values: points.map(([, text]) => number(text)),
+      },
     ];
     return data.createDataFrame({ refId, fields });
   });
@@ -28,7 +45,11 @@ function tableFrames({ refId, result }, several) {
   const fields = [
     { name: 'Time', type: 'time', values: result.map(({ value }) => value[0] * 1000) },
     ...labels.map((name) => ({ name, type: 'string', values: result.map(({ metric }) => metric[name] ?? '') })),
-    { name: several ? `Value #${refId}` : 'Value', type: 'number', values: result.map(({ value }) => number(value[1])) },
+    {
+      name: several ? `Value #${refId}` : 'Value',
+      type: 'number',
+      values: result.map(({ value }) => number(value[1])),
+    },
   ];
   return [data.createDataFrame({ refId, fields })];
 }
@@ -46,7 +67,8 @@ function fieldOptions({ defaults, overrides }) {
       path: id.replace('custom.', ''),
       isCustom: id.startsWith('custom.'),
       process: id === 'displayName' ? data.displayNameOverrideProcessor : data.identityOverrideProcessor,
-      shouldApply: (field) => (['thresholds', 'min', 'max', 'decimals'].includes(id) ? field.type === 'number' : field.type !== 'time'),
+      shouldApply: (field) =>
+        ['thresholds', 'min', 'max', 'decimals'].includes(id) ? field.type === 'number' : field.type !== 'time',
     }))
   );
 }
@@ -70,5 +92,11 @@ export async function framesOf(panel, theme) {
 
 export function displayValues({ fieldConfig, options }, frames, theme) {
   const { reduceOptions } = options;
-  return data.getFieldDisplayValues({ fieldConfig, reduceOptions, data: frames, theme, replaceVariables: (text) => text });
+  return data.getFieldDisplayValues({
+    fieldConfig,
+    reduceOptions,
+    data: frames,
+    theme,
+    replaceVariables: (text) => text,
+  });
 }

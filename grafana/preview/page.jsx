@@ -13,7 +13,9 @@ const { GlobalStyles, PanelChrome } = require('@grafana/ui');
 const [SCREEN, MARGIN, HEADER, GAP, ROW, COLUMNS] = [1920, 16, 64, 8, 38, 24];
 const COLUMN = (SCREEN - 2 * MARGIN + GAP) / COLUMNS;
 const theme = createTheme({ colors: { mode: 'dark' } });
-const fonts = Object.entries({ 400: regular, 500: medium }).map(([weight, url]) => new FontFace('Inter', `url(${url})`, { weight }));
+const fonts = Object.entries({ 400: regular, 500: medium }).map(
+  ([weight, url]) => new FontFace('Inter', `url(${url})`, { weight })
+);
 const root = createRoot(document.getElementById('root'));
 
 function Cell({ panel, frames, timeRange }) {
@@ -25,7 +27,11 @@ function Cell({ panel, frames, timeRange }) {
       {panel.type === 'row' ? (
         <h5 style={{ lineHeight: `${height}px` }}>{panel.title}</h5>
       ) : (
-        <PanelChrome {...{ width, height }} title={panel.title} padding={['stat', 'table'].includes(panel.type) ? 'none' : 'md'}>
+        <PanelChrome
+          {...{ width, height }}
+          title={panel.title}
+          padding={['stat', 'table'].includes(panel.type) ? 'none' : 'md'}
+        >
           {(width, height) => <Panel {...{ panel, frames, width, height, timeRange }} />}
         </PanelChrome>
       )}
@@ -41,10 +47,14 @@ function Dashboard({ dashboard, frames }) {
   return (
     <ThemeContext.Provider value={theme}>
       <GlobalStyles />
-      <div style={{ position: 'relative', height: HEADER + rows * ROW + GAP, background: theme.colors.background.canvas }}>
+      <div
+        style={{ position: 'relative', height: HEADER + rows * ROW + GAP, background: theme.colors.background.canvas }}
+      >
         <div style={{ display: 'flex', justifyContent: 'space-between', padding: `20px ${MARGIN}px` }}>
           <h4>{[title, ...chosen].join(' / ')}</h4>
-          <span style={{ color: theme.colors.text.secondary }}>Preview of the simulated demo pool, drawn without a Grafana server</span>
+          <span style={{ color: theme.colors.text.secondary }}>
+            Preview of the simulated demo pool, drawn without a Grafana server
+          </span>
         </div>
         {panels.map((panel, position) => (
           <Cell key={panel.id} panel={panel} frames={frames[position]} timeRange={{ from, to, raw: { from, to } }} />
@@ -76,6 +86,8 @@ window.show = async (dashboard, paint) => {
     }
     for (let left = 10; left; left--) await frame();
   }
-  const reduced = panels.map((panel, position) => panel.options?.reduceOptions && [panel.title, readings(panel, frames[position])]);
+  const reduced = panels.map(
+    (panel, position) => panel.options?.reduceOptions && [panel.title, readings(panel, frames[position])]
+  );
   return Object.fromEntries(reduced.filter(Boolean));
 };

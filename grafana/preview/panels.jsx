@@ -55,7 +55,13 @@ function Bars(props) {
 
 function NoData({ panel, height }) {
   const { colors, typography } = useTheme2();
-  const style = { height, display: 'grid', placeItems: 'center', color: colors.text.secondary, fontSize: typography.size.lg };
+  const style = {
+    height,
+    display: 'grid',
+    placeItems: 'center',
+    color: colors.text.secondary,
+    fontSize: typography.size.lg,
+  };
   return <div style={style}>{panel.fieldConfig.defaults.noValue ?? 'No data'}</div>;
 }
 
@@ -74,7 +80,9 @@ function Graph(props) {
   const gapped = frames.map((frame) => applyNullInsertThreshold({ frame, ...range }));
   gapped.forEach((frame, seriesIndex) => (frame.fields[1].state = { ...frame.fields[1].state, seriesIndex }));
   const { options } = panel;
-  return <TimeSeries {...{ width, height, timeRange, options }} frames={gapped} legend={options.legend} timeZone="utc" />;
+  return (
+    <TimeSeries {...{ width, height, timeRange, options }} frames={gapped} legend={options.legend} timeZone="utc" />
+  );
 }
 
 export const PANELS = { stat: Stat, bargauge: Bars, table: Rows, timeseries: Graph };

@@ -4,6 +4,9 @@ const path = require('node:path');
 const { pathToFileURL } = require('node:url');
 const esbuild = require('esbuild');
 const { chromium } = require('playwright-core');
+const sharp = require('sharp');
+
+const SMALL = { palette: true, dither: 0 };
 
 async function main() {
   const request = JSON.parse(fs.readFileSync(0, 'utf8'));
@@ -32,8 +35,12 @@ async function main() {
     for (const [position, dashboard] of request.dashboards.entries()) {
       if (errors.length) break;
       const picture = request.pictures[position];
-      shown.push(await page.evaluate(([text, paint]) => window.show(JSON.parse(text), paint), [JSON.stringify(dashboard), !!picture]));
-      if (picture) await page.screenshot({ path: picture, fullPage: true });
+      const show = ([text, paint]) => window.show(JSON.parse(text), paint);
+      shown.push(await page.evaluate(show, [JSON.stringify(dashboard), Boolean(picture)]));
+      if (picture)
+        await sharp(await page.screenshot({ fullPage: true }))
+          .png(SMALL)
+          .toFile(picture);
     }
     if (errors.length) throw errors[0];
     process.stdout.write(JSON.stringify(shown));

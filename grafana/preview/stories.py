@@ -26,7 +26,7 @@ class Story:
     healthy: bool = True
     event: Callable[[World], None] = _nothing
     minutes_ago: int = 8  # when the event happens, or the exporter's trouble begins
-    exporter: str = "works"  # or "dead", or "stale"
+    exporter: str = "works"  # or "dead", "stale" or "starting"
     exporters: int = 1
     clock_offset: int = 0  # the exporter's clock, less Prometheus's
 
@@ -59,6 +59,7 @@ STORIES = {
     "two-exporters": Story(healthy=False, exporters=2),
     "dead-exporter": Story(exporter="dead"),
     "stale-data": Story(exporter="stale"),
+    "starting": Story(exporter="starting", minutes_ago=0),
     "dead-collector": Story(event=_collectors_die),
     "collector-just-died": Story(event=_collectors_die, minutes_ago=1),
     "warming-collector": Story(event=_collectors_restart, minutes_ago=2),
@@ -99,7 +100,7 @@ def replay(story, minutes):
         if moment >= first:
             health.stale = exporter == "stale"
             report = report_on(memory.pool, demo.config)
-            samples = [] if health.stale else served_samples(memory.pool, report, demo.config)
+            samples = served_samples(memory.pool, report, demo.config) if exporter == "works" else []
             text = expose([*measure_own(health, demo.config), *samples]).text.decode()
             scrapes.append(Scrape(moment - story.clock_offset, None if exporter == "dead" else text, report.findings))
     return scrapes

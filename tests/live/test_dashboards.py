@@ -194,6 +194,7 @@ def test_a_machine_is_a_fault_only_beyond_its_grace(stories):
     [
         ("dead-exporter", ("NO EXPORTER", RED), (9 * 60 + SINCE_SCRAPE, RED)),
         ("stale-data", ("STALE DATA", RED), (9 * 60 + SINCE_SCRAPE, RED)),
+        ("starting", ("STARTING", GREY), (60 + SINCE_SCRAPE, RED)),
         ("dead-collector", ("NO COLLECTOR", RED), (9 * 60 + SINCE_SCRAPE, RED)),
         ("collector-just-died", ("NO COLLECTOR", RED), (2 * 60 + SINCE_SCRAPE, RED)),
         ("warming-collector", ("WARMING UP", BLUE), (SINCE_SCRAPE, GREEN)),
