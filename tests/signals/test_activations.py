@@ -1,7 +1,7 @@
 import pytest
 
 from htcondor_exporter.model.schedd import Activations, History, Queue, Run
-from tests.state.watching import DOWN, START, Watch, startd
+from tests.state.watching import DOWN, START, Watch, job, startd, with_slot
 
 
 def poll(watch, attempts=0, failures=0, runs=(), run=1, method="epoch_history", recent=(0, 0), **more):
@@ -56,6 +56,23 @@ def test_a_machines_failures_are_counted_once_by_reason_and_leave_with_the_windo
     poll(watch, after=780)
     assert watch.series("machine_recent_activations") == {}
     assert watch.series("recent_activation_failures") == {"": 0}
+
+
+@pytest.mark.parametrize(("ended_after", "stalled"), [(20, 0), (1, 1), (-10, 1)])
+def test_an_activation_that_has_failed_no_longer_counts_as_hanging(ended_after, stalled):
+    watch, born = Watch(), START + 20
+    waiting = job(1, "slot1@a", "1#1", born, executing=False)
+    run = Run(1, 0, 1, "slot1@a", born + ended_after, 20, "activation_failed", "timed_out_or_refused")
+
+    watch.poll(
+        with_slot(startd("a"), state="Claimed", claim="1#1", since=-40),
+        schedds=["s"],
+        schedd={"s": Queue((waiting,))},
+        history={"s": History("epoch_history", (run,))},
+    )
+
+    assert watch.series("recent_activation_failures") == {"": 1}
+    assert watch.series("stalled_activations") == {"": stalled}
 
 
 @pytest.mark.parametrize(("failures", "metric"), [(1, "activation_failures"), (0, "start_failures")])

@@ -14,6 +14,7 @@ from htcondor_exporter.signals.advice import REASONS, about_machine, command, co
 from htcondor_exporter.signals.runs import recent_runs
 
 _SCHEDD = ("schedd",)
+_ROUNDING_SECONDS = 3  # by which a job's last attempt may seem to end after its next began
 _COUNTERS = ("RecentShadowsStarted", "RecentJobsNotStarted")
 
 ATTEMPTS = Metric(
@@ -107,4 +108,13 @@ def _failures(pool: Pool) -> dict[str, Counter[Reason]]:
 
 
 def _stalled(pool: Pool) -> Counter[str]:
-    return Counter(claim.machine for claim in pool.claims.stalled)
+    """A shadow records its timeout, and then hangs on for over a minute. From then on it counts as failed only."""
+    if not pool.claims.stalled:
+        return Counter()
+    failed = sorted((r.ended, s, r.cluster, r.proc) for s, r in recent_runs(pool) if r.outcome == "activation_failed")
+    latest = {(schedd, cluster, proc): ended for ended, schedd, cluster, proc in failed}
+    return Counter(
+        claim.machine
+        for claim in pool.claims.stalled
+        if latest.get((claim.schedd, claim.job.cluster, claim.job.proc), 0) < claim.job.born + _ROUNDING_SECONDS
+    )
