@@ -3,6 +3,7 @@
 import pytest
 
 from tests.live import faults
+from tests.live.namespace import drop_packets
 from tests.live.process import new_folder
 from tests.live.services import Exporter, Prometheus
 from tests.live.waiting import eventually, throughout
@@ -72,7 +73,9 @@ def test_lost_updates(pool):
 def test_stuck_and_duplicate_claims_reach_prometheus(pool):
     pool.start(**faults.MATCH_NOTICES)
     schedds = [pool.add_schedd() for _ in range(3)]
-    shared, stuck = pool.add_startd(), pool.add_startd()
+    shared, stuck = pool.add_startd(cpus=1), pool.add_startd(cpus=16)
+    # A match notice that races with its claim can leave this one in Matched too, so it gets none.
+    drop_packets(f"ip saddr {pool.negotiator.ip} ip daddr {shared.ip} tcp flags & (syn | ack) == syn")
     exporter = Exporter(pool, config=no_warm_up(dwell_report="15s", ad_stale="30s"), interval="3s").start()
     prometheus = Prometheus(pool.release, [exporter], interval="3s").start()
     in_sight(exporter, 2)
