@@ -21,6 +21,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+bench: .venv/.dev ## Measure speed and memory on real daemons. Scenarios and flags go in FLAGS
+	$(BIN)/python -m bench $(FLAGS)
+
 generated: .venv/.dev ## Write again every committed file that the code generates
 	$(BIN)/python -m tests.rules.generate
 	$(BIN)/python -m grafana.builders

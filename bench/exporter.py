@@ -1,0 +1,107 @@
+"""The exporter under test, made to poll when the benchmark says."""
+
+import contextlib
+import http.client
+import re
+import statistics
+import sys
+import threading
+import time
+import zlib
+
+from bench import meters
+from tests.live.process import Process, new_folder
+from tests.live.services import Exporter
+from tests.live.waiting import eventually
+
+AS_PROMETHEUS = {"Accept": "application/openmetrics-text;version=1.0.0", "Accept-Encoding": "gzip"}
+
+_POLLS = re.compile(rb"^htcondor_polls_total ([0-9]+)", re.MULTILINE)
+_FILE_HOST = "127.0.0.1:20000"
+_FILE_SERVER = """
+from aiohttp import web
+app = web.Application()
+app.router.add_static("/", ".")
+web.run_app(app, host="127.0.0.1", port=20000, access_log=None)
+"""
+
+
+class Subject(Exporter):
+    """It has its default settings, except that it trusts the newly started collector, and so makes every check."""
+
+    def __init__(self, pool):
+        super().__init__(pool, config={"thresholds": {"collector_warmup": "0s"}}, interval=None)
+        self.pool = pool
+        self._connection = http.client.HTTPConnection(self.host)
+        self._took = []
+
+    def first_poll(self):
+        """From starting the program."""
+        self.launch()
+        self._await_poll(1)
+
+    def poll(self):
+        """A reload starts a poll at once. This returns when its figures are served."""
+        self._connection.close()  # the server may have, by now
+        count = self._polls()
+        started = time.perf_counter()
+        self.reload()
+        time.sleep(min(self._took, default=0) * 0.6)  # each look costs the exporter a scrape
+        self._await_poll(count + 1)
+        self._took.append(time.perf_counter() - started)
+
+    def cost_of(self, action):
+        return meters.cost_of(action, self.pool, lambda: meters.cpu_seconds(self))
+
+    def peak_over(self, polls):
+        """Megabytes, from its start."""
+        return meters.peak_megabytes(self, lambda: [self.first_poll(), *(self.poll() for _ in range(polls - 1))])
+
+    def report(self):
+        return self.get("/api/findings").json()
+
+    def _await_poll(self, count):
+        eventually(lambda: self._polls() >= count, f"poll {count}", every=0.04)
+
+    def _polls(self):
+        """Unpacks only the start of a scrape, so as to leave the cores to the poll."""
+        try:
+            start = zlib.decompressobj(wbits=31).decompress(_fetch(self._connection), 8192)
+        except ConnectionError:
+            self._connection.close()
+            return 0
+        return int(_POLLS.search(start)[1])
+
+
+def scrape_p99s(exporter, action):
+    """Seconds for a scrape, and for its bytes as a static file. They are fetched in turn while `action` runs."""
+    folder = new_folder("static")
+    exporter_connection, file_connection = map(http.client.HTTPConnection, (exporter.host, _FILE_HOST))
+    (folder / "metrics").write_bytes(_fetch(exporter_connection))
+    server = Process(folder, [sys.executable, "-c", _FILE_SERVER]).start()
+    eventually(lambda: _is_listening(file_connection), "the file server")
+
+    times = {exporter_connection: [], file_connection: []}
+    background = threading.Thread(target=action)
+    background.start()
+    while background.is_alive() or len(times[file_connection]) < 2:
+        for connection, own in times.items():
+            time.sleep(0.005)
+            started = time.perf_counter()
+            _fetch(connection)
+            own.append(time.perf_counter() - started)
+    server.stop()
+    return [statistics.quantiles(own, n=100, method="inclusive")[-1] for own in times.values()]
+
+
+def _fetch(connection):
+    connection.request("GET", "/metrics", headers=AS_PROMETHEUS)
+    response = connection.getresponse()
+    assert response.status == 200
+    return response.read()
+
+
+def _is_listening(connection):
+    with contextlib.suppress(ConnectionError):
+        connection.connect()
+    return connection.sock is not None
