@@ -9,14 +9,14 @@ from htcondor_exporter.model.answers import COLLECTOR, PROBES, SCHEDD, Answer, S
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.probes import ProbeResult
-from htcondor_exporter.model.schedd import Job, Queue
+from htcondor_exporter.model.schedd import Job, Jobs, Queue
 from htcondor_exporter.polling.plan import probe_question
 from htcondor_exporter.state.store import RosterStore, roster_path
 from tests.check.pools import CONFIG, NOW, collector, known, startd
 
 WORDS = ("--pool", "cm.test", "--state.dir", "state")
 SHARING = Answer(
-    SourceId(SCHEDD, "ap.test"), NOW, Queue(tuple(Job(n, 0, "slot1_1@ep.test", "", "", 0) for n in (1, 2)))
+    SourceId(SCHEDD, "ap.test"), NOW, Queue(Jobs.of([Job(n, 0, "slot1_1@ep.test", "", "", 0) for n in (1, 2)]))
 )
 
 

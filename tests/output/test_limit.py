@@ -6,7 +6,7 @@ import pytest
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Group, Series
 from htcondor_exporter.config.values import Pattern
-from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.model.schedd import Jobs, Queue
 from htcondor_exporter.output.report import report_on, served_samples
 from tests.state.watching import Watch, job, partitioned, startd, with_slot
 
@@ -30,7 +30,7 @@ def all_sick():
     watch = Watch()
     ads = [startd(f"m{number:03}", age=700) for number in range(300)]
     ads += [with_slot(startd("y"), state="Matched", since=-999), partitioned("z", ["1#0"])]
-    jobs = Queue(tuple(job(number, "slot1_1@z", f"1#{number}") for number in range(3)))
+    jobs = Queue(Jobs.of([job(number, "slot1_1@z", f"1#{number}") for number in range(3)]))
     watch.wait(2, *ads, schedds=["s"], schedd={"s": jobs})
     return watch
 
@@ -67,7 +67,7 @@ def test_nothing_grows_as_glideins_turn_over():
     sizes = []
     for poll in range(150):
         names = [f"glidein@wn{poll:03}-{number}" for number in range(10)]
-        jobs = Queue(tuple(job(poll, f"slot1_1@{name}", "1#9") for name in names))
+        jobs = Queue(Jobs.of([job(poll, f"slot1_1@{name}", "1#9") for name in names]))
         watch.poll(*(partitioned(name, ["1#1"], ephemeral=True) for name in names), schedds=["s"], schedd={"s": jobs})
         assert per_machine(served(watch)) == {}
         sizes.append((len(served(watch)), len(msgspec.msgpack.encode(watch.memory))))

@@ -4,14 +4,14 @@ import pytest
 from msgspec.structs import replace
 
 from htcondor_exporter.model.answers import COLLECTOR, HISTORY, HOLDS, INVENTORY, SCHEDD, Answer, SourceId
-from htcondor_exporter.model.schedd import History, Job, Queue
+from htcondor_exporter.model.schedd import History, Job, Jobs, Queue
 from htcondor_exporter.output.report import report_on
 from tests.check.pools import CONFIG, NOW, collector, known, seen, startd
 
 NAMES = [f"ep{number:02}.test" for number in range(20)]
 WELL = collector(map(startd, NAMES))
 QUEUE = Answer(SourceId(SCHEDD, "ap.test"), NOW, Queue())
-SHARING = replace(QUEUE, body=Queue(tuple(Job(n, 0, "slot1_1@ep00.test", "", "", 0) for n in range(3))))
+SHARING = replace(QUEUE, body=Queue(Jobs.of([Job(n, 0, "slot1_1@ep00.test", "", "", 0) for n in range(3)])))
 
 
 def down(kind, name):

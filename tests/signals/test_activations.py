@@ -1,6 +1,6 @@
 import pytest
 
-from htcondor_exporter.model.schedd import Activations, History, Queue, Run
+from htcondor_exporter.model.schedd import Activations, History, Jobs, Queue, Run
 from tests.state.watching import DOWN, START, Watch, job, startd, with_slot
 
 
@@ -67,7 +67,7 @@ def test_an_activation_that_has_failed_no_longer_counts_as_hanging(ended_after, 
     watch.poll(
         with_slot(startd("a"), state="Claimed", claim="1#1", since=-40),
         schedds=["s"],
-        schedd={"s": Queue((waiting,))},
+        schedd={"s": Queue(Jobs.of([waiting]))},
         history={"s": History("epoch_history", (run,))},
     )
 

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from htcondor_exporter.model.schedd import History, Queue, Run
+from htcondor_exporter.model.schedd import History, Jobs, Queue, Run
 from tests.state.watching import START, Watch, job, startd
 
 _PROCS = itertools.count()
@@ -24,7 +24,7 @@ def well(machines, count=3, owner=1):
 def accused(ended, running=()):
     watch = Watch()
     history = History("epoch_history", tuple(ended))
-    watch.poll(*map(startd, "abcdef"), schedds=["s"], schedd={"s": Queue(tuple(running))}, history={"s": history})
+    watch.poll(*map(startd, "abcdef"), schedds=["s"], schedd={"s": Queue(Jobs.of(running))}, history={"s": history})
     machines = "".join(finding.machine for finding in watch.found("BlackHole"))
     assert watch.series("black_holes") == {"": len(machines)}
     return machines

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.model.schedd import Jobs, Queue
 from tests.state.watching import DOWN, START, Watch, job, partitioned, startd, with_slot
 
 SLOT = "slot1_1@a"
@@ -9,7 +9,7 @@ HOLDING_3 = partitioned("a", ["1#3"])
 
 
 def queues(**jobs):
-    return {"schedds": list(jobs), "schedd": {name: own and Queue(tuple(own)) for name, own in jobs.items()}}
+    return {"schedds": list(jobs), "schedd": {name: own and Queue(Jobs.of(own)) for name, own in jobs.items()}}
 
 
 def on_slot(*numbers):

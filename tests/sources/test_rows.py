@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from htcondor_exporter.sources.ads import Ad
-from htcondor_exporter.sources.rows import Integer, Number, Row, RowReader, Text, drain
+from htcondor_exporter.sources.rows import Integer, Number, Row, RowReader, Text, at_once, drain
 
 
 class Thing(Row):
@@ -36,6 +36,27 @@ def test_a_plain_ad_is_not_read_by_attribute(monkeypatch):
     monkeypatch.delattr(Ad, "value")
     row = THINGS.read(Ad(classad2.ClassAd({"Name": "a", "Size": 2, "MyType": "Job", "ServerTime": 5})))
     assert (row.Name, row.Size, row.Count) == ("a", 2, -1)
+
+
+@given(st.lists(st.sampled_from(VALUES), max_size=4))
+def test_an_odd_ad_costs_its_batch_nothing(values):
+    ads = [Ad(classad2.ClassAd({"Name": str(number)})) for number in range(600)]
+    for place, value in enumerate(values):
+        ads.insert(place * 199, Ad(classad2.ClassAd(f"[Name = {value}; Count = {value}]")))
+    expected = [(ad.text("Name"), ad.integer("Count", -1)) for ad in ads]
+    assert [(row.Name, row.Count) for row in THINGS.read_all(ads)] == expected
+    assert ads == []
+
+
+@pytest.mark.parametrize("value", [*VALUES, '{"a", "b"}', "{1, undefined}", "{}", "false", "-9223372036854775808"])
+def test_an_ad_read_at_once_is_the_same_ad(value):
+    def readings(ad):
+        plain = [read(name) for read in (ad.text, ad.integer, ad.flag, ad.has) for name in ("size", "Other")]
+        return [*plain, ad.items("SIZE", int), ad.items("Size", str), ad.evaluate("Size is undefined")]
+
+    ad = Ad(classad2.ClassAd(f"[Size = {value}]"))
+    assert readings(at_once(ad)) == readings(ad)
+    assert at_once(ad).number("Size") == pytest.approx(ad.number("Size"), rel=1e-12)
 
 
 def test_draining_keeps_the_order_and_empties_the_list():

@@ -1,5 +1,6 @@
 """What a collector holds."""
 
+import functools
 import re
 from typing import Literal
 
@@ -16,7 +17,8 @@ Presence = Literal["live", "offline", "absent"]
 DEFAULT_AD_LIFETIME = 900.0
 LATEST_UPDATES = 30  # a slot's loss is judged on this many updates, so that a cure shows
 
-_SLOT_PREFIX = re.compile(r"^[\w-]*[a-z][0-9]+(?:_[0-9]+)?@")
+# Few prefixes recur on all machines.
+_is_slot_prefix = functools.lru_cache(maxsize=4096)(re.compile(r"[\w-]*[a-z][0-9]+(?:_[0-9]+)?").fullmatch)
 
 
 class Slot(Value, frozen=True):
@@ -122,7 +124,8 @@ class CollectorAds(Value, frozen=True):
 
 def startd_name(slot_name: str) -> str:
     """`slot1_2@glidein_7@host` belongs to `glidein_7@host`. A lone slot may bear the startd's own name."""
-    return _SLOT_PREFIX.sub("", slot_name.lower())
+    prefix, at, rest = (name := slot_name.lower()).partition("@")
+    return rest if at and _is_slot_prefix(prefix) else name
 
 
 def host_of(slot_name: str) -> str:

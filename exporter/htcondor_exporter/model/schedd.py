@@ -1,6 +1,9 @@
 """What a schedd knows: its running jobs, its counters, and the runs that have ended."""
 
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from typing import Literal, Self
+
+import msgspec
 
 from htcondor_exporter.model.base import Value
 from htcondor_exporter.model.daemons import Load, Vitals
@@ -33,13 +36,30 @@ class Job(Value, frozen=True):
     parallel: bool = False
 
 
+class Jobs(Value, frozen=True):
+    """Packed, in a fifth of the room: a large pool's jobs are kept for minutes, and gone through once or twice."""
+
+    count: int = 0
+    packed: bytes = msgspec.msgpack.encode([])
+
+    @classmethod
+    def of(cls, jobs: Sequence[Job]) -> Self:
+        return cls(len(jobs), msgspec.msgpack.encode(jobs))
+
+    def __iter__(self) -> Iterator[Job]:
+        return iter(msgspec.msgpack.decode(self.packed, type=list[Job]))
+
+    def __len__(self) -> int:
+        return self.count
+
+
 class Activations(Value, frozen=True):
     attempts: int = 0
     failures: int = 0
 
 
 class Queue(Value, frozen=True):
-    jobs: tuple[Job, ...] = ()
+    jobs: Jobs = Jobs()
     run: int = 0  # DaemonStartTime
     total: Activations | None = None  # since it started; None in a dump of jobs alone
     recent: Activations = Activations()  # over HTCondor's own window, 20 minutes by default

@@ -14,7 +14,7 @@ from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.sources import daemon_ads, slot_ads, vitals
 from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.question import Question
-from htcondor_exporter.sources.rows import drain
+from htcondor_exporter.sources.rows import at_once, drain
 from htcondor_exporter.sources.sinful import parse_sinful
 
 # Naming Absent makes the collector show absent ads, of which those of finished dynamic slots are no use.
@@ -55,10 +55,10 @@ class CollectorQuestion(Question):
             offset = find_offset(lambda constraint: bool(ask(smallest, constraint, ["MyType"])), offset)
 
         reader = slot_ads.SlotReader(self.expressions, offset, seen)
-        reader.add(drain(slots))
-        reader.add_busy_dynamic(drain(ask(AdType.Startd, slot_ads.BUSY_DYNAMIC, slot_ads.BUSY_DYNAMIC_ATTRIBUTES)))
+        reader.add(map(at_once, drain(slots)))
+        reader.add_busy_dynamic(ask(AdType.Startd, slot_ads.BUSY_DYNAMIC, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
         masters, bad_masters = daemon_ads.read_each(
-            master_ads, lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
+            map(at_once, master_ads), lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
         )
         schedds, bad_schedds = daemon_ads.read_each(schedd_ads, lambda ad: daemon_ads.read_schedd_location(ad, offset))
         negotiators, bad_negotiators = daemon_ads.read_each(

@@ -2,7 +2,7 @@
 
 import zlib
 
-from htcondor_exporter.model.schedd import Activations, Job, Outcome, Reason, Run
+from htcondor_exporter.model.schedd import Activations, Job, Jobs, Outcome, Reason, Run
 from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.rows import Integer, Number, Row, RowReader, Text
 from htcondor_exporter.sources.slot_ads import claim_number
@@ -62,16 +62,28 @@ def read_activations(schedd_ad: Ad, prefix: str = "") -> Activations:
     return Activations(attempts, schedd_ad.integer(f"{prefix}JobsNotStarted"))
 
 
+def read_jobs(ads: list[Ad], offset: float) -> tuple[Jobs, int]:
+    """The running jobs, and how many ads were unusable. This empties `ads`."""
+    count = len(ads)
+    jobs = [job for row in _RUNNING_JOBS.read_all(ads) if (job := _job(row, offset))]
+    return Jobs.of(jobs), count - len(jobs)
+
+
 def read_job(ad: Ad, offset: float) -> Job:
-    row = _RUNNING_JOBS.read(ad)
+    if job := _job(_RUNNING_JOBS.read(ad), offset):
+        return job
+    raise UnusableAd("ClusterId, ProcId or RemoteHost")
+
+
+def _job(row: _RunningJob, offset: float) -> Job | None:
     if row.ClusterId < 0 or row.ProcId < 0 or not row.RemoteHost:
-        raise UnusableAd("ClusterId, ProcId or RemoteHost")
+        return None
     claim_id, born, executing = row.PublicClaimId, row.ShadowBday, row.JobCurrentStartExecutingDate
     return Job(
         row.ClusterId,
         row.ProcId,
         row.RemoteHost,
-        claim_id[1 : claim_id.find(">")].partition("?")[0].rpartition(":")[0],
+        claim_id.partition("?")[0].partition(">")[0].rpartition(":")[0][1:],
         claim_number(claim_id),
         born - offset if born else 0.0,
         executing=executing > 0 and executing >= born,

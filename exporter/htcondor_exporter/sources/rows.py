@@ -1,7 +1,7 @@
 """Reading the ads that come by the hundred thousand, a whole ad at a time."""
 
-from collections.abc import Iterator
-from typing import Annotated, Generic, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Any, Generic, TypeVar
 
 import msgspec
 
@@ -10,6 +10,9 @@ from htcondor_exporter.sources.ads import LARGEST_NUMBER, LONGEST_TEXT, Ad
 Text = Annotated[str, msgspec.Meta(max_length=LONGEST_TEXT)]
 Number = Annotated[float, msgspec.Meta(ge=0, lt=LARGEST_NUMBER)]
 Integer = Annotated[int, msgspec.Meta(ge=0, lt=int(LARGEST_NUMBER))]
+
+_BATCH = 500
+_decode_plain = msgspec.json.Decoder(list[dict[str, Any]]).decode
 
 
 class Row(msgspec.Struct, gc=False, forbid_unknown_fields=True):
@@ -29,18 +32,44 @@ class RowReader(Generic[AnyRow]):
     """Gives what `Ad`'s readers would. An ad with only plain values goes through JSON, in a third of the time."""
 
     def __init__(self, kind: type[AnyRow]) -> None:
-        self._kind, self._decode = kind, msgspec.json.Decoder(kind).decode
+        self._kind, self._decode = kind, msgspec.json.Decoder(list[kind]).decode  # type: ignore[valid-type]
         self._fields = [field for field in msgspec.structs.fields(kind) if field.name not in Row.__struct_fields__]
         self.attributes = tuple(field.name for field in self._fields)
 
     def read(self, ad: Ad) -> AnyRow:
-        try:
-            text = ad.classad.printJson()
-            if "\\" not in text:  # as in an expression, which would pass for text
-                return self._decode(text)
-        except (ValueError, SystemError, msgspec.DecodeError):
-            pass
-        return self._kind(**{field.name: _carefully(ad, field) for field in self._fields})
+        rows: list[AnyRow] = _through_json([ad], self._decode)
+        return rows[0] if rows else self._kind(**{field.name: _carefully(ad, field) for field in self._fields})
+
+    def read_all(self, ads: list[Ad]) -> Iterator[AnyRow]:
+        """Empties `ads` as it goes, as `drain` does."""
+        while batch := ads[:_BATCH]:
+            del ads[:_BATCH]
+            yield from _through_json(batch, self._decode) or map(self.read, batch)
+
+
+class _PlainAd(Ad):
+    __slots__ = ("_values",)
+
+    def __init__(self, ad: Ad, values: dict[str, Any]) -> None:
+        self.classad, self._values = ad.classad, {name.lower(): value for name, value in values.items()}
+
+    def value(self, attribute: str) -> Any:
+        return self._values.get(attribute.lower())
+
+
+def at_once(ad: Ad) -> Ad:
+    """The same ad, quicker to ask for many attributes: the bindings are slow to say that one is missing."""
+    values = _through_json([ad], _decode_plain)
+    return _PlainAd(ad, values[0]) if values else ad
+
+
+def _through_json(ads: Sequence[Ad], decode: Callable[[str], list[Item]]) -> list[Item]:
+    """Nothing, unless all their values are plain."""
+    try:
+        text = ",".join([ad.classad.printJson() for ad in ads])
+        return [] if "\\" in text else decode(f"[{text}]")  # an expression has one, and would pass for text
+    except (ValueError, SystemError, msgspec.DecodeError):
+        return []
 
 
 def _carefully(ad: Ad, field: msgspec.structs.FieldInfo) -> object:

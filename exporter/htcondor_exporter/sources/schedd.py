@@ -17,7 +17,6 @@ from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import explained
 from htcondor_exporter.sources.daemon_ads import read_each
 from htcondor_exporter.sources.question import Question, SourceError
-from htcondor_exporter.sources.rows import drain
 
 _FIRST_DATED_EPOCHS = (23, 6)
 _MOST_RUNS = 50_000
@@ -59,7 +58,7 @@ class QueueQuestion(ScheddQuestion):
             offset = own.number("MyCurrentTime", now) - now
             ads = self.jobs(job_ads.RUNNING, job_ads.JOB_ATTRIBUTES)
         load = vitals.read_load(own, self._totals())
-        jobs, unusable = read_each(drain(ads), lambda ad: job_ads.read_job(ad, offset))
+        jobs, unusable = job_ads.read_jobs(ads, offset)
         total, recent = job_ads.read_activations(own), job_ads.read_activations(own, "Recent")
         return Queue(
             jobs, own.integer("DaemonStartTime"), total, recent, offset, unusable, vitals.read_vitals(own), load

@@ -96,8 +96,8 @@ class SlotReader:
             except UnusableAd:
                 self.unusable += 1
 
-    def add_busy_dynamic(self, ads: Iterable[Ad]) -> None:
-        for row in map(_BUSY_DYNAMIC_SLOTS.read, ads):
+    def add_busy_dynamic(self, ads: list[Ad]) -> None:
+        for row in _BUSY_DYNAMIC_SLOTS.read_all(ads):
             if row.Name and row.LastHeardFrom:
                 heard = row.LastHeardFrom - self._offset
                 self._add_dynamic(Slot(row.Name, "Claimed", "Busy", heard, claim_number(row.PublicClaimId)))

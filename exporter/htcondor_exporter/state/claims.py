@@ -19,8 +19,7 @@ def compare_claims(
 ) -> Claims:
     """`schedds` holds those whose answers stand."""
     slots = _Slots(startds)
-    doubtful = _doubtful_slots(schedds, startds)
-    jobs = {name: [job for job in source.body.jobs if job.slot in doubtful] for name, source in schedds.items()}
+    jobs = _doubtful_jobs(schedds, startds)
     jobs_on = Counter(job.slot for own in jobs.values() for job in own)
     sharing: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
     ghosts, stalled = [], []
@@ -50,12 +49,11 @@ def compare_claims(
     return Claims(_duplicates(sharing), _distinct(ghosts), _distinct(stalled), tuple(_unadvertised(startds, confirm)))
 
 
-def _doubtful_slots(schedds: Mapping[str, Source], startds: Sequence[Startd]) -> set[str]:
-    """Nearly every job is alone on a busy slot that holds its claim. These are the slots of the others."""
+def _doubtful_jobs(schedds: Mapping[str, Source], startds: Sequence[Startd]) -> dict[str, list[Job]]:
+    """Nearly every job is alone on a busy slot that holds its claim. These are the others."""
     busy = {slot.name: slot.claim for s in startds for slot in (*s.slots, *s.dynamic) if slot.activity != "Idle"}
-    return {
-        job.slot for source in schedds.values() for job in source.body.jobs if busy.pop(job.slot, None) != job.claim
-    }
+    slots = {job.slot for s in schedds.values() for job in s.body.jobs if busy.pop(job.slot, None) != job.claim}
+    return {name: [job for job in s.body.jobs if job.slot in slots] if slots else [] for name, s in schedds.items()}
 
 
 class _Slots:

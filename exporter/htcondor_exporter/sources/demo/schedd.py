@@ -6,7 +6,7 @@ from collections import deque
 from msgspec.structs import replace
 
 from htcondor_exporter.model.collector import Resources
-from htcondor_exporter.model.schedd import Activations, History, Job, Method, Outcome, Queue, Reason, Run
+from htcondor_exporter.model.schedd import Activations, History, Job, Jobs, Method, Outcome, Queue, Reason, Run
 from htcondor_exporter.sources.demo.node import GIB, Node
 from htcondor_exporter.sources.demo.timeline import Timeline
 
@@ -68,7 +68,7 @@ class Schedd:
         runs = self._recent_runs()
         started = sum(job.born > self._time.now - _RECENT_SECONDS for job in self.jobs.values())
         recent = Activations(started + len(runs), sum(run.outcome == "activation_failed" for run in runs))
-        return Queue(tuple(self.jobs.values()), self._run, self._total, recent)
+        return Queue(Jobs.of([*self.jobs.values()]), self._run, self._total, recent)
 
     def history(self) -> History:
         runs = self._recent_runs()

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import COLLECTOR, HISTORY, SCHEDD, Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
-from htcondor_exporter.model.schedd import History, Job, Queue
+from htcondor_exporter.model.schedd import History, Job, Jobs, Queue
 from htcondor_exporter.sources import job_ads
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master, start_time
@@ -55,7 +55,7 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
 def _queue(ads: list[Ad], own: Ad | None) -> Queue:
     jobs, unusable = read_each(filter(_is_running, ads), _read_job)
     # Of a job that was saved twice, the later copy counts.
-    queue = Queue(tuple({(job.cluster, job.proc): job for job in jobs}.values()), unusable=unusable)
+    queue = Queue(Jobs.of([*{(job.cluster, job.proc): job for job in jobs}.values()]), unusable=unusable)
     if own is None or not own.has("RecentShadowsStarted"):
         return queue
     return replace(queue, total=job_ads.read_activations(own), recent=job_ads.read_activations(own, "Recent"))
