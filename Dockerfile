@@ -1,4 +1,4 @@
-# Any glibc image with Python 3.11 or later and its venv module. HTCondor has no wheels for musl.
+# Any glibc image with libstdc++, Python 3.11 or later and its venv module. HTCondor has no wheels for musl.
 ARG BASE_IMAGE=python:3.12-slim
 
 FROM ${BASE_IMAGE} AS build
@@ -14,6 +14,8 @@ ENV PATH=/opt/htcondor-exporter/bin:$PATH \
 RUN useradd --uid 19618 --no-create-home --shell /usr/sbin/nologin exporter \
     && install --directory --owner exporter $STATE_DIRECTORY
 USER 19618
+# A base image that cannot load the bindings fails here, and not at the first start.
+RUN python3 -c "import classad2"
 VOLUME /var/lib/htcondor-exporter
 EXPOSE 19618
 # With another port, TLS or passwords, give the container a health check to suit.

@@ -15,7 +15,7 @@ def test_the_image_serves(run, trial, tmp_path):
         return run("buildah", *storage, *words, env=environment).strip()
 
     base = tmp_path / "base.tar"
-    run("mmdebstrap", "--variant=essential", "--include=python3,python3-venv,ca-certificates,passwd", "bookworm", base)
+    run("mmdebstrap", "--variant=apt", "--include=python3,python3-venv,ca-certificates,passwd", "bookworm", base)
     scratch = buildah("from", "scratch")
     buildah("add", scratch, base, "/")
     buildah("commit", "--rm", scratch, "base")

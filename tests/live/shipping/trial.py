@@ -22,7 +22,8 @@ def serve(command, *flags):
     server = Process(folder, [*command, *flags], env=environment | {"XDG_STATE_HOME": str(folder)}).start()
 
     def ready():
-        assert server.running, server.log()
+        if not server.running:
+            raise RuntimeError(server.log())
         try:
             return requests.get(f"{URL}/-/ready").ok
         except requests.ConnectionError:
