@@ -11,6 +11,8 @@ from htcondor_exporter.sources.question import Question, SourceError
 
 PATIENCE = 120
 
+_KEPT = []
+
 
 @dataclass(frozen=True, kw_only=True)
 class Fake(Question):
@@ -37,6 +39,8 @@ class Fake(Question):
             case "leak":
                 for _ in range(20):
                     os.dup(0)
+            case "grow":
+                _KEPT.append(b"x" * 300_000_000)  # more than it can shed of what it inherits from pytest
         return os.getpid()
 
 

@@ -36,8 +36,15 @@ def test_a_worker_is_used_again(dispatcher):
     assert ask(dispatcher, fake("a")).body == ask(dispatcher, fake("b")).body != os.getpid()
 
 
-def test_a_worker_that_leaks_descriptors_is_replaced(dispatcher):
-    assert ask(dispatcher, fake("a", "leak")).body != ask(dispatcher, fake("b")).body
+@pytest.mark.parametrize("act", ["leak", "grow"])
+def test_a_worker_that_leaks_descriptors_or_memory_is_replaced(dispatcher, act):
+    assert ask(dispatcher, fake("a", act)).body != ask(dispatcher, fake("b")).body
+
+
+def test_a_worker_that_has_grown_is_not_kept_between_polls(dispatcher):
+    worker = ask(dispatcher, fake("a", "grow")).body
+    dispatcher.trim()
+    eventually(lambda: not psutil.pid_exists(worker))
 
 
 @pytest.mark.parametrize(

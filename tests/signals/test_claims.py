@@ -1,6 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
+from htcondor_exporter.model.collector import Children
 from htcondor_exporter.model.schedd import Jobs, Queue
 from tests.state.watching import DOWN, START, Watch, job, partitioned, startd, with_slot
 
@@ -109,7 +110,7 @@ def test_one_ad_of_the_parent_in_two_answers_does_not_show_a_child_to_be_unadver
 def test_an_unadvertised_child_must_be_the_same_child_in_two_answers():
     watch = Watch()
     for born, expected in ((1, {}), (2, {}), (2, {"a default": 1})):
-        watch.poll(with_slot(partitioned("a", listed=1), children_since=(born,)))
+        watch.poll(with_slot(partitioned("a", listed=1), children=Children.of([("slot1_1@a", born)])))
         assert watch.series("machine_dynamic_slots_unadvertised") == expected
 
 

@@ -6,7 +6,16 @@ from htcondor_exporter import signals
 from htcondor_exporter.config import Config
 from htcondor_exporter.metrics import declared_in
 from htcondor_exporter.model.answers import COLLECTOR, Answer, SourceId
-from htcondor_exporter.model.collector import CollectorAds, Resources, ScheddLocation, Slot, Startd, TopSlot
+from htcondor_exporter.model.collector import (
+    Children,
+    CollectorAds,
+    Resources,
+    ScheddLocation,
+    Slot,
+    Slots,
+    Startd,
+    TopSlot,
+)
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Job
 from htcondor_exporter.state.advance import Memory, advance
@@ -29,8 +38,8 @@ def with_slot(ad, **changes):
 def partitioned(name, claims=(), listed=None, age=0, **fields):
     """One partitionable slot, with a busy child for each claim. It lists `listed` children, by default those."""
     children = tuple(Slot(f"slot1_{n + 1}@{name}", "Claimed", "Busy", -age, claim) for n, claim in enumerate(claims))
-    names = tuple(f"slot1_{n + 1}@{name}" for n in range(len(claims) if listed is None else listed))
-    return with_slot(startd(name, age, dynamic=children, **fields), partitionable=True, children=names)
+    names = Children.of([(f"slot1_{n + 1}@{name}", 0) for n in range(len(claims) if listed is None else listed)])
+    return with_slot(startd(name, age, dynamic=Slots.of(children), **fields), partitionable=True, children=names)
 
 
 def job(number, slot, claim, born=LONG_AGO, **fields):
@@ -95,7 +104,7 @@ class Watch:
                 slot, heard=self.now + slot.heard, since=slot.since and self.now + slot.since
             )
 
-        slots, dynamic = tuple(map(stamped, ad.slots)), tuple(map(stamped, ad.dynamic))
+        slots, dynamic = tuple(map(stamped, ad.slots)), Slots.of([*map(stamped, ad.dynamic)])
         return msgspec.structs.replace(ad, seen=self.now, slots=slots, dynamic=dynamic)
 
 

@@ -4,7 +4,9 @@ import functools
 import re
 from typing import Literal
 
-from htcondor_exporter.model.base import Value
+import msgspec
+
+from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
 
 # "Other" is any word that a later HTCondor adds: its slots must not go missing for that.
@@ -33,6 +35,16 @@ class Slot(Value, frozen=True):
     kept_idle: Literal["", "after_job", "on_purpose"] = ""
 
 
+class Slots(Packed[Slot], frozen=True):
+    decoder = msgspec.msgpack.Decoder(list[Slot])
+
+
+class Children(Packed[tuple[str, int]], frozen=True):
+    """Each one's name, and when it entered its state: that tells it from an earlier child of the same name."""
+
+    decoder = msgspec.msgpack.Decoder(list[tuple[str, int]])
+
+
 class Updates(Value, frozen=True):
     """The collector's count of one ad's updates."""
 
@@ -55,8 +67,7 @@ class TopSlot(Slot, frozen=True):
     backfill: bool = False  # offers hardware that other slots offer too
     total: Resources = Resources()
     free: Resources = Resources()  # of a partitionable slot, what no child has taken
-    children: tuple[str, ...] | None = None  # None when the startd does not list them
-    children_since: tuple[int, ...] = ()  # tells a child from an earlier one of the same name
+    children: Children | None = None  # None when the startd does not list them
     updates: Updates = Updates()
     refusal: Literal["", "draining", "broken", "unhealthy"] = ""
 
@@ -69,7 +80,7 @@ class Startd(Value, frozen=True):
     run: int  # DaemonStartTime, on the machine's clock: it only tells runs apart
     seen: float  # when the collector answered
     slots: tuple[TopSlot, ...]
-    dynamic: tuple[Slot, ...] = ()
+    dynamic: Slots = Slots()
     presence: Presence = "live"
     address: str = ""
     own_slot_count: int = 0  # static and partitionable slots by TotalSlots; 0 when unknown

@@ -1,11 +1,10 @@
 """What a schedd knows: its running jobs, its counters, and the runs that have ended."""
 
-from collections.abc import Iterator, Sequence
-from typing import Literal, Self
+from typing import Literal
 
 import msgspec
 
-from htcondor_exporter.model.base import Value
+from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.daemons import Load, Vitals
 
 Outcome = Literal[
@@ -36,21 +35,8 @@ class Job(Value, frozen=True):
     parallel: bool = False
 
 
-class Jobs(Value, frozen=True):
-    """Packed, in a fifth of the room: a large pool's jobs are kept for minutes, and gone through once or twice."""
-
-    count: int = 0
-    packed: bytes = msgspec.msgpack.encode([])
-
-    @classmethod
-    def of(cls, jobs: Sequence[Job]) -> Self:
-        return cls(len(jobs), msgspec.msgpack.encode(jobs))
-
-    def __iter__(self) -> Iterator[Job]:
-        return iter(msgspec.msgpack.decode(self.packed, type=list[Job]))
-
-    def __len__(self) -> int:
-        return self.count
+class Jobs(Packed[Job], frozen=True):
+    decoder = msgspec.msgpack.Decoder(list[Job])
 
 
 class Activations(Value, frozen=True):

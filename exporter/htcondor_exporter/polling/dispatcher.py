@@ -79,8 +79,11 @@ class Dispatcher:
                 return [self._finish(worker, worker.answer()) for worker in self._busy[:] if worker.channel in ready]
 
     def trim(self) -> None:
-        while len(self._spare) > _SPARE_WORKERS:
-            self._spare.pop(0).end()
+        kept = [worker for worker in self._spare[-_SPARE_WORKERS:] if worker.is_sound()]
+        for worker in self._spare:
+            if worker not in kept:
+                worker.end()
+        self._spare = kept
 
     def close(self) -> None:
         self._nursery.close()

@@ -33,7 +33,7 @@ def prepare_for_large_answers() -> None:
 
 
 def release_memory() -> None:
-    """glibc keeps what the bindings have freed, unless asked."""
+    """glibc keeps what has been freed, unless asked."""
     if hasattr(_libc, "malloc_trim"):
         _libc.malloc_trim(0)
 

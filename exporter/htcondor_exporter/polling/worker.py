@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import logging
+import mmap
 import pickle
 import socket
 from pathlib import Path
@@ -26,6 +27,7 @@ Credentials = tuple[Token, Path] | None  # with its folder from `make_token_fold
 # The bindings leak memory and sockets, above all in history queries and after errors.
 _MOST_QUESTIONS = 200
 _MOST_DESCRIPTORS = 16
+_MOST_GROWTH_KB = 16_000  # a large answer leaves its memory in pieces that cannot be given back
 _TRANSFER_SECONDS = 5
 
 
@@ -36,9 +38,11 @@ def work(channel: socket.socket) -> None:
         if credentials := pickle.loads(receive(channel)):
             use_token(*credentials)
         while True:
-            send(channel, msgspec.msgpack.encode(_outcome(pickle.loads(receive(channel)))))
+            answer = msgspec.msgpack.encode(_outcome(pickle.loads(receive(channel))))
             gc.collect()
-            release_memory()
+            release_memory()  # before the parent unpacks the answer, or both would take their room at once
+            send(channel, answer)
+            del answer
 
 
 def _outcome(question: Question) -> tuple[Any, str]:
@@ -59,7 +63,7 @@ class Worker:
         self._nursery = nursery
         self._pid, self.channel = nursery.spawn()
         self.channel.settimeout(_TRANSFER_SECONDS)
-        self._questions = 0
+        self._questions, self._first_size = 0, self._kilobytes()
         self._send(credentials)
 
     def ask(self, question: Question) -> None:
@@ -94,7 +98,8 @@ class Worker:
             descriptors = len(list(Path(f"/proc/{self._pid}/fd").iterdir()))
         except OSError:
             return False
-        return 0 < descriptors <= _MOST_DESCRIPTORS and self._questions < _MOST_QUESTIONS  # a zombie has none
+        worn = self._questions >= _MOST_QUESTIONS or self._kilobytes() - self._first_size > _MOST_GROWTH_KB
+        return 0 < descriptors <= _MOST_DESCRIPTORS and not worn  # a zombie has none
 
     def end(self) -> None:
         self._nursery.end(self._pid)
@@ -103,6 +108,14 @@ class Worker:
     def _send(self, message: object) -> None:
         with contextlib.suppress(OSError):  # it has died, as `answer` will say
             send(self.channel, pickle.dumps(message))
+
+    def _kilobytes(self) -> int:
+        """Of memory that no file backs."""
+        try:
+            _, resident, shared, *_ = map(int, Path(f"/proc/{self._pid}/statm").read_text().split())
+        except OSError:
+            return 0
+        return (resident - shared) * mmap.PAGESIZE // 1024
 
     def _cpu_time(self) -> int:
         """In steps of 50 ms, so that a daemon that drips its answer does not pass for work."""

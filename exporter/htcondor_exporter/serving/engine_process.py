@@ -12,7 +12,7 @@ import msgspec
 
 from htcondor_exporter import clock
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.polling.process import LENGTH
+from htcondor_exporter.polling.process import LENGTH, release_memory
 from htcondor_exporter.serving.messages import FromEngine, Polled, Refused, Reload, Start, Started
 from htcondor_exporter.snapshot import Snapshot
 
@@ -56,6 +56,7 @@ class EngineProcess:
         """None once the engine has ended."""
         reply = await self._receive()
         self._reap_orphans()
+        release_memory()
         return reply.snapshot if isinstance(reply, Polled) else None
 
     def send(self, message: Start | Reload) -> None:

@@ -41,22 +41,16 @@ class CollectorQuestion(Question):
         negotiator_ads = ask(AdType.Negotiator, "true", vitals.NEGOTIATOR_ATTRIBUTES) if self.negotiators else []
         schedd_ads = ask(AdType.Schedd, "true", daemon_ads.SCHEDD_ATTRIBUTES)
         master_ads = ask(AdType.Master, daemon_ads.RUNS_A_STARTD, daemon_ads.master_attributes(self.expressions))
+
+        tables = {AdType.Collector: collectors, AdType.Schedd: schedd_ads, AdType.Master: master_ads}
+        smallest = next((ad_type for ad_type, ads in tables.items() if ads), AdType.Startd)
+        offset = find_offset(lambda constraint: bool(ask(smallest, constraint, ["MyType"])), self.offset)
+
         seen = clock.now()
-        slots = ask(AdType.Startd, _OTHER_SLOTS, slot_ads.slot_attributes(self.expressions))
-
-        tables = {
-            AdType.Collector: collectors,
-            AdType.Schedd: schedd_ads,
-            AdType.Master: master_ads,
-            AdType.Startd: slots,
-        }
-        offset = self.offset
-        if (smallest := next((ad_type for ad_type, ads in tables.items() if ads), None)) is not None:
-            offset = find_offset(lambda constraint: bool(ask(smallest, constraint, ["MyType"])), offset)
-
         reader = slot_ads.SlotReader(self.expressions, offset, seen)
-        reader.add(map(at_once, drain(slots)))
+        # The largest answer comes first, while little else is held.
         reader.add_busy_dynamic(ask(AdType.Startd, slot_ads.BUSY_DYNAMIC, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
+        reader.add(map(at_once, drain(ask(AdType.Startd, _OTHER_SLOTS, slot_ads.slot_attributes(self.expressions)))))
         masters, bad_masters = daemon_ads.read_each(
             map(at_once, master_ads), lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
         )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain, repeat
 from typing import Literal, cast, get_args
 
 from msgspec.structs import replace
@@ -11,9 +12,11 @@ from htcondor_exporter.model.collector import (
     DEFAULT_AD_LIFETIME,
     LATEST_UPDATES,
     Activity,
+    Children,
     Presence,
     Resources,
     Slot,
+    Slots,
     Startd,
     State,
     TopSlot,
@@ -168,14 +171,12 @@ class SlotReader:
     def _top_slot(self, ad: Ad, slot: Slot, partitionable: bool) -> TopSlot:
         free = Resources(ad.number("Cpus"), ad.number("Memory") * _MEBIBYTE, ad.number("GPUs"))
         total = free
-        children = since = None
         if partitionable:
             total = Resources(
                 ad.number("TotalSlotCpus") or ad.number("TotalCpus", free.cpus),
                 ad.number("TotalSlotMemory") * _MEBIBYTE or free.memory_bytes,
                 ad.number("TotalSlotGPUs", free.gpus),
             )
-            children, since = ad.items("ChildName", str), ad.items("ChildEnteredCurrentState", int)
         elif not free.cpus:
             total = replace(free, cpus=ad.number("TotalSlotCpus"))
         return TopSlot(
@@ -184,8 +185,7 @@ class SlotReader:
             backfill=ad.flag("BackfillSlot"),
             total=total,
             free=free,
-            children=children,
-            children_since=since or (),
+            children=_children(ad) if partitionable else None,
             updates=_updates(ad),
             refusal=self._refusal(ad, slot),
         )
@@ -226,7 +226,7 @@ class SlotReader:
             if all(slot.children is None for slot in startd.slots):  # no parent's list will weed out an earlier run's
                 began = startd.run - startd.skew - self._offset
                 own = [slot for slot in own if slot.heard >= began - 1]
-            yield replace(startd, dynamic=tuple(own)) if own else startd
+            yield replace(startd, dynamic=Slots.of(own)) if own else startd
 
 
 def _run_of(slot: Slot, runs: list[Startd]) -> Startd:
@@ -234,6 +234,11 @@ def _run_of(slot: Slot, runs: list[Startd]) -> Startd:
     if started.isascii() and started.isdigit():
         return min(runs, key=lambda startd: abs(startd.run - int(started)))
     return max(runs, key=lambda startd: startd.heard)
+
+
+def _children(ad: Ad) -> Children | None:
+    names, since = ad.items("ChildName", str), ad.items("ChildEnteredCurrentState", int) or ()
+    return None if names is None else Children.of([*zip(names, chain(since, repeat(0)), strict=False)])
 
 
 def _updates(ad: Ad) -> Updates:

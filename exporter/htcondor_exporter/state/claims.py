@@ -59,6 +59,7 @@ def _doubtful_jobs(schedds: Mapping[str, Source], startds: Sequence[Startd]) -> 
 class _Slots:
     def __init__(self, startds: Sequence[Startd]) -> None:
         self._startds = defaultdict(list)
+        self._unpacked: dict[tuple[str, str], dict[str, Slot]] = {}
         for startd in startds:
             self._startds[startd.name].append(startd)
 
@@ -69,7 +70,9 @@ class _Slots:
         if not startds:
             return None, None
         startd = startds[0]
-        return startd, next((slot for slot in (*startd.slots, *startd.dynamic) if slot.name == job.slot), None)
+        if (key := (startd.name, startd.machine)) not in self._unpacked:
+            self._unpacked[key] = {slot.name: slot for slot in (*startd.dynamic, *startd.slots)}
+        return startd, self._unpacked[key].get(job.slot)
 
 
 def _is_one_slot(job: Job) -> bool:
@@ -88,7 +91,7 @@ def _is_ghost(job: Job, startd: Startd, slot: Slot | None, thresholds: Threshold
     parent_name = f"{prefix.rpartition('_')[0]}@{rest}"
     return any(
         parent.children is not None
-        and job.slot not in parent.children
+        and job.slot not in dict(parent.children)
         and parent.heard > max(job.born + _ROUNDING_SECONDS, startd.seen - thresholds.ad_stale)
         for parent in startd.slots
         if parent.name == parent_name
@@ -128,7 +131,7 @@ def _unadvertised(startds: Sequence[Startd], confirm: Confirmations) -> Iterator
     for startd in startds:
         advertised = {slot.name for slot in startd.dynamic}
         for parent in startd.slots:
-            for index, child in enumerate(parent.children or ()):
+            for child, since in parent.children or ():
                 if child not in advertised:
-                    identity = (child, startd.run, parent.children_since[index : index + 1])
+                    identity = (child, startd.run, since)
                     yield Mismatch(startd.machine, child, confirm.see(("unadvertised", *identity), parent.heard))

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from htcondor_exporter.model.collector import Slot, Startd
+from htcondor_exporter.model.collector import Slot, Slots, Startd
 
 AnySlot = TypeVar("AnySlot", bound=Slot)
 
@@ -32,7 +32,7 @@ def _latest_run(versions: Sequence[Startd]) -> Startd:
         newest,
         seen=max(startd.seen for startd in same),
         slots=newest_of_each(slot for startd in same for slot in startd.slots),
-        dynamic=newest_of_each(slot for startd in same for slot in startd.dynamic),
+        dynamic=Slots.of(newest_of_each(slot for startd in same for slot in startd.dynamic)),
     )
 
 
@@ -45,7 +45,7 @@ def _without_leftovers(startd: Startd) -> Startd:
     parents = [slot for slot in startd.slots if slot.partitionable]
     if not startd.dynamic or not parents or any(parent.children is None for parent in parents):
         return startd
-    listed = {child for parent in parents for child in parent.children or ()}
+    listed = {child for parent in parents for child, _ in parent.children or ()}
     updated = min(parent.heard for parent in parents)
-    current = tuple(slot for slot in startd.dynamic if slot.name in listed or slot.heard >= updated)
-    return startd if len(current) == len(startd.dynamic) else replace(startd, dynamic=current)
+    current = [slot for slot in startd.dynamic if slot.name in listed or slot.heard >= updated]
+    return startd if len(current) == len(startd.dynamic) else replace(startd, dynamic=Slots.of(current))

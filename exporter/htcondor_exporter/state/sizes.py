@@ -22,9 +22,11 @@ def size_of(startds: Sequence[Startd], younger_than: float = math.inf) -> Size:
 def learn_size(record: Record, startds: Sequence[Startd]) -> Record:
     """Keep the most that it has offered. A restart may bring a new layout, but not fewer CPUs."""
     size, run = size_of(startds), max(startd.run for startd in startds)
-    if run != record.run and size.cpus >= record.cpus:
-        return replace(record, slots=size.slots, cpus=size.cpus, run=run)
-    return replace(record, slots=max(record.slots, size.slots), cpus=max(record.cpus, size.cpus))
+    # Equal numbers are replaced too: one kept for each machine from an old answer pins all that answer's memory.
+    if size.cpus >= record.cpus:
+        slots = max(record.slots, size.slots) if run == record.run else size.slots
+        return replace(record, slots=slots, cpus=size.cpus, run=run)
+    return replace(record, slots=max(record.slots, size.slots))
 
 
 def expected_size(record: Record, startds: Sequence[Startd], host: Host | None, group: Group) -> Size:

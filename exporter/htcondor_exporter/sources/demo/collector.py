@@ -12,6 +12,7 @@ from htcondor_exporter.model.collector import (
     Master,
     ScheddLocation,
     Slot,
+    Slots,
     Startd,
     TopSlot,
     Updates,
@@ -87,7 +88,7 @@ class Collector:
             top, dynamic = slots[sender]
             top.append(slot) if isinstance(slot, TopSlot) else dynamic.append(slot)
         return CollectorAds(
-            tuple(replace(s, seen=now, slots=tuple(top), dynamic=tuple(rest)) for s, (top, rest) in slots.items()),
+            tuple(replace(s, seen=now, slots=tuple(top), dynamic=Slots.of(rest)) for s, (top, rest) in slots.items()),
             tuple(replace(master, age=now - heard) for master, heard in self._masters.values()),
             tuple(self._schedds.values()),
             self.offset,

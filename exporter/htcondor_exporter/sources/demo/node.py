@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from htcondor_exporter.model.base import Value
-from htcondor_exporter.model.collector import DEFAULT_AD_LIFETIME, Master, Resources, Slot, Startd, TopSlot
+from htcondor_exporter.model.collector import DEFAULT_AD_LIFETIME, Children, Master, Resources, Slot, Startd, TopSlot
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.sources.demo.collector import Collector
 from htcondor_exporter.sources.demo.timeline import Timeline
@@ -167,9 +167,8 @@ class Node:
         if reliably or not self.drops(name):
             slot = self.slots[name]
             if isinstance(slot, TopSlot) and slot.partitionable:
-                children = tuple(child for child in self._children if _parent(child) == name)
-                since = tuple(self._children[child][1] for child in children)
-                slot = replace(slot, free=self._free(slot), children=children, children_since=since)
+                children = [(child, since) for child, (_, since) in self._children.items() if _parent(child) == name]
+                slot = replace(slot, free=self._free(slot), children=Children.of(children))
             for collector in self._collectors:
                 collector.take_slot(self._sender, slot, self._sent[name])
 
