@@ -57,8 +57,8 @@ def compare(release, size):
         yield Figure(f"{when}: scrape / static file", scrape / file, at_most=5)
     exporter.stop()
 
-    exporter = Subject(pool)
-    yield Figure("peak memory", exporter.peak_over(size.rounds), "MB", at_most=350)
+    exporter = Subject(pool)  # its memory takes some fifteen polls to settle
+    yield Figure("peak memory", exporter.peak_over(4 * size.rounds), "MB", at_most=350)
     yield Figure("memory between polls", meters.resting_megabytes(exporter), "MB")
 
     # A pool that looks healthy might also be one whose jobs were never read.

@@ -1,6 +1,7 @@
 """The process that polls, remembers and renders. It is apart from the server so that no scrape waits for its GIL."""
 
 import contextlib
+import gc
 import logging
 import pickle
 import select
@@ -20,7 +21,7 @@ from htcondor_exporter.output.snapshots import render
 from htcondor_exporter.polling.demo_poller import DemoPoller
 from htcondor_exporter.polling.poller import Batch, Poller
 from htcondor_exporter.polling.preflight import check_files, with_pool
-from htcondor_exporter.polling.process import become_child, receive, release_memory, send
+from htcondor_exporter.polling.process import become_child, prepare_for_large_answers, receive, release_memory, send
 from htcondor_exporter.serving.changes import log_changes
 from htcondor_exporter.serving.messages import FromEngine, Polled, Refused, Reload, Start, Started
 from htcondor_exporter.state.advance import Memory, advance
@@ -100,6 +101,7 @@ class Engine:
         health.probes += sum(len(answer.body or ()) for answer in batch if answer.source.kind == PROBES)
         health.probes_waiting, health.clock_step = len(memory.pool.to_probe), memory.pool.clock_step
         self._send(Polled(render(memory.pool, self._config, health, poll_started)))
+        gc.collect()
         release_memory()
 
     def _forget_requests(self) -> tuple[str, ...]:
@@ -127,6 +129,8 @@ class Engine:
 
 def main(parent: int, descriptor: int) -> None:
     become_child(parent, "htcx-engine")
+    prepare_for_large_answers()
+    gc.freeze()  # so that no collection goes through the imported modules again, here or in a worker
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with socket.socket(fileno=descriptor) as channel:
         try:

@@ -1,5 +1,6 @@
 """Reading the ads that come by the hundred thousand, a whole ad at a time."""
 
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
@@ -42,8 +43,8 @@ class RowReader(Generic[AnyRow]):
 
     def read_all(self, ads: list[Ad]) -> Iterator[AnyRow]:
         """Empties `ads` as it goes, as `drain` does."""
-        while batch := ads[:_BATCH]:
-            del ads[:_BATCH]
+        remaining = drain(ads)
+        while batch := list(itertools.islice(remaining, _BATCH)):
             yield from _through_json(batch, self._decode) or map(self.read, batch)
 
 

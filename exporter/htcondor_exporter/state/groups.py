@@ -1,5 +1,6 @@
 """The groups of machines that are out of sight. Their jobs still show, and a new label would start a new alert."""
 
+from htcondor_exporter.config.settings import DEFAULT_GROUP
 from htcondor_exporter.model.pool import FormerGroup, Pool
 from htcondor_exporter.model.roster import Roster
 
@@ -8,8 +9,9 @@ _KEPT_SECONDS = 3600  # longer than a ghost's lease
 
 def former_groups(before: Pool, pool: Pool, roster: Roster) -> dict[str, FormerGroup]:
     former = before.former_groups | {
-        name: FormerGroup(before.machines[name].group, pool.now)
-        for name in before.machines.keys() - pool.machines.keys()
+        name: FormerGroup(machine.group, pool.now)
+        for name, machine in before.machines.items()
+        if name not in pool.machines and machine.group != DEFAULT_GROUP  # which an unknown machine has anyway
     }
     if not pool.visible:
         return former | {name: FormerGroup(record.group, pool.now) for name, record in roster.machines.items()}
