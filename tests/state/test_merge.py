@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from htcondor_exporter.model.collector import Children, Slot, Slots, Startd, TopSlot
 from htcondor_exporter.state.merge import merge
 from tests.state.watching import partitioned, startd, with_slot
 
@@ -51,3 +52,16 @@ def test_neither_order_nor_repetition_matters(ads, random):
         return {each.name: (each.run, set(each.slots)) for each in merge(startds)}
 
     assert view(random.sample(ads * 2, len(ads) * 2)) == view(ads) == view(merge(ads))
+
+
+NAMES = st.lists(st.sampled_from([f"slot1_{number}@a" for number in range(4)]), unique=True)
+
+
+@given(advertised=NAMES, listed=NAMES, split=st.integers(0, 4))
+def test_a_startd_agrees_on_its_children_only_when_the_names_are_the_same(advertised, listed, split):
+    parents = tuple(
+        TopSlot("slot1@a", "Unclaimed", "Idle", 0, children=Children.of([(name, 0) for name in names]))
+        for names in (listed[:split], listed[split:])
+    )
+    dynamic = Slots.of([Slot(name, "Claimed", "Busy", 0) for name in advertised])
+    assert Startd("a", "a", 0, 0, parents, dynamic).agrees_on_children == (set(advertised) == set(listed))

@@ -2,9 +2,11 @@
 
 import functools
 import re
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
@@ -18,6 +20,8 @@ Presence = Literal["live", "offline", "absent"]
 
 DEFAULT_AD_LIFETIME = 900.0
 LATEST_UPDATES = 30  # a slot's loss is judged on this many updates, so that a cure shows
+
+_DIGESTS = 2**63
 
 # Few prefixes recur on all machines.
 _is_slot_prefix = functools.lru_cache(maxsize=4096)(re.compile(r"[\w-]*[a-z][0-9]+(?:_[0-9]+)?").fullmatch)
@@ -36,13 +40,29 @@ class Slot(Value, frozen=True):
 
 
 class Slots(Packed[Slot], frozen=True):
+    """What is noted beside them spares the unpacking of most machines' slots."""
+
     decoder = msgspec.msgpack.Decoder(list[Slot])
+
+    all_busy: bool = True  # Claimed/Busy
+    digest: int = 0
+
+    @classmethod
+    def of(cls, items: Sequence[Slot]) -> Self:
+        all_busy = all([slot.activity == "Busy" and slot.state == "Claimed" for slot in items])
+        return replace(super().of(items), all_busy=all_busy, digest=_digest([slot.name for slot in items]))
 
 
 class Children(Packed[tuple[str, int]], frozen=True):
     """Each one's name, and when it entered its state: that tells it from an earlier child of the same name."""
 
     decoder = msgspec.msgpack.Decoder(list[tuple[str, int]])
+
+    digest: int = 0
+
+    @classmethod
+    def of(cls, items: Sequence[tuple[str, int]]) -> Self:
+        return replace(super().of(items), digest=_digest([name for name, _ in items]))
 
 
 class Updates(Value, frozen=True):
@@ -93,6 +113,11 @@ class Startd(Value, frozen=True):
     os: str = ""
 
     @property
+    def agrees_on_children(self) -> bool:
+        """True only if its dynamic slots are just those that their parents list."""
+        return self.dynamic.digest == sum([slot.children.digest for slot in self.slots if slot.children]) % _DIGESTS
+
+    @property
     def heard(self) -> float:
         """When its newest ad arrived."""
         return max([slot.heard for slot in self.slots or self.dynamic])
@@ -131,6 +156,11 @@ class CollectorAds(Value, frozen=True):
     vitals: Vitals | None = None
     dropped: DroppedQueries | None = None
     negotiators: tuple[Negotiator, ...] = ()
+
+
+def _digest(names: list[str]) -> int:
+    """The same in any order. Workers are forks, so they hash alike; if they did not, it would only cost time."""
+    return sum(map(hash, names)) % _DIGESTS
 
 
 def startd_name(slot_name: str) -> str:

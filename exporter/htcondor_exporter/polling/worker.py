@@ -27,7 +27,7 @@ Credentials = tuple[Token, Path] | None  # with its folder from `make_token_fold
 # The bindings leak memory and sockets, above all in history queries and after errors.
 _MOST_QUESTIONS = 200
 _MOST_DESCRIPTORS = 16
-_MOST_GROWTH_KB = 16_000  # a large answer leaves its memory in pieces that cannot be given back
+_MOST_GROWTH_KB = 32_000  # a large answer leaves its memory in pieces that cannot be given back
 _TRANSFER_SECONDS = 5
 
 

@@ -130,7 +130,6 @@ class Engine:
 def main(parent: int, descriptor: int) -> None:
     become_child(parent, "htcx-engine")
     prepare_for_large_answers()
-    gc.freeze()  # so that no collection goes through the imported modules again, here or in a worker
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with socket.socket(fileno=descriptor) as channel:
         try:

@@ -36,7 +36,9 @@ STUCK = Metric("slots_stuck", "Slots that have dwelt beyond the threshold of the
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     if not pool.visible:
         return
-    slots = Counter(("dynamic", slot.state, slot.activity) for startd in pool.startds for slot in startd.dynamic)
+    dynamic = [startd.dynamic for startd in pool.startds]
+    slots = Counter(("dynamic", slot.state, slot.activity) for own in dynamic if not own.all_busy for slot in own)
+    slots += Counter({("dynamic", "Claimed", "Busy"): sum([len(own) for own in dynamic if own.all_busy])})
     slots.update(
         ("partitionable" if slot.partitionable else "static", slot.state, slot.activity)
         for startd in pool.startds

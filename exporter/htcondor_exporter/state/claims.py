@@ -52,8 +52,9 @@ def compare_claims(
 def _doubtful_jobs(schedds: Mapping[str, Source], startds: Sequence[Startd]) -> dict[str, list[Job]]:
     """Nearly every job is alone on a busy slot that holds its claim. These are the others."""
     busy = {slot.name: slot.claim for s in startds for slot in (*s.slots, *s.dynamic) if slot.activity != "Idle"}
-    slots = {job.slot for s in schedds.values() for job in s.body.jobs if busy.pop(job.slot, None) != job.claim}
-    return {name: [job for job in s.body.jobs if job.slot in slots] if slots else [] for name, s in schedds.items()}
+    jobs = {name: list(source.body.jobs) for name, source in schedds.items()}
+    slots = {job.slot for own in jobs.values() for job in own if busy.pop(job.slot, None) != job.claim}
+    return {name: [job for job in own if job.slot in slots] for name, own in jobs.items()}
 
 
 class _Slots:
@@ -128,7 +129,7 @@ def _distinct(claims: Sequence[Claim]) -> tuple[Claim, ...]:
 
 def _unadvertised(startds: Sequence[Startd], confirm: Confirmations) -> Iterator[Mismatch]:
     """It takes two ads of the parent: a child may end just after the first, and the next may be seconds away."""
-    for startd in startds:
+    for startd in (startd for startd in startds if not startd.agrees_on_children):
         advertised = {slot.name for slot in startd.dynamic}
         for parent in startd.slots:
             for child, since in parent.children or ():

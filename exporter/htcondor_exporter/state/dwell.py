@@ -10,7 +10,7 @@ from htcondor_exporter.model.pool import Dwell
 def find_dwells(startds: Iterable[Startd], thresholds: Thresholds) -> Iterator[Dwell]:
     """Measured up to the collector's answer, not the ad's own time, so it keeps growing when the startd is frozen."""
     for startd in startds:
-        for slot in (*startd.slots, *startd.dynamic):
+        for slot in startd.slots if startd.dynamic.all_busy else (*startd.slots, *startd.dynamic):
             if slot.since and not (startd.ephemeral and startd.seen - slot.heard >= thresholds.ad_stale):
                 yield Dwell(startd.machine, slot, max(0.0, startd.seen - slot.since), _limit(slot, thresholds))
 

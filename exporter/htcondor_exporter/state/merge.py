@@ -42,6 +42,8 @@ def newest_of_each(slots: Iterable[AnySlot]) -> tuple[AnySlot, ...]:
 
 def _without_leftovers(startd: Startd) -> Startd:
     """Drop the dynamic slots that their parents have since stopped listing: the goodbye was lost."""
+    if startd.agrees_on_children:
+        return startd
     parents = [slot for slot in startd.slots if slot.partitionable]
     if not startd.dynamic or not parents or any(parent.children is None for parent in parents):
         return startd
