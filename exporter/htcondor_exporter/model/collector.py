@@ -49,7 +49,7 @@ class Slots(Packed[Slot], frozen=True):
 
     @classmethod
     def of(cls, items: Sequence[Slot]) -> Self:
-        all_busy = all([slot.activity == "Busy" and slot.state == "Claimed" for slot in items])
+        all_busy = all(slot.activity == "Busy" and slot.state == "Claimed" for slot in items)
         return replace(super().of(items), all_busy=all_busy, digest=_digest([slot.name for slot in items]))
 
 
