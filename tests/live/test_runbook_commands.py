@@ -27,6 +27,7 @@ class Terminal:
         self.pool = pool.start(ALLOW_ADVERTISE_STARTD="*/127.0.0.*")
         self.schedd = pool.add_schedd(**faults.SLOW_STARTS)
         self.startd = pool.add_startd(shared_port=True, MASTER_BACKOFF_CONSTANT=1, MASTER_BACKOFF_FACTOR=1)
+        eventually(lambda: pool.ads("master", "Name"))  # condor_off finds the machine by it
         self.hosts = {"": pool, "MACHINE": self.startd, "SCHEDD": self.schedd, "COLLECTOR": pool.collector}
         self.hosts["NEGOTIATOR"] = pool.negotiator
         self.names = {

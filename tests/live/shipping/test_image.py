@@ -24,7 +24,8 @@ def test_the_image_serves(run, trial, tmp_path):
     buildah("build", "--pull-never", "--format=docker", "--build-arg=BASE_IMAGE=localhost/base", *trust, "-t", "image")
 
     config = json.loads(buildah("inspect", "--type=image", "image"))["Docker"]["config"]
-    inside = ["buildah", *storage, "run", buildah("from", "--pull-never", "image"), "--"]
+    # Where no name server answers, HTCondor spends minutes looking up a host name that /etc/hosts lacks.
+    inside = ["buildah", *storage, "run", "--hostname=localhost", buildah("from", "--pull-never", "image"), "--"]
     assert run(*inside, "id", "-u", env=environment).strip() not in ("", "0")
     assert f"STATE_DIRECTORY={next(iter(config['Volumes']))}" in config["Env"]
     # `buildah run` ignores the entry point and the health check, so they are run by hand.

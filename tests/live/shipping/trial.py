@@ -50,6 +50,7 @@ def main(command):
     demo = serve(command, "--demo")
     assert scrape().value("htcondor_demo") == 1
     assert scrape().select("htcondor_machine_diagnosis", cause="startd_hung")
+    eventually(lambda: "the verdict is critical" in demo.log())
     assert "simulated" in requests.get(URL).text.lower()
     assert "condor_status" in requests.get(f"{URL}/runbooks/HTCondorMachineMissing").text
     if health_check:
