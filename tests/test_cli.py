@@ -32,6 +32,8 @@ def test_version_and_help(run):
     [
         (["--polo", "x"], "unrecognized arguments: --polo"),
         (["sevre"], "'sevre' is not a command"),
+        (["--pool", "cm", "check"], "the command comes before the flags"),
+        (["--demo", "--inventory", "file"], "the demo has an inventory of its own"),
         (["--poll.interval", "60"], "is not a duration"),
         (["--poll.timeout", "2m"], "below the poll interval"),
         (["--pool", "cm:99999"], "HOST or HOST:PORT"),
@@ -62,6 +64,12 @@ def test_a_port_in_use(run):
     (line,) = done.stderr.splitlines()
     assert done.returncode == 1
     assert "in use" in line
+
+
+def test_checking_a_config_warns_that_it_names_no_pool(run):
+    done = run("--config.check")
+    assert done.returncode == 0
+    assert "Warning: this host's HTCondor configuration names no collector" in done.stderr
 
 
 def test_the_example_config_is_valid(run, pytestconfig):

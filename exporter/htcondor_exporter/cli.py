@@ -30,6 +30,8 @@ class _UsageError(InputError):
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if (word := message.removeprefix("unrecognized arguments: ").partition(" ")[0]) in COMMANDS:
+            message = f"the command comes before the flags, as in `{PROGRAM} {word} ...`"
         raise _UsageError(f"{message}; see {self.prog} --help")
 
 

@@ -30,4 +30,5 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     machines: bytes = b""  # for the status page's search
     moment: float = 0.0  # of the data, on the exporter's timeline; 0 when there is none
     simulated: bool = False
+    verdict: tuple[str, str] = ("unknown", "")  # with its headline
     ready: bool  # the first poll has ended

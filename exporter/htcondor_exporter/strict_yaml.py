@@ -16,6 +16,11 @@ T = TypeVar("T")
 
 _SIZE_LIMIT = 2 * MEGABYTE
 _NODE_LIMIT = 500_000  # aliases can blow a small file up without bound
+_HINTS = {
+    r"Expected `float` <= 1\.0": "; write 5% as 0.05",
+    r"Expected `float`, got `str`": "; write a plain number, and 5% as 0.05",
+    r"Expected `array`": "; write a list, as in [a, b]",
+}
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -47,7 +52,8 @@ def _parse(text: str, path: str | Path) -> tuple[yaml.Node | None, Any]:
         return root, yaml.safe_load(text)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise InputError(f"not valid YAML: {error.problem}", path, line) from None
+        hint = "; put a name with a range in quotes" if str(error.problem).endswith("but got '['") else ""
+        raise InputError(f"not valid YAML: {error.problem}{hint}", path, line) from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InputError(f"not valid YAML: {str(error).splitlines()[0]}", path) from None
 
@@ -83,13 +89,21 @@ def _located(message: str, root: yaml.Node | None, schema: type, path: str | Pat
     steps = re.findall(r"[^.\[\]]+", dotted.replace("[...]", ""))
     if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", cause, re.DOTALL):
         steps.append(unknown[1])
-        near = difflib.get_close_matches(unknown[1].lower(), _keys_of(schema), n=1)
-        cause = f"unknown key `{unknown[1]}`" + (
-            f"; did you mean `{near[0]}`?" if near != [unknown[1]] and near else ""
-        )
+        cause = f"unknown key `{unknown[1]}`{_meant(unknown[1], schema)}"
     elif named := re.match(r"`(\w+)`", cause):
         steps.append(named[1])
+    cause += next((hint for pattern, hint in _HINTS.items() if re.match(pattern, cause)), "")
     return InputError(f"{dotted}: {cause}" if dotted else cause, path, _line_of(root, steps))
+
+
+def _meant(unknown: str, schema: type) -> str:
+    sections = {field.encode_name: _keys_of(field.type) for field in msgspec.structs.fields(schema)}
+    section, _, key = unknown.rpartition(".")
+    homes = [name for name, keys in sections.items() if key in keys and section in ("", name)]
+    if len(homes) == 1:
+        return f"; write `{key}` indented under `{homes[0]}:`"
+    near = difflib.get_close_matches(unknown.lower(), _keys_of(schema), n=1)
+    return f"; did you mean `{near[0]}`?" if near and near != [unknown] else ""
 
 
 def _keys_of(kind: object) -> set[str]:

@@ -9,6 +9,7 @@ from htcondor_exporter.model.answers import COLLECTOR, PROBES, SCHEDD, Answer, S
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.probes import ProbeResult
+from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Job, Jobs, Queue
 from htcondor_exporter.polling.plan import probe_question
 from htcondor_exporter.state.store import RosterStore, roster_path
@@ -97,6 +98,24 @@ def test_the_roster_is_only_read_and_requests_to_forget_hold(check, poller, stor
     before = store.path.read_bytes()
     assert check(*WORDS, "--format", "json").alerts == [("MachineMissing", "gone.test")]
     assert (store.path.read_bytes(), list(store.path.parent.iterdir())) == (before, [store.path])
+
+
+def test_a_roster_under_another_spelling_of_the_pool_is_not_passed_over(check, poller, store):
+    store.write(Roster(collectors={"cm.test": NOW}), (), NOW)
+    done = check("--pool", "cm", "--state.dir", "state")
+    assert done.code == 3
+    assert "there is one for --pool cm.test" in done.out
+
+
+def test_a_state_folder_without_a_roster_is_named(check, poller):
+    assert "there is no roster in typo" in check("--pool", "cm.test", "--state.dir", "typo").out
+
+
+def test_a_denial_is_not_called_silence(check, poller):
+    poller.answers = [Answer(SourceId(COLLECTOR, "cm.test"), NOW, error="denied: the token has expired")]
+    done = check(*WORDS)
+    assert done.out.startswith("HTCONDOR UNKNOWN") and "denies us READ access" in done.out.splitlines()[0]
+    assert "--token.file" in done.out and "CollectorLog" not in done.out
 
 
 def test_a_damaged_roster_is_something_it_could_not_see(check, poller, store):

@@ -1,6 +1,6 @@
 """What `check` takes over from the exporter's roster."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -11,15 +11,26 @@ from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.output.gaps import Gap
 from htcondor_exporter.roster import read_current
+from htcondor_exporter.roster.location import pool_flags
 from htcondor_exporter.state.advance import Memory
-from htcondor_exporter.state.store import RosterStore, roster_path
+from htcondor_exporter.state.store import RosterStore, roster_path, state_folder
 
 
 def read_roster(config: Config) -> tuple[Roster, list[Gap]]:
     try:
-        return read_current(RosterStore(roster_path(config))), []
+        store = RosterStore(roster_path(config))
+        return read_current(store), [] if store.path.exists() else list(_why_no_roster(config))
     except InputError as error:
         return Roster(), [Gap(f"missing machines cannot be seen without the roster: {error}", blinding=True)]
+
+
+def _why_no_roster(config: Config) -> Iterator[Gap]:
+    """A misspelt pool or folder must not pass for a pool with nothing missing."""
+    if choices := pool_flags(config):
+        text = f"no roster in {state_folder(config)} is of this pool, as it is spelt; there is one for {choices}"
+        yield Gap(text, blinding=bool(config.state_dir) and not config.inventories)
+    elif config.state_dir:
+        yield Gap(f"there is no roster in {config.state_dir}; is it the exporter's state folder?")
 
 
 def with_remembered_inventories(roster: Roster, config: Config) -> tuple[Roster, Config, str]:

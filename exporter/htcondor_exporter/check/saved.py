@@ -37,7 +37,7 @@ def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progre
     gaps += _what_is_left_out(ads, pool, config, bool(empty_files))
     if pool.visible:
         gaps += _doubts_about_ages(dating, at, config)
-    empty = "".join(f" {name} holds no ads, and is taken for an empty queue." for name in empty_files)
+    empty = "".join(f" {name} holds no ads, and is taken for an empty queue or history." for name in empty_files)
     return Look(pool, config, gaps, _basis(ads, at, dating) + empty)
 
 

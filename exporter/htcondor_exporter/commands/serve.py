@@ -2,10 +2,12 @@
 
 import argparse
 import asyncio
+import sys
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.flags import add_pool_flags, add_web_flags, load_config
 from htcondor_exporter.serving.supervisor import Supervisor
+from htcondor_exporter.text import printable
 from htcondor_exporter.web.server import load_web_config, parse_listen_address
 
 
@@ -26,9 +28,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _check(config: Config) -> None:
     # Imported late, to keep the bindings out of the serving process.
-    from htcondor_exporter.polling.preflight import check_files
+    from htcondor_exporter.polling.preflight import check_files, doubts
 
     check_files(config)
     parse_listen_address(config.web.listen_address)
     if config.web.config_file:
         load_web_config(config.web.config_file)
+    for doubt in doubts(config):
+        print(f"Warning: {printable(doubt)}", file=sys.stderr)

@@ -75,6 +75,8 @@ def load_config(arguments: argparse.Namespace) -> Config:
     flag = vars(arguments).get
     if flag("demo") and flag("pool"):
         raise InputError("give --demo or --pool, not both")
+    if flag("demo") and flag("inventory"):
+        raise InputError("the demo has an inventory of its own; try yours with --config.check, without --demo")
     if flag("pool") and not "".join(arguments.pool).replace(",", "").strip():
         raise InputError("--pool is empty; give a collector as HOST or HOST:PORT")
     path = flag("config.file")

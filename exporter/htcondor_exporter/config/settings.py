@@ -27,7 +27,9 @@ class Poll(Settings, frozen=True):
         if self.interval <= 0:
             raise ValueError("the poll interval must be above zero")
         if self.timeout is not None and not 0 < self.timeout < self.interval:
-            raise ValueError("the poll timeout must be above zero and below the poll interval")
+            raise ValueError(
+                f"the poll timeout must be above zero and below the poll interval (--poll.interval, {self.interval:g}s)"
+            )
 
     @property
     def deadline(self) -> float:

@@ -24,6 +24,10 @@ class Source(Frozen, frozen=True):
     answered: float = 0.0  # when the last good answer was asked for; 0 if there was none
     body: Any = None  # that answer, for as long as it stands
 
+    @property
+    def denied(self) -> bool:
+        return self.error.startswith("denied:")
+
 
 class Size(NamedTuple):
     slots: int = 0

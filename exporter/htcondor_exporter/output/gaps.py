@@ -33,7 +33,9 @@ def _of_sources(pool: Pool) -> Iterator[Gap]:
         return {name for name, source in pool.sources_of(kind).items() if not source.up}
 
     if down(COLLECTOR) and down(COLLECTOR) == pool.sources_of(COLLECTOR).keys():
-        yield Gap("no collector answers, so the machines cannot be judged", blinding=True)
+        denied = all(source.denied for source in pool.sources_of(COLLECTOR).values())
+        problem = "the pool denies us READ access" if denied else "no collector answers"
+        yield Gap(f"{problem}, so the machines cannot be judged", blinding=True)
     if schedds := down(SCHEDD):
         yield Gap(f"the jobs of {naming(schedds, 'schedd')} cannot be seen", blinding=True)
     if histories := down(HISTORY) - schedds:
@@ -55,7 +57,7 @@ def _of_machines(pool: Pool, config: Config) -> Iterator[Gap]:
     if not pool.machines:
         yield Gap("no machine is in the pool, and none is expected", blinding=True)
     if unjudged := [m.name for m in counted if m.status is None or (pool.warming and _is_short(m))]:
-        why = "the collector is refilling after a restart" if pool.warming else "nothing that knew them answers yet"
+        why = "the collector is new and still filling" if pool.warming else "nothing that knew them answers yet"
         yield Gap(f"{naming(unjudged, 'machine')} cannot be judged: {why}", blinding=True)
     elif pool.warming:
         has_minimum = any(group.min_cpus for group in config.groups)

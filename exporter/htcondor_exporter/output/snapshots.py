@@ -41,6 +41,7 @@ def render(pool: Pool, config: Config, health: OwnHealth, poll_started: float | 
         moment=pool.now if pool.sources else 0,
         simulated=config.demo,
         ready=health.polls > 0,
+        verdict=(report.verdict, report.headline),
     )
 
 

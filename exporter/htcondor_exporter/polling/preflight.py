@@ -1,6 +1,6 @@
 """What must be right before any polling, and cannot be told from the config alone."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -33,3 +33,13 @@ def check_files(config: Config, in_use: Sequence[InventorySettings] = ()) -> Non
     for settings in config.inventory_settings:
         if not settings.is_url and settings not in in_use:
             load_hosts(settings)
+
+
+def doubts(config: Config) -> Iterator[str]:
+    """What would keep it from working here and now, though it might on another host, or with a renewed token."""
+    try:
+        with_pool(config)
+    except InputError as error:
+        yield str(error)
+    if config.token_file and (trouble := read_token(config.token_file).trouble()):
+        yield trouble

@@ -1,5 +1,7 @@
 """Which roster is meant."""
 
+from pathlib import Path
+
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.state.store import RosterStore, roster_path, state_folder
@@ -7,13 +9,7 @@ from htcondor_exporter.state.store import RosterStore, roster_path, state_folder
 
 def find_store(config: Config) -> RosterStore:
     """That of the named pool, else the folder's only one, else that of this host's pool."""
-    folder = state_folder(config)
-    try:
-        paths = sorted(path for path in folder.iterdir() if path.match("roster-*.sqlite"))
-    except FileNotFoundError:
-        paths = []
-    except OSError as error:
-        raise InputError(f"the state folder cannot be read: {error.strerror}", folder) from None
+    folder, paths = state_folder(config), _roster_paths(config)
     if not paths:
         raise InputError("there is no roster here; give the exporter's state folder as --state.dir", folder)
     if len(paths) == 1 and not config.collectors:
@@ -21,7 +17,22 @@ def find_store(config: Config) -> RosterStore:
     if (pool := _with_pool(config)) and (path := roster_path(pool)) in paths:
         return RosterStore(path)
     problem = "there is no roster of that pool" if config.collectors else "there are several rosters"
-    raise InputError(f"{problem}; choose with {' or '.join(map(_flag_for, map(RosterStore, paths)))}", folder)
+    raise InputError(f"{problem}; choose with {pool_flags(config)}", folder)
+
+
+def pool_flags(config: Config) -> str:
+    """How to name each roster in the state folder."""
+    return " or ".join(_flag_for(RosterStore(path)) for path in _roster_paths(config))
+
+
+def _roster_paths(config: Config) -> list[Path]:
+    folder = state_folder(config)
+    try:
+        return sorted(path for path in folder.iterdir() if path.match("roster-*.sqlite"))
+    except FileNotFoundError:
+        return []
+    except OSError as error:
+        raise InputError(f"the state folder cannot be read: {error.strerror}", folder) from None
 
 
 def _with_pool(config: Config) -> Config | None:

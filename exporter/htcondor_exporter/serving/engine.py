@@ -36,6 +36,7 @@ class Engine:
         self._channel, self._poller = channel, poller
         self._health = OwnHealth(reloaded_at=clock.now())
         self._store: RosterStore | None = None
+        self._verdict = ""
         if isinstance(poller, DemoPoller):
             self._config, self._memory = poller.config, poller.catch_up()
             return
@@ -100,7 +101,11 @@ class Engine:
         health.polls += poll_started is not None
         health.probes += sum(len(answer.body or ()) for answer in batch if answer.source.kind == PROBES)
         health.probes_waiting, health.clock_step = len(memory.pool.to_probe), memory.pool.clock_step
-        self._send(Polled(render(memory.pool, self._config, health, poll_started)))
+        snapshot = render(memory.pool, self._config, health, poll_started)
+        self._send(Polled(snapshot))
+        if snapshot.ready and snapshot.verdict[0] != self._verdict:
+            self._verdict = snapshot.verdict[0]
+            log.info("the verdict is %s: %s", *snapshot.verdict)
         gc.collect()
         release_memory()
 

@@ -91,7 +91,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for machine in pool.machines.values():
         name, expected, advertised = machine.name, machine.expected, machine.advertised
         if is_overdue(machine, config):
-            away = "no slot of it was ever seen" if machine.never_seen else f"away for {humanize(machine.silent_for)}"
+            away = "no slot of it is on record" if machine.never_seen else f"away for {humanize(machine.silent_for)}"
             evidence = [f"{count(expected.slots, 'slot')} expected, none advertised; {away}"]
             steps = [command("condor_status", "-master", "-constraint", f"Machine == {quoted(name)}")]
             summary = f"{name} is missing"
@@ -103,7 +103,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
                 "HTCondorMachineSlotsMissing",
                 f"{name} shows {advertised.slots:,} of {count(expected.slots, 'slot')}"
                 f" and {advertised.cpus:,.10g} of {count(expected.cpus, 'CPU')}",
-                ["the machine is present, but offers less than it is expected to"],
+                ["the machine is present, but offers less than it is expected to; dynamic slots do not count"],
                 [
                     show_slots(name, "TotalSlots", "TotalCpus", "TotalSlotCpus", "UpdatesLost"),
                     "Restart the startd. If it has shrunk on purpose, correct the inventory or `roster forget` it.",

@@ -7,7 +7,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.answers import COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
 from htcondor_exporter.model.findings import Finding, Severity
-from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.signals.advice import command, count, quoted
 
 
@@ -55,6 +55,10 @@ _HEALTH = {
 }
 
 
+_SCHEDD_CURE = "Read SchedLog on its host. If it is gone for good, name it to `htcondor-exporter roster forget`."
+_DENIAL_CURE = "Give a valid READ token as --token.file, or allow this host in ALLOW_READ."
+
+
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     yield UP(any(source.up for source in pool.sources_of(COLLECTOR).values()))
     for (kind, name), source in pool.sources.items():
@@ -83,17 +87,20 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
     severity: Severity = "warning" if any(source.up for source in collectors.values()) else "critical"
     for name, source in collectors.items():
         if not source.up:
-            steps = (command("condor_status", "-pool", name, "-collector"), "Read CollectorLog on its host.")
-            summary = f"The collector {name} does not answer"
+            steps = (
+                command("condor_status", "-pool", name, "-collector"),
+                _cure(source, "Read CollectorLog on its host."),
+            )
+            summary = f"The collector {name} {_trouble(source)}"
             yield Finding("HTCondorCollectorUnreachable", severity, summary, (source.error,), steps, collector=name)
     yield from _disagreements(pool, config)
     for name, source in pool.sources_of(SCHEDD).items():
         if not source.up:
             steps = (
                 command("condor_status", "-schedd", "-constraint", f"Name == {quoted(name)}"),
-                "Read SchedLog on its host. If it is gone for good, name it to `htcondor-exporter roster forget`.",
+                _cure(source, _SCHEDD_CURE),
             )
-            summary = f"The schedd {name} does not answer"
+            summary = f"The schedd {name} {_trouble(source)}"
             yield Finding("HTCondorScheddUnreachable", "warning", summary, (source.error,), steps, schedd=name)
     for name, source in pool.sources_of(INVENTORY).items():
         if not source.up:
@@ -118,3 +125,11 @@ def _disagreements(pool: Pool, config: Config) -> Iterator[Finding]:
                 ),
                 collector=name,
             )
+
+
+def _trouble(source: Source) -> str:
+    return "denies us READ access" if source.denied else "does not answer"
+
+
+def _cure(source: Source, otherwise: str) -> str:
+    return _DENIAL_CURE if source.denied else otherwise

@@ -27,6 +27,7 @@ REFUSALS = [
     (b"PK\x03\x04\x14\0", ": is a workbook"),
     ("n1\nn2\0\0\0", ":2: holds binary data"),
     ("n1,8\nn2,8\n", ":1: expected one host name"),
+    ("slot1@n1\n", ":1: `slot1@n1` is not a host name; list machines"),
     ("n1\n12\n", ":2: `12` is not a host name"),
     ("n1\nn\x1b2\n", ":2: `n\\x1b2` is not a host name"),
     ("n1\nn[9-1]\n", ":2: `n[9-1]`: [9-1] does not count upwards"),

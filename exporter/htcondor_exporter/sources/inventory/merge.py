@@ -20,7 +20,8 @@ def merge(entries: Iterable[Entry], default_group: str | None) -> list[Host]:
         for spelling in expand(pattern) if size > 1 or "[" in pattern else (pattern,):
             name = normalize(spelling)
             if not _NAME.fullmatch(name) and not _is_ipv6(name):
-                raise ContentError(f"{quoted(_without_password(spelling))} is not a host name", line)
+                hint = "; list machines, as `condor_status -af Machine` does" if name.startswith("slot") else ""
+                raise ContentError(f"{quoted(_without_password(spelling))} is not a host name{hint}", line)
             machines[name] = facts.over(machines[name]) if name in machines else facts
     groups = _spellings(facts.group for facts in machines.values())
     return [
