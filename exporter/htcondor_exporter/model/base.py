@@ -15,7 +15,7 @@ class Value(msgspec.Struct, frozen=True, gc=False, array_like=True, omit_default
 
 
 class Packed(Value, Generic[Item], frozen=True):
-    """Values in a fifth of the room, for those that come by the hundred thousand and are seldom gone through."""
+    """Values kept as bytes, for those that come by the hundred thousand and are seldom gone through."""
 
     decoder: ClassVar[msgspec.msgpack.Decoder[Any]]
 
