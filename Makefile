@@ -28,7 +28,7 @@ generated: .venv/.dev ## Write again every committed file that the code generate
 	$(BIN)/python -m tests.rules.generate
 	$(BIN)/python -m grafana.builders
 	$(BIN)/python tools/metric_reference.py > docs/metrics.md
-	UPDATE_GOLDEN=1 $(BIN)/pytest --quiet tests/output/test_demo.py
+	UPDATE_GOLDEN=1 $(BIN)/pytest --quiet tests/render/test_demo.py
 
 previews: .venv/.dev grafana/node_modules ## Draw the dashboards into docs/images; needs Node.js 20 and Chromium
 	$(BIN)/python -m grafana.preview docs/images

@@ -4,7 +4,7 @@ import logging
 import pytest
 
 from htcondor_exporter.config.settings import Log
-from htcondor_exporter.logs import set_up_logging
+from htcondor_exporter.runtime.logs import set_up_logging
 
 HOSTILE = 'a"\nlevel=INFO\x1b[2J\udcff'
 

@@ -3,8 +3,8 @@
 from htcondor_exporter import signals
 from htcondor_exporter.config.thresholds import Thresholds
 from htcondor_exporter.durations import Duration, humanize
-from htcondor_exporter.metrics import PREFIX, Metric, declared_in
-from htcondor_exporter.output import limit, own_metrics
+from htcondor_exporter.model.metrics import PREFIX, Metric, declared_in
+from htcondor_exporter.render import limit, own_metrics
 from htcondor_exporter.signals import thresholds
 
 INTRODUCTION = """\

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.findings import Finding
-from htcondor_exporter.output.exposition import expose
-from htcondor_exporter.output.own_metrics import OwnHealth, measure_own
-from htcondor_exporter.output.report import report_on, served_samples
+from htcondor_exporter.render.exposition import expose
+from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
+from htcondor_exporter.render.report import report_on, served_samples
 from htcondor_exporter.sources.demo import Demo
 from htcondor_exporter.sources.demo.world import World
 from htcondor_exporter.state.advance import Memory, advance

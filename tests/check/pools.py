@@ -30,7 +30,7 @@ def collector(startds, started=0.0, name="cm.test"):
 
 
 def seen(*answers, roster=None, config=CONFIG):
-    return advance(Memory(roster or Roster(), patient=False), answers, config, NOW).pool
+    return advance(Memory(roster or Roster(), serving=False), answers, config, NOW).pool
 
 
 def campus(present, missing):

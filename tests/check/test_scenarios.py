@@ -2,9 +2,9 @@
 
 import pytest
 
-from htcondor_exporter.check.past import between_looks, first_memory
-from htcondor_exporter.check.terminal import Screen
-from htcondor_exporter.output.report import report_on
+from htcondor_exporter.commands.check.past import between_looks, first_memory
+from htcondor_exporter.render.report import report_on
+from htcondor_exporter.render.terminal import Screen
 from htcondor_exporter.state.advance import advance
 from tests.scenarios import replay
 from tests.scenarios.incidents import THE_FIVE

@@ -6,11 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from htcondor_exporter.check.terminal import Screen
 from htcondor_exporter.hostnames import expand
 from htcondor_exporter.model.answers import SCHEDD, Answer, SourceId
-from htcondor_exporter.output.names import brief
-from htcondor_exporter.output.report import report_on
+from htcondor_exporter.render.names import brief
+from htcondor_exporter.render.report import report_on
+from htcondor_exporter.render.terminal import Screen
 from tests.check.pools import CONFIG, NOW, campus, collector, seen, startd
 
 

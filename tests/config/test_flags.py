@@ -3,7 +3,7 @@ import argparse
 import pytest
 
 from htcondor_exporter.commands import serve
-from htcondor_exporter.config.flags import load_config
+from htcondor_exporter.commands.flags import load_config
 from htcondor_exporter.errors import InputError
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from htcondor_exporter.config.flags import add_pool_flags, load_config
+from htcondor_exporter.commands.flags import add_pool_flags, load_config
 from htcondor_exporter.config.overview import Overview
 from htcondor_exporter.errors import InputError
 

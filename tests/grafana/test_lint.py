@@ -9,8 +9,8 @@ import pytest
 
 from grafana.preview.answers import interpolate, load_dashboards
 from htcondor_exporter import signals
-from htcondor_exporter.metrics import PREFIX, declared_in
-from htcondor_exporter.output import limit, own_metrics
+from htcondor_exporter.model.metrics import PREFIX, declared_in
+from htcondor_exporter.render import limit, own_metrics
 from htcondor_exporter.rules import DEFAULT_SELECTOR
 
 DASHBOARDS = load_dashboards()

@@ -13,7 +13,7 @@ import htcondor_exporter
 from htcondor_exporter import signals
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Group
-from htcondor_exporter.polling.demo_poller import DemoPoller
+from htcondor_exporter.runtime.demo_poller import DemoPoller
 from htcondor_exporter.signals import advice
 
 PACKAGE = Path(htcondor_exporter.__file__).parent

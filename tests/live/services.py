@@ -127,7 +127,7 @@ class Exporter(Server):
         )
 
     def parts(self, name):
-        """Its living processes of one kind: `engine`, `nursery` or `worker`."""
+        """Its living processes of one kind: `engine`, `forkserver` or `worker`."""
         found = []
         for process in self.descendants():
             with contextlib.suppress(psutil.NoSuchProcess):

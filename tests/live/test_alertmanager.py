@@ -9,7 +9,7 @@ import pytest
 import requests
 import yaml
 
-from htcondor_exporter.output.exposition import expose
+from htcondor_exporter.render.exposition import expose
 from htcondor_exporter.rules import ALERTS
 from tests.live.services import Alertmanager, Prometheus, Webhook
 from tests.live.waiting import eventually

@@ -5,10 +5,10 @@ import subprocess
 import pytest
 
 from htcondor_exporter import signals
-from htcondor_exporter.metrics import Metric, declared_in
-from htcondor_exporter.output import limit, own_metrics
-from htcondor_exporter.output.exposition import expose
-from tests.output.test_demo import GOLDEN
+from htcondor_exporter.model.metrics import Metric, declared_in
+from htcondor_exporter.render import limit, own_metrics
+from htcondor_exporter.render.exposition import expose
+from tests.render.test_demo import GOLDEN
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def test_two_thousand_polls_while_daemons_die_and_freeze(sandbox):
     exporter = Exporter(
         pool, config=config | {"poll": {"interval": "200ms", "timeout": "190ms"}}, interval=None
     ).start()
-    lasting = [exporter.process, *exporter.parts("engine"), *exporter.parts("nursery")]
+    lasting = [exporter.process, *exporter.parts("engine"), *exporter.parts("forkserver")]
     cures, seen, usage = {}, Counter(), []
 
     while (polls := (metrics := exporter.metrics()).value("htcondor_polls_total")) < POLLS:
@@ -47,7 +47,7 @@ def test_two_thousand_polls_while_daemons_die_and_freeze(sandbox):
         return [min(column) for column in zip(*rows, strict=True)]
 
     early, late = floors(usage[: len(usage) // 4]), floors(usage[-len(usage) // 4 :])
-    print(f"MiB and descriptors of server, engine and nursery, and children: from {early} to {late}; {seen}")
+    print(f"MiB and descriptors of server, engine and fork server, and children: from {early} to {late}; {seen}")
     allowed = [2] * 3 + [2] * 3 + [2]
     assert all(after - before <= most for before, after, most in zip(early, late, allowed, strict=True))
     assert len(seen) == 4 and min(seen.values()) >= 10, "both kinds of daemon were often up, and often down"

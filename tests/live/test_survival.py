@@ -133,7 +133,7 @@ def test_its_own_processes_are_killed_and_stopped(small_pool):
     eventually(lambda: signal_all("worker", signal.SIGSTOP))
     carries_on()
 
-    signal_all("nursery", signal.SIGKILL)
+    signal_all("forkserver", signal.SIGKILL)
     exporter.logs("the process that starts workers had failed")
     carries_on()
 
@@ -156,8 +156,8 @@ def test_as_a_containers_first_process_it_leaves_no_zombies(small_pool):
     exporter = Exporter(small_pool, config=no_warm_up())
     exporter.command[:0] = ["unshare", "--pid", "--fork", "--mount-proc"]
     exporter.start()
-    for part in ("nursery", "engine"):
-        doomed = eventually(lambda: exporter.parts("worker")) + exporter.parts("nursery")
+    for part in ("forkserver", "engine"):
+        doomed = eventually(lambda: exporter.parts("worker")) + exporter.parts("forkserver")
         exporter.parts(part)[0].kill()
         eventually(lambda doomed=doomed: not any(process.is_running() for process in doomed))
         in_sight(exporter, 1)

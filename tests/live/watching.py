@@ -58,7 +58,7 @@ def exporter_processes():
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.NoSuchProcess):
             words = " ".join(process.cmdline())
-            if "--web.listen-address" in words or "htcondor_exporter.serving" in words:
+            if "--web.listen-address" in words or "htcondor_exporter.runtime" in words:
                 found.append(process)
     return found
 

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 import yaml
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.metrics import PREFIX
+from htcondor_exporter.model.metrics import PREFIX
 from htcondor_exporter.rules import Site, rule_file
 from htcondor_exporter.signals import thresholds
 from tests.rules.case import EXPORTER

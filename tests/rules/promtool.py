@@ -10,7 +10,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from htcondor_exporter.metrics import PREFIX
+from htcondor_exporter.model.metrics import PREFIX
 
 FOLDER = Path(__file__).parents[2] / "rules"
 PACK = FOLDER / "htcondor.rules.yml"

@@ -5,9 +5,9 @@ import re
 from typing import NamedTuple
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.metrics import PREFIX
-from htcondor_exporter.output.own_metrics import OwnHealth, measure_own
-from htcondor_exporter.output.report import report_on, served_samples
+from htcondor_exporter.model.metrics import PREFIX
+from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
+from htcondor_exporter.render.report import report_on, served_samples
 from htcondor_exporter.sources.demo import Demo
 from htcondor_exporter.state.advance import Memory, advance
 from tests.rules.promtool import PACK, firings, input_series, scrape_of

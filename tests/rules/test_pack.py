@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from htcondor_exporter import signals
-from htcondor_exporter.metrics import PREFIX, declared_in
-from htcondor_exporter.output import limit, own_metrics
+from htcondor_exporter.model.metrics import PREFIX, declared_in
+from htcondor_exporter.render import limit, own_metrics
 from htcondor_exporter.rules import ALERTS, Site, build_rules
 from htcondor_exporter.rules.pack import WATCHDOG
 from tests.rules.cases import CASES

@@ -2,7 +2,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter import signals
 from htcondor_exporter.config.overview import CustomMetric
-from htcondor_exporter.metrics import declared_in
+from htcondor_exporter.model.metrics import declared_in
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.model.tallies import Readings
 from tests.state.watching import DOWN, Watch

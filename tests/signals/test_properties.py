@@ -12,9 +12,9 @@ from htcondor_exporter import signals
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Group
 from htcondor_exporter.config.values import Pattern
-from htcondor_exporter.metrics import declared_in
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.model.metrics import declared_in
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.signals.advice import quoted, show_slots
 from htcondor_exporter.sources.demo import faults

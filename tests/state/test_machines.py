@@ -77,7 +77,7 @@ def test_a_machine_that_left_while_we_were_not_looking_still_has_time_to_reboot(
 
 
 def test_check_cannot_sit_out_a_grace():
-    watch = Watch(patient=False, inventories=("hosts",))
+    watch = Watch(serving=False, inventories=("hosts",))
     watch.poll(A, inventory={"hosts": (Host("a", slots=2), Host("b"))})
     assert [(each.alert, each.machine) for each in watch.findings] == [
         ("HTCondorMachineSlotsMissing", "a"),

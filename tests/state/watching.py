@@ -4,7 +4,6 @@ import msgspec
 
 from htcondor_exporter import signals
 from htcondor_exporter.config import Config
-from htcondor_exporter.metrics import declared_in
 from htcondor_exporter.model.answers import COLLECTOR, Answer, SourceId
 from htcondor_exporter.model.collector import (
     Children,
@@ -16,6 +15,7 @@ from htcondor_exporter.model.collector import (
     Startd,
     TopSlot,
 )
+from htcondor_exporter.model.metrics import declared_in
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Job
 from htcondor_exporter.state.advance import Memory, advance
@@ -47,9 +47,9 @@ def job(number, slot, claim, born=LONG_AGO, **fields):
 
 
 class Watch:
-    def __init__(self, patient=True, **settings):
+    def __init__(self, serving=True, **settings):
         self.config = Config(**{"pool": "cm"} | settings)
-        self.memory = Memory(patient=patient)
+        self.memory = Memory(serving=serving)
         self.now = START
         self.started = dict.fromkeys(self.config.collectors, LONG_AGO)  # of each collector
 

@@ -9,8 +9,8 @@ import threading
 import time
 from urllib.parse import urlsplit
 
-from htcondor_exporter.snapshot import Body, Snapshot
 from htcondor_exporter.web.server import WebServer
+from htcondor_exporter.web.snapshot import Body, Snapshot
 
 DEADLINE = 30
 

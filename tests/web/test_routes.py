@@ -152,4 +152,4 @@ def test_heavy_libraries_stay_unloaded():
         return set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
 
     assert not loaded_by("web.server") & {"jinja2", "markdown_it", "bcrypt", "classad2", "htcondor2"}
-    assert "aiohttp" not in loaded_by("snapshot, htcondor_exporter.web.pages")
+    assert "aiohttp" not in loaded_by("web.snapshot, htcondor_exporter.web.pages")

@@ -7,8 +7,8 @@ import pytest
 from htcondor_exporter import clock
 from htcondor_exporter.model.answers import SCHEDD, Answer, SourceId
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.output.own_metrics import OwnHealth
-from htcondor_exporter.output.snapshots import render
+from htcondor_exporter.render.own_metrics import OwnHealth
+from htcondor_exporter.runtime.snapshots import render
 from tests.check.pools import CONFIG, NOW, campus, collector, seen, startd
 
 

@@ -4,9 +4,9 @@ import argparse
 import asyncio
 import sys
 
+from htcondor_exporter.commands.flags import add_pool_flags, add_web_flags, load_config
 from htcondor_exporter.config import Config
-from htcondor_exporter.config.flags import add_pool_flags, add_web_flags, load_config
-from htcondor_exporter.serving.supervisor import Supervisor
+from htcondor_exporter.runtime.supervisor import Supervisor
 from htcondor_exporter.text import printable
 from htcondor_exporter.web.server import load_web_config, parse_listen_address
 
@@ -28,7 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _check(config: Config) -> None:
     # Imported late, to keep the bindings out of the serving process.
-    from htcondor_exporter.polling.preflight import check_files, doubts
+    from htcondor_exporter.sources.preflight import check_files, doubts
 
     check_files(config)
     parse_listen_address(config.web.listen_address)

@@ -8,7 +8,7 @@ from msgspec import Meta, field
 from msgspec.structs import fields
 
 from htcondor_exporter.config.thresholds import Count, about
-from htcondor_exporter.config.values import Expression
+from htcondor_exporter.config.values import JOB_SECRET, SECRET, Expression
 from htcondor_exporter.model.answers import CUSTOM
 from htcondor_exporter.strict_yaml import Settings
 
@@ -17,8 +17,6 @@ AdKind = Literal[
     "generic", "any", "job",
 ]  # fmt: skip
 
-SECRET = re.compile(r"(Child|Paired)?ClaimId(s|List)?|Capability|TransferKey|_condor_priv.*", re.IGNORECASE)
-_JOB_SECRET = re.compile(r"Env|Environment|Args|Arguments|.*(Password|Secret).*", re.IGNORECASE)
 _NAME = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _RESERVED_ENDINGS = ("_count", "_sum", "_bucket", "_created")
 _RESERVED_LABELS = ("job", "instance", "pool", "le", "quantile", "machine_group")
@@ -103,10 +101,10 @@ class CustomMetric(Settings, frozen=True):
 
     def _check_secrets(self) -> None:
         """What no expression names is never requested."""
-        from htcondor_exporter.sources.ads import attributes_in  # late, as in Expression
+        from htcondor_exporter.expressions import attributes_in  # late, as in Expression
 
         for name in attributes_in(self.constraint, self.value, *self.labels.values()):
-            if SECRET.fullmatch(name) or (self.of_jobs and _JOB_SECRET.fullmatch(name)):
+            if SECRET.fullmatch(name) or (self.of_jobs and JOB_SECRET.fullmatch(name)):
                 raise ValueError(f"the attribute {name} can hold a secret, and is never read")
 
     def _check_names(self) -> None:

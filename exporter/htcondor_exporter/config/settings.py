@@ -14,7 +14,7 @@ from htcondor_exporter.durations import Duration
 from htcondor_exporter.strict_yaml import Settings
 
 DEFAULT_GROUP = "default"
-STANDING_POLLS = 3  # a source's last answer stands for this many intervals
+ANSWER_LIFETIME_POLLS = 3  # a source's last answer stands for this many intervals
 
 _COLLECTOR = re.compile(r"(\[[0-9a-f:.]+\]|\w[\w.-]*)(?::([0-9]{1,5}))?(\?sock=[\w.-]+)?", re.IGNORECASE | re.ASCII)
 

@@ -7,6 +7,10 @@ from typing import Self
 
 from htcondor_exporter.hostnames import expand
 
+# The attributes that are never read: of any ad, and of jobs.
+SECRET = re.compile(r"(Child|Paired)?ClaimId(s|List)?|Capability|TransferKey|_condor_priv.*", re.IGNORECASE)
+JOB_SECRET = re.compile(r"Env|Environment|Args|Arguments|.*(Password|Secret).*", re.IGNORECASE)
+
 _LONGEST_RANGE = 100_000
 _LONGEST_WILD_RANGE = 1_000  # these become one regular expression
 
@@ -44,7 +48,7 @@ class Expression(str):
     @classmethod
     def parse(cls, text: str) -> Self:
         # Imported late: the bindings are large, and most configs hold no expression.
-        from htcondor_exporter.sources.ads import check_expression
+        from htcondor_exporter.expressions import check_expression
 
         check_expression(text)
         return cls(text)

@@ -163,12 +163,12 @@ class Pool(Frozen, frozen=True):
     def sources_of(self, kind: str) -> dict[str, Source]:
         return {source_id.name: source for source_id, source in self.sources.items() if source_id.kind == kind}
 
-    def standing_sources(self, kind: str) -> dict[str, Source]:
+    def answered(self, kind: str) -> dict[str, Source]:
         return {name: source for name, source in self.sources_of(kind).items() if source.body is not None}
 
-    def standing(self, kind: str) -> dict[str, Any]:
+    def answers(self, kind: str) -> dict[str, Any]:
         """The bodies of the answers that still stand, by the source's name."""
-        return {name: source.body for name, source in self.standing_sources(kind).items()}
+        return {name: source.body for name, source in self.answered(kind).items()}
 
     def machine_of(self, slot: str) -> str:
         return self.startd_machines.get(startd_name(slot)) or host_of(slot)

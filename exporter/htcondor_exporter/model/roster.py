@@ -26,7 +26,7 @@ class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     address: str = ""
     master_address: str = ""
     heard: float = 0.0
-    witnesses: tuple[str, ...] = ()  # the collectors that last held it fresh
+    heard_by: tuple[str, ...] = msgspec.field(default=(), name="witnesses")  # the collectors that last had it fresh
     status: Status = "present"
     cause: Cause | None = None
     away_since: float = 0.0  # the grace of a missing machine runs from here

@@ -2,7 +2,7 @@
 
 import textwrap
 
-from htcondor_exporter.metrics import PREFIX
+from htcondor_exporter.model.metrics import PREFIX
 
 
 def read(metric: str, *labels: str) -> str:

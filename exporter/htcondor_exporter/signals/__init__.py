@@ -1,8 +1,8 @@
 """Pure functions of the pool's state. Each signal declares its metrics, and has `measure` and `find`."""
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.metrics import Sample
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals import (
     accounting,

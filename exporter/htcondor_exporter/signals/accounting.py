@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.answers import ACCOUNTING, COLLECTOR
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.tallies import Account
 from htcondor_exporter.signals.follow_ups import best_answer, ups

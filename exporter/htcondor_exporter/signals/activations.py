@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.answers import HISTORY, SCHEDD
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Reason
 from htcondor_exporter.signals.advice import REASONS, about_machine, command, count, quoted, show_slots
@@ -48,28 +48,28 @@ _CURE = (
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    for name, queue in pool.standing(SCHEDD).items():
+    for name, queue in pool.answers(SCHEDD).items():
         if queue.total:
             recent = pool.recent[name].activations
             yield ATTEMPTS(queue.total.attempts, name)
             yield FAILURES(queue.total.failures, name)
             yield RECENT_ATTEMPTS(recent.attempts, name)
             yield RECENT_FAILURES(recent.failures, name)
-    histories, failures, stalled = pool.standing(HISTORY), _failures(pool), _stalled(pool)
+    histories, failures, stalled = pool.answers(HISTORY), _failures(pool), _stalled(pool)
     yield from (METHOD(1, name, history.method) for name, history in histories.items())
     for machine, reasons in failures.items():
         yield from (MACHINE_FAILURES(n, machine, pool.group_of(machine), reason) for reason, n in reasons.items())
     yield from (STALLED(number, machine, pool.group_of(machine)) for machine, number in stalled.items())
     if histories:
         yield ALL_FAILURES(sum(reasons.total() for reasons in failures.values()))
-    if pool.visible and pool.standing(SCHEDD):
+    if pool.visible and pool.answers(SCHEDD):
         yield ALL_STALLED(stalled.total())
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     thresholds = config.thresholds
     window = humanize(thresholds.recent_window)
-    for name in pool.standing(SCHEDD):
+    for name in pool.answers(SCHEDD):
         recent = pool.recent[name].activations
         share = recent.failures / recent.attempts if recent.attempts >= thresholds.activation_attempts else 0
         if share >= min(thresholds.activation_failures_warning, thresholds.activation_failures_critical):

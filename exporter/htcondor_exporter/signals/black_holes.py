@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.answers import HISTORY, SCHEDD
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals import claims
 from htcondor_exporter.signals.advice import about_machine, command, count, quoted
@@ -49,7 +49,7 @@ class Verdict(NamedTuple):
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    if not pool.standing(HISTORY):
+    if not pool.answers(HISTORY):
         return
     verdict = _judge(pool, config)
     yield TYPICAL(verdict.typical)
@@ -103,7 +103,7 @@ def _judge(pool: Pool, config: Config) -> Verdict:
     attempts = Counter(attempt.machine for attempt in ended)
     if failed:
         oldest = pool.now - config.thresholds.recent_window
-        jobs = (job for queue in pool.standing(SCHEDD).values() for job in queue.jobs)
+        jobs = (job for queue in pool.answers(SCHEDD).values() for job in queue.jobs)
         attempts.update(pool.machine_of(job.slot) for job in jobs if job.born > oldest and not job.flocked)
     return Verdict(
         attempts,

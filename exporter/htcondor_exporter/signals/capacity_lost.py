@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.findings import Finding, Severity
+from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool, Size
 from htcondor_exporter.signals.advice import command, count
 from htcondor_exporter.signals.presence import is_long_short, is_overdue

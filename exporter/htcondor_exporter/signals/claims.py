@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.answers import SCHEDD
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Claim, Pool
 from htcondor_exporter.signals.advice import about_machine, command, count, quoted, show_slots
 
@@ -37,7 +37,7 @@ _CURE = (
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    if not pool.standing(SCHEDD) and (pool.sources_of(SCHEDD) or not pool.visible):
+    if not pool.answers(SCHEDD) and (pool.sources_of(SCHEDD) or not pool.visible):
         return
     duplicates = [duplicate for duplicate in pool.claims.duplicates if duplicate.confirmed]
     yield DUPLICATES(len(duplicates))

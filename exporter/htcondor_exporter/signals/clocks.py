@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.metrics import Sample
 from htcondor_exporter.model.answers import COLLECTOR
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import about_machine, command, show_slots
 from htcondor_exporter.signals.freshness import clock_skew
@@ -19,7 +19,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    offsets = {name: round(pool.collectors[name].offset - pool.clock_step) for name in pool.standing(COLLECTOR)}
+    offsets = {name: round(pool.collectors[name].offset - pool.clock_step) for name in pool.answers(COLLECTOR)}
     skewed = {name: skew for name, skew in offsets.items() if abs(skew) > config.thresholds.clock_skew}
     for name, skew in skewed.items():
         yield Finding(

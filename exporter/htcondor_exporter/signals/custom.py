@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.overview import CustomMetric
-from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.answers import COLLECTOR, SCHEDD
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.tallies import Readings, largest_first
 from htcondor_exporter.signals.follow_ups import best_answer, ups
@@ -35,5 +35,5 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
 def _answers(pool: Pool, custom: CustomMetric) -> list[Readings]:
     """Just after a reload, an answer may still have the metric's earlier labels."""
     kind = custom.source_kind
-    answers = pool.standing(kind).values() if custom.of_jobs else [best_answer(pool, kind)]
+    answers = pool.answers(kind).values() if custom.of_jobs else [best_answer(pool, kind)]
     return [answer for answer in answers if answer and answer.label_names == custom.label_names]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.answers import COLLECTOR, SCHEDD
 from htcondor_exporter.model.daemons import NEGOTIATOR, DaemonId, Vitals
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import command, count, quoted
 from htcondor_exporter.signals.negotiation import silences
@@ -45,7 +45,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         if (duty_cycle := _duty_cycle(vitals)) is not None:
             yield DUTY_CYCLE(duty_cycle, *daemon)
     yield from (RESTARTS(_restarts(pool, daemon, config), *daemon) for daemon in pool.starts)
-    for name, ads in pool.standing(COLLECTOR).items():
+    for name, ads in pool.answers(COLLECTOR).items():
         if ads.dropped:
             yield DROPPED(ads.dropped.total, name)
             yield RECENT_DROPPED(ads.dropped.recent, name)
@@ -60,7 +60,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
             cure = f"On its host, read MasterLog for how it ended, and {_LOGS[daemon.kind]} for its last words."
             yield _about(daemon, "HTCondorDaemonRestarting", "keeps restarting", evidence, cure)
     for kind, cure in _RELIEF.items():  # a negotiator is meant to be busy
-        for name, body in pool.standing(kind).items():
+        for name, body in pool.answers(kind).items():
             evidence = []
             if (busy := body.vitals and _duty_cycle(body.vitals)) and busy >= config.thresholds.duty_cycle:
                 evidence.append(f"it is busy {busy:.0%} of the time")

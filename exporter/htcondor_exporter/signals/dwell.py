@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import CURES, RESTART_STARTD, about_machine, command, show_slots
 

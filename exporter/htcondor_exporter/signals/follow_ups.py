@@ -14,7 +14,7 @@ def ups(pool: Pool, kind: str, daemon_kind: str) -> dict[str, bool]:
 
 def best_answer(pool: Pool, kind: str) -> Any:
     """Collectors hold the same ads, so only one counts: that with the fullest view. None if no answer stands."""
-    sources, collectors = pool.standing_sources(kind), pool.standing_sources(COLLECTOR)
+    sources, collectors = pool.answered(kind), pool.answered(COLLECTOR)
 
     def merit(name: str) -> tuple[bool, bool, int]:
         state = pool.collectors[name]

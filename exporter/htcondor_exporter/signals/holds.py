@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.answers import HOLDS, SCHEDD
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import command, count
 from htcondor_exporter.signals.follow_ups import ups
@@ -21,14 +21,14 @@ RECENT = Metric(
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     yield from (UP(up, name) for name, up in ups(pool, HOLDS, SCHEDD).items())
-    for name, holds in pool.standing(HOLDS).items():
+    for name, holds in pool.answers(HOLDS).items():
         yield RECENT(holds.recent, name)
         yield from (HELD(number, name, reason) for reason, number in holds.by_reason.items() if number)
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     window = config.thresholds.recent_window
-    for name, holds in pool.standing(HOLDS).items():
+    for name, holds in pool.answers(HOLDS).items():
         if holds.recent >= config.thresholds.held_jobs_surge:
             commonest = ", ".join(f"{number:,} {reason}" for reason, number in Counter(holds.by_reason).most_common(3))
             recent = f"JobStatus == 5 && time() - EnteredCurrentStatus < {window:.0f}"

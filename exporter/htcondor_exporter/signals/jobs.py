@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.answers import SCHEDD
 from htcondor_exporter.model.daemons import Load
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import command, count
 
@@ -56,4 +56,4 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
 
 
 def _loads(pool: Pool, config: Config) -> dict[str, Load]:
-    return {name: queue.load for name, queue in pool.standing(SCHEDD).items() if config.overview.jobs}
+    return {name: queue.load for name, queue in pool.answers(SCHEDD).items() if config.overview.jobs}

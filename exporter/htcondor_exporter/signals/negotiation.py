@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.answers import COLLECTOR
 from htcondor_exporter.model.daemons import Negotiator
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import command
 
@@ -30,7 +30,7 @@ def silences(pool: Pool, config: Config) -> dict[str, float]:
     """How long each negotiator has gone unheard, where a collector can be believed about that."""
     if not (pool.visible and config.overview.daemons):
         return {}
-    asked = max(source.answered for source in pool.standing_sources(COLLECTOR).values())
+    asked = max(source.answered for source in pool.answered(COLLECTOR).values())
     ages = {name: max(0.0, asked - negotiator.heard) for name, negotiator in pool.negotiators.items()}
     return {name: round(age, 3) for name, age in ages.items() if not pool.warming or age < config.thresholds.ad_late}
 

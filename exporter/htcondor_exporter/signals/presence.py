@@ -6,8 +6,8 @@ from typing import get_args
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool, Size
 from htcondor_exporter.model.roster import Status
 from htcondor_exporter.signals.advice import about_machine, command, count, quoted, show_slots

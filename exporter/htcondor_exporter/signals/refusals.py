@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.signals.advice import command, count
 

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.collector import Resources, TopSlot
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
 
 USES = ("claimed", "idle", "unusable", "draining", "unhealthy", "owner", "stale")

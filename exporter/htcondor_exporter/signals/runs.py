@@ -9,7 +9,7 @@ from htcondor_exporter.model.schedd import Run
 
 def recent_runs(pool: Pool) -> Iterator[tuple[str, Run]]:
     """With their schedd. Left out are schedds whose history no longer stands, and runs that flocked away."""
-    for schedd in pool.standing(HISTORY).keys() & pool.recent.keys():
+    for schedd in pool.answers(HISTORY).keys() & pool.recent.keys():
         for run in pool.recent[schedd].runs:
             if not run.flocked or pool.machine_of(run.slot) in pool.machines:
                 yield schedd, run

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.answers import COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
 from htcondor_exporter.model.findings import Finding, Severity
+from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.signals.advice import command, count, quoted
 
@@ -69,7 +69,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
                 yield health.last_success(source.answered + pool.clock_step, name)
             if kind in (COLLECTOR, SCHEDD, HISTORY) and source.body is not None:
                 yield UNUSABLE(source.body.unusable, kind, name)
-    for name in pool.standing(COLLECTOR):
+    for name in pool.answers(COLLECTOR):
         collector = pool.collectors[name]
         yield COLLECTOR_WARMING_UP(collector.warming, name)
         yield MACHINES_FRESH(collector.fresh_machines, name)
@@ -110,7 +110,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
 
 
 def _disagreements(pool: Pool, config: Config) -> Iterator[Finding]:
-    fresh = {name: pool.collectors[name].fresh_machines for name in pool.standing(COLLECTOR)}
+    fresh = {name: pool.collectors[name].fresh_machines for name in pool.answers(COLLECTOR)}
     most = max(fresh.values(), default=0)
     for name, machines in fresh.items():
         if most and not pool.collectors[name].warming and 1 - machines / most > config.thresholds.collectors_disagree:

@@ -67,7 +67,7 @@ def swallowed(attempts: Sequence[Attempt], pool: Pool, quick_exit: float) -> lis
         owners[run.owner].note(machine, bad=is_short(run) and run.outcome != "finished")
         if fate := clusters.get(attempt.cluster):
             fate.note(machine, bad=is_short(run))
-    for schedd, queue in pool.standing(SCHEDD).items():  # jobs that run well leave no record until they end
+    for schedd, queue in pool.answers(SCHEDD).items():  # jobs that run well leave no record until they end
         for job in queue.jobs:
             if (fate := clusters.get((schedd, job.cluster))) and job.executing and pool.now - job.born >= quick_exit:
                 fate.note(pool.machine_of(job.slot), bad=False)

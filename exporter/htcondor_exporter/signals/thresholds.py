@@ -8,8 +8,8 @@ import msgspec
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.thresholds import Thresholds
 from htcondor_exporter.durations import Duration
-from htcondor_exporter.metrics import Metric, Sample
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 
 _UNITS = {Duration: "_seconds", float: "_ratio", int: ""}

@@ -1,15 +1,14 @@
 """Typed reading of ClassAds, in which any attribute may be missing, undefined, of the wrong type or not UTF-8."""
 
-import functools
-import re
 from typing import Any
 
 import classad2
 
+from htcondor_exporter.expressions import parsed
+
 _NO_TARGET = classad2.ClassAd()  # without one, `MY.` resolves only once htcondor2 has been imported
 LONGEST_TEXT = 1000
 LARGEST_NUMBER = 2.0**62
-_OUTERMOST = re.compile(r"(?<![\w.])(?:(?:my|target)\.)?([a-z_]\w*)", re.IGNORECASE)  # of MY.Stats.Count, Stats
 
 
 class UnusableAd(Exception):
@@ -65,28 +64,10 @@ class Ad:
     def evaluate(self, expression: str | None) -> bool | float | str | None:
         """None for no expression, and for a result that is undefined, an error, a list or an ad."""
         try:
-            value = _parsed(expression).eval(self.classad, _NO_TARGET) if expression else None
+            value = parsed(expression).eval(self.classad, _NO_TARGET) if expression else None
         except (ValueError, SystemError, OverflowError) as error:
             value = _salvage(error)
         return value if type(value) in (bool, int, float, str) else None
-
-
-def check_expression(text: str) -> None:
-    try:
-        _parsed(text)
-    except (classad2.ClassAdException, ValueError, KeyError):
-        raise ValueError(f"{text!r} is not a ClassAd expression") from None
-
-
-def attributes_in(*expressions: str | None) -> list[str]:
-    """What a query must project for these expressions to be evaluated on its ads."""
-    references = (name for text in expressions if text for name in classad2.ClassAd().externalRefs(_parsed(text)))
-    return sorted({name for reference in references for name in _OUTERMOST.findall(reference)})
-
-
-@functools.lru_cache(maxsize=512)
-def _parsed(expression: str) -> classad2.ExprTree:
-    return classad2.ExprTree(f"({expression}\n)")  # in brackets, so that `a; b = c` is an error
 
 
 def _salvage(error: Exception) -> str | None:

@@ -8,10 +8,12 @@ from dataclasses import dataclass
 
 from htcondor2 import AdType
 
-from htcondor_exporter.config.overview import SECRET, AdKind, CustomMetric
+from htcondor_exporter.config.overview import AdKind, CustomMetric
+from htcondor_exporter.config.values import SECRET
+from htcondor_exporter.expressions import attributes_in
 from htcondor_exporter.model.answers import COLLECTOR, SourceId
 from htcondor_exporter.model.tallies import Reading, Readings, largest_first
-from htcondor_exporter.sources.ads import Ad, attributes_in
+from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.question import Question, SourceError
 from htcondor_exporter.sources.schedd import ScheddQuestion

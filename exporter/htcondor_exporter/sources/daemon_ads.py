@@ -4,8 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from htcondor_exporter.config.settings import Expressions
+from htcondor_exporter.expressions import attributes_in
 from htcondor_exporter.model.collector import Master, ScheddLocation
-from htcondor_exporter.sources.ads import Ad, UnusableAd, attributes_in
+from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.sinful import parse_sinful
 from htcondor_exporter.sources.slot_ads import GLIDEIN_ATTRIBUTES, is_ephemeral, machine_name
 

@@ -8,6 +8,7 @@ from typing import Literal, cast, get_args
 from msgspec.structs import replace
 
 from htcondor_exporter.config.settings import Expressions
+from htcondor_exporter.expressions import attributes_in
 from htcondor_exporter.model.collector import (
     DEFAULT_AD_LIFETIME,
     LATEST_UPDATES,
@@ -23,7 +24,7 @@ from htcondor_exporter.model.collector import (
     Updates,
     startd_name,
 )
-from htcondor_exporter.sources.ads import Ad, UnusableAd, attributes_in
+from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.rows import Number, Row, RowReader, Text
 
 GLIDEIN_ATTRIBUTES = ("IS_GLIDEIN", "GLIDEIN_Site", "GLIDEIN_Name")

@@ -9,36 +9,36 @@ from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.state.claims import compare_claims
 from htcondor_exporter.state.collectors import believable, watch_collectors
-from htcondor_exporter.state.confirm import Confirmations, Sightings
+from htcondor_exporter.state.confirm import Confirmations, FirstSeen
 from htcondor_exporter.state.daemons import watch_daemons
 from htcondor_exporter.state.dwell import find_dwells
 from htcondor_exporter.state.groups import former_groups
+from htcondor_exporter.state.inputs import Inputs, gather_inputs
 from htcondor_exporter.state.membership import Census, forget, take_census
 from htcondor_exporter.state.merge import merge
 from htcondor_exporter.state.probing import due_probes
 from htcondor_exporter.state.recent import slide_windows
-from htcondor_exporter.state.scene import Scene, set_scene
-from htcondor_exporter.state.standing import Answers, bodies, take_sources
+from htcondor_exporter.state.sources import Answers, bodies, take_sources
 
 
 class Memory(msgspec.Struct, frozen=True):
     roster: Roster = Roster()
     pool: Pool = Pool(now=0.0)
-    sightings: Sightings = {}
-    patient: bool = True  # False for `check`, which cannot watch a grace run out
+    first_seen: FirstSeen = {}
+    serving: bool = True  # False for `check`, which cannot watch a grace run out
 
 
 def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Memory:
     """Take in any number of answers, from any sources. The result's `pool` is the new state."""
-    before, patient, thresholds = memory.pool, memory.patient, config.thresholds
+    before, serving, thresholds = memory.pool, memory.serving, config.thresholds
     roster = forget(memory.roster, {name for names, _ in bodies(answers, FORGET) for name in names}, now)
     roster, pool = take_sources(roster, before, answers, config, now)
 
-    collectors = watch_collectors(before, pool, thresholds, patient)
-    heard = {name: believable(collectors[name], ads) for name, ads in pool.standing(COLLECTOR).items()}
+    collectors = watch_collectors(before, pool, thresholds, serving)
+    heard = {name: believable(collectors[name], ads) for name, ads in pool.answers(COLLECTOR).items()}
     merged = merge(startd for startds in heard.values() for startd in startds)
     advertised = tuple(startd for startd in merged if startd.presence == "live")
-    confirm = Confirmations(memory.sightings)
+    confirm = Confirmations(memory.first_seen)
     pool = replace(
         pool,
         collectors=collectors,
@@ -49,45 +49,45 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         startds=advertised,
         startd_machines={startd.name: startd.machine for startd in advertised} if heard else before.startd_machines,
         dwells=tuple(find_dwells(advertised, thresholds)),
-        claims=compare_claims(pool.standing_sources(SCHEDD), advertised, confirm, thresholds),
-        recent=slide_windows(before, pool, thresholds.recent_window, patient),
+        claims=compare_claims(pool.answered(SCHEDD), advertised, confirm, thresholds),
+        recent=slide_windows(before, pool, thresholds.recent_window, serving),
     )
     if heard:
-        scene = set_scene(before, pool, roster, merged, heard, answers, config, patient)
-        census = take_census(roster, scene)
+        inputs = gather_inputs(before, pool, roster, merged, heard, answers, config, serving)
+        census = take_census(roster, inputs)
         roster = replace(roster, machines=census.records, retired=census.retired)
-        pool = _with_machines(pool, census, scene)
+        pool = _with_machines(pool, census, inputs)
     pool = replace(pool, former_groups=former_groups(before, pool, roster))
     roster, pool = watch_daemons(roster, before, pool, config)
-    return Memory(roster, pool, confirm.sightings, patient)
+    return Memory(roster, pool, confirm.first_seen, serving)
 
 
 def _has_baseline(memory: Memory, roster: Roster, answers: Answers) -> bool:
     """Whether anything but a collector's first answer says which machines to expect. `check` learns none."""
     before = memory.pool
     stored = not before.now
-    learned = memory.patient and any(a.source.kind == COLLECTOR and a.source.name in before.collectors for a in answers)
+    learned = memory.serving and any(a.source.kind == COLLECTOR and a.source.name in before.collectors for a in answers)
     return bool(before.has_baseline or roster.inventories or (memory.roster.machines and (stored or learned)))
 
 
-def _with_machines(pool: Pool, census: Census, scene: Scene) -> Pool:
+def _with_machines(pool: Pool, census: Census, inputs: Inputs) -> Pool:
     """Add the machines, and drop what was found on those that are excused or cannot be judged."""
 
     def is_watched(machine: str) -> bool:
         if machine in census.machines:
             return census.machines[machine].status in ("present", "stale")
-        return machine not in scene.startds  # dynamic slots whose parent's ad is gone
+        return machine not in inputs.startds  # dynamic slots whose parent's ad is gone
 
     claims = replace(
         pool.claims,
         stalled=tuple(claim for claim in pool.claims.stalled if is_watched(claim.machine)),
-        unadvertised=tuple(child for child in pool.claims.unadvertised if scene.settled and is_watched(child.machine)),
+        unadvertised=tuple(child for child in pool.claims.unadvertised if inputs.settled and is_watched(child.machine)),
     )
     return replace(
         pool,
         machines=census.machines,
-        ambiguous=scene.listing.ambiguous,
+        ambiguous=inputs.listing.ambiguous,
         dwells=tuple(dwell for dwell in pool.dwells if is_watched(dwell.machine)),
         claims=claims,
-        to_probe=due_probes(census, scene),
+        to_probe=due_probes(census, inputs),
     )

@@ -2,20 +2,20 @@
 
 from collections.abc import Hashable, Mapping
 
-Sightings = Mapping[Hashable, tuple[float, ...]]
+FirstSeen = Mapping[Hashable, tuple[float, ...]]
 
 
 class Confirmations:
     """A mismatch is confirmed once every source that it rests on has shown it in two successive answers."""
 
-    def __init__(self, before: Sightings) -> None:
+    def __init__(self, before: FirstSeen) -> None:
         self._before = before
-        self.sightings: dict[Hashable, tuple[float, ...]] = {}  # a mismatch that is not seen again is dropped
+        self.first_seen: dict[Hashable, tuple[float, ...]] = {}  # a mismatch that is not seen again is dropped
 
     def saw(self, mismatch: Hashable) -> bool:
         return mismatch in self._before
 
     def see(self, mismatch: Hashable, *answered: float) -> bool:
         """`answered` holds the moment of each answer that shows it. An answer that merely stands confirms nothing."""
-        first = self.sightings[mismatch] = self._before.get(mismatch, answered)
+        first = self.first_seen[mismatch] = self._before.get(mismatch, answered)
         return all(latest > earliest for latest, earliest in zip(answered, first, strict=True))

@@ -26,7 +26,7 @@ def watch_daemons(roster: Roster, before: Pool, pool: Pool, config: Config) -> t
 
 
 def vitals_of(pool: Pool) -> dict[DaemonId, Vitals]:
-    bodies = {COLLECTOR: pool.standing(COLLECTOR), NEGOTIATOR: pool.negotiators, SCHEDD: pool.standing(SCHEDD)}
+    bodies = {COLLECTOR: pool.answers(COLLECTOR), NEGOTIATOR: pool.negotiators, SCHEDD: pool.answers(SCHEDD)}
     return {
         DaemonId(kind, name): body.vitals for kind, each in bodies.items() for name, body in each.items() if body.vitals
     }
@@ -34,7 +34,7 @@ def vitals_of(pool: Pool) -> dict[DaemonId, Vitals]:
 
 def _negotiators(roster: Roster, pool: Pool, config: Config) -> dict[str, Negotiator]:
     """The newest ad of each, or only when it was last heard. A standby that takes over replaces the one before it."""
-    held = (negotiator for ads in pool.standing(COLLECTOR).values() for negotiator in ads.negotiators)
+    held = (negotiator for ads in pool.answers(COLLECTOR).values() for negotiator in ads.negotiators)
     known = {
         name: Negotiator(name, at) for name, at in roster.negotiators.items() if pool.now - at < config.forget_after
     }

@@ -11,30 +11,30 @@ from htcondor_exporter.model.collector import Startd, Updates
 from htcondor_exporter.model.pool import Machine, Size
 from htcondor_exporter.model.roster import Record, Status
 from htcondor_exporter.state.diagnosis import Evidence
-from htcondor_exporter.state.scene import Scene
+from htcondor_exporter.state.inputs import Inputs
 from htcondor_exporter.state.sizes import expected_size, learn_size, size_of
 
 
-def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, scene: Scene) -> tuple[Record, Machine]:
-    thresholds = scene.config.thresholds
+def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, inputs: Inputs) -> tuple[Record, Machine]:
+    thresholds = inputs.config.thresholds
     live = tuple(startd for startd in startds if startd.presence == "live")
     age = max([startd.age for startd in live], default=None)
-    record = _learn(name, before, startds, live, scene)
-    expected = expected_size(record, live, scene.listing.hosts.get(name), group)
-    status = _status(name, before, startds, age, scene)
+    record = _learn(name, before, startds, live, inputs)
+    expected = expected_size(record, live, inputs.listing.hosts.get(name), group)
+    status = _status(name, before, startds, age, inputs)
     if status is None:
         # If it turns out to be missing, its grace has run from here, and it cannot be said to have withdrawn its ads.
-        record = replace(record, goodbye_until=0.0, away_since=scene.at) if record.goodbye_until else record
+        record = replace(record, goodbye_until=0.0, away_since=inputs.at) if record.goodbye_until else record
         return record, Machine(name, group.name, None, expected=expected)
 
     advertised = size_of(live)
     fresh = advertised if status == "present" else size_of(live, younger_than=thresholds.ad_stale)
     short = status in ("present", "stale") and fresh.slots > 0 and expected.less(fresh) != Size()
-    record = _with_status(record, status, scene)
-    record = replace(record, short_since=_short_since(record, age or 0.0, scene) if short else 0.0)
-    sick = status in ("stale", "missing") or (status == "present" and name in scene.stuck)
-    wary = status == "present" and (name in scene.wary or (age or 0) > thresholds.ad_late)
-    record = _with_probe(name, record, scene) if sick or wary else replace(record, probe=None, probed=0.0)
+    record = _with_status(record, status, inputs)
+    record = replace(record, short_since=_short_since(record, age or 0.0, inputs) if short else 0.0)
+    sick = status in ("stale", "missing") or (status == "present" and name in inputs.stuck)
+    probe_early = status == "present" and (name in inputs.probe_early or (age or 0) > thresholds.ad_late)
+    record = _with_probe(name, record, inputs) if sick or probe_early else replace(record, probe=None, probed=0.0)
     machine = Machine(
         name,
         group.name,
@@ -44,13 +44,13 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, sc
         advertised=advertised,
         fresh=fresh,
         age=age,
-        silent_for=max(0.0, scene.at - record.away_since) if age is None else age,
-        short_for=scene.at - record.short_since if record.short_since and status == "present" else None,
+        silent_for=max(0.0, inputs.at - record.away_since) if age is None else age,
+        short_for=inputs.at - record.short_since if record.short_since and status == "present" else None,
         never_seen=not record.heard,
-        suspect=sick or wary,
-        caught_up=_caught_up(scene.before.get(name), age, scene),
+        suspect=sick or probe_early,
+        caught_up=_caught_up(inputs.before.get(name), age, inputs),
     )
-    return _diagnose(record, machine, group, scene) if sick else (replace(record, cause=None), machine)
+    return _diagnose(record, machine, group, inputs) if sick else (replace(record, cause=None), machine)
 
 
 def latest_updates(startds: Sequence[Startd]) -> Updates:
@@ -63,82 +63,82 @@ def is_lossy(updates: Updates, thresholds: Thresholds) -> bool:
     return lost >= thresholds.updates_lost_least and lost / updates.latest >= thresholds.updates_lost
 
 
-def _learn(name: str, record: Record, startds: Sequence[Startd], live: Sequence[Startd], scene: Scene) -> Record:
-    if master := scene.masters.get(name):
+def _learn(name: str, record: Record, startds: Sequence[Startd], live: Sequence[Startd], inputs: Inputs) -> Record:
+    if master := inputs.masters.get(name):
         record = replace(record, master_address=master.address)
     if not live and (record.heard or not startds):  # absent and offline ads only seed the roster
         return record
     quietest = max(live or startds, key=lambda startd: startd.age)
-    on_time = bool(live) and quietest.age <= scene.config.thresholds.ad_late
+    on_time = bool(live) and quietest.age <= inputs.config.thresholds.ad_late
     return replace(
         learn_size(record, live or startds),
         address=quietest.address,
         heard=quietest.heard,
-        witnesses=scene.witnesses.get(name, record.witnesses),
+        heard_by=inputs.heard_by.get(name, record.heard_by),
         away_since=quietest.heard,
         goodbye_until=quietest.heard + quietest.lifetime if on_time else 0.0,
         shut_down=False,
     )
 
 
-def _status(name: str, before: Record, startds: Sequence[Startd], age: float | None, scene: Scene) -> Status | None:
-    host = scene.listing.hosts.get(name)
-    if (host and host.status == "maintenance") or any_matches(scene.config.maintenance, name):
+def _status(name: str, before: Record, startds: Sequence[Startd], age: float | None, inputs: Inputs) -> Status | None:
+    host = inputs.listing.hosts.get(name)
+    if (host and host.status == "maintenance") or any_matches(inputs.config.maintenance, name):
         return "maintenance"
     if age is not None:
-        if age < scene.config.thresholds.ad_stale:
+        if age < inputs.config.thresholds.ad_stale:
             return "present"
-        return "stale" if before.status == "stale" or _vouched(before, scene.hearing, scene) else None
+        return "stale" if before.status == "stale" or _silence_counts(before, inputs.receiving, inputs) else None
     if any(startd.presence == "offline" for startd in startds):
         return "offline"
-    return "missing" if before.status == "missing" or _vouched(before, scene.settled, scene) else None
+    return "missing" if before.status == "missing" or _silence_counts(before, inputs.settled, inputs) else None
 
 
-def _vouched(record: Record, collectors: Set[str], scene: Scene) -> bool:
+def _silence_counts(record: Record, collectors: Set[str], inputs: Inputs) -> bool:
     """Silence counts only from a collector that used to hear the machine; its twin may never have."""
-    configured = scene.config.collectors
-    witnesses = [name for name in record.witnesses if name in configured or not configured]
-    return not collectors.isdisjoint(witnesses) if witnesses else bool(collectors)
+    configured = inputs.config.collectors
+    heard_by = [name for name in record.heard_by if name in configured or not configured]
+    return not collectors.isdisjoint(heard_by) if heard_by else bool(collectors)
 
 
-def _with_status(record: Record, status: Status, scene: Scene) -> Record:
+def _with_status(record: Record, status: Status, inputs: Inputs) -> Record:
     if status in ("offline", "maintenance"):
-        record = replace(record, away_since=scene.at, goodbye_until=0.0)
+        record = replace(record, away_since=inputs.at, goodbye_until=0.0)
     elif status == "missing" and record.status != "missing":
-        since = record.away_since or scene.first_noticed
-        if record.goodbye_until and scene.patient:
+        since = record.away_since or inputs.first_noticed
+        if record.goodbye_until and inputs.serving:
             # A goodbye is news of the machine, and it may have come at any time since we last looked.
-            since = max(since, scene.at - scene.config.poll.interval)
-        record = replace(record, away_since=since, shut_down=scene.at < record.goodbye_until)
+            since = max(since, inputs.at - inputs.config.poll.interval)
+        record = replace(record, away_since=since, shut_down=inputs.at < record.goodbye_until)
     return replace(record, status=status)
 
 
-def _short_since(record: Record, age: float, scene: Scene) -> float:
+def _short_since(record: Record, age: float, inputs: Inputs) -> float:
     """A machine that is stale in part has been short since that part was heard, so its alerts leave no gap."""
-    if record.short_since or not scene.settled:
+    if record.short_since or not inputs.settled:
         return record.short_since
-    return scene.at - age if record.status == "stale" else scene.first_noticed
+    return inputs.at - age if record.status == "stale" else inputs.first_noticed
 
 
-def _caught_up(before: Machine | None, age: float | None, scene: Scene) -> float:
+def _caught_up(before: Machine | None, age: float | None, inputs: Inputs) -> float:
     if before is None or before.age is None or age is None:
         return 0.0
-    was_late = before.status == "present" and before.age > scene.config.thresholds.ad_late
-    return scene.at if was_late and age < before.age else before.caught_up
+    was_late = before.status == "present" and before.age > inputs.config.thresholds.ad_late
+    return inputs.at if was_late and age < before.age else before.caught_up
 
 
-def _with_probe(name: str, record: Record, scene: Scene) -> Record:
-    probe, probed = scene.probes.get(name, (record.probe, record.probed))
-    outdated = probed < record.heard or not scene.config.probes.enabled
+def _with_probe(name: str, record: Record, inputs: Inputs) -> Record:
+    probe, probed = inputs.probes.get(name, (record.probe, record.probed))
+    outdated = probed < record.heard or not inputs.config.probes.enabled
     return replace(record, probe=None, probed=0.0) if outdated else replace(record, probe=probe, probed=probed)
 
 
-def _diagnose(record: Record, machine: Machine, group: Group, scene: Scene) -> tuple[Record, Machine]:
+def _diagnose(record: Record, machine: Machine, group: Group, inputs: Inputs) -> tuple[Record, Machine]:
     evidence = Evidence(
         record,
-        scene.masters.get(machine.name),
-        live=None if scene.live is None else machine.name in scene.live,
-        lossy=is_lossy(latest_updates(machine.startds), scene.config.thresholds),
+        inputs.masters.get(machine.name),
+        live=None if inputs.live is None else machine.name in inputs.live,
+        lossy=is_lossy(latest_updates(machine.startds), inputs.config.thresholds),
     )
     cause, alive = evidence.cause, evidence.alive
     record = replace(record, cause=cause)
@@ -146,7 +146,7 @@ def _diagnose(record: Record, machine: Machine, group: Group, scene: Scene) -> t
         if alive is False or cause == "shut_down":
             # Its grace starts anew when the excuse ends, as on a Monday morning.
             excused = replace(machine, status="offline", silent_for=0.0, alive=alive)
-            return replace(record, away_since=scene.at), excused
-        if scene.config.probes.enabled and not record.probed and scene.patient:
+            return replace(record, away_since=inputs.at), excused
+        if inputs.config.probes.enabled and not record.probed and inputs.serving:
             return record, replace(machine, status=None)
     return record, replace(machine, cause=cause, alive=alive, clues=evidence.clues)

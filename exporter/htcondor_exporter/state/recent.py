@@ -7,16 +7,16 @@ from htcondor_exporter.model.pool import Pool, Recent
 from htcondor_exporter.model.schedd import Activations, History, Queue, Run
 
 
-def slide_windows(before: Pool, pool: Pool, window: float, patient: bool) -> dict[str, Recent]:
-    histories = pool.standing(HISTORY)
+def slide_windows(before: Pool, pool: Pool, window: float, serving: bool) -> dict[str, Recent]:
+    histories = pool.answers(HISTORY)
     return {
-        name: _slide(before.recent.get(name, Recent()), source.body, histories.get(name), pool.now, window, patient)
+        name: _slide(before.recent.get(name, Recent()), source.body, histories.get(name), pool.now, window, serving)
         for name, source in pool.sources_of(SCHEDD).items()
     }
 
 
 def _slide(
-    before: Recent, queue: Queue | None, history: History | None, now: float, window: float, patient: bool
+    before: Recent, queue: Queue | None, history: History | None, now: float, window: float, serving: bool
 ) -> Recent:
     """Take in whatever the answers hold that is new, and let go of what has left the window."""
     # Answers overlap, and the first word on a run is the best: the queue forgets why it failed.
@@ -29,7 +29,7 @@ def _slide(
         return replace(before, runs=runs, steps=steps)
     if before.total is None:
         # We were not looking, so the schedd's own recent counts stand in, for as long as its last failure is recent.
-        failed = [each.ended for each in runs if each.outcome == "activation_failed"] if patient else [now]
+        failed = [each.ended for each in runs if each.outcome == "activation_failed"] if serving else [now]
         steps = ((max(failed), queue.recent),) if failed else ()
     else:
         restarted = queue.run != before.run or queue.total.attempts < before.total.attempts

@@ -9,9 +9,9 @@ from aiohttp.web import BaseRequest
 from htcondor_exporter import clock
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.snapshot import AGE_MARK, Body, Snapshot
 from htcondor_exporter.text import printable
 from htcondor_exporter.web.negotiation import prefers_openmetrics
+from htcondor_exporter.web.snapshot import AGE_MARK, Body, Snapshot
 
 _TEXT = "text/plain; version=0.0.4; charset=utf-8"
 _OPENMETRICS = "application/openmetrics-text; version=1.0.0; charset=utf-8"

@@ -7,8 +7,8 @@ from importlib.resources.abc import Traversable
 
 from markdown_it import MarkdownIt
 
-from htcondor_exporter.snapshot import Body
 from htcondor_exporter.web.pages import render_page
+from htcondor_exporter.web.snapshot import Body
 
 FOLDER = resources.files("htcondor_exporter") / "runbooks"
 

@@ -10,10 +10,10 @@ import msgspec
 from htcondor_exporter.hostnames import expand, normalize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.pool import Machine, Pool
-from htcondor_exporter.output.digest import Item, section
-from htcondor_exporter.output.names import brief
-from htcondor_exporter.snapshot import Body, Snapshot
+from htcondor_exporter.render.digest import Item, section
+from htcondor_exporter.render.names import brief
 from htcondor_exporter.web.pages import render_page
+from htcondor_exporter.web.snapshot import Body, Snapshot
 
 _MOST_SHOWN = 50
 _MOST_NAMED = 5000

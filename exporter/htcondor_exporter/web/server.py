@@ -9,13 +9,13 @@ from typing import Any
 from aiohttp import web
 from aiohttp.http import HttpProcessingError, RawRequestMessage
 
-from htcondor_exporter.snapshot import Body, Snapshot
 from htcondor_exporter.web.address import ListenAddress, bind, parse_listen_address
 from htcondor_exporter.web.auth import BasicAuth
 from htcondor_exporter.web.config import WatchedWebConfig, WebConfig, load_web_config
 from htcondor_exporter.web.listener import Listener
 from htcondor_exporter.web.negotiation import accepts_gzip
 from htcondor_exporter.web.routes import Reload, Reply, message, route
+from htcondor_exporter.web.snapshot import Body, Snapshot
 
 __all__ = ["WebServer", "load_web_config", "parse_listen_address"]
 

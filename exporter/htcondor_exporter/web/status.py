@@ -9,11 +9,11 @@ from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.answers import COLLECTOR, INVENTORY, LIVENESS, SCHEDD
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.roster import Status
-from htcondor_exporter.output.digest import Fold, digest
-from htcondor_exporter.output.names import brief
-from htcondor_exporter.output.report import Report
-from htcondor_exporter.snapshot import AGE_MARK, Body
+from htcondor_exporter.render.digest import Fold, digest
+from htcondor_exporter.render.names import brief
+from htcondor_exporter.render.report import Report
 from htcondor_exporter.web.pages import render_page
+from htcondor_exporter.web.snapshot import AGE_MARK, Body
 
 _MAIN_KINDS = (COLLECTOR, SCHEDD, INVENTORY, LIVENESS)
 _MOST_SOURCES = 40

@@ -1,6 +1,6 @@
 """The central daemons, the queues, and what troubles the pool as a whole."""
 
-from htcondor_exporter.metrics import MACHINE
+from htcondor_exporter.model.metrics import MACHINE
 from htcondor_exporter.rules.model import MINUTE, Alert, Record
 from htcondor_exporter.rules.promql import by, enclosed, labelled, lines, on, read, threshold
 from htcondor_exporter.rules.sight import WHILE_POOL_UNSEEN, WHILE_SCHEDD_UNSEEN

@@ -1,7 +1,7 @@
 """Faults that cost jobs. They rest on the schedds' answers, as confirmed findings or counts over a window."""
 
-from htcondor_exporter.metrics import MACHINE
 from htcondor_exporter.model.answers import HISTORY, SCHEDD
+from htcondor_exporter.model.metrics import MACHINE
 from htcondor_exporter.rules import wording
 from htcondor_exporter.rules.model import GRADED, Alert, Record
 from htcondor_exporter.rules.promql import enclosed, graded, lines, on, read, threshold, total

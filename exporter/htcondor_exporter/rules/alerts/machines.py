@@ -1,6 +1,6 @@
 """One machine is missing, silent, short or stuck. These are ages and windows already, so none of them waits."""
 
-from htcondor_exporter.metrics import MACHINE
+from htcondor_exporter.model.metrics import MACHINE
 from htcondor_exporter.rules import wording
 from htcondor_exporter.rules.model import Alert, Record
 from htcondor_exporter.rules.promql import by, either, lines, on, read, threshold

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import classad2
 
+from htcondor_exporter.config.values import SECRET
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.sources.dump.document import HOW_TO_DUMP, Document
 from htcondor_exporter.sources.dump.scan import Found, scan
@@ -14,7 +15,6 @@ from htcondor_exporter.text import MEGABYTE, read_text
 
 SIZE_LIMIT = 1000 * MEGABYTE  # unpacked; the whole ads of about 150,000 slots
 
-_SECRET = re.compile(r"claimids?|claimidlist|childclaimids|capability|transferkey|_condor_priv.*", re.IGNORECASE)
 _USABLE_NAME = re.compile(r"[A-Za-z0-9_. -]{1,200}")
 
 
@@ -47,7 +47,7 @@ def parse_dump(text: str, where: str, wanted: Collection[str] | None = None) -> 
 
     @functools.cache
     def is_kept(name: str) -> bool:
-        return (wanted_names is None or name.lower() in wanted_names) and not _SECRET.fullmatch(name)
+        return (wanted_names is None or name.lower() in wanted_names) and not SECRET.fullmatch(name)
 
     ads = [ad for found in scan(document) if (ad := _build(document, found, is_kept))]
     if not ads and document.unread_schedds:

@@ -1,0 +1,109 @@
+"""Look at a real pool twice, probing between. Nothing is written."""
+
+import contextlib
+import time
+from collections.abc import Callable, Iterator
+
+from msgspec.structs import replace
+
+from htcondor_exporter import clock
+from htcondor_exporter.commands.check.past import between_looks, first_memory, read_roster, with_remembered_inventories
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.answers import PROBES
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.render.gaps import Gap
+from htcondor_exporter.render.report import Look
+from htcondor_exporter.runtime.demo_poller import DemoPoller
+from htcondor_exporter.runtime.poller import Batch, Poller
+from htcondor_exporter.signals.advice import count
+from htcondor_exporter.sources.preflight import check_files, with_pool
+from htcondor_exporter.state.advance import advance
+
+Progress = Callable[[str], None]
+
+# Between the looks. A job that is ending shares its slot's name with the next one for a second or two.
+_PAUSE_SECONDS, _CONFIRMING_PAUSE_SECONDS = 1, 5
+
+
+def look_at_demo(config: Config) -> Look:
+    poller = DemoPoller(config)
+    memory = poller.catch_up()
+    for batch, _ in poller.poll(memory, poller.config):
+        memory = advance(memory, batch, poller.config, clock.now())
+    return Look(memory.pool, poller.config, [], "This is the demo pool: every machine, job and fault is simulated.")
+
+
+def look_at_pool(config: Config, probe_seconds: float, progress: Progress) -> Look:
+    with contextlib.closing(Poller()) as poller:
+        config = with_pool(config)
+        check_files(config)
+        return _Visit(poller, config, probe_seconds, progress).run()
+
+
+class _Visit:
+    def __init__(self, poller: Poller, config: Config, probe_seconds: float, progress: Progress) -> None:
+        self._poller, self._progress, self._probe_seconds = poller, progress, probe_seconds
+        self._asking = config
+        roster, self._gaps = read_roster(config)
+        roster, self._judging, self._basis = with_remembered_inventories(roster, self._asking)
+        self._memory = first_memory(roster, config, clock.now())
+        self._probed: set[str] = set()
+        self._probing_since: float | None = None
+
+    def run(self) -> Look:
+        self._progress(f"Asking {', '.join(self._asking.collectors)} and the schedds")
+        for batch, ended in self._poller.poll(self._memory, self._asking):
+            self._take(batch)
+            if not ended:
+                self._start_probes()  # while a hung source is sat out
+                self._progress("Waiting for a source that is slow to answer")
+        first_look = clock.now()
+        self._finish()
+        while self._start_probes() and self._finish():
+            pass
+
+        if any(source.up for source in self._memory.pool.sources.values()):
+            self._progress("Looking again")
+            pause = _CONFIRMING_PAUSE_SECONDS if self._memory.first_seen else _PAUSE_SECONDS
+            time.sleep(max(0, first_look + pause - clock.now()))
+            self._memory = between_looks(self._memory, clock.now())
+            for batch, _ in self._poller.poll(self._memory, self._asking):  # it waits for no source that has failed
+                self._take(batch)
+        pool = replace(self._memory.pool, clock_step=clock.step())
+        return Look(
+            pool, self._judging, [*self._gaps, *self._unprobed(), *_no_negotiator(pool, self._asking)], self._basis
+        )
+
+    def _take(self, batch: Batch, now: float | None = None) -> None:
+        if batch:
+            self._memory = advance(self._memory, batch, self._judging, now or clock.now())
+        self._probed.update(name for answer in batch if answer.source.kind == PROBES for name in answer.body or ())
+
+    def _finish(self) -> bool:
+        """Whether more machines were probed. Time stands still meanwhile, so that the first look's answers do too."""
+        probed = len(self._probed)
+        self._take(self._poller.finish(), self._memory.pool.now)
+        return len(self._probed) > probed
+
+    def _start_probes(self) -> bool:
+        """The first round always starts, and a later one only if it is sure to end in time."""
+        targets = tuple(target for target in self._memory.pool.to_probe if target.machine not in self._probed)
+        left = self._probe_seconds - (clock.now() - self._probing_since if self._probing_since else 0)
+        if not targets or (self._probing_since and left < self._asking.probes.timeout):
+            return False
+        self._probing_since = self._probing_since or clock.now()
+        self._progress(f"Probing {count(len(targets), 'machine')}")
+        self._poller.probe(targets, self._asking, left)
+        return True
+
+    def _unprobed(self) -> Iterator[Gap]:
+        records = self._memory.roster.machines
+        sick = [name for name, machine in self._memory.pool.machines.items() if machine.cause and machine.suspect]
+        if left := sum(name not in self._probed and not records[name].probed for name in sick):
+            how = "raise --probe.time" if self._asking.probes.enabled else "probes are off"
+            yield Gap(f"no probe looked for the cause on {left:,} of {count(len(sick), 'sick machine')}: {how}")
+
+
+def _no_negotiator(pool: Pool, config: Config) -> Iterator[Gap]:
+    if pool.visible and config.overview.daemons and not pool.negotiators:
+        yield Gap("no negotiator is advertised; if the pool should have one, it is gone")

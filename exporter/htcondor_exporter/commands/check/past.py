@@ -1,0 +1,67 @@
+"""What `check` takes over from the exporter's roster."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.inventory import InventorySettings
+from htcondor_exporter.config.settings import ANSWER_LIFETIME_POLLS
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.render.gaps import Gap
+from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.store.location import pool_flags, roster_path, state_folder
+from htcondor_exporter.store.roster import RosterStore
+
+
+def read_roster(config: Config) -> tuple[Roster, list[Gap]]:
+    try:
+        store = RosterStore(roster_path(config))
+        return store.read_current(), [] if store.path.exists() else list(_why_no_roster(config))
+    except InputError as error:
+        return Roster(), [Gap(f"missing machines cannot be seen without the roster: {error}", blinding=True)]
+
+
+def _why_no_roster(config: Config) -> Iterator[Gap]:
+    """A misspelt pool or folder must not pass for a pool with nothing missing."""
+    if choices := pool_flags(config):
+        text = f"no roster in {state_folder(config)} is of this pool, as it is spelt; there is one for {choices}"
+        yield Gap(text, blinding=bool(config.state_dir) and not config.inventories)
+    elif config.state_dir:
+        yield Gap(f"there is no roster in {config.state_dir}; is it the exporter's state folder?")
+
+
+def with_remembered_inventories(roster: Roster, config: Config) -> tuple[Roster, Config, str]:
+    """Given no inventory, use the exporter's last lists: without them, machines in maintenance would be missing."""
+    if config.inventories or not roster.inventories:
+        return roster, config, ""
+    copies = {InventorySettings(f"roster-{number}"): hosts for number, hosts in enumerate(roster.inventories.values())}
+    return (
+        replace(roster, inventories={settings.name: hosts for settings, hosts in copies.items()}),
+        replace(config, inventories=tuple(copies)),
+        f"The inventory is the roster's copy of {', '.join(roster.inventories)}.",
+    )
+
+
+def first_memory(roster: Roster, config: Config, now: float) -> Memory:
+    """Alone, `check` takes any trouble for an old one. But what a serving exporter has not yet marked is new.
+
+    That also keeps to the exporter's warm-up, which may last longer than one look can tell.
+    """
+    polled = max(roster.collectors.values(), default=0)
+    is_served = now - polled <= ANSWER_LIFETIME_POLLS * config.poll.interval
+    present = [name for name, record in roster.machines.items() if is_served and record.status == "present"]
+    return Memory(_with_new_graces(roster, present, polled), serving=False)
+
+
+def between_looks(memory: Memory, now: float) -> Memory:
+    """A trouble that begins after the first look is new too."""
+    present = [name for name, machine in memory.pool.machines.items() if machine.status == "present"]
+    return replace(memory, roster=_with_new_graces(memory.roster, present, now))
+
+
+def _with_new_graces(roster: Roster, names: Iterable[str], since: float) -> Roster:
+    records = {name: roster.machines[name] for name in names if name in roster.machines}
+    renewed = {name: replace(r, away_since=since, short_since=r.short_since or since) for name, r in records.items()}
+    return replace(roster, machines=roster.machines | renewed)

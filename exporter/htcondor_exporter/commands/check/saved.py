@@ -1,0 +1,115 @@
+"""Judge saved ads as if the daemons had just given them. Nothing in them is probed or looked up."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from htcondor_exporter import clock
+from htcondor_exporter.config import Config
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.model.answers import INVENTORY, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.render.gaps import Gap, naming
+from htcondor_exporter.render.report import Look
+from htcondor_exporter.signals.advice import count
+from htcondor_exporter.sources.dump import EmptyDump, read_dump
+from htcondor_exporter.sources.dump.answers import answers_of
+from htcondor_exporter.sources.dump.dating import Dating, date
+from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
+from htcondor_exporter.sources.inventory import load_hosts
+from htcondor_exporter.state.advance import Memory, advance
+from htcondor_exporter.text import printable
+
+_LAST_MOMENT = 2**33
+
+
+def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progress: Callable[[str], None]) -> Look:
+    config = replace(config, pool=(), demo=False, liveness=None, probes=replace(config.probes, enabled=False))
+    ads, gaps, empty_files = _read(paths, config, progress)
+    dating = date(ads)
+    now = at or dating.newest or clock.now()
+    lists = [Answer(SourceId(INVENTORY, each.name), now, tuple(load_hosts(each))) for each in config.inventory_settings]
+    answers = [*lists, *answers_of(ads, config, now, at or dating.of_status or now)]
+    pool = advance(Memory(serving=False), answers, config, now).pool
+    gaps += _what_is_left_out(ads, pool, config, bool(empty_files))
+    if pool.visible:
+        gaps += _doubts_about_ages(dating, at, config)
+    empty = "".join(f" {name} holds no ads, and is taken for an empty queue or history." for name in empty_files)
+    return Look(pool, config, gaps, _basis(ads, at, dating) + empty)
+
+
+def _read(
+    paths: Sequence[str], config: Config, progress: Callable[[str], None]
+) -> tuple[SortedAds, list[Gap], list[str]]:
+    """Also returns the names of the empty files. It is an error if all are."""
+    ads, gaps, empty = SortedAds(), list[Gap](), list[str]()
+    distinct = dict.fromkeys(paths)
+    for path in distinct:
+        name = "standard input" if path == "-" else printable(Path(path).name)
+        progress(f"Reading {name}")
+        try:
+            dump = read_dump(path, wanted_attributes(config.expressions))
+        except EmptyDump:
+            empty.append(name)
+            if len(empty) == len(distinct):
+                raise
+            continue
+        ads.add(dump, name)
+        gaps += (Gap(printable(warning)) for warning in dump.warnings)
+        if dump.unread_schedds:
+            gaps.append(Gap(f"{name} lacks the jobs of {count(dump.unread_schedds, 'schedd')}", blinding=True))
+    return ads, gaps, empty
+
+
+def _what_is_left_out(ads: SortedAds, pool: Pool, config: Config, has_empty_file: bool) -> Iterator[Gap]:
+    if not pool.visible:
+        lack = "its slot ads lack Name, State or Activity" if ads.daemons["slot"] else "the dump holds no slot ads"
+        yield Gap(f"{lack}, so no machine is judged; add the output of `condor_status -any -long`", blinding=True)
+        jobs_on = Counter(job.slot for queue in pool.answers(SCHEDD).values() for job in queue.jobs)
+        found = {duplicate.slot for duplicate in pool.claims.duplicates}
+        if shared := [slot for slot, jobs in jobs_on.items() if jobs > 1 and slot not in found]:
+            yield Gap(f"several jobs name {naming(shared, 'slot')}, which is a fault unless it is partitionable")
+    busy = {ad.text("Name") for ad in ads.daemons["schedd"] if ad.integer("TotalRunningJobs")}
+    how = "add the output of `condor_q -global -allusers -long`"
+    if not ads.jobs and not has_empty_file:
+        yield Gap(f"the dump holds no queue, so duplicate claims cannot be seen; {how}")
+    elif absent := [name for name in busy if name not in ads.jobs and config.schedds.wants(name)]:
+        yield Gap(f"the running jobs of {naming(absent, 'schedd')} are not in the dump; {how}")
+    if gone := {startd.machine for startd in pool.startds if startd.slots} - pool.machines.keys():
+        yield Gap(f"left out as ephemeral or retired, with stale ads: {naming(gone, 'machine')}")
+
+
+def _doubts_about_ages(dating: Dating, at: float | None, config: Config) -> Iterator[Gap]:
+    thresholds, ask = config.thresholds, "give the time of saving as --at"
+    if not dating.slot_stamp:
+        yield Gap("ages cannot be judged, since the slot ads lack LastHeardFrom; save whole ads", blinding=True)
+        return
+    if dating.slot_stamp != "LastHeardFrom":
+        yield Gap("the ads lack LastHeardFrom, so their ages rest on each machine's own clock")
+    if at:
+        if dating.of_status - at > thresholds.clock_skew:
+            early = humanize(dating.of_status - at)
+            yield Gap(f"ages cannot be judged, since --at is {early} before the newest stamp", blinding=True)
+    elif not dating.witnessed:
+        yield Gap(f"ages cannot be judged, since only one startd dates the dump; {ask}", blinding=True)
+    elif dating.newest - dating.of_status > thresholds.ad_stale:
+        later = humanize(dating.newest - dating.of_status)
+        yield Gap(f"the jobs were saved {later} after the slots, or all machines fell silent; {ask}", blinding=True)
+
+
+def _basis(ads: SortedAds, at: float | None, dating: Dating) -> str:
+    numbers = {
+        "slot": len(ads.daemons["slot"]),
+        "job": sum(map(len, ads.jobs.values())),
+        "ended run": sum(map(len, ads.epochs.values())),
+        "other ad": sum(len(each) for kind, each in ads.daemons.items() if kind != "slot"),
+    }
+    read = "Read " + (", ".join(count(number, noun) for noun, number in numbers.items() if number) or "no usable ad")
+    if not 0 < (moment := at or dating.newest) < _LAST_MOMENT:
+        return f"{read}, with no date."
+    return (
+        f"{read}, as of {datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}{'' if at else ' (the newest stamp)'}."
+    )

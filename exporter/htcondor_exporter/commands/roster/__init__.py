@@ -1,0 +1,80 @@
+"""List the machines and daemons that the exporter expects, or forget some. Safe while it is serving."""
+
+import argparse
+import sys
+from typing import get_args
+
+import msgspec
+
+from htcondor_exporter import clock
+from htcondor_exporter.commands.flags import add_roster_flags, load_config
+from htcondor_exporter.commands.roster.listing import entries_of, table
+from htcondor_exporter.commands.roster.selection import select
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.roster import Cause, Roster, Status
+from htcondor_exporter.render.gaps import naming
+from htcondor_exporter.store.location import find_store
+from htcondor_exporter.text import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="list|forget", prog=parser.prog)
+    listing = actions.add_parser("list", help="show the roster", allow_abbrev=False)
+    forgetting = actions.add_parser("forget", help="stop expecting machines or schedds", allow_abbrev=False)
+    for each in (listing, forgetting):
+        add = each.add_argument
+        add("names", nargs="*", metavar="NAME", help="a machine or daemon, by its full or short name; or node[01-16]")
+        add("--group", action="append", default=[], help="only machines of this group")
+        add("--status", action="append", default=[], choices=get_args(Status), help="only with this status")
+        add(
+            "--cause",
+            action="append",
+            default=[],
+            choices=get_args(Cause),
+            metavar="CAUSE",
+            help="only with this cause",
+        )
+        add_roster_flags(each)
+    listing.add_argument("--format", choices=("table", "json", "names"), default="table", help="default: table")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    filters = {"groups": arguments.group, "statuses": arguments.status, "causes": arguments.cause}
+    if arguments.action == "forget" and not arguments.names and not any(filters.values()):
+        raise InputError("name the machines or schedds to forget, or give --group, --status or --cause")
+    store = find_store(load_config(arguments))
+    chosen = select(store.read_current(), arguments.names, **filters)
+    if arguments.action == "list":
+        _list(chosen, arguments.format)
+        return 0
+    kinds = {"machine": [*chosen.machines], "schedd": [*chosen.schedds], "negotiator": [*chosen.negotiators]}
+    if not any(kinds.values()):
+        why = "a collector comes from --pool, and cannot be forgotten" if chosen.collectors else "nothing matches"
+        raise InputError(f"{why}; the roster is unchanged")
+    store.request_forgetting(name for names in kinds.values() for name in names)
+    forgotten = " and ".join(naming(names, kind) for kind, names in kinds.items() if names)
+    print(printable(f"Forgot {forgotten}. The exporter follows at its next poll or start."))
+    _warn_of_returns(chosen)
+    return 0
+
+
+def _list(roster: Roster, form: str) -> None:
+    entries = entries_of(roster)
+    if form == "json":
+        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(entries)) + b"\n")
+    else:
+        lines = table(entries, clock.now()) if form == "table" else roster.machines
+        sys.stdout.writelines(f"{printable(line)}\n" for line in lines)
+
+
+def _warn_of_returns(roster: Roster) -> None:
+    if listed := [name for name, record in roster.machines.items() if record.listed]:
+        _warn(f"the inventory will bring back {naming(listed, 'machine')}; remove or retire them there")
+    if present := [
+        name for name, record in roster.machines.items() if record.status == "present" and not record.listed
+    ]:
+        _warn(f"{naming(present, 'machine')} will be learned again at the next update, unless switched off")
+
+
+def _warn(text: str) -> None:
+    print(printable(f"Warning: {text}."), file=sys.stderr)

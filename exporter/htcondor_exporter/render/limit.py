@@ -1,0 +1,50 @@
+"""Keeps the number of series in step with machines and faults, worst first."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from htcondor_exporter.config.settings import Series
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
+
+OMITTED = Metric("fault_series_omitted", "Series of sick machines left out by series.fault_limit; totals stay exact.")
+
+_SLOT_LABEL = len(MACHINE)
+
+
+def limit_series(samples: Sequence[Sample], findings: Sequence[Finding], settings: Series) -> list[Sample]:
+    """`findings` are worst first. A machine's series, and a slot's, are kept together, since rules join them."""
+    kept = []
+    of_machines: defaultdict[str, list[Sample]] = defaultdict(list)
+    for sample in samples:
+        if sample.metric.labels[:_SLOT_LABEL] == MACHINE:
+            of_machines[sample.labels[0]].append(sample)
+        else:
+            kept.append(sample)
+
+    # What has a finding goes first, and of that the first finding of each alert, so that no alert is crowded out.
+    ranks: dict[tuple[str | None, str | None], tuple[int, bool, int, bool]] = {}
+    seen: defaultdict[str, int] = defaultdict(int)
+    for finding in findings:
+        seen[finding.alert] += 1
+        minor = finding.severity != "critical"
+        rank = (0, minor and seen[finding.alert] > 1, seen[finding.alert], minor)
+        for subject in ((finding.machine, None), (finding.machine, finding.slot)):
+            ranks[subject] = min(rank, ranks.get(subject, rank))
+
+    bundles: defaultdict[tuple[str, str | None], list[Sample]] = defaultdict(list)
+    for machine, own in of_machines.items():
+        if all(sample.metric.routine for sample in own):
+            kept += own if settings.healthy_machines else []
+            continue
+        for sample in own:
+            bundles[machine, sample.labels[_SLOT_LABEL] if "slot" in sample.metric.labels else None].append(sample)
+
+    room, omitted = settings.fault_limit, 0
+    for subject in sorted(bundles, key=lambda key: (ranks.get(key, (1,)), key[0], key[1] or "")):
+        if omitted or len(bundles[subject]) > room:
+            omitted += len(bundles[subject])
+        else:
+            kept += bundles[subject]
+            room -= len(bundles[subject])
+    return [*kept, OMITTED(omitted)]

@@ -1,0 +1,53 @@
+"""The exporter's own health."""
+
+import platform
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from htcondor_exporter import __version__
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.metrics import Metric, Sample
+
+BUILD = Metric("exporter_build_info", "1, with the exporter's versions.", ("version", "python_version"))
+DEMO = Metric("demo", "1 when every figure comes from the simulated demo pool.")
+POLLS = Metric("polls_total", "Polls ended, well or badly. A scrape returns the last one's figures.")
+POLL_DURATION = Metric("poll_duration_seconds", "The last whole poll, until its metrics were ready to serve.")
+POLL_INTERVAL = Metric("poll_interval_seconds", "The configured time from one poll to the next.")
+STALE = Metric("data_stale", "1 when polling has stopped; all figures of the pool are then withdrawn.")
+ROSTER_UP = Metric("roster_up", "1 if the roster was last saved without error; otherwise it lives on in memory.")
+PROBES = Metric("probes_total", "Startds asked directly.")
+PROBES_WAITING = Metric("probes_waiting", "Machines whose probe is due.")
+RELOADED = Metric("config_last_reload_successful", "1 if the last attempt to load the config succeeded.")
+RELOADED_AT = Metric("config_last_reload_success_timestamp_seconds", "When the config was last loaded.")
+CLOCK_STEP = Metric("exporter_clock_step_seconds", "How far the exporter's wall clock has stepped since its start.")
+
+
+@dataclass
+class OwnHealth:
+    polls: int = 0
+    poll_seconds: float | None = None
+    stale: bool = False
+    roster_up: bool = True
+    probes: int = 0
+    probes_waiting: int = 0
+    reloaded: bool = True
+    reloaded_at: float = 0.0
+    clock_step: float = 0.0
+
+
+def measure_own(health: OwnHealth, config: Config) -> Iterator[Sample]:
+    yield BUILD(1, __version__, platform.python_version())
+    yield DEMO(config.demo)
+    yield POLL_INTERVAL(config.poll.interval)
+    yield STALE(health.stale)
+    if health.stale:
+        return
+    yield POLLS(health.polls)
+    if health.poll_seconds is not None:
+        yield POLL_DURATION(health.poll_seconds)
+    yield ROSTER_UP(health.roster_up)
+    yield PROBES(health.probes)
+    yield PROBES_WAITING(health.probes_waiting)
+    yield RELOADED(health.reloaded)
+    yield RELOADED_AT(health.reloaded_at + health.clock_step)
+    yield CLOCK_STEP(round(health.clock_step))

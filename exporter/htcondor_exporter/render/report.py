@@ -1,0 +1,90 @@
+"""The verdict, the findings and the sources' health: what `check`, `/api/findings` and the status page all show."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from htcondor_exporter import signals
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Sample
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.render.gaps import Gap, gaps_in
+from htcondor_exporter.render.limit import limit_series
+from htcondor_exporter.signals.advice import count
+
+Verdict = Literal["ok", "warning", "critical", "unknown"]
+
+_ABOUT_BLINDNESS = ("HTCondorCollectorUnreachable", "HTCondorDataStale")  # critical, yet they say nothing of the pool
+
+
+class SourceReport(msgspec.Struct, frozen=True):
+    kind: str
+    name: str
+    up: bool
+    error: str | None
+
+
+class Report(msgspec.Struct, frozen=True, kw_only=True):
+    verdict: Verdict
+    headline: str  # the one thing that most needs saying
+    tally: str
+    simulated: bool
+    findings: list[Finding]
+    gaps: list[Gap]  # the blinding ones first
+    sources: list[SourceReport]
+
+
+class Look(NamedTuple):
+    """One look at a pool, live or saved."""
+
+    pool: Pool
+    config: Config  # as it was applied
+    gaps: list[Gap]  # beyond those that the pool's state shows
+    basis: str = ""  # what it rests on, where the reader cannot know
+
+
+def report_on(
+    pool: Pool, config: Config, gaps: Iterable[Gap] = (), *, findings: Sequence[Finding] = (), one_look: bool = False
+) -> Report:
+    """`gaps` and `findings` add what only the caller knows. With `one_look`, unconfirmed findings count too."""
+    found = [*findings, *signals.find(pool, config)]
+    unseen = sorted([*gaps, *gaps_in(pool, config)], key=lambda gap: not gap.blinding)
+    counting = [finding for finding in found if one_look or not finding.unconfirmed]
+    verdict, lead = _verdict(counting, unseen, pool)
+    return Report(
+        verdict=verdict,
+        headline=lead,
+        tally=_tally(counting, len(found) - len(counting), unseen),
+        simulated=config.demo,
+        findings=found,
+        gaps=unseen,
+        sources=[SourceReport(*key, source.up, source.error or None) for key, source in sorted(pool.sources.items())],
+    )
+
+
+def served_samples(pool: Pool, report: Report, config: Config) -> list[Sample]:
+    return limit_series(signals.measure(pool, config), report.findings, config.series)
+
+
+def _verdict(findings: Sequence[Finding], gaps: Sequence[Gap], pool: Pool) -> tuple[Verdict, str]:
+    critical = [f for f in findings if f.severity == "critical" and f.alert not in _ABOUT_BLINDNESS]
+    if not critical and gaps and gaps[0].blinding:
+        return "unknown", gaps[0].text
+    if not findings:
+        return "ok", f"no fault found on {count(len(pool.machines), 'machine')}"
+    worst = (critical or findings)[0]
+    return worst.severity, worst.summary + (", unconfirmed" if worst.unconfirmed else "")
+
+
+def _tally(findings: Sequence[Finding], unconfirmed: int, gaps: Sequence[Gap]) -> str:
+    severities = Counter(finding.severity for finding in findings)
+    parts = {
+        f"{severities['critical']:,} critical": severities["critical"],
+        count(severities["warning"], "warning"): severities["warning"],
+        f"{unconfirmed:,} unconfirmed": unconfirmed,
+        count(len(gaps), "caveat"): len(gaps),
+    }
+    return ", ".join(text for text, number in parts.items() if number)

@@ -1,0 +1,113 @@
+"""A report as text: a first row for Nagios, then what a person needs."""
+
+import os
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.render.digest import Fold, Section, digest
+from htcondor_exporter.render.names import brief
+from htcondor_exporter.render.report import Report
+from htcondor_exporter.text import printable
+
+_PLAIN_WIDTH, _LEAST_WIDTH = 120, 40
+_COLOURS = {"critical": "1;31", "warning": "1;33", "unknown": "1;35", "ok": "1;32"}
+_COLOURS |= {"title": "1", "aside": "2", "command": "36"}
+_EXAMPLE_EVIDENCE = 4
+
+
+def show_progress(text: str) -> None:
+    """On one line, which an empty text clears."""
+    if _is_smart(sys.stderr.isatty()):
+        line = printable(text and f"{text}...")[: shutil.get_terminal_size().columns - 1]
+        print(f"\r\x1b[K{line}", end="", file=sys.stderr, flush=True)
+
+
+def _is_smart(is_terminal: bool) -> bool:
+    return is_terminal and os.environ.get("TERM") != "dumb"
+
+
+@dataclass(frozen=True)
+class Screen:
+    whole_lists: bool = False
+    folding: bool = True
+    width: int = _PLAIN_WIDTH
+    terminal: bool = False
+
+    @classmethod
+    def of_stdout(cls, *, whole_lists: bool, folding: bool) -> "Screen":
+        terminal = sys.stdout.isatty()
+        width = max(_LEAST_WIDTH, shutil.get_terminal_size().columns) if terminal else _PLAIN_WIDTH
+        return cls(whole_lists, folding, width, terminal)
+
+    def render(self, report: Report, basis: str = "") -> str:
+        label = f"HTCONDOR {report.verdict.upper()}" + (" (simulated)" if report.simulated else "")
+        tally = f" ({report.tally})" if report.tally else ""
+        lines = [f"{self._paint(label, report.verdict)}: {printable(report.headline)}{tally}"]
+        lines += self._prose(basis, "", "aside")
+        blocks = digest(report.findings, folding=self.folding)
+        for block in blocks:
+            lines += ["", *(self._fold(block) if isinstance(block, Fold) else self._section(block))]
+        if report.gaps:
+            lines += ["", self._paint("Caveats", "title")]
+            lines += (line for gap in report.gaps for line in self._prose(gap.text, "  - "))
+        if any(isinstance(block, Fold) or any(item.alike for item in block.items) for block in blocks):
+            lines.append(self._paint("Add --names for whole host lists, or --all for every finding.", "aside"))
+        text = "\n".join(lines) + "\n"
+        return text if self.terminal else text.replace("|", r"\x7c")  # Nagios takes what follows a bar for figures
+
+    def _section(self, section: Section) -> Iterator[str]:
+        if section.first.machine:
+            yield self._title(section.first, section.first.machine)
+        for finding, alike, evidence, steps in section.items:
+            if section.first.machine:
+                more = f" (and {alike:,} more like it)" if alike else ""
+                doubt = " (unconfirmed)" if finding.unconfirmed and not section.first.unconfirmed else ""
+                yield from self._prose(f"{finding.alert}{doubt}: {finding.summary}{more}", "  ")
+            else:
+                yield self._title(finding, f"{finding.alert}: {finding.summary}")
+            yield from self._details(evidence, steps)
+
+    def _fold(self, fold: Fold) -> Iterator[str]:
+        yield self._title(fold.first, f"{fold.first.alert}: {fold.extent}")
+        for row in fold.rows:
+            if row.cause:
+                yield from self._prose(f"{row.cause[0].upper()}{row.cause[1:]} ({row.size:,})", "  ", "title")
+            for label, names in row.names.items():
+                lead = "    " + (f"{len(names):,} {label}: " if label else "")
+                yield lead + printable(brief(names, None if self.whole_lists else self.width - len(lead)))
+            if row.cause:
+                yield from self._details((), [row.cure])
+            else:
+                yield from self._prose(f"For example, {row.example.summary}", "  ")
+                yield from self._details(row.example.evidence[:_EXAMPLE_EVIDENCE], row.example.next_steps)
+        if fold.first.cause:
+            commands = [step for step in fold.first.next_steps if step.startswith("$ ")]
+            yield from (f"  {self._paint(step, 'command')}" for step in commands[:1])
+
+    def _details(self, evidence: Iterable[str], steps: Iterable[str]) -> Iterator[str]:
+        for line in evidence:
+            yield from self._prose(line, "    - ")
+        for step in steps:
+            # A command is never wrapped, so that it can be pasted.
+            yield from [f"    {self._paint(step, 'command')}"] if step.startswith("$ ") else self._prose(step, "    > ")
+
+    def _title(self, finding: Finding, text: str) -> str:
+        severity = finding.severity.upper() + (" (unconfirmed)" if finding.unconfirmed else "")
+        return f"{self._paint(severity, finding.severity)} {self._paint(text, 'title')}"
+
+    def _prose(self, text: str, lead: str, role: str = "") -> list[str]:
+        """Wrapped only on a terminal: elsewhere a line is what `grep` finds."""
+        lines = [lead + printable(text)] if text else []
+        if self.terminal and lines:
+            indent = " " * max(len(lead), 4 * bool(lead))
+            wrapper = textwrap.TextWrapper(self.width, "", indent, break_long_words=False, break_on_hyphens=False)
+            lines = wrapper.wrap(lines[0])
+        return [self._paint(line, role) for line in lines]
+
+    def _paint(self, text: str, role: str) -> str:
+        coloured = role and _is_smart(self.terminal) and not os.environ.get("NO_COLOR")
+        return f"\x1b[{_COLOURS[role]}m{printable(text)}\x1b[0m" if coloured else printable(text)

@@ -1,0 +1,48 @@
+"""The log of what has changed from one state of the pool to the next, so that nothing is said twice."""
+
+import logging
+
+from htcondor_exporter.model.answers import COLLECTOR, HISTORY
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.signals.advice import count
+
+log = logging.getLogger(__name__)
+
+_MOST_NAMED = 10
+
+
+def log_changes(before: Pool, pool: Pool) -> None:
+    for key, source in pool.sources.items():
+        last = before.sources.get(key)
+        if not source.up and (last is None or last.error != source.error):
+            log.error("%s %s: %s", key.kind, key.name, source.error)
+        elif source.up and last and not last.up:
+            log.info("%s %s answers again", key.kind, key.name)
+        if getattr(source.body, "unusable", 0) and not getattr(last and last.body, "unusable", 0):
+            log.warning("%s %s holds %s that cannot be used", key.kind, key.name, count(source.body.unusable, "ad"))
+
+    methods = {name: history.method for name, history in before.answers(HISTORY).items()}
+    for name, history in pool.answers(HISTORY).items():
+        if history.method == "queue" and methods.get(name) != "queue":
+            log.warning(
+                "schedd %s serves no epoch history, so failures are traced to machines from its queue, as lower bounds;"
+                " set JOB_EPOCH_HISTORY there for exact counts",
+                name,
+            )
+    for name in pool.answers(COLLECTOR):
+        state, was_warming = pool.collectors[name], name in before.collectors and before.collectors[name].warming
+        if state.warming and not was_warming:
+            why = "has had its clock stepped" if state.clock_stepped else "started lately"
+            log.warning("collector %s %s: it makes no machine missing until it has refilled", name, why)
+        elif was_warming and not state.warming:
+            log.info("collector %s has warmed up", name)
+
+    if pool.visible and not before.visible and not pool.has_baseline:
+        log.warning(
+            "no baseline yet: the %s seen now will be expected from here on, and any that are already missing"
+            " cannot be noticed; give --inventory to name them",
+            count(len(pool.machines), "machine"),
+        )
+    for name in sorted(pool.ambiguous.keys() - before.ambiguous.keys())[:_MOST_NAMED]:
+        candidates = ", ".join(pool.ambiguous[name][:_MOST_NAMED])
+        log.warning("the inventory's %s could be any of %s; write it in full", name, candidates)

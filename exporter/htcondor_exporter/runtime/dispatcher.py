@@ -1,0 +1,143 @@
+"""Runs questions in as few workers as will do, so that hung daemons neither starve nor delay healthy ones.
+
+A question holds one of a few lanes only while its worker is working. One that is left waiting gives its lane up,
+and the next starts in another worker.
+"""
+
+import os
+import select
+import socket
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from htcondor_exporter import clock
+from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.runtime.fork_server import ForkServer
+from htcondor_exporter.runtime.worker import Credentials, Worker, work
+from htcondor_exporter.sources.question import Question
+
+
+class _Lanes(NamedTuple):
+    width: int
+    patience: float  # the wait after which a question gives its lane up
+
+
+class _Queued(NamedTuple):
+    question: Question
+    since: float
+
+    @property
+    def last_start(self) -> float:
+        """A retry needs a fair chance, or the same few would always get the scraps of a poll, and never heal."""
+        return (self.since + self.question.deadline) / 2 if self.question.failed_before else self.question.deadline
+
+
+_LARGE_ANSWER = 2000  # ads; these take memory, so few run at once
+_LARGE = _Lanes(min(4, max(2, len(os.sched_getaffinity(0)))), patience=1.0)
+_SMALL = _Lanes(6, patience=0.05)
+_RETRIES = _Lanes(32, patience=float("inf"))
+_MOST_WORKERS = 160
+_SPARE_WORKERS = 4
+_TICK_SECONDS = 0.05
+
+
+class Dispatcher:
+    def __init__(self) -> None:
+        self.credentials: Credentials = None  # when they change, workers are replaced as they come free
+        self._fork_server = ForkServer(work)
+        self._queued: dict[SourceId, _Queued] = {}
+        self._busy: list[Worker] = []
+        self._spare: list[Worker] = []
+        self._shortage = ""
+
+    @property
+    def open_questions(self) -> list[Question]:
+        return [queued.question for queued in self._queued.values()] + [worker.question for worker in self._busy]
+
+    def submit(self, questions: Sequence[Question]) -> None:
+        """They start in this order, retries last. A source that has a question open is left alone."""
+        now, asked = clock.now(), {worker.question.source for worker in self._busy}
+        for question in questions:
+            if question.source not in asked:
+                self._queued.setdefault(question.source, _Queued(question, now))
+
+    def only_waiting(self, seconds: float) -> bool:
+        """Whether every question that a poll waits for has been left waiting that long."""
+        return all(worker.waiting_for() >= seconds for worker in self._busy if not worker.question.background)
+
+    def step(self, until: float, wake: socket.socket | None = None) -> list[Answer[Any]]:
+        """Work until there are answers, `wake` can be read, or `until` has come."""
+        while True:
+            if answers := self._expire():
+                return answers
+            self._start_queued()
+            pause = min([until, *(worker.question.deadline for worker in self._busy)]) - clock.now()
+            channels = [worker.channel for worker in self._busy] + ([wake] if wake else [])
+            ready, _, _ = select.select(channels, [], [], max(0, min(pause, _TICK_SECONDS) if self._queued else pause))
+            if ready or clock.now() >= until:
+                return [self._finish(worker, worker.answer()) for worker in self._busy[:] if worker.channel in ready]
+
+    def trim(self) -> None:
+        kept = [worker for worker in self._spare[-_SPARE_WORKERS:] if worker.is_sound()]
+        for worker in self._spare:
+            if worker not in kept:
+                worker.end()
+        self._spare = kept
+
+    def close(self) -> None:
+        self._fork_server.close()
+
+    def _expire(self) -> list[Answer[Any]]:
+        now = clock.now()
+        late = [worker for worker in self._busy if now >= worker.question.deadline]
+        done = select.select([worker.channel for worker in late], [], [], 0)[0] if late else []
+        timed_out = "timed out: no whole answer before the deadline; it is hung, overloaded or cut off"
+        answers = [self._finish(w, w.answer() if w.channel in done else w.failure(timed_out)) for w in late]
+        unasked = [
+            self._queued.pop(source) for source, queued in list(self._queued.items()) if now >= queued.last_start
+        ]
+        # These go first next time, having waited longest. A retry keeps its last error.
+        reason = self._shortage or "timed out before its turn came; raise --poll.timeout"
+        return answers + [Answer(q.source, since, error=reason) for q, since in unasked if not q.failed_before]
+
+    def _start_queued(self) -> None:
+        if not self._queued:
+            return
+        held = Counter(_lanes(w.question) for w in self._busy if w.waiting_for() < _lanes(w.question).patience)
+        daemons: set[SourceId] = {worker.question.daemon for worker in self._busy}
+        for question, _ in sorted(self._queued.values(), key=lambda queued: queued.question.failed_before):
+            lanes = _lanes(question)
+            if held[lanes] < lanes.width and question.daemon not in daemons and len(self._busy) < _MOST_WORKERS:
+                try:
+                    worker, self._shortage = self._free_worker(), ""
+                except OSError as error:  # the question waits for a worker to come free
+                    self._shortage = f"not asked, since no worker process can be started: {error.strerror or error}"
+                    return
+                worker.ask(question)
+                self._busy.append(worker)
+                del self._queued[question.source]
+                daemons.add(question.daemon)
+                held[lanes] += 1
+
+    def _free_worker(self) -> Worker:
+        while self._spare:
+            worker = self._spare.pop()
+            if worker.credentials == self.credentials and worker.is_sound():
+                return worker
+            worker.end()
+        return Worker(self._fork_server, self.credentials)
+
+    def _finish(self, worker: Worker, answer: Answer[Any]) -> Answer[Any]:
+        self._busy.remove(worker)
+        if answer.body is None:
+            worker.end()
+        else:
+            self._spare.append(worker)
+        return answer
+
+
+def _lanes(question: Question) -> _Lanes:
+    if question.failed_before:
+        return _RETRIES
+    return _LARGE if question.expected_ads >= _LARGE_ANSWER else _SMALL

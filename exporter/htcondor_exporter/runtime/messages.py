@@ -1,0 +1,35 @@
+"""What the serving process and the engine say to each other."""
+
+from typing import NamedTuple
+
+import msgspec
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.web.snapshot import Snapshot
+
+
+class Start(NamedTuple):
+    config: Config
+    first: bool  # mistakes in files end a first start; a restarted engine carries on
+
+
+class Reload(NamedTuple):
+    """Also the word to begin, once the server is listening."""
+
+    config: Config | None  # None when the new one was bad
+
+
+class Refused(msgspec.Struct, tag=True):
+    error: str
+
+
+class Started(msgspec.Struct, tag=True):
+    before_first_poll: Snapshot
+    when_stale: Snapshot
+
+
+class Polled(msgspec.Struct, tag=True):
+    snapshot: Snapshot
+
+
+FromEngine = Refused | Started | Polled

@@ -1,0 +1,152 @@
+"""What to ask, given what is remembered and what has just been answered. Pure."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.inventory import InventorySettings
+from htcondor_exporter.config.overview import CustomMetric
+from htcondor_exporter.model.answers import ACCOUNTING, COLLECTOR, HISTORY, HOLDS, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.collector import ScheddLocation
+from htcondor_exporter.model.pool import Source
+from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.model.tallies import Holds
+from htcondor_exporter.sources.accounting import AccountingQuestion
+from htcondor_exporter.sources.collector import CollectorQuestion
+from htcondor_exporter.sources.custom import CustomAdsQuestion, CustomJobsQuestion
+from htcondor_exporter.sources.holds import HoldsQuestion
+from htcondor_exporter.sources.hosts import InventoryQuestion, LivenessQuestion, ProbeQuestion
+from htcondor_exporter.sources.question import Question
+from htcondor_exporter.sources.schedd import HistoryQuestion, QueueQuestion
+from htcondor_exporter.state.advance import Memory
+
+_HISTORY_OVERLAP_SECONDS = 10  # epoch records have one-second stamps, and many writers
+_START_UP_SECONDS = 5
+_UNKNOWN_SIZE = 100_000
+_NEVER_ASKED = Source(up=True)
+
+
+class Plan:
+    """One poll's questions. It outlives the memory that it is made from, so it keeps none of the large answers."""
+
+    def __init__(self, memory: Memory, config: Config, started: float) -> None:
+        self.config, self.started = config, started
+        pool, known = memory.pool, memory.roster.schedds.values()
+        self._schedds = {s.location.name: s.location for s in known if config.schedds.wants(s.location.name)}
+        self._offsets = {name: state.offset for name, state in pool.collectors.items()}
+        self._clock_step = pool.clock_step
+        self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.answers(SCHEDD).items()}
+        for name, ads in pool.answers(COLLECTOR).items():
+            self._sizes[SourceId(COLLECTOR, name)] = sum(len(s.slots) + len(s.dynamic) for s in ads.startds)
+        self._sources = {key: replace(s, body=None) if key in self._sizes else s for key, s in pool.sources.items()}
+
+    def opening(self) -> list[Question]:
+        """Remembered schedds are asked beside the collectors, and whoever has waited longest goes first."""
+        schedds = sorted(self._schedds.values(), key=lambda location: self._last(SCHEDD, location.name).asked)
+        return [*map(self._collector, self.config.collectors), *self._host_lists(), *map(self._queue, schedds)]
+
+    def following(self, answer: Answer[Any]) -> Iterator[Question]:
+        kind, name = answer.source
+        if answer.body is None:
+            return
+        if kind == COLLECTOR:
+            for location in answer.body.schedds:
+                if self._is_news(location):
+                    self._schedds[location.name] = location
+                    yield self._queue(location)
+            yield from self._collector_extras(name)
+        elif kind == SCHEDD and name in self._schedds:
+            yield self._history(self._schedds[name], answer.body.offset)
+            yield from self._schedd_extras(self._schedds[name], answer.body)
+
+    def _is_news(self, location: ScheddLocation) -> bool:
+        known = self._schedds.get(location.name)
+        if known is None:
+            return self.config.schedds.wants(location.name)
+        return location.address != known.address and location.heard >= known.heard
+
+    def _last(self, kind: str, name: str) -> Source:
+        return self._sources.get(SourceId(kind, name), _NEVER_ASKED)
+
+    def _common(self, kind: str, name: str) -> dict[str, Any]:
+        """No poll waits for a source that failed last time."""
+        failed = not self._last(kind, name).up
+        deadline = self.started + self.config.poll.deadline
+        return {"name": name, "deadline": deadline, "failed_before": failed, "background": failed}
+
+    def _collector(self, name: str) -> Question:
+        return CollectorQuestion(
+            **self._common(COLLECTOR, name),
+            expected_ads=self._sizes.get(SourceId(COLLECTOR, name), _UNKNOWN_SIZE),
+            expressions=self.config.expressions,
+            offset=self._offsets.get(name, self._clock_step),
+            negotiators=self.config.overview.daemons,
+        )
+
+    def _queue(self, location: ScheddLocation) -> Question:
+        size = max(location.running_jobs, self._sizes.get(SourceId(SCHEDD, location.name), 0))
+        count_jobs = self.config.overview.jobs or self.config.overview.holds
+        return QueueQuestion(
+            **self._common(SCHEDD, location.name), expected_ads=size, location=location, count_jobs=count_jobs
+        )
+
+    def _history(self, location: ScheddLocation, offset: float) -> Question:
+        last, since = self._last(HISTORY, location.name), self.started - self.config.thresholds.recent_window
+        if last.body and last.body.method == "epoch_history":
+            since = max(since, last.answered - _HISTORY_OVERLAP_SECONDS)
+        return HistoryQuestion(**self._common(HISTORY, location.name), location=location, since=since, offset=offset)
+
+    def _collector_extras(self, name: str) -> Iterator[Question]:
+        if self.config.overview.users or self.config.overview.accounting_groups:
+            yield AccountingQuestion(**self._common(ACCOUNTING, name), ad_stale=self.config.thresholds.ad_stale)
+        for metric in self._custom_metrics(name, of_jobs=False):
+            yield CustomAdsQuestion(**self._common(metric.source_kind, name), expected_ads=_UNKNOWN_SIZE, metric=metric)
+
+    def _schedd_extras(self, location: ScheddLocation, queue: Queue) -> Iterator[Question]:
+        name = location.name
+        if self.config.overview.holds:
+            last = self._last(HOLDS, name).body
+            still_good = last if last and self.started < last.good_until else None
+            yield HoldsQuestion(
+                **self._common(HOLDS, name),
+                location=location,
+                window=self.config.thresholds.recent_window,
+                offset=queue.offset,
+                known=Holds() if queue.load.jobs.get("held") == 0 else still_good,
+            )
+        for metric in self._custom_metrics(name, of_jobs=True):
+            common, size = self._common(metric.source_kind, name), sum(queue.load.jobs.values())
+            yield CustomJobsQuestion(**common, expected_ads=size, location=location, metric=metric)
+
+    def _custom_metrics(self, daemon: str, of_jobs: bool) -> list[CustomMetric]:
+        """Quickest first, so that one that takes until the deadline keeps no other from its turn."""
+        metrics = [metric for metric in self.config.custom_metrics_on if metric.of_jobs == of_jobs]
+        return sorted(metrics, key=lambda metric: self._last(metric.source_kind, daemon).seconds)
+
+    def _host_lists(self) -> Iterator[Question]:
+        """A file is read at each poll and a URL at its own pace, with its own timeout."""
+        lists: list[tuple[type[InventoryQuestion], InventorySettings]]
+        lists = [(InventoryQuestion, settings) for settings in self.config.inventory_settings]
+        for question, settings in lists + ([(LivenessQuestion, self.config.liveness)] if self.config.liveness else []):
+            last, common = self._last(question.kind, settings.name), self._common(question.kind, settings.name)
+            if settings.is_url:
+                if question is InventoryQuestion and last.up and self.started - last.asked < settings.refresh:
+                    continue
+                common |= {"background": bool(last.asked), "deadline": self.started + settings.timeout + 1}
+            yield question(**common, settings=settings)
+
+
+def probe_question(targets: tuple[ProbeTarget, ...], config: Config, now: float, seconds: float) -> ProbeQuestion:
+    """As many of the targets as are sure to be done in about that time."""
+    settings = config.probes
+    rounds = max(1, int(seconds // settings.timeout))
+    return ProbeQuestion(
+        name="startds",
+        deadline=now + rounds * settings.timeout + _START_UP_SECONDS,
+        background=True,
+        targets=targets[: rounds * settings.at_once],
+        settings=settings,
+    )

@@ -1,0 +1,98 @@
+"""Polls a real pool, and hands out the answers in batches."""
+
+import logging
+import socket
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from htcondor_exporter import clock
+from htcondor_exporter.config import Config
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.answers import PROBES, Answer
+from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.runtime.dispatcher import Dispatcher
+from htcondor_exporter.runtime.plan import Plan, probe_question
+from htcondor_exporter.sources.token import make_token_folder, read_token
+from htcondor_exporter.state.advance import Memory
+
+log = logging.getLogger(__name__)
+
+Batch = list[Answer[Any]]
+
+_STRAGGLER_SECONDS = 3.0
+
+
+class Poller:
+    """Make it early, while the process is small: its workers are forked from a copy made here."""
+
+    def __init__(self) -> None:
+        self._dispatcher = Dispatcher()
+        self._token_folder: tempfile.TemporaryDirectory[str] | None = None
+        self._token_trouble: str | None = None
+        self._plan: Plan | None = None
+        self._batch: Batch = []
+
+    def poll(self, memory: Memory, config: Config) -> Iterator[tuple[Batch, bool]]:
+        """Yields answers, and whether the poll has ended. When only stragglers are left, the rest come out early."""
+        self._renew_token(config)
+        self._plan = Plan(memory, config, clock.now())
+        del memory
+        self._dispatcher.submit(self._plan.opening())
+        patience = min(_STRAGGLER_SECONDS, config.poll.deadline / 2)
+        while any(not question.background for question in self._dispatcher.open_questions):
+            if not self._step(clock.now() + patience / 4) and self._batch and self._dispatcher.only_waiting(patience):
+                yield self._take(), False
+        self._dispatcher.trim()
+        yield self._take(), True
+
+    def probe(self, targets: tuple[ProbeTarget, ...], config: Config, seconds: float) -> None:
+        """Start probing, unless that is still under way. No poll waits for it."""
+        if targets and all(answer.source.kind != PROBES for answer in self._batch):
+            self._dispatcher.submit([probe_question(targets, config, clock.now(), seconds)])
+
+    def rest(self, until: float, wake: socket.socket | None = None) -> Batch:
+        """Between polls: wait a while, and return early with the answers if a source that had failed is back."""
+        answers = self._step(until, wake)
+        recovered = any(answer.body is not None and answer.source.kind != PROBES for answer in answers)
+        return self._take() if recovered else []
+
+    def finish(self) -> Batch:
+        """Wait for every open question, probes too."""
+        while self._dispatcher.open_questions:
+            self._step(clock.now() + 1)
+        return self._take()
+
+    def close(self) -> None:
+        self._dispatcher.close()
+        if self._token_folder:
+            self._token_folder.cleanup()
+
+    def _step(self, until: float, wake: socket.socket | None = None) -> Batch:
+        answers = self._dispatcher.step(until, wake)
+        if self._plan:
+            self._dispatcher.submit([question for answer in answers for question in self._plan.following(answer)])
+        self._batch += answers
+        return answers
+
+    def _take(self) -> Batch:
+        batch, self._batch = self._batch, []
+        return batch
+
+    def _renew_token(self, config: Config) -> None:
+        if not config.token_file:
+            self._dispatcher.credentials = None
+            return
+        try:
+            token = read_token(config.token_file)
+            if not self._token_folder or not Path(self._token_folder.name, "token").is_symlink():  # as after a clean-up
+                self._token_folder = make_token_folder()
+            self._dispatcher.credentials, trouble = (token, Path(self._token_folder.name)), token.trouble()
+        except InputError as error:
+            trouble = f"{error}; the last good token stays in use"
+        except OSError as error:
+            trouble = f"the token cannot be handed to HTCondor without a writable /dev/shm or /tmp: {error}"
+        if trouble and trouble != self._token_trouble:
+            log.warning("%s", trouble)
+        self._token_trouble = trouble

@@ -1,0 +1,52 @@
+"""Everything that the server hands out, rendered once a poll so that a scrape only writes bytes."""
+
+import msgspec
+
+from htcondor_exporter import clock
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.render.exposition import expose
+from htcondor_exporter.render.gaps import Gap
+from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
+from htcondor_exporter.render.report import Report, report_on, served_samples
+from htcondor_exporter.web.search import build_index
+from htcondor_exporter.web.snapshot import Body, Snapshot
+from htcondor_exporter.web.status import status_page
+
+_STALE = Finding(
+    "HTCondorDataStale",
+    "critical",
+    "The exporter has stopped polling",
+    ("no poll has ended for three intervals, so its figures are withdrawn",),
+    ("Read the exporter's log, and restart it.",),
+)
+
+
+def render(pool: Pool, config: Config, health: OwnHealth, poll_started: float | None = None) -> Snapshot:
+    """With `poll_started`, the poll's duration is noted in `health` once its metrics are ready."""
+    report = _report(pool, config, health)
+    of_pool = expose(served_samples(pool, report, config) if pool.sources else ())
+    findings, page = Body.of(msgspec.json.encode(report)), status_page(report, pool, config)
+    machines = build_index(pool, report.findings)
+    if poll_started is not None:
+        health.poll_seconds = clock.now() - poll_started
+    text, openmetrics = expose(measure_own(health, config)).then(of_pool)
+    return Snapshot(
+        text=Body.of(text),
+        openmetrics=Body.of(openmetrics),
+        findings=findings,
+        page=page,
+        machines=machines,
+        moment=pool.now if pool.sources else 0,
+        simulated=config.demo,
+        ready=health.polls > 0,
+        verdict=(report.verdict, report.headline),
+    )
+
+
+def _report(pool: Pool, config: Config, health: OwnHealth) -> Report:
+    if health.stale:
+        gap = Gap("polling has stopped, so nothing is known of the pool", blinding=True)
+        return report_on(pool, config, [gap], findings=[_STALE])
+    return report_on(pool, config, [] if health.polls else [Gap("the first poll has not ended yet", blinding=True)])

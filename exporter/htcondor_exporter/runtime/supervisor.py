@@ -1,0 +1,151 @@
+"""The main process: serves the engine's snapshots, withdraws them when they stop coming, and restarts the engine."""
+
+import asyncio
+import contextlib
+import logging
+import signal
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from htcondor_exporter import __version__, clock
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.settings import ANSWER_LIFETIME_POLLS
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.runtime.engine_process import EngineProcess
+from htcondor_exporter.runtime.logs import set_up_logging
+from htcondor_exporter.runtime.messages import Reload, Start
+from htcondor_exporter.web.server import WebServer
+from htcondor_exporter.web.snapshot import Snapshot
+
+log = logging.getLogger(__name__)
+
+_LEAST_PATIENCE_SECONDS = 15  # with a very short interval, a busy host is not yet a fault
+_RESTART_PAUSE_SECONDS = 2
+
+
+class Supervisor:
+    def __init__(self, load_config: Callable[[], Config]) -> None:
+        self._load_config = load_config
+        self._config = load_config()
+        self._hangups = asyncio.Event()
+        self._spawned = clock.now()
+        self._reload_failed = False
+        self._withdrawal: asyncio.TimerHandle | None = None
+
+    async def run(self) -> None:
+        """Until SIGTERM or SIGINT."""
+        set_up_logging(self._config.log)
+        loop, serving = asyncio.get_running_loop(), asyncio.create_task(self._serve())
+        loop.add_signal_handler(signal.SIGHUP, self._hangups.set)
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            loop.add_signal_handler(stop, lambda: serving.cancelling() or serving.cancel())
+        with contextlib.suppress(asyncio.CancelledError):
+            await serving
+        log.info("stopped")
+
+    async def _serve(self) -> None:
+        async with contextlib.AsyncExitStack() as cleanup:
+            self._engine = await EngineProcess.spawn()
+            cleanup.push_async_callback(lambda: self._engine.stop())
+            started = await self._engine.start(Start(self._config, first=True))
+            web = self._config.web
+            self._server = WebServer(
+                started.before_first_poll,
+                listen_address=web.listen_address,
+                web_config_file=web.config_file,
+                reload=self._reload,
+                reload_enabled=web.enable_lifecycle,
+            )
+            await self._server.start()
+            cleanup.push_async_callback(self._server.stop)
+            cleanup.callback(asyncio.create_task(self._reload_on_hangups()).cancel)
+            log.info("htcondor-exporter %s has started", __version__)
+            self._stale = started.when_stale
+            self._show(started.before_first_poll)
+            while True:
+                await self._follow_engine()
+                await self._restart_engine()
+
+    async def _follow_engine(self) -> None:
+        self._engine.send(Reload(self._config))
+        if self._reload_failed:
+            self._engine.send(Reload(None))
+        try:
+            while snapshot := await asyncio.wait_for(self._engine.next_snapshot(), 2 * self._patience):
+                self._show(snapshot)
+            log.error("the polling process has ended; starting a new one")
+        except TimeoutError:
+            log.error("the polling process is stuck; starting a new one")
+
+    async def _restart_engine(self) -> None:
+        """At most once an interval, so that a crash at every poll puts no more load on the pool."""
+        while True:
+            await self._engine.stop()
+            await asyncio.sleep(max(_RESTART_PAUSE_SECONDS, self._spawned + self._config.poll.interval - clock.now()))
+            self._spawned = clock.now()
+            try:
+                self._engine = await EngineProcess.spawn()
+                await asyncio.wait_for(self._engine.start(Start(self._config, first=False)), 2 * self._patience)
+                return
+            except (InputError, OSError) as error:
+                log.error("polling cannot be restarted: %s", str(error) or "timed out")
+
+    @property
+    def _patience(self) -> float:
+        return max(_LEAST_PATIENCE_SECONDS, ANSWER_LIFETIME_POLLS * self._config.poll.interval)
+
+    def _show(self, snapshot: Snapshot) -> None:
+        self._serve_snapshot(snapshot)
+        if self._withdrawal:
+            self._withdrawal.cancel()
+        self._withdrawal = asyncio.get_running_loop().call_later(self._patience, self._withdraw)
+
+    def _withdraw(self) -> None:
+        log.error("no poll has ended for too long, so the pool's figures are withdrawn")
+        self._serve_snapshot(self._stale)
+
+    def _serve_snapshot(self, snapshot: Snapshot) -> None:
+        """Once ready, always ready: an exporter taken out of service could not report its own trouble."""
+        self._server.snapshot = replace(snapshot, ready=snapshot.ready or self._server.snapshot.ready)
+
+    async def _reload_on_hangups(self) -> None:
+        while await self._hangups.wait():
+            self._hangups.clear()
+            with contextlib.suppress(InputError):
+                await self._reload()
+
+    async def _reload(self) -> None:
+        try:
+            self._config = await asyncio.to_thread(self._new_config)
+        except InputError as error:
+            log.error("the config was not reloaded, and the old one stays: %s", error)
+            self._reload_failed = True
+            self._engine.send(Reload(None))
+            raise
+        self._reload_failed = False
+        set_up_logging(self._config.log)
+        self._server.reload_enabled = self._config.web.enable_lifecycle
+        self._engine.send(Reload(self._config))
+        log.info("the config was reloaded")
+
+    def _new_config(self) -> Config:
+        config = self._load_config()
+        old, new = _fixed_at_start(self._config), _fixed_at_start(config)
+        if changed := [key for key in old if old[key] != new[key]]:
+            raise InputError(f"a change of `{changed[0]}` needs a restart")
+        # Imported late, so that a server that is never reloaded stays small.
+        from htcondor_exporter.sources.preflight import check_files
+
+        check_files(config, in_use=self._config.inventory_settings)  # a mistyped name would retire all its machines
+        return config
+
+
+def _fixed_at_start(config: Config) -> dict[str, object]:
+    return {
+        "pool": config.collectors,
+        "demo": config.demo,
+        "state_dir": config.state_dir,
+        "web.listen_address": config.web.listen_address,
+        "web.config_file": config.web.config_file,
+    }

@@ -1,1 +1,0 @@
-"""The two long-lived processes: one polls and renders, the other serves what it is sent."""

@@ -1,0 +1,104 @@
+"""All that is known at one poll, from which each machine is judged."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.hostnames import match_names
+from htcondor_exporter.model.answers import COLLECTOR, LIVENESS, PROBES
+from htcondor_exporter.model.collector import Master, Startd
+from htcondor_exporter.model.pool import Machine, Pool
+from htcondor_exporter.model.probes import ProbeResult
+from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.state.listing import Listing, match_lists
+from htcondor_exporter.state.sources import Answers, bodies
+
+
+@dataclass(frozen=True, slots=True)
+class Inputs:
+    config: Config
+    at: float  # the newest collector answer, so that ages freeze while it merely stands
+    serving: bool
+    collectors: Set[str]  # those with a current answer
+    settled: Set[str]  # those of them that are not warming up
+    receiving: Set[str]  # those that have not stopped getting updates while a twin still gets them
+    startds: Mapping[str, list[Startd]]  # by machine, as are the rest
+    before: Mapping[str, Machine]
+    heard_by: Mapping[str, tuple[str, ...]]  # the collectors that hold it fresh
+    masters: Mapping[str, Master]  # those that are up to date
+    listing: Listing
+    live: Set[str] | None  # None without a liveness answer
+    probes: Mapping[str, tuple[ProbeResult, float]]
+    stuck: Set[str]
+    probe_early: Set[str]  # not stuck yet, but worth a probe ahead of time
+
+    @property
+    def first_noticed(self) -> float:
+        """The start of a trouble that was already there. `check` cannot sit out a grace, so there it has passed."""
+        thresholds = self.config.thresholds
+        return self.at if self.serving else self.at - max(thresholds.missing_grace, thresholds.slots_short) - 1
+
+
+def gather_inputs(
+    before: Pool,
+    pool: Pool,
+    roster: Roster,
+    merged: Sequence[Startd],
+    heard: Mapping[str, Sequence[Startd]],
+    answers: Answers,
+    config: Config,
+    serving: bool,
+) -> Inputs:
+    """`heard` has the startds of each collector whose answer stands, and `merged` one view of each."""
+    thresholds, collectors = config.thresholds, pool.answered(COLLECTOR)
+    startds = defaultdict(list)
+    for startd in merged:
+        if startd.slots:
+            startds[startd.machine].append(startd)
+    all_masters = sorted((m for source in collectors.values() for m in source.body.masters), key=lambda m: -m.age)
+    masters = {master.machine: master for master in all_masters if master.age <= thresholds.ad_late}
+    known = {*startds, *masters, *(name for name, r in roster.machines.items() if r.heard or r.master_address)}
+    listing = match_lists(roster.inventories, known, config)
+    return Inputs(
+        config,
+        at=max(source.answered for source in collectors.values()),
+        serving=serving,
+        collectors=collectors.keys(),
+        settled={name for name in collectors if not pool.collectors[name].warming},
+        receiving=_receiving(heard, thresholds.ad_late),
+        startds=startds,
+        before=before.machines,
+        heard_by=_heard_by(heard, thresholds.ad_stale),
+        masters=masters,
+        listing=listing,
+        live=_live_machines(pool, known, listing),
+        probes={machine: (result, at) for body, at in bodies(answers, PROBES) for machine, result in body.items()},
+        stuck={dwell.machine for dwell in pool.dwells if dwell.stuck} | {c.machine for c in pool.claims.stalled},
+        probe_early={
+            d.machine for d in pool.dwells if d.slot.state == "Matched" and d.seconds >= thresholds.dwell_report
+        },
+    )
+
+
+def _receiving(heard: Mapping[str, Sequence[Startd]], ad_late: float) -> Set[str]:
+    if len(heard) == 1:
+        return heard.keys()
+    return {name for name in heard if any(s.seen - s.heard <= ad_late for s in heard[name])} or heard.keys()
+
+
+def _heard_by(heard: Mapping[str, Sequence[Startd]], ad_stale: float) -> dict[str, tuple[str, ...]]:
+    heard_by: defaultdict[str, tuple[str, ...]] = defaultdict(tuple)
+    for name in sorted(heard):
+        own = (name,)
+        for machine in {s.machine for s in heard[name] if s.presence == "live" and s.age < ad_stale}:
+            heard_by[machine] += own
+    return heard_by
+
+
+def _live_machines(pool: Pool, known: set[str], listing: Listing) -> set[str] | None:
+    lists = pool.answers(LIVENESS)
+    if not lists:
+        return None
+    matched, _ = match_names((host.name for hosts in lists.values() for host in hosts), known | listing.hosts.keys())
+    return set(matched.values())
