@@ -3,11 +3,12 @@
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import COLLECTOR, INVENTORY, PROBES, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds, Resources, Startd, TopSlot
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.roster import Record, Roster
+from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, PROBES
 from htcondor_exporter.state.advance import Memory, advance
 
 NOW = 1_800_000_000.0

@@ -5,13 +5,14 @@ from msgspec.structs import replace
 
 from htcondor_exporter import clock
 from htcondor_exporter.commands.check import live
-from htcondor_exporter.model.answers import COLLECTOR, PROBES, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Job, Jobs, Queue
 from htcondor_exporter.runtime.plan import probe_question
+from htcondor_exporter.sources.kinds import COLLECTOR, PROBES, SCHEDD
 from htcondor_exporter.store.location import roster_path
 from htcondor_exporter.store.roster import RosterStore
 from tests.check.pools import CONFIG, NOW, collector, known, startd

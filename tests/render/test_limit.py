@@ -70,7 +70,7 @@ def test_nothing_grows_as_glideins_turn_over():
         jobs = Queue(Jobs.of([job(poll, f"slot1_1@{name}", "1#9") for name in names]))
         watch.poll(*(partitioned(name, ["1#1"], ephemeral=True) for name in names), schedds=["s"], schedd={"s": jobs})
         assert per_machine(served(watch)) == {}
-        sizes.append((len(served(watch)), len(msgspec.msgpack.encode(watch.memory))))
+        sizes.append((len(served(watch)), len(msgspec.msgpack.encode(watch.memory, enc_hook=str))))
 
     assert sizes[-1][0] == sizes[0][0]
     assert sizes[-1][1] <= sizes[75][1] * 1.01

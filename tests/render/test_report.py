@@ -3,9 +3,10 @@
 import pytest
 from msgspec.structs import replace
 
-from htcondor_exporter.model.answers import COLLECTOR, HISTORY, HOLDS, INVENTORY, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.schedd import History, Job, Jobs, Queue
 from htcondor_exporter.render.report import report_on
+from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, HOLDS, INVENTORY, SCHEDD
 from tests.check.pools import CONFIG, NOW, collector, known, seen, startd
 
 NAMES = [f"ep{number:02}.test" for number in range(20)]

@@ -19,6 +19,7 @@ class Fake(Question):
     """Answers with its worker's process id."""
 
     kind = "fake"
+    daemon_kind = "fake"
     body_type = int
 
     act: str = "answer"

@@ -1,9 +1,10 @@
 import logging
 
-from htcondor_exporter.model.answers import HISTORY, SCHEDD, SourceId
+from htcondor_exporter.model.answers import SourceId
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.schedd import History, Queue
 from htcondor_exporter.runtime.changes import log_changes
+from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 
 def lines(caplog, kind, *sources):

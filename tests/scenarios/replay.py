@@ -13,7 +13,6 @@ from typing import NamedTuple
 import msgspec
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import SCHEDD
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.metrics import Sample
@@ -23,6 +22,7 @@ from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
 from htcondor_exporter.render.report import report_on, served_samples
 from htcondor_exporter.sources.demo.node import Build
 from htcondor_exporter.sources.demo.world import World
+from htcondor_exporter.sources.kinds import SCHEDD
 from htcondor_exporter.state.advance import Memory, advance
 
 FAULT = 1_800_000_000.0

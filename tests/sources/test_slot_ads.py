@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from htcondor_exporter import signals
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Expressions
-from htcondor_exporter.model.answers import COLLECTOR, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds, Resources, Updates, startd_name
 from htcondor_exporter.render.exposition import expose
 from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.kinds import COLLECTOR
 from htcondor_exporter.sources.slot_ads import SlotReader, claim_number, slot_attributes
 from htcondor_exporter.state.advance import Memory, advance
 

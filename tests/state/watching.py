@@ -4,7 +4,7 @@ import msgspec
 
 from htcondor_exporter import signals
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import COLLECTOR, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import (
     Children,
     CollectorAds,
@@ -18,6 +18,7 @@ from htcondor_exporter.model.collector import (
 from htcondor_exporter.model.metrics import declared_in
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Job
+from htcondor_exporter.sources.kinds import COLLECTOR
 from htcondor_exporter.state.advance import Memory, advance
 
 START = 1_800_000_000.0

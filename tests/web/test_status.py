@@ -5,10 +5,11 @@ from urllib.parse import quote
 import pytest
 
 from htcondor_exporter import clock
-from htcondor_exporter.model.answers import SCHEDD, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.own_metrics import OwnHealth
 from htcondor_exporter.runtime.snapshots import render
+from htcondor_exporter.sources.kinds import SCHEDD
 from tests.check.pools import CONFIG, NOW, campus, collector, seen, startd
 
 

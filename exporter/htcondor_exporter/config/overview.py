@@ -9,7 +9,8 @@ from msgspec.structs import fields
 
 from htcondor_exporter.config.thresholds import Count, about
 from htcondor_exporter.config.values import JOB_SECRET, SECRET, Expression
-from htcondor_exporter.model.answers import CUSTOM
+from htcondor_exporter.model.answers import Kind
+from htcondor_exporter.model.tallies import Readings
 from htcondor_exporter.strict_yaml import Settings
 
 AdKind = Literal[
@@ -95,9 +96,9 @@ class CustomMetric(Settings, frozen=True):
         return (*(["schedd"] if self.of_jobs else []), *self.labels, *matched)
 
     @property
-    def source_kind(self) -> str:
+    def source_kind(self) -> Kind[Readings]:
         """Each is a source of its own, so that it fails alone."""
-        return f"{CUSTOM}{self.name}"
+        return Kind(f"custom:{self.name}")
 
     def _check_secrets(self) -> None:
         """What no expression names is never requested."""

@@ -1,32 +1,40 @@
 """The state of the pool at one moment: all that the signals see."""
 
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, cast
 
 import msgspec
 
-from htcondor_exporter.model.answers import SourceId
-from htcondor_exporter.model.collector import Slot, Startd, host_of, startd_name
+from htcondor_exporter.model.answers import Body, Kind, SourceId
+from htcondor_exporter.model.collector import CollectorAds, Slot, Startd, host_of, startd_name
 from htcondor_exporter.model.daemons import DaemonId, Negotiator, Start
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.roster import Cause, Status
-from htcondor_exporter.model.schedd import Activations, Job, Run
+from htcondor_exporter.model.schedd import Activations, History, Job, Queue, Run
 
 
 class Frozen(msgspec.Struct, frozen=True, gc=False):
     pass
 
 
-class Source(Frozen, frozen=True):
+class Source(Frozen, Generic[Body], frozen=True):
     up: bool
     error: str = ""
     asked: float = 0.0
     seconds: float = 0.0
     answered: float = 0.0  # when the last good answer was asked for; 0 if there was none
-    body: Any = None  # that answer, for as long as it stands
+    body: Body | None = None  # that answer, until it is too old
 
     @property
     def denied(self) -> bool:
         return self.error.startswith("denied:")
+
+
+class Answered(Frozen, Generic[Body], frozen=True):
+    """A source whose last good answer is recent enough to use."""
+
+    up: bool
+    answered: float
+    body: Body
 
 
 class Size(NamedTuple):
@@ -141,9 +149,9 @@ class Recent(Frozen, frozen=True):
 
 class Pool(Frozen, frozen=True):
     now: float
-    sources: dict[SourceId, Source] = {}
+    sources: dict[SourceId, Source[object]] = {}
     collectors: dict[str, CollectorState] = {}
-    visible: bool = False  # a collector's answer stands; without one there are no machines
+    visible: bool = False  # a collector has a current answer; without one there are no machines
     warming: bool = False  # every such collector is warming up
     has_baseline: bool = False
     startds: tuple[Startd, ...] = ()  # the advertised ones, merged over the collectors
@@ -160,15 +168,21 @@ class Pool(Frozen, frozen=True):
     negotiators: dict[str, Negotiator] = {}  # also those whose ads have gone
     starts: dict[DaemonId, tuple[Start, ...]] = {}  # each central daemon's recent runs, oldest first
 
-    def sources_of(self, kind: str) -> dict[str, Source]:
-        return {source_id.name: source for source_id, source in self.sources.items() if source_id.kind == kind}
+    def sources_of(self, kind: Kind[Body]) -> dict[str, Source[Body]]:
+        return {key.name: cast("Source[Body]", source) for key, source in self.sources.items() if key.kind == kind}
 
-    def answered(self, kind: str) -> dict[str, Source]:
-        return {name: source for name, source in self.sources_of(kind).items() if source.body is not None}
+    def answered(self, kind: Kind[Body]) -> dict[str, Answered[Body]]:
+        sources = self.sources_of(kind).items()
+        return {name: Answered(each.up, each.answered, each.body) for name, each in sources if each.body is not None}
 
-    def answers(self, kind: str) -> dict[str, Any]:
-        """The bodies of the answers that still stand, by the source's name."""
+    def answers(self, kind: Kind[Body]) -> dict[str, Body]:
+        """The current answers, by the source's name."""
         return {name: source.body for name, source in self.answered(kind).items()}
+
+    @property
+    def unusable_ads(self) -> dict[SourceId, int]:
+        bodies = ((key, source.body) for key, source in self.sources.items())
+        return {key: body.unusable for key, body in bodies if isinstance(body, CollectorAds | Queue | History)}
 
     def machine_of(self, slot: str) -> str:
         return self.startd_machines.get(startd_name(slot)) or host_of(slot)

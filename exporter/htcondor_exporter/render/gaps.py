@@ -5,11 +5,11 @@ from collections.abc import Collection, Iterator
 import msgspec
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
 from htcondor_exporter.model.pool import Machine, Pool, Size
 from htcondor_exporter.render.names import brief
 from htcondor_exporter.signals.advice import count
 from htcondor_exporter.signals.presence import is_long_short, is_overdue
+from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
 
 _NAMES_WIDTH = 60
 _EXPLAINED = {COLLECTOR, SCHEDD, HISTORY, INVENTORY, LIVENESS}
@@ -30,7 +30,7 @@ def naming(names: Collection[str], noun: str) -> str:
 
 def _of_sources(pool: Pool) -> Iterator[Gap]:
     def down(kind: str) -> set[str]:
-        return {name for name, source in pool.sources_of(kind).items() if not source.up}
+        return {key.name for key, source in pool.sources.items() if key.kind == kind and not source.up}
 
     if down(COLLECTOR) and down(COLLECTOR) == pool.sources_of(COLLECTOR).keys():
         denied = all(source.denied for source in pool.sources_of(COLLECTOR).values())
@@ -48,7 +48,7 @@ def _of_sources(pool: Pool) -> Iterator[Gap]:
         yield Gap(f"the query for {kind} fails on {naming(down(kind), 'daemon')}")
     if by_queue := [name for name, history in pool.answers(HISTORY).items() if history.method == "queue"]:
         yield Gap(f"with no epoch history of {naming(by_queue, 'schedd')}, failed starts are lower bounds")
-    if unusable := sum(body.unusable for kind in (COLLECTOR, SCHEDD, HISTORY) for body in pool.answers(kind).values()):
+    if unusable := sum(pool.unusable_ads.values()):
         yield Gap(f"{count(unusable, 'ad')} could not be used, for lack of a name, a state or a time")
 
 

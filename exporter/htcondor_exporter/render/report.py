@@ -61,7 +61,10 @@ def report_on(
         simulated=config.demo,
         findings=found,
         gaps=unseen,
-        sources=[SourceReport(*key, source.up, source.error or None) for key, source in sorted(pool.sources.items())],
+        sources=[
+            SourceReport(str(key.kind), key.name, source.up, source.error or None)
+            for key, source in sorted(pool.sources.items())
+        ],
     )
 
 

@@ -1,8 +1,8 @@
 """What the exporters can see. A fault whose series vanish is only over if something is in a position to say so."""
 
-from htcondor_exporter.model.answers import COLLECTOR, HISTORY, SCHEDD
 from htcondor_exporter.rules.model import Record
 from htcondor_exporter.rules.promql import by, either, enclosed, labelled, lines, on, read
+from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, SCHEDD
 
 _SETTLING_POLLS = 2  # a confirmed finding needs two answers to return
 _EXPORTER = "exporter"

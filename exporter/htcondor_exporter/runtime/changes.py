@@ -2,9 +2,9 @@
 
 import logging
 
-from htcondor_exporter.model.answers import COLLECTOR, HISTORY
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import count
+from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +18,9 @@ def log_changes(before: Pool, pool: Pool) -> None:
             log.error("%s %s: %s", key.kind, key.name, source.error)
         elif source.up and last and not last.up:
             log.info("%s %s answers again", key.kind, key.name)
-        if getattr(source.body, "unusable", 0) and not getattr(last and last.body, "unusable", 0):
-            log.warning("%s %s holds %s that cannot be used", key.kind, key.name, count(source.body.unusable, "ad"))
+    for key, ads in pool.unusable_ads.items():
+        if ads and not before.unusable_ads.get(key):
+            log.warning("%s %s holds %s that cannot be used", key.kind, key.name, count(ads, "ad"))
 
     methods = {name: history.method for name, history in before.answers(HISTORY).items()}
     for name, history in pool.answers(HISTORY).items():

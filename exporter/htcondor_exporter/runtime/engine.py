@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter import clock
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.model.answers import FORGET, PROBES, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.render.own_metrics import OwnHealth
 from htcondor_exporter.runtime.changes import log_changes
 from htcondor_exporter.runtime.demo_poller import DemoPoller
@@ -23,6 +23,7 @@ from htcondor_exporter.runtime.messages import FromEngine, Polled, Refused, Relo
 from htcondor_exporter.runtime.poller import Batch, Poller
 from htcondor_exporter.runtime.process import become_child, prepare_for_large_answers, receive, release_memory, send
 from htcondor_exporter.runtime.snapshots import render
+from htcondor_exporter.sources.kinds import FORGET, PROBES
 from htcondor_exporter.sources.preflight import check_files, with_pool
 from htcondor_exporter.state.advance import Memory, advance
 from htcondor_exporter.store.location import roster_path

@@ -1,14 +1,14 @@
 """What to ask, given what is remembered and what has just been answered. Pure."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.config.overview import CustomMetric
-from htcondor_exporter.model.answers import ACCOUNTING, COLLECTOR, HISTORY, HOLDS, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, Body, Kind, SourceId
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.pool import Source
 from htcondor_exporter.model.probes import ProbeTarget
@@ -19,6 +19,7 @@ from htcondor_exporter.sources.collector import CollectorQuestion
 from htcondor_exporter.sources.custom import CustomAdsQuestion, CustomJobsQuestion
 from htcondor_exporter.sources.holds import HoldsQuestion
 from htcondor_exporter.sources.hosts import InventoryQuestion, LivenessQuestion, ProbeQuestion
+from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR, HISTORY, HOLDS, SCHEDD, is_configured
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.schedd import HistoryQuestion, QueueQuestion
 from htcondor_exporter.state.advance import Memory
@@ -26,7 +27,6 @@ from htcondor_exporter.state.advance import Memory
 _HISTORY_OVERLAP_SECONDS = 10  # epoch records have one-second stamps, and many writers
 _START_UP_SECONDS = 5
 _UNKNOWN_SIZE = 100_000
-_NEVER_ASKED = Source(up=True)
 
 
 class Plan:
@@ -68,10 +68,10 @@ class Plan:
             return self.config.schedds.wants(location.name)
         return location.address != known.address and location.heard >= known.heard
 
-    def _last(self, kind: str, name: str) -> Source:
-        return self._sources.get(SourceId(kind, name), _NEVER_ASKED)
+    def _last(self, kind: Kind[Body], name: str) -> Source[Body]:
+        return cast("Source[Body]", self._sources.get(SourceId(kind, name)) or Source(up=True))
 
-    def _common(self, kind: str, name: str) -> dict[str, Any]:
+    def _common(self, kind: Kind[Body], name: str) -> dict[str, Any]:
         """No poll waits for a source that failed last time."""
         failed = not self._last(kind, name).up
         deadline = self.started + self.config.poll.deadline
@@ -100,14 +100,14 @@ class Plan:
         return HistoryQuestion(**self._common(HISTORY, location.name), location=location, since=since, offset=offset)
 
     def _collector_extras(self, name: str) -> Iterator[Question]:
-        if self.config.overview.users or self.config.overview.accounting_groups:
+        if is_configured(SourceId(ACCOUNTING, name), self.config):
             yield AccountingQuestion(**self._common(ACCOUNTING, name), ad_stale=self.config.thresholds.ad_stale)
         for metric in self._custom_metrics(name, of_jobs=False):
             yield CustomAdsQuestion(**self._common(metric.source_kind, name), expected_ads=_UNKNOWN_SIZE, metric=metric)
 
     def _schedd_extras(self, location: ScheddLocation, queue: Queue) -> Iterator[Question]:
         name = location.name
-        if self.config.overview.holds:
+        if is_configured(SourceId(HOLDS, name), self.config):
             last = self._last(HOLDS, name).body
             still_good = last if last and self.started < last.good_until else None
             yield HoldsQuestion(

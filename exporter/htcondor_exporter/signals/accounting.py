@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import ACCOUNTING, COLLECTOR
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.tallies import Account
 from htcondor_exporter.signals.follow_ups import best_answer, ups
+from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR
 
 _USER, _GROUP = ("user",), ("accounting_group",)
 

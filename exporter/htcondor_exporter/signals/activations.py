@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.answers import HISTORY, SCHEDD
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Reason
 from htcondor_exporter.signals.advice import REASONS, about_machine, command, count, quoted, show_slots
 from htcondor_exporter.signals.runs import recent_runs
+from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 _SCHEDD = ("schedd",)
 _ROUNDING_SECONDS = 3  # by which a job's last attempt may seem to end after its next began

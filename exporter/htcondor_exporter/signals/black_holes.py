@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.answers import HISTORY, SCHEDD
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
@@ -15,6 +14,7 @@ from htcondor_exporter.signals import claims
 from htcondor_exporter.signals.advice import about_machine, command, count, quoted
 from htcondor_exporter.signals.runs import recent_runs
 from htcondor_exporter.signals.swallowed import Attempt, swallowed
+from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 START_FAILURES = Metric(
     "machine_recent_start_failures",

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.answers import SCHEDD
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Claim, Pool
 from htcondor_exporter.signals.advice import about_machine, command, count, quoted, show_slots
+from htcondor_exporter.sources.kinds import SCHEDD
 
 CLAIMS = Metric(
     "slot_claims", "Running jobs on the slot (RemoteHost), over all schedds; only from 2.", (*MACHINE, "slot")

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.answers import COLLECTOR
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import about_machine, command, show_slots
 from htcondor_exporter.signals.freshness import clock_skew
+from htcondor_exporter.sources.kinds import COLLECTOR
 
 _ALERT = "HTCondorClockSkew"
 

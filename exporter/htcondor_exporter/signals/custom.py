@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.overview import CustomMetric
-from htcondor_exporter.model.answers import COLLECTOR, SCHEDD
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.tallies import Readings, largest_first
 from htcondor_exporter.signals.follow_ups import best_answer, ups
+from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
 
 UP = Metric("custom_metric_up", "1 if the site's own metric could be worked out when last asked.", ("metric",))
 LEFT_OUT = Metric("custom_metric_series_left_out", "Its series beyond its cap.", ("metric",))

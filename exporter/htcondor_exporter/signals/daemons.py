@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.answers import COLLECTOR, SCHEDD
 from htcondor_exporter.model.daemons import NEGOTIATOR, DaemonId, Vitals
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import command, count, quoted
 from htcondor_exporter.signals.negotiation import silences
+from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
 from htcondor_exporter.state.daemons import vitals_of
 
 _DAEMON = ("daemon", "daemon_name")
@@ -26,8 +26,8 @@ RECENT_DROPPED = Metric(
 )
 
 _START_UP_SECONDS = 300  # a daemon that has just read its queue has been busy all its life
-_LOGS = {COLLECTOR: "CollectorLog", NEGOTIATOR: "NegotiatorLog", SCHEDD: "SchedLog"}
-_RELIEF = {
+_LOGS: dict[str, str] = {COLLECTOR: "CollectorLog", NEGOTIATOR: "NegotiatorLog", SCHEDD: "SchedLog"}
+_RELIEF: dict[str, str] = {
     COLLECTOR: "Find in CollectorLog who floods it; raise COLLECTOR_QUERY_WORKERS, or spread updates over a tree.",
     SCHEDD: "Find in SchedLog who floods it with queries, submissions or very short jobs; check the disk of its SPOOL.",
 }
@@ -36,8 +36,7 @@ _RELIEF = {
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     if not config.overview.daemons:
         return
-    for kind in (COLLECTOR, SCHEDD):
-        yield from (PRESENT(source.up, kind, name) for name, source in pool.sources_of(kind).items())
+    yield from (PRESENT(source.up, *key) for key, source in pool.sources.items() if key.kind in (COLLECTOR, SCHEDD))
     for name, silence in silences(pool, config).items():
         yield PRESENT(silence < config.thresholds.ad_stale, NEGOTIATOR, name)
     for daemon, vitals in _vitals(pool, config).items():
@@ -59,15 +58,15 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
             evidence = [f"{count(restarts, 'restart')} in the last {humanize(config.thresholds.restart_window)}"]
             cure = f"On its host, read MasterLog for how it ended, and {_LOGS[daemon.kind]} for its last words."
             yield _about(daemon, "HTCondorDaemonRestarting", "keeps restarting", evidence, cure)
-    for kind, cure in _RELIEF.items():  # a negotiator is meant to be busy
-        for name, body in pool.answers(kind).items():
-            evidence = []
-            if (busy := body.vitals and _duty_cycle(body.vitals)) and busy >= config.thresholds.duty_cycle:
-                evidence.append(f"it is busy {busy:.0%} of the time")
-            if kind == COLLECTOR and body.dropped and body.dropped.recent >= config.thresholds.dropped_queries:
-                evidence.append(f"queries that it has lately dropped: {body.dropped.recent:,}")
-            if evidence:
-                yield _about(DaemonId(kind, name), "HTCondorDaemonSaturated", "is saturated", evidence, cure)
+    dropped = {name: ads.dropped.recent for name, ads in pool.answers(COLLECTOR).items() if ads.dropped}
+    for daemon, vitals in vitals_of(pool).items():
+        evidence = []
+        if (busy := _duty_cycle(vitals)) and busy >= config.thresholds.duty_cycle:
+            evidence.append(f"it is busy {busy:.0%} of the time")
+        if daemon.kind == COLLECTOR and dropped.get(daemon.name, 0) >= config.thresholds.dropped_queries:
+            evidence.append(f"queries that it has lately dropped: {dropped[daemon.name]:,}")
+        if evidence and daemon.kind in _RELIEF:  # a negotiator is meant to be busy
+            yield _about(daemon, "HTCondorDaemonSaturated", "is saturated", evidence, _RELIEF[daemon.kind])
 
 
 def _vitals(pool: Pool, config: Config) -> dict[DaemonId, Vitals]:

@@ -1,18 +1,17 @@
 """The answers to the questions that follow a daemon's main one."""
 
-from typing import Any
-
-from htcondor_exporter.model.answers import COLLECTOR
+from htcondor_exporter.model.answers import Body, Kind
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.sources.kinds import COLLECTOR
 
 
-def ups(pool: Pool, kind: str, daemon_kind: str) -> dict[str, bool]:
+def ups(pool: Pool, kind: Kind[Body], daemon_kind: str) -> dict[str, bool]:
     """Whether each was answered. A daemon that is down is not asked them, and then that is unknown."""
-    daemons = pool.sources_of(daemon_kind)
+    daemons = pool.sources_of(Kind[object](daemon_kind))
     return {name: source.up for name, source in pool.sources_of(kind).items() if name in daemons and daemons[name].up}
 
 
-def best_answer(pool: Pool, kind: str) -> Any:
+def best_answer(pool: Pool, kind: Kind[Body]) -> Body | None:
     """Collectors hold the same ads, so only one counts: that with the fullest view. None if no answer stands."""
     sources, collectors = pool.answered(kind), pool.answered(COLLECTOR)
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.answers import HOLDS, SCHEDD
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import command, count
 from htcondor_exporter.signals.follow_ups import ups
+from htcondor_exporter.sources.kinds import HOLDS, SCHEDD
 
 UP = Metric("schedd_holds_up", "1 if the schedd's held jobs could be counted when last asked.", ("schedd",))
 HELD = Metric("schedd_held_jobs", "Held jobs by HoldReasonCode; only above 0.", ("schedd", "reason"))

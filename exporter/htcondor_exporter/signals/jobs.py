@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import SCHEDD
 from htcondor_exporter.model.daemons import Load
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import command, count
+from htcondor_exporter.sources.kinds import SCHEDD
 
 _TRANSFERS = ("schedd", "direction")
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.answers import COLLECTOR
 from htcondor_exporter.model.daemons import Negotiator
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import command
+from htcondor_exporter.sources.kinds import COLLECTOR
 
 _NEGOTIATOR = ("negotiator",)
 

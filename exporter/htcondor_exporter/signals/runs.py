@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from htcondor_exporter.model.answers import HISTORY
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Run
+from htcondor_exporter.sources.kinds import HISTORY
 
 
 def recent_runs(pool: Pool) -> Iterator[tuple[str, Run]]:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
+from htcondor_exporter.model.answers import Body
 from htcondor_exporter.model.findings import Finding, Severity
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.signals.advice import command, count, quoted
+from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
 
 
 class Health(NamedTuple):
@@ -67,8 +68,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
             yield health.duration(source.seconds, name)
             if source.answered:
                 yield health.last_success(source.answered + pool.clock_step, name)
-            if kind in (COLLECTOR, SCHEDD, HISTORY) and source.body is not None:
-                yield UNUSABLE(source.body.unusable, kind, name)
+    yield from (UNUSABLE(ads, *source) for source, ads in pool.unusable_ads.items())
     for name in pool.answers(COLLECTOR):
         collector = pool.collectors[name]
         yield COLLECTOR_WARMING_UP(collector.warming, name)
@@ -94,19 +94,19 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
             summary = f"The collector {name} {_trouble(source)}"
             yield Finding("HTCondorCollectorUnreachable", severity, summary, (source.error,), steps, collector=name)
     yield from _disagreements(pool, config)
-    for name, source in pool.sources_of(SCHEDD).items():
-        if not source.up:
+    for name, schedd in pool.sources_of(SCHEDD).items():
+        if not schedd.up:
             steps = (
                 command("condor_status", "-schedd", "-constraint", f"Name == {quoted(name)}"),
-                _cure(source, _SCHEDD_CURE),
+                _cure(schedd, _SCHEDD_CURE),
             )
-            summary = f"The schedd {name} {_trouble(source)}"
-            yield Finding("HTCondorScheddUnreachable", "warning", summary, (source.error,), steps, schedd=name)
-    for name, source in pool.sources_of(INVENTORY).items():
-        if not source.up:
+            summary = f"The schedd {name} {_trouble(schedd)}"
+            yield Finding("HTCondorScheddUnreachable", "warning", summary, (schedd.error,), steps, schedd=name)
+    for name, inventory in pool.sources_of(INVENTORY).items():
+        if not inventory.up:
             step = "Mend it; its last good list stays in use meanwhile."
             summary = f"The inventory {name} cannot be used"
-            yield Finding("HTCondorInventoryFailing", "warning", summary, (source.error,), (step,))
+            yield Finding("HTCondorInventoryFailing", "warning", summary, (inventory.error,), (step,))
 
 
 def _disagreements(pool: Pool, config: Config) -> Iterator[Finding]:
@@ -127,9 +127,9 @@ def _disagreements(pool: Pool, config: Config) -> Iterator[Finding]:
             )
 
 
-def _trouble(source: Source) -> str:
+def _trouble(source: Source[Body]) -> str:
     return "denies us READ access" if source.denied else "does not answer"
 
 
-def _cure(source: Source, otherwise: str) -> str:
+def _cure(source: Source[Body], otherwise: str) -> str:
     return _DENIAL_CURE if source.denied else otherwise

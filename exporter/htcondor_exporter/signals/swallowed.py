@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from htcondor_exporter.model.answers import SCHEDD
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Run
+from htcondor_exporter.sources.kinds import SCHEDD
 
 _ENOUGH_RUNS = 3  # that went well elsewhere, to show that a cluster's jobs are sound
 _ENOUGH_MACHINES = 3  # that fail one owner's jobs, to show that the jobs are not

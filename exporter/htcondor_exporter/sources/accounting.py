@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from htcondor2 import AdType
 
-from htcondor_exporter.model.answers import ACCOUNTING, COLLECTOR
 from htcondor_exporter.model.tallies import NO_GROUP, Account, Accounts
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import collector_address, explained, query
+from htcondor_exporter.sources.kinds import ACCOUNTING
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.vitals import known
 
@@ -24,8 +24,6 @@ _ACCOUNTING_ATTRIBUTES = (
 @dataclass(frozen=True, kw_only=True)
 class AccountingQuestion(Question):
     kind = ACCOUNTING
-    body_type = Accounts
-    daemon_kind = COLLECTOR
 
     ad_stale: float
 

@@ -9,10 +9,10 @@ from htcondor2 import AdType
 
 from htcondor_exporter import clock
 from htcondor_exporter.config.settings import Expressions
-from htcondor_exporter.model.answers import COLLECTOR
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.sources import daemon_ads, slot_ads, vitals
 from htcondor_exporter.sources.condor import collector_address, explained, query
+from htcondor_exporter.sources.kinds import COLLECTOR
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.rows import at_once, drain
 from htcondor_exporter.sources.sinful import parse_sinful
@@ -25,7 +25,6 @@ _FURTHEST_CLOCK = 2**32
 @dataclass(frozen=True, kw_only=True)
 class CollectorQuestion(Question):
     kind = COLLECTOR
-    body_type = CollectorAds
 
     expressions: Expressions
     offset: float  # its clock less our timeline, as last known

@@ -11,10 +11,11 @@ from htcondor2 import AdType
 from htcondor_exporter.config.overview import AdKind, CustomMetric
 from htcondor_exporter.config.values import SECRET
 from htcondor_exporter.expressions import attributes_in
-from htcondor_exporter.model.answers import COLLECTOR, SourceId
+from htcondor_exporter.model.answers import SourceId
 from htcondor_exporter.model.tallies import Reading, Readings, largest_first
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import collector_address, explained, query
+from htcondor_exporter.sources.kinds import COLLECTOR, CUSTOM
 from htcondor_exporter.sources.question import Question, SourceError
 from htcondor_exporter.sources.schedd import ScheddQuestion
 
@@ -47,7 +48,7 @@ _LARGEST_VALUE = 1e100  # so that no sum overflows
 
 @dataclass(frozen=True, kw_only=True)
 class CustomQuestion(Question):
-    body_type = Readings
+    kind = CUSTOM
 
     metric: CustomMetric
 

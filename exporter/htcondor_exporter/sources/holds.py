@@ -5,10 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from htcondor_exporter import clock
-from htcondor_exporter.model.answers import HOLDS
 from htcondor_exporter.model.tallies import Holds
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import explained
+from htcondor_exporter.sources.kinds import HOLDS
 from htcondor_exporter.sources.schedd import ScheddQuestion
 
 REASONS = {
@@ -38,7 +38,6 @@ _REST_FACTOR = 100  # so counting takes about 1% of a schedd's time
 @dataclass(frozen=True, kw_only=True)
 class HoldsQuestion(ScheddQuestion):
     kind = HOLDS
-    body_type = Holds
 
     window: float
     offset: float  # the schedd's clock, less our timeline

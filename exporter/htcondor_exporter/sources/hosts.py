@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.config.settings import Probes
-from htcondor_exporter.model.answers import INVENTORY, LIVENESS, PROBES
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.probes import ProbeResult, ProbeTarget
 from htcondor_exporter.sources.inventory import load_hosts
+from htcondor_exporter.sources.kinds import INVENTORY, LIVENESS, PROBES
 from htcondor_exporter.sources.probe import probe_all
 from htcondor_exporter.sources.question import Question
 
@@ -15,7 +15,6 @@ from htcondor_exporter.sources.question import Question
 @dataclass(frozen=True, kw_only=True)
 class InventoryQuestion(Question):
     kind = INVENTORY
-    body_type = tuple[Host, ...]
 
     settings: InventorySettings
 
@@ -31,7 +30,6 @@ class LivenessQuestion(InventoryQuestion):
 @dataclass(frozen=True, kw_only=True)
 class ProbeQuestion(Question):
     kind = PROBES
-    body_type = dict[str, ProbeResult]
 
     targets: tuple[ProbeTarget, ...]
     settings: Probes

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from htcondor_exporter.model.answers import SourceId
+from htcondor_exporter.model.answers import Kind, SourceId
+from htcondor_exporter.sources.kinds import declaration_of
 
 
 class SourceError(Exception):
@@ -12,9 +13,8 @@ class SourceError(Exception):
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    kind: ClassVar[str]
-    body_type: ClassVar[Any]  # what `ask` returns
-    daemon_kind: ClassVar[str] = ""  # questions to one daemon are put one at a time
+    kind: ClassVar[Kind[Any]]
+    daemon_kind: ClassVar[str] = ""  # where its kind does not say
 
     name: str
     deadline: float
@@ -28,7 +28,13 @@ class Question:
 
     @property
     def daemon(self) -> SourceId:
-        return SourceId(self.daemon_kind or self.kind, self.name)
+        """Questions to one daemon are put one at a time."""
+        return SourceId(self.daemon_kind or declaration_of(self.kind).daemon or self.kind, self.name)
 
-    def ask(self) -> Any:
+    @property
+    def body_type(self) -> type:
+        """Of what `ask` returns."""
+        return declaration_of(self.kind).body_type
+
+    def ask(self) -> object:
         raise NotImplementedError

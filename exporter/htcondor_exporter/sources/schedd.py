@@ -9,13 +9,13 @@ import classad2
 import htcondor2
 
 from htcondor_exporter import clock
-from htcondor_exporter.model.answers import HISTORY, SCHEDD
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.schedd import History, Queue
 from htcondor_exporter.sources import job_ads, vitals
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import explained
 from htcondor_exporter.sources.daemon_ads import read_each
+from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 from htcondor_exporter.sources.question import Question, SourceError
 
 _FIRST_DATED_EPOCHS = (23, 6)
@@ -47,7 +47,6 @@ class ScheddQuestion(Question):
 @dataclass(frozen=True, kw_only=True)
 class QueueQuestion(ScheddQuestion):
     kind = SCHEDD
-    body_type = Queue
 
     count_jobs: bool = False
 
@@ -88,7 +87,6 @@ class QueueQuestion(ScheddQuestion):
 @dataclass(frozen=True, kw_only=True)
 class HistoryQuestion(ScheddQuestion):
     kind = HISTORY
-    body_type = History
 
     since: float
     offset: float

@@ -4,9 +4,9 @@ import msgspec
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import COLLECTOR, FORGET, SCHEDD
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.sources.kinds import COLLECTOR, FORGET, SCHEDD
 from htcondor_exporter.state.claims import compare_claims
 from htcondor_exporter.state.collectors import believable, watch_collectors
 from htcondor_exporter.state.confirm import Confirmations, FirstSeen

@@ -7,17 +7,16 @@ from msgspec.structs import replace
 
 from htcondor_exporter.config.thresholds import Thresholds
 from htcondor_exporter.model.collector import Slot, Startd, TopSlot, host_of, startd_name
-from htcondor_exporter.model.pool import Claim, Claims, Duplicate, Mismatch, Source
-from htcondor_exporter.model.schedd import Job
+from htcondor_exporter.model.pool import Answered, Claim, Claims, Duplicate, Mismatch
+from htcondor_exporter.model.schedd import Job, Queue
 from htcondor_exporter.state.confirm import Confirmations
 
 _ROUNDING_SECONDS = 3  # of two clocks, each known to the second
 
 
 def compare_claims(
-    schedds: Mapping[str, Source], startds: Sequence[Startd], confirm: Confirmations, thresholds: Thresholds
+    schedds: Mapping[str, Answered[Queue]], startds: Sequence[Startd], confirm: Confirmations, thresholds: Thresholds
 ) -> Claims:
-    """`schedds` holds those whose answers stand."""
     slots = _Slots(startds)
     jobs = _doubtful_jobs(schedds, startds)
     jobs_on = Counter(job.slot for own in jobs.values() for job in own)
@@ -49,7 +48,7 @@ def compare_claims(
     return Claims(_duplicates(sharing), _distinct(ghosts), _distinct(stalled), tuple(_unadvertised(startds, confirm)))
 
 
-def _doubtful_jobs(schedds: Mapping[str, Source], startds: Sequence[Startd]) -> dict[str, list[Job]]:
+def _doubtful_jobs(schedds: Mapping[str, Answered[Queue]], startds: Sequence[Startd]) -> dict[str, list[Job]]:
     """Nearly every job is alone on a busy slot that holds its claim. These are the others."""
     busy = {slot.name: slot.claim for s in startds for slot in (*s.slots, *s.dynamic) if slot.activity != "Idle"}
     jobs = {name: list(source.body.jobs) for name, source in schedds.items()}

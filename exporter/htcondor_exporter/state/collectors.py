@@ -3,9 +3,9 @@
 from msgspec.structs import replace
 
 from htcondor_exporter.config.thresholds import Thresholds
-from htcondor_exporter.model.answers import COLLECTOR
 from htcondor_exporter.model.collector import CollectorAds, Startd, Updates
 from htcondor_exporter.model.pool import CollectorState, Pool, Source
+from htcondor_exporter.sources.kinds import COLLECTOR
 
 _LONGEST_WARMUP = 6  # times `collector_warmup`
 _CLOCK_STEP_SECONDS = 60

@@ -1,12 +1,16 @@
 """What is remembered of the central daemons: which negotiators to expect, and when each daemon restarted."""
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import COLLECTOR, SCHEDD
+from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.daemons import NEGOTIATOR, DaemonId, Negotiator, Start, Vitals
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
 
 _ROUNDING_SECONDS = 2
 
@@ -26,6 +30,7 @@ def watch_daemons(roster: Roster, before: Pool, pool: Pool, config: Config) -> t
 
 
 def vitals_of(pool: Pool) -> dict[DaemonId, Vitals]:
+    bodies: dict[str, Mapping[str, CollectorAds | Negotiator | Queue]]
     bodies = {COLLECTOR: pool.answers(COLLECTOR), NEGOTIATOR: pool.negotiators, SCHEDD: pool.answers(SCHEDD)}
     return {
         DaemonId(kind, name): body.vitals for kind, each in bodies.items() for name, body in each.items() if body.vitals

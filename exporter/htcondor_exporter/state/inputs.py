@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.hostnames import match_names
-from htcondor_exporter.model.answers import COLLECTOR, LIVENESS, PROBES
 from htcondor_exporter.model.collector import Master, Startd
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.sources.kinds import COLLECTOR, LIVENESS, PROBES
 from htcondor_exporter.state.listing import Listing, match_lists
 from htcondor_exporter.state.sources import Answers, bodies
 

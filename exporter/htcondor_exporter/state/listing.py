@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.hostnames import match_names
-from htcondor_exporter.model.answers import INVENTORY, Answer
+from htcondor_exporter.model.answers import Answer
 from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.sources.kinds import INVENTORY
 
 Lists = dict[str, tuple[Host, ...]]
 

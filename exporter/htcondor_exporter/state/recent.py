@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from htcondor_exporter.model.answers import HISTORY, SCHEDD
 from htcondor_exporter.model.pool import Pool, Recent
 from htcondor_exporter.model.schedd import Activations, History, Queue, Run
+from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 
 def slide_windows(before: Pool, pool: Pool, window: float, serving: bool) -> dict[str, Recent]:

@@ -3,17 +3,18 @@
 from collections.abc import Mapping
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.collector import ScheddLocation
-from htcondor_exporter.model.pool import Source
+from htcondor_exporter.model.collector import CollectorAds, ScheddLocation
+from htcondor_exporter.model.pool import Answered, Source
 from htcondor_exporter.model.roster import KnownSchedd
+from htcondor_exporter.model.schedd import Queue
 
 _CLOCK_SLACK_SECONDS = 60
 
 
 def remember_schedds(
     before: Mapping[str, KnownSchedd],
-    collectors: Mapping[str, Source],
-    schedds: Mapping[str, Source],
+    collectors: Mapping[str, Answered[CollectorAds]],
+    schedds: Mapping[str, Source[Queue]],
     config: Config,
     now: float,
 ) -> dict[str, KnownSchedd]:

@@ -6,12 +6,12 @@ from typing import NamedTuple, get_args
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.answers import COLLECTOR, INVENTORY, LIVENESS, SCHEDD
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.roster import Status
 from htcondor_exporter.render.digest import Fold, digest
 from htcondor_exporter.render.names import brief
 from htcondor_exporter.render.report import Report
+from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, LIVENESS, SCHEDD
 from htcondor_exporter.web.pages import render_page
 from htcondor_exporter.web.snapshot import AGE_MARK, Body
 
@@ -26,7 +26,7 @@ class _SourceRow(NamedTuple):
     name: str
     kind: str
     seconds: float
-    failures: dict[str, Source]  # by the kind of question
+    failures: dict[str, Source[object]]  # by the kind of question
 
 
 def status_page(report: Report, pool: Pool, config: Config) -> Body:
@@ -55,7 +55,7 @@ def status_page(report: Report, pool: Pool, config: Config) -> Body:
 
 def _sources(pool: Pool) -> list[_SourceRow]:
     """Those that fail come first."""
-    asked: defaultdict[str, dict[str, Source]] = defaultdict(dict)
+    asked: defaultdict[str, dict[str, Source[object]]] = defaultdict(dict)
     for (kind, name), source in pool.sources.items():
         asked[name][kind] = source
     rows = (

@@ -9,13 +9,13 @@ from msgspec.structs import replace
 from htcondor_exporter import clock
 from htcondor_exporter.commands.check.past import between_looks, first_memory, read_roster, with_remembered_inventories
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import PROBES
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.gaps import Gap
 from htcondor_exporter.render.report import Look
 from htcondor_exporter.runtime.demo_poller import DemoPoller
 from htcondor_exporter.runtime.poller import Batch, Poller
 from htcondor_exporter.signals.advice import count
+from htcondor_exporter.sources.kinds import PROBES
 from htcondor_exporter.sources.preflight import check_files, with_pool
 from htcondor_exporter.state.advance import advance
 

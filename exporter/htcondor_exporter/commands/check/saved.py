@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.answers import INVENTORY, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.gaps import Gap, naming
 from htcondor_exporter.render.report import Look
@@ -20,6 +20,7 @@ from htcondor_exporter.sources.dump.answers import answers_of
 from htcondor_exporter.sources.dump.dating import Dating, date
 from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
 from htcondor_exporter.sources.inventory import load_hosts
+from htcondor_exporter.sources.kinds import INVENTORY, SCHEDD
 from htcondor_exporter.state.advance import Memory, advance
 from htcondor_exporter.text import printable
 

@@ -1,6 +1,5 @@
 """Faults that cost jobs. They rest on the schedds' answers, as confirmed findings or counts over a window."""
 
-from htcondor_exporter.model.answers import HISTORY, SCHEDD
 from htcondor_exporter.model.metrics import MACHINE
 from htcondor_exporter.rules import wording
 from htcondor_exporter.rules.model import GRADED, Alert, Record
@@ -8,6 +7,7 @@ from htcondor_exporter.rules.promql import enclosed, graded, lines, on, read, th
 from htcondor_exporter.rules.sight import WHILE_SCHEDD_UNSEEN, while_its_jobs_unseen
 from htcondor_exporter.rules.wording import EXPORTER, NUMBER, SHARE, choice, figure, own, query
 from htcondor_exporter.signals.advice import REASONS
+from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 _NAME = wording.MACHINE
 _CLAIMS = read("slot_claims", *MACHINE, "slot")

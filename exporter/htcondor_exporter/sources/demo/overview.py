@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from htcondor_exporter.config.overview import CustomMetric
 from htcondor_exporter.config.values import Expression
-from htcondor_exporter.model.answers import ACCOUNTING, COLLECTOR, HOLDS, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.daemons import Cycle, DroppedQueries, Load, Negotiator, Transfers, Vitals
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.model.tallies import Account, Accounts, Holds, Readings, largest_first
 from htcondor_exporter.sources.demo.campus import COLLECTORS, DOMAIN, SCHEDDS
 from htcondor_exporter.sources.demo.world import World
+from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR, HOLDS, SCHEDD
 
 CUSTOM_METRIC = CustomMetric(
     "partitionable_slots",

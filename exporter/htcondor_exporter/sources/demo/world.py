@@ -5,7 +5,7 @@ import random
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from htcondor_exporter.model.answers import COLLECTOR, HISTORY, INVENTORY, PROBES, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import Resources, ScheddLocation
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.probes import ProbeResult, ProbeTarget
@@ -13,6 +13,7 @@ from htcondor_exporter.sources.demo.collector import Collector
 from htcondor_exporter.sources.demo.node import Build, Node
 from htcondor_exporter.sources.demo.schedd import SMALL_JOB, Schedd
 from htcondor_exporter.sources.demo.timeline import Timeline
+from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, INVENTORY, PROBES, SCHEDD
 
 _FIRST_ADDRESS = ipaddress.ip_address("198.18.0.1")  # of a range that is reserved for tests
 _OWNERS = 6

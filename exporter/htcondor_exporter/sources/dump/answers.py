@@ -7,13 +7,14 @@ from typing import Any
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import COLLECTOR, HISTORY, SCHEDD, Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.schedd import History, Job, Jobs, Queue
 from htcondor_exporter.sources import job_ads
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master, start_time
 from htcondor_exporter.sources.dump.sorting import SortedAds
+from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, SCHEDD
 from htcondor_exporter.sources.slot_ads import SlotReader
 from htcondor_exporter.sources.vitals import read_negotiator
 

@@ -1,0 +1,104 @@
+"""Each kind of source, declared once. Its health metrics, and the alert for its failure, follow from this."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.answers import Kind, SourceId
+from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.model.probes import ProbeResult
+from htcondor_exporter.model.schedd import History, Queue
+from htcondor_exporter.model.tallies import Accounts, Holds, Readings
+
+Body = TypeVar("Body")
+
+
+@dataclass(frozen=True)
+class Declaration:
+    body_type: type
+    what: str = ""  # the source, in the help of its health metrics; without it there are none
+    daemon: str = ""  # the kind of daemon that is asked this, once it has answered its main question
+    is_on: Callable[[Config, SourceId], bool] = lambda config, source: True
+    loss: str = ""  # what the exporter cannot do without it, unless it has an alert of its own
+
+
+KINDS: dict[str, Declaration] = {}
+
+
+def declaration_of(kind: str) -> Declaration:
+    """What follows a colon tells apart the sources of one kind on one daemon."""
+    return KINDS[kind.partition(":")[0]]
+
+
+def is_configured(source: SourceId, config: Config) -> bool:
+    declared = declaration_of(source.kind)
+    of_a_collector = COLLECTOR in (source.kind, declared.daemon)
+    is_named = not of_a_collector or source.name in config.collectors or not config.collectors
+    return is_named and declared.is_on(config, source)
+
+
+def _declare(
+    name: str,
+    body_type: type[Body],
+    what: str = "",
+    daemon: str = "",
+    is_on: Callable[[Config, SourceId], bool] = Declaration.is_on,
+    loss: str = "",
+) -> Kind[Body]:
+    KINDS[name] = Declaration(body_type, what, daemon, is_on, loss)
+    return Kind(name)
+
+
+COLLECTOR = _declare("collector", CollectorAds, "the collector")
+SCHEDD = _declare("schedd", Queue, "the schedd")
+HISTORY = _declare(
+    "history",
+    History,
+    "the schedd's record of ended runs",
+    SCHEDD,
+    loss="cannot read a schedd's ended runs, so it may miss black holes and failed activations",
+)
+HOLDS = _declare(
+    "holds",
+    Holds,
+    "the count of the schedd's held jobs",
+    SCHEDD,
+    lambda config, _: config.overview.holds,
+    "cannot count a schedd's held jobs",
+)
+ACCOUNTING = _declare(
+    "accounting",
+    Accounts,
+    "the collector's submitter and accounting ads",
+    COLLECTOR,
+    lambda config, _: config.overview.users or config.overview.accounting_groups,
+    "cannot read the users' priorities and the groups' quotas",
+)
+CUSTOM = _declare(  # each of a site's own metrics is a source, of a collector or a schedd
+    "custom",
+    Readings,
+    is_on=lambda config, source: any(
+        each.source_kind == source.kind and (each.of_jobs or is_configured(SourceId(COLLECTOR, source.name), config))
+        for each in config.custom_metrics_on
+    ),
+    loss="cannot measure a metric that its config defines",
+)
+INVENTORY = _declare(
+    "inventory",
+    tuple[Host, ...],
+    "the inventory",
+    is_on=lambda config, source: any(source.name == each.name for each in config.inventory_settings),
+)
+LIVENESS = _declare(  # the hosts that are up
+    "liveness",
+    tuple[Host, ...],
+    "the liveness source",
+    is_on=lambda config, source: config.liveness is not None and source.name == config.liveness.name,
+    loss="cannot read its liveness source, so it knows less of missing machines",
+)
+
+# These are news that is taken in once, and not kept as a source's answer.
+PROBES = _declare("probes", dict[str, ProbeResult], is_on=lambda config, source: False)  # by machine
+FORGET = _declare("forget", tuple[str, ...], is_on=lambda config, source: False)  # the names given to `roster forget`
