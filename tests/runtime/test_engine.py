@@ -24,7 +24,7 @@ def serve(folder, module, function):
 
 
 def test_a_crash_at_the_start_ends_the_exporter_and_shows_where(tmp_path):
-    assert serve(tmp_path, "output.snapshots", "render").wait(120) == 1
+    assert serve(tmp_path, "runtime.snapshots", "render").wait(120) == 1
     assert "ZeroDivisionError" in (tmp_path / "log").read_text()
 
 
@@ -33,7 +33,7 @@ def test_a_crash_at_every_poll_does_not_speed_up_the_polling(tmp_path):
         lines = (tmp_path / "log").read_text().splitlines()
         return [datetime.fromisoformat(line.split()[0].removeprefix("time=")) for line in lines if phrase in line]
 
-    with serve(tmp_path, "serving.changes", "log_changes") as exporter:
+    with serve(tmp_path, "runtime.changes", "log_changes") as exporter:
         try:
             eventually(lambda: len(moments("ZeroDivisionError")) >= 3)
         finally:

@@ -26,8 +26,7 @@ from htcondor_exporter.runtime.snapshots import render
 from htcondor_exporter.sources.kinds import FORGET, PROBES
 from htcondor_exporter.sources.preflight import check_files, with_pool
 from htcondor_exporter.state.advance import Memory, advance
-from htcondor_exporter.store.location import roster_path
-from htcondor_exporter.store.roster import RosterStore
+from htcondor_exporter.store.serving import ServedRoster
 from htcondor_exporter.text import printable
 
 log = logging.getLogger("htcondor_exporter.engine")
@@ -37,22 +36,15 @@ class Engine:
     def __init__(self, channel: socket.socket, poller: Poller | DemoPoller, start: Start) -> None:
         self._channel, self._poller = channel, poller
         self._health = OwnHealth(reloaded_at=clock.now())
-        self._store: RosterStore | None = None
+        self._store: ServedRoster | None = None
         self._verdict = ""
         if isinstance(poller, DemoPoller):
             self._config, self._memory = poller.config, poller.catch_up()
             return
-        self._config, self._memory = with_pool(start.config), Memory()
-        self._store = RosterStore(roster_path(self._config))
-        try:
-            self._memory = Memory(self._store.open(clock.now()))
-            self._store.write(self._memory.roster, (), clock.now())
-        except InputError:
-            # A full or read-only disk is no reason to stay blind, if there is a roster to go on from.
-            if start.first and not self._store.path.is_file():
-                raise
-            self._memory = Memory(self._store.read())
-        if start.first:  # nor is a broken inventory whose last good list is known
+        self._config = with_pool(start.config)
+        self._store = ServedRoster(self._config, start.first)
+        self._memory = Memory(self._store.opened)
+        if start.first:  # a broken inventory is no reason to stay blind, if its last good list is known
             known = self._memory.roster.inventories
             check_files(self._config, in_use=[each for each in self._config.inventory_settings if each.name in known])
 
@@ -93,12 +85,16 @@ class Engine:
 
     def _publish(self, batch: Batch, poll_started: float | None) -> None:
         """`poll_started` is given when this batch ends a poll."""
-        now, health, forgotten = clock.now(), self._health, self._forget_requests()
+        now, health = clock.now(), self._health
+        forgotten = self._store.forget_requests() if self._store else ()
         memory = advance(self._memory, [*batch, Answer(SourceId(FORGET, ""), now, forgotten)], self._config, now)
+        if self._store and self._store.recognises(memory.roster):
+            self._memory = replace(self._memory, roster=self._store.opened)
+            return self._publish(batch, poll_started)
         memory = replace(memory, pool=replace(memory.pool, clock_step=clock.step()))
         log_changes(self._memory.pool, memory.pool)
         self._memory = memory
-        self._save(forgotten)
+        health.roster_up = not self._store or self._store.save(memory.roster, forgotten)
 
         health.polls += poll_started is not None
         health.probes += sum(len(answer.body or ()) for answer in batch if answer.source.kind == PROBES)
@@ -110,25 +106,7 @@ class Engine:
             log.info("the verdict is %s: %s", *snapshot.verdict)
         gc.collect()
         release_memory()
-
-    def _forget_requests(self) -> tuple[str, ...]:
-        with contextlib.suppress(InputError):  # saving will fail too, and say why
-            return self._store.forget_requests() if self._store else ()
-        return ()
-
-    def _save(self, forgotten: tuple[str, ...]) -> None:
-        if not self._store:
-            return
-        try:
-            self._store.write(self._memory.roster, forgotten, clock.now())
-        except InputError as error:
-            if self._health.roster_up:
-                log.error("%s; it is kept in memory until it can be saved", error)
-            self._health.roster_up = False
-            return
-        if not self._health.roster_up:
-            log.info("the roster is being saved again")
-        self._health.roster_up = True
+        return None
 
     def _send(self, message: FromEngine) -> None:
         send(self._channel, msgspec.msgpack.encode(message))

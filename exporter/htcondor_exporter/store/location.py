@@ -4,12 +4,18 @@ import contextlib
 import hashlib
 import os
 import re
+import socket
+from collections.abc import Iterable
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.sources.preflight import with_pool
 from htcondor_exporter.store.roster import RosterStore
+
+_DEFAULT_PORT = 9618
 
 
 def state_folder(config: Config) -> Path:
@@ -18,17 +24,29 @@ def state_folder(config: Config) -> Path:
 
 
 def roster_path(config: Config) -> Path:
-    """Each pool has its own roster. One whose collectors have partly changed is still the same pool."""
+    """Each pool has its own roster, and keeps it when its collectors partly change or are spelt anew."""
     folder = state_folder(config)
     collectors = sorted(map(_canonical, config.collectors))
     digest = hashlib.sha256(",".join(collectors).encode()).hexdigest()[:8]
     path = folder / f"roster-{re.sub(r'[^a-z0-9.-]', '_', collectors[0])[:64]}-{digest}.sqlite"
-    with contextlib.suppress(OSError):
-        for other in [] if path.exists() else sorted(folder.glob("roster-*.sqlite")):
-            with contextlib.suppress(InputError):
-                if not set(collectors).isdisjoint(map(_canonical, RosterStore(other).read().collectors)):
-                    return other
+    if os.path.exists(path):  # noqa: PTH110 (Path.exists raises in a folder that cannot be read)
+        return path
+    others = _readable_rosters(config)
+    for spellings in (_names, _addresses):
+        ours = spellings(collectors) if others else set()
+        for other, roster in others.items():
+            if ours & spellings(roster.collectors):
+                return other
     return path
+
+
+def roster_of_same_startds(config: Config, own: Path, learned: Roster) -> Path | None:
+    """Knows a pool whose collectors have nothing in common with those it had, by its running startds."""
+    ours = _startds(learned)
+    for path, roster in _readable_rosters(config).items():
+        if path != own and 2 * len(ours & _startds(roster)) > len(ours):
+            return path
+    return None
 
 
 def find_store(config: Config) -> RosterStore:
@@ -44,9 +62,19 @@ def find_store(config: Config) -> RosterStore:
     raise InputError(f"{problem}; choose with {pool_flags(config)}", folder)
 
 
-def pool_flags(config: Config) -> str:
+def pool_flags(config: Config, besides: Path | None = None) -> str:
     """How to name each roster in the state folder."""
-    return " or ".join(_flag_for(RosterStore(path)) for path in _roster_paths(config))
+    return " or ".join(_flag_for(RosterStore(path)) for path in _roster_paths(config) if path != besides)
+
+
+def _readable_rosters(config: Config) -> dict[Path, Roster]:
+    """The one that was last served comes first."""
+    rosters = {}
+    with contextlib.suppress(InputError):
+        for path in _roster_paths(config):
+            with contextlib.suppress(InputError):
+                rosters[path] = RosterStore(path).read()
+    return dict(sorted(rosters.items(), key=lambda item: -max(item[1].collectors.values(), default=0)))
 
 
 def _roster_paths(config: Config) -> list[Path]:
@@ -74,5 +102,23 @@ def _flag_for(store: RosterStore) -> str:
     return f"--pool {collectors}" if collectors else f"the --pool of {store.path.name}"
 
 
+def _startds(roster: Roster) -> set[tuple[str, str]]:
+    return {(name, record.address) for name, record in roster.machines.items() if record.address}
+
+
+def _names(collectors: Iterable[str]) -> set[str]:
+    return set(map(_canonical, collectors))
+
+
+def _addresses(collectors: Iterable[str]) -> set[str]:
+    found = set()
+    for collector in collectors:
+        with contextlib.suppress(OSError, ValueError):
+            url = urlsplit(f"//{collector}")
+            endpoints = socket.getaddrinfo(url.hostname, url.port or _DEFAULT_PORT, type=socket.SOCK_STREAM)
+            found |= {f"{address[:2]} {url.query.removeprefix('sock=') or 'collector'}" for *_, address in endpoints}
+    return found
+
+
 def _canonical(collector: str) -> str:
-    return collector.lower().removesuffix(":9618").rstrip(".")
+    return collector.lower().removesuffix(f":{_DEFAULT_PORT}").rstrip(".")

@@ -1,0 +1,82 @@
+"""A serving exporter's roster: finding it, opening it, and saving it whatever the disk does."""
+
+import contextlib
+import logging
+from pathlib import Path
+
+from htcondor_exporter import clock
+from htcondor_exporter.config import Config
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.store.location import pool_flags, roster_of_same_startds, roster_path
+from htcondor_exporter.store.lock import RosterInUse, lock
+from htcondor_exporter.store.roster import RosterStore
+
+log = logging.getLogger(__name__)
+
+
+class ServedRoster:
+    def __init__(self, config: Config, first_start: bool) -> None:
+        self._config = config
+        self._saved = True
+        self._open(roster_path(config), must_exist=first_start)
+        self._is_new = not any(record.heard for record in self.opened.machines.values())
+        with contextlib.suppress(InputError):
+            if self._is_new and (others := pool_flags(config, besides=self.path)):
+                log.warning(
+                    "a new roster is begun for --pool %s, beside that of %s. If that is the same pool and is not"
+                    " recognised at the first answer, the machines that it misses go unnoticed: name one of its"
+                    " collectors in --pool too, once, and delete %s",
+                    *(",".join(config.collectors), others, self.path),
+                )
+
+    @property
+    def path(self) -> Path:
+        return self._store.path
+
+    def recognises(self, learned: Roster) -> bool:
+        """Whether a new roster's first machines are those of another, which is then `opened` in its place."""
+        if not self._is_new or not any(record.heard for record in learned.machines.values()):
+            return False
+        self._is_new, new = False, self.path
+        if not (known := roster_of_same_startds(self._config, new, learned)):
+            return False
+        try:
+            self._open(known, must_exist=False)
+        except RosterInUse:
+            return False
+        log.warning("this pool has the startds of %s, so that roster is used and the new one is dropped", known.name)
+        with contextlib.suppress(OSError):
+            for file in new.parent.glob(f"{new.stem}.*"):
+                file.unlink()
+        return True
+
+    def forget_requests(self) -> tuple[str, ...]:
+        with contextlib.suppress(InputError):  # saving will fail too, and say why
+            return self._store.forget_requests()
+        return ()
+
+    def save(self, roster: Roster, forgotten: tuple[str, ...]) -> bool:
+        try:
+            self._store.write(roster, forgotten, clock.now())
+        except InputError as error:
+            if self._saved:
+                log.error("%s; it is kept in memory until it can be saved", error)
+            self._saved = False
+        else:
+            if not self._saved:
+                log.info("the roster is being saved again")
+            self._saved = True
+        return self._saved
+
+    def _open(self, path: Path, must_exist: bool) -> None:
+        self._lock = lock(path)
+        self._store = RosterStore(path)
+        try:
+            self.opened = self._store.open(clock.now())
+            self._store.write(self.opened, (), clock.now())
+        except InputError:
+            # A full or read-only disk is no reason to stay blind, if there is a roster to go on from.
+            if must_exist and not path.is_file():
+                raise
+            self.opened = self._store.read()
