@@ -68,7 +68,8 @@ class EngineProcess:
         with contextlib.suppress(ProcessLookupError):
             self.process.terminate()
             try:
-                await asyncio.wait_for(self.process.wait(), _STOP_SECONDS)
+                async with asyncio.timeout(_STOP_SECONDS):
+                    await self.process.wait()
             except TimeoutError:
                 self.process.kill()
                 await asyncio.wait([asyncio.create_task(self.process.wait())], timeout=1)

@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 import logging
 import signal
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -20,6 +21,8 @@ from htcondor_exporter.web.snapshot import Snapshot
 
 log = logging.getLogger(__name__)
 
+Reply = TypeVar("Reply")
+
 _LEAST_PATIENCE_SECONDS = 15  # with a very short interval, a busy host is not yet a fault
 _RESTART_PAUSE_SECONDS = 2
 
@@ -30,7 +33,7 @@ class Supervisor:
         self._config = load_config()
         self._hangups = asyncio.Event()
         self._spawned = clock.now()
-        self._reload_failed = False
+        self._reload_failed = self._web_config_rejected = False
         self._withdrawal: asyncio.TimerHandle | None = None
 
     async def run(self) -> None:
@@ -38,8 +41,12 @@ class Supervisor:
         set_up_logging(self._config.log)
         loop, serving = asyncio.get_running_loop(), asyncio.create_task(self._serve())
         loop.add_signal_handler(signal.SIGHUP, self._hangups.set)
+        ending = asyncio.Event()
+        serving.add_done_callback(lambda _: ending.set())
         for stop in (signal.SIGTERM, signal.SIGINT):
-            loop.add_signal_handler(stop, lambda: serving.cancelling() or serving.cancel())
+            loop.add_signal_handler(stop, ending.set)
+        await ending.wait()
+        serving.cancel()
         with contextlib.suppress(asyncio.CancelledError):
             await serving
         log.info("stopped")
@@ -56,6 +63,7 @@ class Supervisor:
                 web_config_file=web.config_file,
                 reload=self._reload,
                 reload_enabled=web.enable_lifecycle,
+                on_web_config=self._note_web_config,
             )
             await self._server.start()
             cleanup.push_async_callback(self._server.stop)
@@ -69,10 +77,9 @@ class Supervisor:
 
     async def _follow_engine(self) -> None:
         self._engine.send(Reload(self._config))
-        if self._reload_failed:
-            self._engine.send(Reload(None))
+        self._report_rejection()
         try:
-            while snapshot := await asyncio.wait_for(self._engine.next_snapshot(), 2 * self._patience):
+            while snapshot := await self._in_time(self._engine.next_snapshot()):
                 self._show(snapshot)
             log.error("the polling process has ended; starting a new one")
         except TimeoutError:
@@ -86,10 +93,15 @@ class Supervisor:
             self._spawned = clock.now()
             try:
                 self._engine = await EngineProcess.spawn()
-                await asyncio.wait_for(self._engine.start(Start(self._config, first=False)), 2 * self._patience)
+                await self._in_time(self._engine.start(Start(self._config, first=False)))
                 return
             except (InputError, OSError) as error:
                 log.error("polling cannot be restarted: %s", str(error) or "timed out")
+
+    async def _in_time(self, reply: Awaitable[Reply]) -> Reply:
+        """Not `asyncio.wait_for`: it loses a cancellation that comes together with the reply."""
+        async with asyncio.timeout(2 * self._patience):
+            return await reply
 
     @property
     def _patience(self) -> float:
@@ -115,6 +127,14 @@ class Supervisor:
             with contextlib.suppress(InputError):
                 await self._reload()
 
+    def _note_web_config(self, rejected: bool) -> None:
+        self._web_config_rejected = rejected
+        self._engine.send(Reload(None if rejected or self._reload_failed else self._config))
+
+    def _report_rejection(self) -> None:
+        if self._reload_failed or self._web_config_rejected:
+            self._engine.send(Reload(None))
+
     async def _reload(self) -> None:
         try:
             self._config = await asyncio.to_thread(self._new_config)
@@ -127,7 +147,9 @@ class Supervisor:
         set_up_logging(self._config.log)
         self._server.reload_enabled = self._config.web.enable_lifecycle
         self._engine.send(Reload(self._config))
+        self._report_rejection()
         log.info("the config was reloaded")
+        self._server.check_web_config()
 
     def _new_config(self) -> Config:
         config = self._load_config()

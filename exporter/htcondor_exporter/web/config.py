@@ -4,6 +4,7 @@ import logging
 import re
 import ssl
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from htcondor_exporter.web.tls import TLSSettings
 log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 1.0
+_DATE_CHECK_SECONDS = 600
 _BCRYPT_HASH = re.compile(r"\$2[abxy]\$(0[4-9]|[12][0-9]|3[01])\$[./A-Za-z0-9]{21}[.Oeu][./A-Za-z0-9]{31}")
 _NOT_IMPLEMENTED = re.compile(
     r"unknown key `(cert|key|client_ca|cipher_suites|curve_preferences|prefer_server_cipher_suites|rate_limit)`.*"
@@ -89,16 +91,24 @@ def load_web_config(path: Path) -> WebConfig:
 class WatchedWebConfig:
     """The last good web config, read again whenever one of its files has changed."""
 
-    def __init__(self, path: Path | None) -> None:
-        self._path = path
+    def __init__(self, path: Path | None, on_change: Callable[[bool], None]) -> None:
+        """`on_change` is told when the file comes to be rejected (True), and when it is taken again."""
+        self._path, self._on_change = path, on_change
         self._config = load_web_config(path) if path else WebConfig()
-        self._problem = ""
-        self._retry_at = 0.0
+        self.problem = ""
+        self._retry_at = self._check_dates_at = 0.0
 
     def current(self) -> WebConfig:
         changed = any(_stamp(file) != stamp for file, stamp in self._config.stamps.items())
-        if self._path and changed and time.monotonic() >= self._retry_at:
+        if self._path and (changed or self.problem) and time.monotonic() >= self._retry_at:
+            was_rejected = bool(self.problem)
             self._read_again(self._path)
+            if bool(self.problem) != was_rejected:
+                self._on_change(not was_rejected)
+        if self._config.tls and self._config.ssl_context and time.monotonic() >= self._check_dates_at:
+            self._check_dates_at = time.monotonic() + _DATE_CHECK_SECONDS
+            if trouble := self._config.tls.date_trouble(self._config.ssl_context):
+                log.error("%s: %s, so clients will refuse it", self._config.tls.cert_file, trouble)
         return self._config
 
     def _read_again(self, path: Path) -> None:
@@ -107,12 +117,12 @@ class WatchedWebConfig:
             if lost := _protections(self._config) - _protections(config):  # a half-written file looks like this
                 raise InputError(f"turning off {' and '.join(sorted(lost))} takes a restart", path)
         except InputError as error:
-            if str(error) != self._problem:
+            if str(error) != self.problem:
                 log.error("Keeping the previous web config: %s", printable(str(error)))
-            self._problem, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
+            self.problem, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
         else:
             log.info("Read the web config %s again", path)
-            self._config, self._problem = config, ""
+            self._config, self.problem, self._check_dates_at = config, "", 0.0
 
 
 def _protections(config: WebConfig) -> set[str]:

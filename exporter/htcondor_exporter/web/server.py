@@ -3,12 +3,14 @@
 import asyncio
 import contextlib
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError, RawRequestMessage
 
+from htcondor_exporter.errors import InputError
 from htcondor_exporter.web.address import ListenAddress, bind, parse_listen_address
 from htcondor_exporter.web.auth import BasicAuth
 from htcondor_exporter.web.config import WatchedWebConfig, WebConfig, load_web_config
@@ -55,6 +57,7 @@ class WebServer:
         web_config_file: Path | None,
         reload: Reload,
         reload_enabled: bool,
+        on_web_config: Callable[[bool], None] = lambda rejected: None,
     ) -> None:
         self.snapshot = snapshot
         self.reload_enabled = reload_enabled
@@ -62,11 +65,12 @@ class WebServer:
         self._listen_address = listen_address
         self._web_config_file = web_config_file
         self._reload = reload
+        self._on_web_config = on_web_config
         self._running = contextlib.AsyncExitStack()
 
     async def start(self) -> None:
         address = parse_listen_address(self._listen_address)
-        self._config = WatchedWebConfig(self._web_config_file)
+        self._config = WatchedWebConfig(self._web_config_file, self._on_web_config)
         sockets = bind(address)
         self._auth = BasicAuth()
         http = web.Server(
@@ -85,6 +89,12 @@ class WebServer:
         scheme = "https" if self._config.current().tls else "http"
         self.url = f"{scheme}://{ListenAddress(address.host or 'localhost', sockets[0].getsockname()[1])}/"
         log.info("Listening on %s%s", self.url, "" if address.host else " (all interfaces)")
+
+    def check_web_config(self) -> None:
+        """Raises InputError while the file on disk is rejected."""
+        self._config.current()
+        if self._config.problem:
+            raise InputError(f"the previous web config stays: {self._config.problem}")
 
     async def stop(self) -> None:
         await self._running.aclose()

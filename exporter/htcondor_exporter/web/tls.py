@@ -1,5 +1,6 @@
 """The `tls_server_config` section of the web config."""
 
+import contextlib
 import ipaddress
 import ssl
 from collections.abc import Collection
@@ -10,6 +11,7 @@ from htcondor_exporter.errors import InputError
 from htcondor_exporter.strict_yaml import Settings
 
 _VERSIONS = {"TLS12": ssl.TLSVersion.TLSv1_2, "TLS13": ssl.TLSVersion.TLSv1_3}
+_DATE_TROUBLES = {9: "the certificate is not valid yet", 10: "the certificate has expired"}  # by OpenSSL's codes
 _CLIENT_AUTH = {
     "NoClientCert": ssl.CERT_NONE,
     "VerifyClientCertIfGiven": ssl.CERT_OPTIONAL,
@@ -68,6 +70,22 @@ class TLSSettings(Settings, frozen=True):
             except OSError:
                 raise InputError("holds no PEM certificate", self.client_ca_file) from None
         return context
+
+    def date_trouble(self, server: ssl.SSLContext) -> str | None:
+        """Python tells a certificate's dates only in a handshake, so one is made in memory."""
+        client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        client.check_hostname = False
+        client.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        up, down = ssl.MemoryBIO(), ssl.MemoryBIO()
+        try:
+            client.load_verify_locations(self.cert_file)
+            ours, theirs = server.wrap_bio(up, down, server_side=True), client.wrap_bio(down, up)
+            for side in (theirs, ours, theirs):
+                with contextlib.suppress(ssl.SSLWantReadError):
+                    side.do_handshake()
+        except OSError as error:
+            return _DATE_TROUBLES.get(getattr(error, "verify_code", 0))
+        return None
 
     def allows(self, certificate: dict[str, Any] | None) -> bool:
         """Whether a client's verified certificate has one of the allowed names."""
