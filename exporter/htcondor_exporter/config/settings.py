@@ -109,6 +109,7 @@ class Config(Settings, frozen=True):
     groups: tuple[Group, ...] = ()
     maintenance: tuple[Pattern, ...] = ()
     retired: tuple[Pattern, ...] = ()
+    traits: tuple[str, ...] = ()
     forget_after: Duration = Duration(30 * 86400)
     expressions: Expressions = Expressions()
     series: Series = Series()

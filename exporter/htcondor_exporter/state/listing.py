@@ -42,6 +42,10 @@ def _combined(first: Host, second: Host) -> Host:
         first,
         slots=second.slots if first.slots is None else first.slots,
         cpus=second.cpus if first.cpus is None else first.cpus,
+        gpus=second.gpus if first.gpus is None else first.gpus,
+        memory=first.memory or second.memory,
+        until=second.until if first.status == "active" else first.until,
+        traits=tuple((dict(second.traits) | dict(first.traits)).items()),
         group=first.group or second.group,
         status=second.status if first.status == "active" else first.status,
     )

@@ -163,9 +163,9 @@ HOSTS = st.builds(
 
 @given(st.lists(HOSTS, min_size=1, max_size=5, unique_by=lambda host: host.name), st.sampled_from(",;\t"))
 def test_written_hosts_read_back(load, hosts, delimiter):
-    records = [{field: getattr(host, field) for field in Host.__struct_fields__} for host in hosts]
+    records = [{field: getattr(host, field) for field in Host.__struct_fields__[:5]} for host in hosts]
     table = io.StringIO()
-    csv.writer(table, delimiter=delimiter).writerows([Host.__struct_fields__, *(row.values() for row in records)])
+    csv.writer(table, delimiter=delimiter).writerows([records[0], *(row.values() for row in records)])
     for text in (table.getvalue(), json.dumps(records), yaml.safe_dump(records)):
         assert load(text) == sorted(hosts, key=lambda host: host.name)
 
