@@ -1,4 +1,4 @@
-"""Unpack real HTCondor, Prometheus and Alertmanager from newer Debian suites: `python -m tests.live.install`."""
+"""Unpack real HTCondor, Prometheus, Alertmanager and vmalert from Debian: `python -m tests.live.install`."""
 
 import fcntl
 import os
@@ -12,15 +12,24 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CACHE = Path(os.environ.get("LIVE_CACHE", "/var/tmp/htcondor-exporter-live")).absolute()
-PACKAGES = ["condor", "prometheus", "prometheus-alertmanager"]
 HOST_TOOLS = {"patchelf": "patchelf", "nft": "nftables", "ip": "iproute2", "unshare": "util-linux", "mount": "mount"}
 FAKETIME = Path(f"/usr/lib/{platform.machine()}-linux-gnu/faketime/libfaketimeMT.so.1")
 # Debian's Alertmanager and amtool read their default templates from here, and nowhere else.
 TEMPLATES = Path("/usr/share/prometheus/alertmanager")
 PROGRAMS = {
     "sbin": ["usr/sbin/condor_*"],
-    "bin": ["usr/bin/condor_*", "usr/bin/prometheus", "usr/bin/promtool", "usr/bin/*-alertmanager", "usr/bin/amtool"],
+    "bin": [
+        *("usr/bin/condor_*", "usr/bin/prometheus", "usr/bin/promtool", "usr/bin/*-alertmanager", "usr/bin/amtool"),
+        *("usr/bin/victoria-metrics", "usr/bin/vmalert"),
+    ],
     "libexec": ["usr/libexec/condor/*"],
+}
+# For each package, a command that shows that its programs run.
+TRIALS = {
+    "condor": ("condor_version", "-arch"),
+    "prometheus": ("promtool", "--version"),
+    "prometheus-alertmanager": ("amtool", "--version"),
+    "victoria-metrics": ("vmalert", "--version"),
 }
 
 
@@ -34,10 +43,12 @@ class Release:
 
     name: str
     suite: str
+    packages: tuple[str, ...] = ("condor", "prometheus", "prometheus-alertmanager")
+    suffix: str = ""  # of its folder
 
     @property
     def folder(self):
-        return CACHE / self.suite
+        return CACHE / f"{self.suite}{self.suffix}"
 
     @property
     def installed(self):
@@ -54,11 +65,13 @@ class Release:
 OLD = Release("old", "trixie")  # HTCondor 23.9, Prometheus 2.53
 NEW = Release("new", "sid")  # HTCondor 25.14, Prometheus 3
 RELEASES = (OLD, NEW)
+VICTORIA = Release("victoria", "sid", ("victoria-metrics",), "-victoria")
 
 
 def install():
     """Get whatever is lacking, or raise Unavailable. Quick when nothing is."""
-    if all(release.installed for release in RELEASES) and not _lacking_host_packages() and _has_templates():
+    wanted = (*RELEASES, VICTORIA)
+    if all(release.installed for release in wanted) and not _lacking_host_packages() and _has_templates():
         return
     if not (Path("/etc/debian_version").exists() and shutil.which("apt-get")):
         raise Unavailable("the programs come from Debian's archive, and this machine is not Debian")
@@ -68,7 +81,7 @@ def install():
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        lacking = [release for release in RELEASES if not release.installed]
+        lacking = [release for release in wanted if not release.installed]
         if lacking or _lacking_host_packages():
             # An old keyring does not know the keys of the newer suites.
             _apt("update", check=False)  # Another vendor's broken source is no reason to stop.
@@ -100,12 +113,12 @@ def _has_templates():
 
 
 def _unpack(release):
-    print(f"Unpacking {', '.join(PACKAGES)} of Debian {release.suite} into {release.folder}", file=sys.stderr)
+    print(f"Unpacking {', '.join(release.packages)} of Debian {release.suite} into {release.folder}", file=sys.stderr)
     shutil.rmtree(release.folder, ignore_errors=True)
     root = release.folder / "root"
     root.mkdir(parents=True)
     with tempfile.TemporaryDirectory(dir=release.folder) as scratch:
-        for package in _download(release.suite, Path(scratch)):
+        for package in _download(release, Path(scratch)):
             _run("dpkg-deb", "-x", package, root)
     libraries = root / "usr/lib" / f"{platform.machine()}-linux-gnu"
     loader = next(libraries.glob("ld-linux-*.so.*"))
@@ -116,17 +129,17 @@ def _unpack(release):
             if _is_dynamic(program):
                 _run("patchelf", "--set-interpreter", loader, program)
                 _run("patchelf", "--force-rpath", "--set-rpath", f"{libraries}:{root}/usr/lib", program)
-    for name, flag in (("condor_version", "-arch"), ("promtool", "--version"), ("amtool", "--version")):
+    for name, flag in map(TRIALS.get, release.packages):
         _run(release.program(name), flag, CONDOR_CONFIG="ONLY_ENV")
     (release.folder / "complete").touch()
 
 
-def _download(suite, scratch):
+def _download(release, scratch):
     """Use the host's apt with a private, empty state, so that the host's own packages stay as they are."""
     (scratch / "lists/partial").mkdir(parents=True)
     (scratch / "archives/partial").mkdir(parents=True)
     keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
-    (scratch / "sources.list").write_text(f"deb [signed-by={keyring}] {_mirror()} {suite} main\n")
+    (scratch / "sources.list").write_text(f"deb [signed-by={keyring}] {_mirror()} {release.suite} main\n")
     private = [
         f"-oDir::Etc::SourceList={scratch}/sources.list",
         "-oDir::Etc::SourceParts=/dev/null",
@@ -135,7 +148,7 @@ def _download(suite, scratch):
         f"-oDir::Cache={scratch}",
     ]
     _apt(*private, "update", "--error-on=any")
-    _apt(*private, "install", "--download-only", *PACKAGES)
+    _apt(*private, "install", "--download-only", *release.packages)
     return sorted(scratch.glob("archives/*.deb"))
 
 
