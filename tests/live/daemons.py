@@ -83,6 +83,14 @@ class Startd(Daemon):
         """Its slot ads, as the first collector holds them."""
         return self.pool.slots(*attributes, constraint=f'Machine == "{self.machine}" && ({constraint})')
 
+    def upgrade(self, release):
+        """Shut down cleanly, and come back as that release. Not under a master."""
+        self.stop()
+        with (self.folder / "condor_config").open("a") as config:
+            config.write(f"RELEASE_DIR = {release.folder}\n")
+        self.command[0] = str(release.program("condor_startd"))
+        return self.start()
+
 
 class Schedd(Daemon):
     @property

@@ -81,7 +81,7 @@ def duplicate_claims(startd, schedds):
         if number:
             # Frozen, the starter cannot tell its shadow that the startd is gone.
             family = startd.descendants()
-            _signal_all(family, signal.SIGSTOP)
+            signal_all(family, signal.SIGSTOP)
             stranded += family
             startd.kill()
             startd.start()
@@ -91,7 +91,7 @@ def duplicate_claims(startd, schedds):
     def cure():
         for schedd in schedds:
             schedd.remove_jobs()
-        _signal_all(stranded, signal.SIGKILL)
+        signal_all(stranded, signal.SIGKILL)
         eventually(lambda: not any(schedd.running_jobs() for schedd in schedds))
 
     return cure
@@ -146,7 +146,7 @@ def _wait_until_executing(startd, job_id_prefix):
     eventually(lambda: any(process.name() == "sleep" for process in startd.descendants()))
 
 
-def _signal_all(processes, number):
+def signal_all(processes, number):
     for process in processes:
         with contextlib.suppress(psutil.NoSuchProcess):
             process.send_signal(number)

@@ -2,16 +2,20 @@
 
 import itertools
 
+import classad2
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Group
 from htcondor_exporter.config.thresholds import Thresholds, minutes
 from htcondor_exporter.config.values import Pattern
-from htcondor_exporter.model.collector import Resources
-from htcondor_exporter.model.schedd import Job
+from htcondor_exporter.model.collector import Master, Resources
+from htcondor_exporter.model.schedd import History, Job, Jobs
+from htcondor_exporter.sources import job_ads
+from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.daemon_ads import read_master
 from htcondor_exporter.sources.demo import faults
-from htcondor_exporter.sources.demo.node import Build
+from htcondor_exporter.sources.demo.node import Build, Node
 from htcondor_exporter.sources.demo.schedd import SMALL_JOB
 from tests.scenarios.incidents import DESKTOP, SERVER
 from tests.scenarios.replay import FAULT, VICTIM, Scenario
@@ -340,3 +344,85 @@ def rack_retires(stage, how, minute):
 def rolling_upgrade(stage):
     for turn, node in enumerate(stage.bystanders):
         reboot(stage, node, 9 * (turn // 3), 9, Build(version="25.14.1"))
+
+
+def through_ads(stage, method="epoch_history", address="<{}:9618>"):
+    """The first schedd's answers go through the real readers, as the ads that HTCondor would send."""
+    schedd = stage.schedd
+    queue, history = schedd.queue, schedd.history
+
+    def ad(job, began, **more):
+        restarted = queue().run
+        own = {"ClusterId": job.cluster, "ProcId": job.proc, "RemoteHost": job.slot, "LastRemoteHost": job.slot}
+        own |= {"JobCurrentStartDate": began, "JobCurrentStartExecutingDate": began, "NumJobMatches": 1}
+        if began < restarted <= more.get("EpochWriteDate", restarted):
+            return Ad(classad2.ClassAd(own | more | {"ShadowBday": restarted, "NumShadowStarts": 2}))
+        return Ad(classad2.ClassAd(own | more | {"ShadowBday": began, "NumShadowStarts": 1}))
+
+    def running():
+        return [
+            ad(job, job.born, JobStatus=2, PublicClaimId=f"{address.format(job.host)}#{job.claim}#...")
+            for job in queue().jobs
+        ]
+
+    def runs():
+        if method == "queue":
+            return filter(None, (job_ads.read_retry(each, 0) for each in running()))
+        ads = (ad(run, run.ended - run.seconds, EpochWriteDate=run.ended, ExitCode=0) for run in history().runs)
+        return (job_ads.read_epoch(each, 0) for each in ads)
+
+    schedd.queue = lambda: replace(queue(), jobs=Jobs.of([job_ads.read_job(each, 0) for each in running()]))
+    schedd.history = lambda: History(method, tuple(runs()))
+
+
+_SCHEDD_AWAY = {"passing": ("HTCondorScheddUnreachable",)}
+
+
+@quiet("16 a schedd restarts under running jobs", 20, "epoch_history", **_SCHEDD_AWAY)
+@quiet("16 a schedd with no epoch history restarts under running jobs", 20, "queue", **_SCHEDD_AWAY)
+def jobs_reconnect(stage, method):
+    through_ads(stage, method)
+    node = stage.victim(Build(each=Resources(12, 2**36)))
+    for _ in range(12):
+        stage.at(-5, stage.schedd.start, node, 600, cluster=7)
+    stage.at(0, setattr, stage.schedd, "up", False)
+    stage.at(1, stage.schedd.restart)
+
+
+@quiet("16 the network blinks", 25, **_SCHEDD_AWAY)
+def network_blinks(stage):
+    stage.between(0, 1.5, stage.schedd, up=False)
+    for node in [stage.victim(jobs=4), *stage.bystanders[:3]]:
+        stage.between(0, 1.5, node, drops=lambda ad: True)
+
+
+@quiet("17 pilots' masters come before their slots, and outlast them", 70)
+def pilots_with_masters(stage):
+    def visit(number):
+        node = Node(f"pod{number}.test", f"192.0.2.{number}", GLIDEIN, stage.time, stage.collectors)
+        own = {"Machine": node.machine, "MyAddress": f"<{node.ip}:9618>", "STARTD_StartTime": 0, "GLIDEIN_ToDie": 1}
+        master = read_master(Ad(classad2.ClassAd(own)), Config().expressions, 0, 0)
+        stage.time.every(300, lambda: stage.collector.take_master(master))
+        stage.time.after(1200, node.boot)
+        stage.time.after(1800, node.shut_down)
+
+    for number in range(6):
+        stage.at(number, visit, number)
+
+
+@quiet("17 new machines show their masters before their slots", 25)
+def masters_come_first(stage):
+    def begin(number):
+        stage.collector.take_master(Master(f"new{number}.test", "<192.0.2.1:9618>", 0, True, began=stage.time.now))
+        stage.time.after(150, lambda: stage.add(f"new{number}.test", Build()))
+
+    for number in range(6):
+        stage.at(0, begin, number)
+
+
+@quiet("18 jobs turn over behind CCB", 15, history=8)
+def turnover_behind_ccb(stage):
+    through_ads(stage, address="<{}:9618?CCBID=192.0.2.1:9618#77&PrivNet=lab>")
+    stage.schedd_lag = 8
+    for node in stage.rack("nat", 3, Build(brokered=True)):
+        stage.keep_busy(node, 3, (40, 200))

@@ -19,5 +19,5 @@ def test_nobody_is_paged_and_no_healthy_machine_is_accused(scenario):
     assert polls[0].pool.machines["node0.test"].status == "present"
 
 
-def test_there_are_fifteen_kinds():
-    assert {int(scenario.name.split()[0]) for scenario in QUIET} == set(range(1, 16))
+def test_no_kind_is_left_out():
+    assert {int(scenario.name.split()[0]) for scenario in QUIET} >= set(range(1, 19))

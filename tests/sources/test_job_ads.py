@@ -54,6 +54,7 @@ def test_a_whole_claim_id_loses_its_secret():
         ({"VacateReasonCode": 1013}, "activation_failed", "shutting_down"),
         (RAN_EARLIER | {"VacateReasonCode": 1008}, "start_failed", "unknown"),
         ({"VacateReasonCode": 1024}, "start_failed", "broken"),
+        ({"VacateReasonCode": 1003}, "start_failed", "unknown"),
         ({}, "never_ran", "unknown"),
     ],
 )
@@ -84,6 +85,32 @@ def test_how_a_run_ended(attributes, outcome, reason):
 def test_the_queue_tells_only_of_attempts_that_surely_never_ran(attributes, expected):
     run = job_ads.read_retry(ad(IDLE | attributes), 0)
     assert (run and (run.attempt, run.outcome)) == expected
+
+
+def test_claims_behind_ccb_differ():
+    address = "<127.0.0.4:35575?CCBID=127.0.0.2:9618%3faddrs%3d127.0.0.2-9618#1&PrivNet=ep1.test>"
+    job = job_ads.read_job(ad(RUNNING | {"PublicClaimId": f"{address}#1700000000#12#..."}), 0)
+    assert (job.host, job.claim) == ("127.0.0.4", "1700000000#12")
+
+
+@given(st.integers(1, 5), st.integers(1002, 1019), st.sampled_from([{}, {"ExitCode": 0}, {"VacateReasonCode": 1008}]))
+def test_reconnects_change_nothing_about_a_run(restarts, last_restart, end):
+    plain = RUNNING | EPOCH | RAN | end | {"JobCurrentStartDate": 1000, "NumJobMatches": 2}
+    reconnected = plain | {"ShadowBday": last_restart, "NumShadowStarts": 2 + restarts}
+    for read in job_ads.read_job, job_ads.read_epoch:
+        assert read(ad(reconnected), 0) == read(ad(plain), 0)
+
+
+def test_a_run_whose_schedd_went_away_before_it_executed_says_nothing_of_the_machine():
+    record = EPOCH | {"JobCurrentStartDate": 900, "VacateReasonCode": 1008}
+    assert job_ads.read_epoch(ad(record), 0).outcome == "evicted"
+
+
+@pytest.mark.parametrize("matches", [1, 2])
+def test_a_reconnected_job_in_the_queue_has_not_failed(matches):
+    """Its NumJobStarts stays 0 for good."""
+    job = IDLE | RAN | {"JobStatus": 2, "JobLastStartDate": 800, "NumJobStarts": 0}
+    assert job_ads.read_retry(ad(job | {"NumJobMatches": matches, "NumShadowStarts": matches + 1}), 0) is None
 
 
 @pytest.mark.parametrize("lacking", ["ClusterId", "ProcId", "RemoteHost", "EpochWriteDate", "ShadowBday"])

@@ -136,6 +136,7 @@ class Master(Value, frozen=True):
     age: float
     startd_running: bool
     ephemeral: bool = False
+    began: float = 0.0  # when it or its startd last started; 0 when unknown
 
 
 class ScheddLocation(Value, frozen=True):

@@ -29,7 +29,7 @@ class Job(Value, frozen=True):
     slot: str
     host: str  # the IP address in its claim, which tells like-named slots apart
     claim: str  # as in `Slot.claim`
-    born: float  # when its shadow started; 0 when unknown
+    born: float  # when this run began, however many shadows it has had; 0 when unknown
     executing: bool = True
     flocked: bool = False
     parallel: bool = False
@@ -74,3 +74,4 @@ class History(Value, frozen=True):
     method: Method
     runs: tuple[Run, ...] = ()
     unusable: int = 0
+    too_old: bool = False  # for epoch history that we can use, so no setting would help

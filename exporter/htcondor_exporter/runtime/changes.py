@@ -27,8 +27,9 @@ def log_changes(before: Pool, pool: Pool) -> None:
         if history.method == "queue" and methods.get(name) != "queue":
             log.warning(
                 "schedd %s serves no epoch history, so failures are traced to machines from its queue, as lower bounds;"
-                " set JOB_EPOCH_HISTORY there for exact counts",
+                " exact counts need %s there",
                 name,
+                "HTCondor 23.10 or later" if history.too_old else "JOB_EPOCH_HISTORY set",
             )
     for name in pool.answers(COLLECTOR):
         state, was_warming = pool.collectors[name], name in before.collectors and before.collectors[name].warming

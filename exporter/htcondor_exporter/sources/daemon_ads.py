@@ -30,14 +30,22 @@ def read_each(ads: Iterable[Ad], read: Callable[[Ad], T | None]) -> tuple[tuple[
 
 
 def master_attributes(expressions: Expressions) -> list[str]:
-    own = ("Name", "Machine", "MyAddress", "LastHeardFrom", "STARTD_StartTime")
+    own = ("Name", "Machine", "MyAddress", "LastHeardFrom", "MyCurrentTime", "DaemonStartTime", "STARTD_StartTime")
     return [*own, *GLIDEIN_ATTRIBUTES, *attributes_in(expressions.ephemeral)]
 
 
 def read_master(ad: Ad, expressions: Expressions, offset: float, seen: float) -> Master:
-    age = max(0.0, seen - (ad.number("LastHeardFrom") - offset))
-    running = ad.number("STARTD_StartTime") > 0
-    return Master(machine_name(ad), ad.required_text("MyAddress"), age, running, is_ephemeral(ad, expressions))
+    stamp, startd_started = ad.number("LastHeardFrom"), ad.number("STARTD_StartTime")
+    heard, started = stamp - offset, max(startd_started, ad.number("DaemonStartTime"))
+    return Master(
+        machine_name(ad),
+        ad.required_text("MyAddress"),
+        age=max(0.0, seen - heard),
+        startd_running=startd_started > 0,
+        ephemeral=is_ephemeral(ad, expressions),
+        # Both moments are on the machine's own clock, so its skew cancels out.
+        began=heard - max(0, ad.number("MyCurrentTime", stamp) - started) if started else 0.0,
+    )
 
 
 def read_schedd_location(ad: Ad, offset: float) -> ScheddLocation:

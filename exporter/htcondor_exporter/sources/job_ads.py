@@ -18,6 +18,7 @@ class _RunningJob(Row):
     ProcId: Integer = -1
     RemoteHost: Text = ""
     PublicClaimId: Text = ""
+    JobCurrentStartDate: Number = 0
     ShadowBday: Number = 0
     JobCurrentStartExecutingDate: Number = 0
     RemotePool: Text = ""
@@ -27,15 +28,15 @@ class _RunningJob(Row):
 _RUNNING_JOBS = RowReader(_RunningJob)
 JOB_ATTRIBUTES = _RUNNING_JOBS.attributes
 
+# When a schedd restarts, each running job gets a new shadow: ShadowBday is renewed and NumShadowStarts rises, while the
+# run goes on. So a run is dated by JobCurrentStartDate and numbered by NumJobMatches, wherever the ad has them.
 _RUN_ATTRIBUTES = (
-    *("ClusterId", "ProcId", "NumShadowStarts", "Owner", "RemotePool", "VacateReasonCode"),
+    *("ClusterId", "ProcId", "NumJobMatches", "NumShadowStarts", "Owner", "RemotePool", "VacateReasonCode"),
     *("JobCurrentStartDate", "JobCurrentStartExecutingDate"),
 )
 EPOCH_ATTRIBUTES = (*_RUN_ATTRIBUTES, "RemoteHost", "EpochWriteDate", "ShadowBday", "ExitCode", "ExitBySignal")
 
-STARTED_IN_VAIN = (
-    "LastRemoteHost =!= undefined && NumShadowStarts > ifThenElse(NumJobStarts =?= undefined, 0, NumJobStarts)"
-)
+STARTED_IN_VAIN = "LastRemoteHost =!= undefined && (NumJobMatches ?: NumShadowStarts) > (NumJobStarts ?: 0)"
 RETRY_ATTRIBUTES = (
     *_RUN_ATTRIBUTES,
     *("LastRemoteHost", "LastRemotePool", "JobStatus", "NumJobStarts", "JobLastStartDate", "EnteredCurrentStatus"),
@@ -52,7 +53,7 @@ _REFUSALS: dict[int, Reason] = {
     **dict.fromkeys((1031, 1036), "broken"),
 }
 _STARTD_SHUTDOWN, _SCRATCH_DIR_ERROR = 1013, 1024
-_STARTER_FAULTS = (1002, 1007, 1008, 1012, 1020, 1021, _SCRATCH_DIR_ERROR)
+_STARTER_FAULTS = (1002, 1003, 1007, 1008, 1012, 1020, 1021, _SCRATCH_DIR_ERROR)
 _CANNOT_RUN_HOLDS = (6, 7, 8, 9, 10, 13, 14, 19, 23, 35, 45)  # the job's fault or the machine's
 
 
@@ -78,7 +79,8 @@ def read_job(ad: Ad, offset: float) -> Job:
 def _job(row: _RunningJob, offset: float) -> Job | None:
     if row.ClusterId < 0 or row.ProcId < 0 or not row.RemoteHost:
         return None
-    claim_id, born, executing = row.PublicClaimId, row.ShadowBday, row.JobCurrentStartExecutingDate
+    claim_id, executing = row.PublicClaimId, row.JobCurrentStartExecutingDate
+    born = row.JobCurrentStartDate or row.ShadowBday
     return Job(
         row.ClusterId,
         row.ProcId,
@@ -93,7 +95,7 @@ def _job(row: _RunningJob, offset: float) -> Job | None:
 
 
 def read_epoch(ad: Ad, offset: float) -> Run:
-    ended, began = ad.number("EpochWriteDate"), ad.number("ShadowBday") or ad.number("JobCurrentStartDate")
+    ended, began = ad.number("EpochWriteDate"), ad.number("JobCurrentStartDate") or ad.number("ShadowBday")
     if not ended or not began:
         raise UnusableAd("EpochWriteDate")
     executed = ad.number("JobCurrentStartExecutingDate") >= began
@@ -101,18 +103,21 @@ def read_epoch(ad: Ad, offset: float) -> Run:
     outcome, reason = _outcome(code, executed)
     if outcome == "finished" and (ad.integer("ExitCode", -1) != 0 or ad.flag("ExitBySignal")):
         outcome = "errored" if ad.has("ExitCode") or ad.flag("ExitBySignal") else "evicted"
-    attempt, slot = ad.integer("NumShadowStarts"), ad.required_text("RemoteHost")
+    if not executed and ad.number("ShadowBday") > began:  # its schedd went away while it was starting
+        outcome, reason = "evicted", "unknown"
+    attempt, slot = _attempts(ad), ad.required_text("RemoteHost")
     seconds = max(0, ended - began)
     return Run(*_job_id(ad), attempt, slot, ended - offset, seconds, outcome, reason, _owner(ad), ad.has("RemotePool"))
 
 
 def read_retry(ad: Ad, offset: float) -> Run | None:
     """A queued job's last ended attempt, if it surely never ran. The queue keeps nothing of those before it."""
-    attempt, executing = ad.integer("NumShadowStarts"), ad.number("JobCurrentStartExecutingDate")
+    attempt, executing = _attempts(ad), ad.number("JobCurrentStartExecutingDate")
     if ad.integer("JobStatus") in RUNNING_STATUSES:
         attempt, began, ended = attempt - 1, ad.number("JobLastStartDate"), ad.number("JobCurrentStartDate")
-        # NumJobStarts is exact for ended runs, and counts the present one only minutes late.
-        never_ran = executing < began or not ad.integer("NumJobStarts")
+        # NumJobStarts counts the present run only minutes late, and never one whose shadow was replaced before that.
+        reconnected = ad.integer("NumShadowStarts") > _attempts(ad)
+        never_ran = executing < began or not (reconnected or ad.integer("NumJobStarts"))
     else:
         began, ended = ad.number("JobCurrentStartDate"), ad.number("EnteredCurrentStatus")
         never_ran = executing < began
@@ -121,7 +126,11 @@ def read_retry(ad: Ad, offset: float) -> Run | None:
     if not never_ran or attempt < 1 or outcome in ("errored", "evicted") or (outcome == "never_ran" and held):
         return None
     slot, flocked = ad.required_text("LastRemoteHost"), ad.has("LastRemotePool") or ad.has("RemotePool")
-    return Run(*_job_id(ad), attempt, slot, ended - offset, 0.0, outcome, reason, _owner(ad), flocked)
+    return Run(*_job_id(ad), attempt, slot, ended - offset, max(0, ended - began), outcome, reason, _owner(ad), flocked)
+
+
+def _attempts(ad: Ad) -> int:
+    return ad.integer("NumJobMatches") or ad.integer("NumShadowStarts")
 
 
 def _outcome(code: int, executed: bool) -> tuple[Outcome, Reason]:

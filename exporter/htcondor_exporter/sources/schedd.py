@@ -92,14 +92,15 @@ class HistoryQuestion(ScheddQuestion):
     offset: float
 
     def ask(self) -> History:
+        too_old = _version(self.location) < _FIRST_DATED_EPOCHS
         with explained(self.location.address, self):
-            if _version(self.location) >= _FIRST_DATED_EPOCHS:
+            if not too_old:
                 with contextlib.suppress(htcondor2.HTCondorException):  # it keeps none, or will not serve it
                     return History(
                         "epoch_history", *read_each(self._epochs(), lambda ad: job_ads.read_epoch(ad, self.offset))
                     )
             ads = self.jobs(job_ads.STARTED_IN_VAIN, job_ads.RETRY_ATTRIBUTES, _MOST_RUNS)
-        return History("queue", *read_each(ads, lambda ad: job_ads.read_retry(ad, self.offset)))
+        return History("queue", *read_each(ads, lambda ad: job_ads.read_retry(ad, self.offset)), too_old)
 
     def _epochs(self) -> list[Ad]:
         """Newest first; `since` stops the schedd's helper from reading every file."""

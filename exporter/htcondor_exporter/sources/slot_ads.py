@@ -27,7 +27,8 @@ from htcondor_exporter.model.collector import (
 from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.rows import Number, Row, RowReader, Text
 
-GLIDEIN_ATTRIBUTES = ("IS_GLIDEIN", "GLIDEIN_Site", "GLIDEIN_Name")
+_GLIDEIN_MARKS = ("GLIDEIN_Site", "GLIDEIN_Name", "GLIDEIN_ToDie", "GLIDEIN_ToRetire")  # a master has the last two
+GLIDEIN_ATTRIBUTES = ("IS_GLIDEIN", *_GLIDEIN_MARKS)
 
 
 class _BusyDynamic(Row):
@@ -72,13 +73,14 @@ def machine_name(ad: Ad) -> str:
 
 
 def is_ephemeral(ad: Ad, expressions: Expressions) -> bool:
-    glidein = ad.flag("IS_GLIDEIN") or ad.has("GLIDEIN_Site") or ad.has("GLIDEIN_Name")
+    glidein = ad.flag("IS_GLIDEIN") or any(map(ad.has, _GLIDEIN_MARKS))
     return glidein or startd_name(ad.text("Name")).startswith("glidein_") or ad.evaluate(expressions.ephemeral) is True
 
 
 def claim_number(public_claim_id: str) -> str:
     """`<address>#1700000000#12#...` gives `1700000000#12`. Whatever follows is dropped, so a secret would be too."""
-    return "#".join(public_claim_id.split("#", 3)[1:3])
+    fields = public_claim_id[public_claim_id.find(">") + 1 :]  # behind CCB the address holds a `#` too
+    return "#".join(fields.split("#", 3)[1:3])
 
 
 class SlotReader:

@@ -56,7 +56,8 @@ def gather_inputs(
     for startd in merged:
         if startd.slots:
             startds[startd.machine].append(startd)
-    all_masters = sorted((m for source in collectors.values() for m in source.body.masters), key=lambda m: -m.age)
+    all_masters = [master for source in collectors.values() for master in source.body.masters]
+    all_masters.sort(key=lambda master: (not master.ephemeral, -master.age))  # a machine's own outranks a pilot's
     masters = {master.machine: master for master in all_masters if master.age <= thresholds.ad_late}
     known = {*startds, *masters, *(name for name, r in roster.machines.items() if r.heard or r.master_address)}
     listing = match_lists(roster.inventories, known, config)

@@ -30,7 +30,7 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, in
     advertised = size_of(live)
     fresh = advertised if status == "present" else size_of(live, younger_than=thresholds.ad_stale)
     short = status in ("present", "stale") and fresh.slots > 0 and expected.less(fresh) != Size()
-    record = _with_status(record, status, inputs)
+    record = _with_status(name, record, status, inputs)
     record = replace(record, short_since=_short_since(record, age or 0.0, inputs) if short else 0.0)
     sick = status in ("stale", "missing") or (status == "present" and name in inputs.stuck)
     probe_early = status == "present" and (name in inputs.probe_early or (age or 0) > thresholds.ad_late)
@@ -101,11 +101,12 @@ def _silence_counts(record: Record, collectors: Set[str], inputs: Inputs) -> boo
     return not collectors.isdisjoint(heard_by) if heard_by else bool(collectors)
 
 
-def _with_status(record: Record, status: Status, inputs: Inputs) -> Record:
+def _with_status(name: str, record: Record, status: Status, inputs: Inputs) -> Record:
     if status in ("offline", "maintenance"):
         record = replace(record, away_since=inputs.at, goodbye_until=0.0)
     elif status == "missing" and record.status != "missing":
-        since = record.away_since or inputs.first_noticed
+        master = inputs.masters.get(name)  # its ad comes before the slots of a startd that has just begun
+        since = record.away_since or max(inputs.first_noticed, master.began if master else 0)
         if record.goodbye_until and inputs.serving:
             # A goodbye is news of the machine, and it may have come at any time since we last looked.
             since = max(since, inputs.at - inputs.config.poll.interval)

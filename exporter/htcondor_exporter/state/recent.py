@@ -42,4 +42,7 @@ def _slide(
 def _explained(run: Run, queue: Queue | None) -> Run:
     if run.outcome != "never_ran":
         return run
+    if queue and run.ended - run.seconds < queue.run - queue.offset:
+        # The schedd has restarted since: its counters no longer tell, and the restart itself may have ended the run.
+        return replace(run, outcome="evicted")
     return replace(run, outcome="activation_failed" if not queue or queue.recent.failures else "start_failed")

@@ -157,8 +157,10 @@ class Node:
             self._send(name, reliably)
         if reliably or not self.drops(MASTER):
             address = self._sender.address.replace("startd", "master")
+            began = self._sender.run - self.build.skew
+            master = Master(self.machine, address, 0.0, self.process != "ended", self.build.ephemeral, began)
             for collector in self._collectors:
-                collector.take_master(Master(self.machine, address, 0.0, self.process != "ended", self.build.ephemeral))
+                collector.take_master(master)
 
     def _send(self, name: str, reliably: bool = False) -> None:
         if self.process != "running":

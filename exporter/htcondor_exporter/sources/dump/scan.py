@@ -14,6 +14,7 @@ _PIECES = {
     "command": rf"(?=\S){long_form.COMMAND}.*",
     "long": long_form.ASSIGNMENT,
     "bracket": rf"\[\s*(?:{NAME}|'[^'\n]+')\s*=",
+    "python": r"(?:\[\s*)?\{\s*'\w+'\s*:.*",
     "json": r'\{\s*"',
     "xml": r"<c>",
     "filler": r"\[\s*\]|\{\s*\}|,|<c/>|<classads/>|<\?xml[^>]*>|<!DOCTYPE[^>\[]*>",
@@ -63,6 +64,9 @@ def scan(document: Document) -> Iterator[Found]:
             case "entity":
                 cause = "XML entities are refused; HTCondor never declares any"
                 raise InputError(cause, document.where, document.line_at(start))
+            case "python" if not has_ads:
+                cause = f"Python's dictionaries are not a format that we read. Save the ads with {HOW_TO_DUMP}"
+                raise InputError(cause, document.where, document.line_at(start))
             case "banner" | "command":
                 schedd = piece["schedd"]
             case "failure":
@@ -70,7 +74,7 @@ def scan(document: Document) -> Iterator[Found]:
                 document.warn(start, "condor_q could not read a schedd, so its jobs are missing")
             case "table" if table is None:
                 table = start
-            case "prose" | "long" if open_list is not None:
+            case "prose" | "long" | "python" if open_list is not None:
                 document.warn(start, "this line is not an ad, and was skipped")
     if open_list is not None:
         raise document.cut_off(open_list, "the list of ads that starts here never ends")
