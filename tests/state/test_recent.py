@@ -1,8 +1,9 @@
 import pytest
 
-from htcondor_exporter.model.answers import HISTORY, SCHEDD, SourceId
+from htcondor_exporter.model.answers import SourceId
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.schedd import History, Queue, Run
+from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 from htcondor_exporter.state.recent import slide_windows
 
 
