@@ -1,4 +1,5 @@
 import ssl
+from datetime import datetime
 
 import pytest
 import trustme
@@ -125,3 +126,15 @@ def test_turning_tls_on_also_ends_plain_connections(serve, site):
     site.write(TLS)
     assert ask(plain).status == 400
     assert served.get(tls=site.trust()).status == 200
+
+
+@pytest.mark.parametrize("text", [TLS, VERIFY + "  max_version: TLS12\n"])
+@pytest.mark.parametrize(("year", "words"), [(2001, "has expired"), (2201, "is not valid yet")])
+def test_a_certificate_outside_its_dates_is_logged(serve, site, caplog, text, year, words):
+    certificate = site.authority.issue_cert(
+        "127.0.0.1", not_before=datetime(year, 1, 1), not_after=datetime(year, 2, 1)
+    )
+    site.write(certificate.cert_chain_pems[0].bytes().decode(), "cert.pem")
+    site.write(certificate.private_key_pem.bytes().decode(), "key.pem")
+    serve(config=site.write(text))
+    assert caplog.messages == [f"{site.folder}/cert.pem: the certificate {words}, so clients will refuse it"]

@@ -1,6 +1,7 @@
 """List the machines and daemons that the exporter expects, or forget some. Safe while it is serving."""
 
 import argparse
+import re
 import sys
 from typing import get_args
 
@@ -18,7 +19,7 @@ from htcondor_exporter.text import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    actions = parser.add_subparsers(dest="action", required=True, metavar="list|forget", prog=parser.prog)
+    actions = parser.add_subparsers(dest="action", required=True, metavar="list|forget|accept", prog=parser.prog)
     listing = actions.add_parser("list", help="show the roster", allow_abbrev=False)
     forgetting = actions.add_parser("forget", help="stop expecting machines or schedds", allow_abbrev=False)
     for each in (listing, forgetting):
@@ -36,9 +37,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         )
         add_roster_flags(each)
     listing.add_argument("--format", choices=("table", "json", "names"), default="table", help="default: table")
+    accepting = actions.add_parser("accept", help="take an inventory that is held back", allow_abbrev=False)
+    accepting.add_argument("code", type=_code, metavar="CODE", help="as the exporter's log and alert give it")
+    add_roster_flags(accepting)
+
+
+def _code(text: str) -> str:
+    if not re.fullmatch("[0-9a-f]{6}", text.lower()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a code of six hexadecimal digits")
+    return text.lower()
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.action == "accept":
+        find_store(load_config(arguments)).request_forgetting([f"accept:{arguments.code}"])
+        print(f"If the list that is held back has the code {arguments.code}, the exporter takes it at its next poll.")
+        return 0
     filters = {"groups": arguments.group, "statuses": arguments.status, "causes": arguments.cause}
     if arguments.action == "forget" and not arguments.names and not any(filters.values()):
         raise InputError("name the machines or schedds to forget, or give --group, --status or --cause")
