@@ -90,6 +90,8 @@ def test_turnover_and_an_upgrade_behind_ccb_and_then_a_real_ghost(pool):
 
     turn_jobs_over()
     startd.upgrade(RELEASES[-1])
+    while_answering(exporter, lambda metrics: not metrics.value("htcondor_cpus_lost"), "collector", pool.collector.host)
+    in_sight(exporter, 1)
     turn_jobs_over()
     stays_quiet(exporter, schedds)
     assert exporter.metrics().by("version", "htcondor_machines_by_version").keys() == {

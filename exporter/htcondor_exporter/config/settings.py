@@ -87,6 +87,7 @@ class Expressions(Settings, frozen=True):
     ephemeral: Expression | None = None  # besides glideins
     idle_on_purpose: Expression | None = None
     healthy: Expression | None = None
+    out_of_service: Expression | None = None  # the site's own switch: such a machine is in maintenance
 
 
 class Series(Settings, frozen=True):

@@ -1,12 +1,13 @@
 """What a collector holds."""
 
 import functools
+import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, Self
 
 import msgspec
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
@@ -17,6 +18,8 @@ State = Literal[
 ]
 Activity = Literal["Idle", "Busy", "Retiring", "Vacating", "Suspended", "Benchmarking", "Killing", "Cleaning", "Other"]
 Presence = Literal["live", "offline", "absent"]
+# Why a slot takes no job, worst first. The last two are as the site wants them; a policy is one of time or owner.
+Refusal = Literal["broken", "unhealthy", "draining", "out_of_service", "policy", ""]
 
 DEFAULT_AD_LIFETIME = 900.0
 LATEST_UPDATES = 30  # a slot's loss is judged on this many updates, so that a cure shows
@@ -37,6 +40,8 @@ class Slot(Value, frozen=True):
     claim: str = ""  # the startd's start time and the claim's number, as in `1700000000#12`
     since: float = 0.0  # when it entered a passing state; 0 in any other state
     kept_idle: Literal["", "after_job", "on_purpose"] = ""
+    job: str = ""  # that it is claimed for, as in `ap1.example.org#12.0`
+    busy_since: float = 0.0  # 0 when unknown
 
 
 class Slots(Packed[Slot], frozen=True):
@@ -79,6 +84,24 @@ class Resources(Value, frozen=True):
     memory_bytes: float = 0
     gpus: float = 0
 
+    def plus(self, other: Self) -> Self:
+        return self._combined(other, operator.add)
+
+    def less(self, other: Self) -> Self:
+        return self._combined(other, lambda own, others: max(0, own - others))
+
+    def at_least(self, other: Self) -> Self:
+        return self._combined(other, max)
+
+    def at_most(self, other: Self) -> Self:
+        return self._combined(other, min)
+
+    def _combined(self, other: Self, how: Callable[[float, float], float]) -> Self:
+        return type(self)(*map(how, astuple(self), astuple(other)))
+
+
+NOTHING = Resources()
+
 
 class TopSlot(Slot, frozen=True):
     """A static or a partitionable slot: what an idle machine shows."""
@@ -89,7 +112,9 @@ class TopSlot(Slot, frozen=True):
     free: Resources = Resources()  # of a partitionable slot, what no child has taken
     children: Children | None = None  # None when the startd does not list them
     updates: Updates = Updates()
-    refusal: Literal["", "draining", "broken", "unhealthy"] = ""
+    refusal: Refusal = ""
+    why: str = ""  # its false clause, or HTCondor's own reason; empty where the slot's ad gives none
+    lost: Resources = NOTHING  # the part of `total` that is broken or offline
 
 
 class Startd(Value, frozen=True):
@@ -111,6 +136,10 @@ class Startd(Value, frozen=True):
     group: str = ""
     version: str = ""
     os: str = ""
+    memory_bytes: float = 0  # TotalMemory, which no layout of slots changes; 0 when unknown
+    detected_memory_bytes: float = 0
+    out_of_service: bool = False  # by the site's own expression
+    broken: tuple[str, ...] = ()  # HTCondor's own reasons for whatever is broken or offline there
 
     @property
     def agrees_on_children(self) -> bool:
@@ -168,6 +197,11 @@ def startd_name(slot_name: str) -> str:
     """`slot1_2@glidein_7@host` belongs to `glidein_7@host`. A lone slot may bear the startd's own name."""
     prefix, at, rest = (name := slot_name.lower()).partition("@")
     return rest if at and _is_slot_prefix(prefix) else name
+
+
+def parent_name(dynamic_slot_name: str) -> str:
+    prefix, _, rest = dynamic_slot_name.partition("@")
+    return f"{prefix.rpartition('_')[0]}@{rest}"
 
 
 def host_of(slot_name: str) -> str:

@@ -1,11 +1,11 @@
 """The state of the pool at one moment: all that the signals see."""
 
-from typing import Generic, NamedTuple, cast
+from typing import Generic, NamedTuple, cast, get_args
 
 import msgspec
 
 from htcondor_exporter.model.answers import Body, Kind, SourceId
-from htcondor_exporter.model.collector import CollectorAds, Slot, Startd, host_of, startd_name
+from htcondor_exporter.model.collector import CollectorAds, Refusal, Slot, Startd, host_of, startd_name
 from htcondor_exporter.model.daemons import DaemonId, Negotiator, Start
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.roster import Cause, Status
@@ -45,6 +45,20 @@ class Size(NamedTuple):
         return Size(max(0, self.slots - other.slots), max(0, self.cpus - other.cpus))
 
 
+class Equipment(NamedTuple):
+    """Broken and offline parts count as there."""
+
+    gpus: float = 0
+    gpus_expected: float = 0
+    memory_bytes: float = 0
+    memory_bytes_expected: float = 0
+
+
+class Refused(NamedTuple):
+    word: Refusal
+    why: str
+
+
 class Machine(Frozen, frozen=True):
     name: str
     group: str
@@ -63,6 +77,15 @@ class Machine(Frozen, frozen=True):
     alive: bool | None = None  # whether its host is up, where anything tells
     clues: tuple[str, ...] = ()  # what the cause rests on
     caught_up: float = 0.0  # when it was last heard again after being late
+    equipment: Equipment = Equipment()
+
+    @property
+    def refusal(self) -> Refused | None:
+        """The worst reason, if none of its slots takes any job."""
+        if not self.startds or not all(slot.refusal or slot.backfill for s in self.startds for slot in s.slots):
+            return None
+        reasons = (Refused(slot.refusal, slot.why) for s in self.startds for slot in s.slots if not slot.backfill)
+        return min(reasons, key=lambda each: (get_args(Refusal).index(each.word), each.why), default=None)
 
     @property
     def counted(self) -> bool:
@@ -107,7 +130,7 @@ class Claim(Frozen, frozen=True):
     machine: str
     schedd: str
     job: Job
-    seconds: float | None  # since its shadow started
+    seconds: float | None  # since its run began
     holds_slot: bool | None  # by the slot's ad; None when there is none
     confirmed: bool = True
 
@@ -127,11 +150,22 @@ class Mismatch(Frozen, frozen=True):
     confirmed: bool
 
 
+class Stranded(Frozen, frozen=True):
+    """A slot at work for a job that its schedd does not run there."""
+
+    machine: str
+    schedd: str
+    slot: Slot
+    confirmed: bool
+
+
 class Claims(Frozen, frozen=True):
     duplicates: tuple[Duplicate, ...] = ()
     ghosts: tuple[Claim, ...] = ()
     stalled: tuple[Claim, ...] = ()
     unadvertised: tuple[Mismatch, ...] = ()
+    stranded: tuple[Stranded, ...] = ()
+    idle_under_job: frozenset[str] = frozenset()  # slots in Claimed/Idle, whose job has long been called running
 
 
 class Recent(Frozen, frozen=True):

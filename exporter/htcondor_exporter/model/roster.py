@@ -35,6 +35,9 @@ class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     short_since: float = 0.0
     probe: ProbeResult | None = None
     probed: float = 0.0
+    gpus: float = 0  # the most that it is known to offer, as is the next
+    memory_bytes: float = 0
+    out_of_service: bool = False  # as its ads last said
 
 
 class Retirement(msgspec.Struct, frozen=True):

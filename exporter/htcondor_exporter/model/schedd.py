@@ -53,6 +53,7 @@ class Queue(Value, frozen=True):
     unusable: int = 0
     vitals: Vitals | None = None
     load: Load = Load()
+    complete: bool = True  # False for a dump that may hold only some of its running jobs
 
 
 class Run(Value, frozen=True):

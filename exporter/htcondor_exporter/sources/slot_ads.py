@@ -1,11 +1,11 @@
 """From slot ads to startds."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain, repeat
 from typing import Literal, cast, get_args
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.expressions import attributes_in
@@ -22,9 +22,13 @@ from htcondor_exporter.model.collector import (
     State,
     TopSlot,
     Updates,
+    parent_name,
     startd_name,
 )
+from htcondor_exporter.sources import damage
 from htcondor_exporter.sources.ads import Ad, UnusableAd
+from htcondor_exporter.sources.damage import MEBIBYTE
+from htcondor_exporter.sources.policies import SlotKey, Verdict, key_of
 from htcondor_exporter.sources.rows import Number, Row, RowReader, Text
 
 _GLIDEIN_MARKS = ("GLIDEIN_Site", "GLIDEIN_Name", "GLIDEIN_ToDie", "GLIDEIN_ToRetire")  # a master has the last two
@@ -32,11 +36,12 @@ GLIDEIN_ATTRIBUTES = ("IS_GLIDEIN", *_GLIDEIN_MARKS)
 
 
 class _BusyDynamic(Row):
-    """Most slots of a large pool are busy dynamic ones, and of those three attributes say all."""
+    """Most slots of a large pool are busy dynamic ones, and of those four attributes say all."""
 
     Name: Text = ""
     LastHeardFrom: Number = 0
     PublicClaimId: Text = ""
+    GlobalJobId: Text = ""
 
 
 _BUSY_DYNAMIC_SLOTS = RowReader(_BusyDynamic)
@@ -51,19 +56,20 @@ _ATTRIBUTES = (
     *("SlotType", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlots", "NumDynamicSlots"),
     *("ChildName", "ChildEnteredCurrentState"),
     *("Cpus", "Memory", "GPUs", "TotalSlotCpus", "TotalSlotMemory", "TotalSlotGPUs", "TotalCpus"),
+    *("TotalMemory", "DetectedMemory", *damage.SLOT_ATTRIBUTES),
     *("UpdatesTotal", "UpdatesSequenced", "UpdatesLost", "UpdatesHistory", "LastForwarded"),
-    *("Draining", "SlotBrokenReason", "CondorVersion", "OpSysAndVer", "OpSys"),
+    *("Draining", "CondorVersion", "OpSysAndVer", "OpSys"),
     *GLIDEIN_ATTRIBUTES,
 )
 _STATES, _ACTIVITIES = frozenset(get_args(State)), frozenset(get_args(Activity))
-_MEBIBYTE = 2**20
+_WILLING = Verdict("", "")
+_SWITCHED_OFF = Verdict("out_of_service", "expressions.out_of_service is true of it")
 
 _RunKey = tuple[str, str, int, Presence]  # startd, machine, start time
 
 
 def slot_attributes(expressions: Expressions) -> list[str]:
-    own = attributes_in(expressions.group, expressions.ephemeral, expressions.idle_on_purpose, expressions.healthy)
-    return [*_ATTRIBUTES, *own]
+    return [*_ATTRIBUTES, *attributes_in(*astuple(expressions))]
 
 
 def machine_name(ad: Ad) -> str:
@@ -83,6 +89,11 @@ def claim_number(public_claim_id: str) -> str:
     return "#".join(fields.split("#", 3)[1:3])
 
 
+def job_of(global_job_id: str) -> str:
+    """`ap1.example.org#12.0#1700000000` gives `ap1.example.org#12.0`."""
+    return global_job_id.rpartition("#")[0]
+
+
 class SlotReader:
     """Takes one collector's slot ads. `offset` is its clock less our timeline, and `seen` is when it was asked."""
 
@@ -94,8 +105,12 @@ class SlotReader:
         self._children: defaultdict[_RunKey, int] = defaultdict(int)
         self._dynamic: defaultdict[str, dict[str, Slot]] = defaultdict(dict)
         self._dynamic_machines: dict[str, str] = {}
+        self._verdicts: Mapping[SlotKey, Verdict] = {}
+        self._broken_dynamic: defaultdict[str, dict[str, tuple[Resources, str]]] = defaultdict(dict)
+        self._offline_gpus: dict[_RunKey, tuple[set[str], set[str]]] = {}  # all of them, and the slots' own GPUs
 
-    def add(self, ads: Iterable[Ad]) -> None:
+    def add(self, ads: Iterable[Ad], verdicts: Mapping[SlotKey, Verdict] | None = None) -> None:
+        self._verdicts = verdicts or {}
         for ad in ads:
             try:
                 self._add(ad)
@@ -105,8 +120,8 @@ class SlotReader:
     def add_busy_dynamic(self, ads: list[Ad]) -> None:
         for row in _BUSY_DYNAMIC_SLOTS.read_all(ads):
             if row.Name and row.LastHeardFrom:
-                heard = row.LastHeardFrom - self._offset
-                self._add_dynamic(Slot(row.Name, "Claimed", "Busy", heard, claim_number(row.PublicClaimId)))
+                heard, claim = row.LastHeardFrom - self._offset, claim_number(row.PublicClaimId)
+                self._add_dynamic(Slot(row.Name, "Claimed", "Busy", heard, claim, job=job_of(row.GlobalJobId)))
             else:
                 self.unusable += 1
 
@@ -114,9 +129,8 @@ class SlotReader:
         by_name = defaultdict(list)
         for key, startd in self._runs.items():
             own_slots = max(0, startd.own_slot_count - self._children[key])
-            by_name[startd.name].append(
-                replace(startd, slots=tuple(self._slots[key].values()), own_slot_count=own_slots)
-            )
+            whole = replace(startd, slots=tuple(self._slots[key].values()), own_slot_count=own_slots)
+            by_name[startd.name].append(self._with_damage(whole, key))
         for name in self._dynamic.keys() - by_name.keys():
             machine = self._dynamic_machines.get(name) or name.rpartition("@")[2]
             by_name[name].append(Startd(name, machine, 0, self._seen, ()))
@@ -130,6 +144,8 @@ class SlotReader:
             if not ad.flag("Absent"):
                 self._add_dynamic(slot)
                 self._dynamic_machines[startd_name(slot.name)] = machine
+                if reason := ad.text("SlotBrokenReason"):
+                    self._broken_dynamic[startd_name(slot.name)][slot.name] = damage.provisioned(ad), reason
             return
         presence: Presence = "absent" if ad.flag("Absent") else "offline" if ad.flag("Offline") else "live"
         key = (startd_name(slot.name), machine, ad.integer("DaemonStartTime"), presence)
@@ -137,6 +153,8 @@ class SlotReader:
         if slot.name in slots and slots[slot.name].heard > slot.heard:
             return
         top = slots[slot.name] = self._top_slot(ad, slot, kind == "Partitionable" or ad.flag("PartitionableSlot"))
+        if offline := damage.devices(ad, "OfflineGPUs"):
+            self._offline_gpus.setdefault(key, (set(offline), set()))[1].update(damage.devices(ad, "AssignedGPUs"))
         if top.partitionable:
             self._children[key] += ad.integer("NumDynamicSlots", len(top.children or ()))
         if key not in self._runs or top.heard > self._runs[key].heard:
@@ -156,13 +174,22 @@ class SlotReader:
         heard, since = stamp - self._offset, 0.0
         idle = (state, activity) == ("Claimed", "Idle")
         between_jobs = idle or (state, activity) == ("Claimed", "Cleaning")
-        if between_jobs or state in ("Matched", "Preempting"):
-            entered = max(ad.number("EnteredCurrentState"), ad.number("EnteredCurrentActivity") if between_jobs else 0)
-            # Both moments are on the machine's own clock, so its skew cancels out.
-            since = heard - max(0, ad.number("MyCurrentTime", stamp) - entered) if entered else 0.0
+
+        def on_timeline(entered: float) -> float:
+            """Both moments are on the machine's own clock, so its skew cancels out."""
+            return heard - max(0, ad.number("MyCurrentTime", stamp) - entered) if entered else 0.0
+
+        job, busy_since = "", 0.0
+        if between_jobs:
+            since = on_timeline(max(ad.number("EnteredCurrentState"), ad.number("EnteredCurrentActivity")))
+        elif state in ("Matched", "Preempting"):
+            since = on_timeline(ad.number("EnteredCurrentState"))
+        elif state == "Claimed":
+            job = job_of(ad.text("GlobalJobId") or ad.text("ClientGlobalJobId"))
+            busy_since = on_timeline(ad.number("EnteredCurrentActivity"))
         claim = claim_number(ad.text("PublicClaimId"))
         kept_idle = self._kept_idle(ad) if idle else ""
-        return Slot(name, cast(State, state), cast(Activity, activity), heard, claim, since, kept_idle)
+        return Slot(name, cast(State, state), cast(Activity, activity), heard, claim, since, kept_idle, job, busy_since)
 
     def _kept_idle(self, ad: Ad) -> Literal["", "after_job", "on_purpose"]:
         by_design = ad.flag("PartitionableSlot") or ad.flag("IsDataSlot") or ad.flag("OCU")
@@ -172,33 +199,58 @@ class SlotReader:
         return "after_job" if ad.has("TotalClaimRunTime") else ""
 
     def _top_slot(self, ad: Ad, slot: Slot, partitionable: bool) -> TopSlot:
-        free = Resources(ad.number("Cpus"), ad.number("Memory") * _MEBIBYTE, ad.number("GPUs"))
+        free = Resources(ad.number("Cpus"), ad.number("Memory") * MEBIBYTE, ad.number("GPUs"))
         total = free
         if partitionable:
             total = Resources(
                 ad.number("TotalSlotCpus") or ad.number("TotalCpus", free.cpus),
-                ad.number("TotalSlotMemory") * _MEBIBYTE or free.memory_bytes,
+                ad.number("TotalSlotMemory") * MEBIBYTE or free.memory_bytes,
                 ad.number("TotalSlotGPUs", free.gpus),
             )
         elif not free.cpus:
             total = replace(free, cpus=ad.number("TotalSlotCpus"))
-        return TopSlot(
+        refusal, why = self._refusal(ad, slot)
+        top = TopSlot(
             *(slot.name, slot.state, slot.activity, slot.heard, slot.claim, slot.since, slot.kept_idle),
+            job=slot.job,
+            busy_since=slot.busy_since,
             partitionable=partitionable,
             backfill=ad.flag("BackfillSlot"),
             total=total,
             free=free,
             children=_children(ad) if partitionable else None,
             updates=_updates(ad),
-            refusal=self._refusal(ad, slot),
+            refusal=refusal,
+            why=why,
         )
+        return damage.with_own_damage(top, ad)
 
-    def _refusal(self, ad: Ad, slot: Slot) -> Literal["", "draining", "broken", "unhealthy"]:
-        if ad.text("SlotBrokenReason"):
-            return "broken"
-        if ad.evaluate(self._expressions.healthy) in (False, 0):
-            return "unhealthy"
-        return "draining" if slot.state == "Drained" or ad.flag("Draining") else ""
+    def _refusal(self, ad: Ad, slot: Slot) -> Verdict:
+        if ad.evaluate(self._expressions.out_of_service) is True:
+            return _SWITCHED_OFF
+        verdict = self._verdicts.get(key_of(ad), _WILLING) if self._verdicts else _WILLING
+        if verdict.refusal not in ("broken", "unhealthy") and ad.evaluate(self._expressions.healthy) in (False, 0):
+            return Verdict("unhealthy", "")
+        return Verdict("draining", "") if slot.state == "Drained" or ad.flag("Draining") else verdict
+
+    def _with_damage(self, startd: Startd, key: _RunKey) -> Startd:
+        """Add what only other ads tell of a slot: its broken children, and GPUs that no slot was given."""
+        reasons = [slot.why for slot in startd.slots if slot.refusal == "broken"]
+        if not reasons and startd.name not in self._broken_dynamic and key not in self._offline_gpus:
+            return startd
+        slots = {slot.name: slot for slot in startd.slots}
+        for child, (lost, reason) in self._broken_dynamic.get(startd.name, {}).items():
+            parent = slots.get(parent_name(child))
+            if parent and (parent.children is None or child in dict(parent.children)):
+                slots[parent.name] = damage.with_loss(parent, lost)
+                reasons.append(reason)
+        if key in self._offline_gpus:
+            offline, assigned = self._offline_gpus[key]
+            first = min(slots.values(), key=lambda slot: (slot.backfill, slot.name))
+            lost = Resources(gpus=len(offline - assigned))
+            slots[first.name] = damage.with_loss(replace(first, total=first.total.plus(lost)), lost)
+            reasons.append(f"OfflineGPUs is {','.join(sorted(offline))}")
+        return damage.with_reasons(replace(startd, slots=tuple(slots.values())), reasons)
 
     def _startd(self, ad: Ad, key: _RunKey, slot: TopSlot) -> Startd:
         name, machine, run, presence = key
@@ -219,6 +271,9 @@ class SlotReader:
             group="" if group is None else str(group)[:100],
             version=version[1][:20] if len(version) > 1 else "",
             os=ad.text("OpSysAndVer")[:40] or ad.text("OpSys")[:40],
+            memory_bytes=ad.number("TotalMemory") * MEBIBYTE,
+            detected_memory_bytes=ad.number("DetectedMemory") * MEBIBYTE,
+            out_of_service=ad.evaluate(self._expressions.out_of_service) is True,
         )
 
     def _with_dynamic(self, runs: list[Startd]) -> Iterable[Startd]:

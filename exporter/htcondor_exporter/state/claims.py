@@ -1,27 +1,28 @@
 """The schedds' running jobs set against each other and against the slot ads."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 
 from msgspec.structs import replace
 
 from htcondor_exporter.config.thresholds import Thresholds
-from htcondor_exporter.model.collector import Slot, Startd, TopSlot, host_of, startd_name
-from htcondor_exporter.model.pool import Answered, Claim, Claims, Duplicate, Mismatch
+from htcondor_exporter.model.collector import Slot, Startd, TopSlot, host_of, parent_name, startd_name
+from htcondor_exporter.model.pool import Answered, Claim, Claims, Duplicate, Mismatch, Stranded
 from htcondor_exporter.model.schedd import Job, Queue
 from htcondor_exporter.state.confirm import Confirmations
 
 _ROUNDING_SECONDS = 3  # of two clocks, each known to the second
+_SELDOM_BUSY_SECONDS = 2 * 86400  # in one look, any shorter job may just have ended between two queries
 
 
 def compare_claims(
     schedds: Mapping[str, Answered[Queue]], startds: Sequence[Startd], confirm: Confirmations, thresholds: Thresholds
 ) -> Claims:
     slots = _Slots(startds)
-    jobs = _doubtful_jobs(schedds, startds)
+    jobs, unmatched = _doubtful(schedds, startds)
     jobs_on = Counter(job.slot for own in jobs.values() for job in own)
     sharing: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
-    ghosts, stalled = [], []
+    ghosts, stalled, idle_under_job = [], [], set()
     for schedd, source in schedds.items():
         for job in jobs[schedd]:
             startd, slot = slots.of(job)
@@ -45,15 +46,51 @@ def compare_claims(
                 ghosts.append(replace(claim, holds_slot=False, confirmed=confirmed))
             elif startd and slot and _is_stalled(job, slot, min(source.answered, startd.seen), thresholds):
                 stalled.append(claim)
-    return Claims(_duplicates(sharing), _distinct(ghosts), _distinct(stalled), tuple(_unadvertised(startds, confirm)))
+            if slot and claim.holds_slot and slot.kept_idle and (claim.seconds or 0) >= thresholds.claimed_idle:
+                idle_under_job.add(slot.name)
+    return Claims(
+        *(_duplicates(sharing), _distinct(ghosts), _distinct(stalled), tuple(_unadvertised(startds, confirm))),
+        stranded=tuple(_stranded(unmatched, schedds, jobs, slots, confirm, thresholds)),
+        idle_under_job=frozenset(idle_under_job),
+    )
 
 
-def _doubtful_jobs(schedds: Mapping[str, Answered[Queue]], startds: Sequence[Startd]) -> dict[str, list[Job]]:
-    """Nearly every job is alone on a busy slot that holds its claim. These are the others."""
+def _doubtful(
+    schedds: Mapping[str, Answered[Queue]], startds: Sequence[Startd]
+) -> tuple[dict[str, list[Job]], set[str]]:
+    """Nearly every job is alone on a busy slot that holds its claim. These are the other jobs, and the other slots."""
     busy = {slot.name: slot.claim for s in startds for slot in (*s.slots, *s.dynamic) if slot.activity != "Idle"}
     jobs = {name: list(source.body.jobs) for name, source in schedds.items()}
     slots = {job.slot for own in jobs.values() for job in own if busy.pop(job.slot, None) != job.claim}
-    return {name: [job for job in own if job.slot in slots] for name, own in jobs.items()}
+    return {name: [job for job in own if job.slot in slots] for name, own in jobs.items()}, slots.union(busy)
+
+
+def _stranded(
+    names: Set[str],
+    schedds: Mapping[str, Answered[Queue]],
+    jobs: Mapping[str, list[Job]],
+    slots: "_Slots",
+    confirm: Confirmations,
+    thresholds: Thresholds,
+) -> Iterator[Stranded]:
+    """`jobs` are the doubtful ones, among which are those that old daemons put on a partitionable slot."""
+    claims = {(schedd, startd_name(job.slot), job.claim) for schedd, own in jobs.items() for job in own}
+    by_number = {f"{schedd}#{j.cluster}.{j.proc}" for schedd, own in jobs.items() for j in own if not j.claim}
+    parallel: dict[str, set[str]] = {}  # a parallel job names only its first node
+    for startd, slot in slots.named(names) if schedds else ():
+        schedd, _, number = slot.job.rpartition("#")
+        source = schedds.get(schedd)
+        if not source or not source.body.complete or not slot.claim or startd.seen - slot.heard >= thresholds.ad_stale:
+            continue
+        if (schedd, startd.name, slot.claim) in claims or slot.job in by_number:
+            continue
+        if schedd not in parallel:
+            parallel[schedd] = {str(job.cluster) for job in source.body.jobs if job.parallel}
+        if number.partition(".")[0] not in parallel[schedd]:
+            # It takes a newer ad of the slot: the update that freed it may have been lost.
+            confirmed = confirm.see(("stranded", slot.name, slot.claim, slot.job), source.answered, slot.heard)
+            if confirmed or 0 < slot.busy_since < slot.heard - _SELDOM_BUSY_SECONDS:
+                yield Stranded(startd.machine, schedd, slot, confirmed)
 
 
 class _Slots:
@@ -69,10 +106,18 @@ class _Slots:
             startds = [startd for startd in startds if startd.address.startswith(f"<{job.host}:")]
         if not startds:
             return None, None
-        startd = startds[0]
+        return startds[0], self._slots_of(startds[0]).get(job.slot)
+
+    def named(self, names: Set[str]) -> Iterator[tuple[Startd, Slot]]:
+        for name in sorted(names):
+            for startd in self._startds.get(startd_name(name), ()):
+                if slot := self._slots_of(startd).get(name):
+                    yield startd, slot
+
+    def _slots_of(self, startd: Startd) -> dict[str, Slot]:
         if (key := (startd.name, startd.machine)) not in self._unpacked:
             self._unpacked[key] = {slot.name: slot for slot in (*startd.dynamic, *startd.slots)}
-        return startd, self._unpacked[key].get(job.slot)
+        return self._unpacked[key]
 
 
 def _is_one_slot(job: Job) -> bool:
@@ -87,14 +132,12 @@ def _is_ghost(job: Job, startd: Startd, slot: Slot | None, thresholds: Threshold
     if slot:
         taken = slot.claim != job.claim if slot.claim else slot.state not in ("Claimed", "Preempting")
         return taken and slot.heard > job.born + _ROUNDING_SECONDS
-    prefix, _, rest = job.slot.partition("@")
-    parent_name = f"{prefix.rpartition('_')[0]}@{rest}"
     return any(
         parent.children is not None
         and job.slot not in dict(parent.children)
         and parent.heard > max(job.born + _ROUNDING_SECONDS, startd.seen - thresholds.ad_stale)
         for parent in startd.slots
-        if parent.name == parent_name
+        if parent.name == parent_name(job.slot)
     )
 
 

@@ -12,7 +12,7 @@ from htcondor_exporter.model.pool import Machine, Size
 from htcondor_exporter.model.roster import Record, Status
 from htcondor_exporter.state.diagnosis import Evidence
 from htcondor_exporter.state.inputs import Inputs
-from htcondor_exporter.state.sizes import expected_size, learn_size, size_of
+from htcondor_exporter.state.sizes import equipment_of, expected_size, learn_size, size_of
 
 
 def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, inputs: Inputs) -> tuple[Record, Machine]:
@@ -21,7 +21,8 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, in
     age = max([startd.age for startd in live], default=None)
     record = _learn(name, before, startds, live, inputs)
     expected = expected_size(record, live, inputs.listing.hosts.get(name), group)
-    status = _status(name, before, startds, age, inputs)
+    switched_off = record.out_of_service and inputs.config.expressions.out_of_service
+    status = "maintenance" if switched_off else _status(name, before, startds, age, inputs)
     if status is None:
         # If it turns out to be missing, its grace has run from here, and it cannot be said to have withdrawn its ads.
         record = replace(record, goodbye_until=0.0, away_since=inputs.at) if record.goodbye_until else record
@@ -49,6 +50,7 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, in
         never_seen=not record.heard,
         suspect=sick or probe_early,
         caught_up=_caught_up(inputs.before.get(name), age, inputs),
+        equipment=equipment_of(record, live, inputs.listing.hosts.get(name)),
     )
     return _diagnose(record, machine, group, inputs) if sick else (replace(record, cause=None), machine)
 
@@ -78,6 +80,7 @@ def _learn(name: str, record: Record, startds: Sequence[Startd], live: Sequence[
         away_since=quietest.heard,
         goodbye_until=quietest.heard + quietest.lifetime if on_time else 0.0,
         shut_down=False,
+        out_of_service=all(startd.out_of_service for startd in live or startds),
     )
 
 

@@ -1,4 +1,4 @@
-"""How many slots and CPUs a machine shows, and how many it should."""
+"""How many slots, CPUs and GPUs and how much memory a machine shows, and how many it should."""
 
 import math
 from collections.abc import Sequence
@@ -8,10 +8,11 @@ from msgspec.structs import replace
 from htcondor_exporter.config.settings import Group
 from htcondor_exporter.model.collector import Startd
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.model.pool import Size
+from htcondor_exporter.model.pool import Equipment, Size
 from htcondor_exporter.model.roster import Record
 
 _CPU_DIGITS = 3  # so that fractions add up to the same, in whatever order the ads come
+_SAME_HARDWARE = 0.1  # the kernel takes its share, and a list may mean GB or GiB
 
 
 def size_of(startds: Sequence[Startd], younger_than: float = math.inf) -> Size:
@@ -22,6 +23,8 @@ def size_of(startds: Sequence[Startd], younger_than: float = math.inf) -> Size:
 def learn_size(record: Record, startds: Sequence[Startd]) -> Record:
     """Keep the most that it has offered. A restart may bring a new layout, but not fewer CPUs."""
     size, run = size_of(startds), max(startd.run for startd in startds)
+    gpus = sum([slot.total.gpus - slot.lost.gpus for s in startds for slot in s.slots if not slot.backfill])
+    record = replace(record, gpus=max(gpus, record.gpus), memory_bytes=max(_memory(startds), record.memory_bytes))
     # Equal numbers are replaced too: one kept for each machine from an old answer pins all that answer's memory.
     if size.cpus >= record.cpus:
         slots = max(record.slots, size.slots) if run == record.run else size.slots
@@ -36,6 +39,20 @@ def expected_size(record: Record, startds: Sequence[Startd], host: Host | None, 
     if host is None:
         return Size(slots, cpus)
     return Size(slots if host.slots is None else host.slots, cpus if host.cpus is None else host.cpus)
+
+
+def equipment_of(record: Record, startds: Sequence[Startd], host: Host | None) -> Equipment:
+    gpus = sum([slot.total.gpus for startd in startds for slot in startd.slots if not slot.backfill])
+    memory = host.memory if host else None
+    # A list of hardware knows nothing of what HTCondor is told to leave alone. Where the hardware is there, it is met.
+    if memory and any(math.isclose(s.detected_memory_bytes, memory, rel_tol=_SAME_HARDWARE) for s in startds):
+        memory = min(memory, int(record.memory_bytes))
+    gpus_expected = record.gpus if host is None or host.gpus is None else host.gpus
+    return Equipment(gpus, gpus_expected, _memory(startds), memory or record.memory_bytes)
+
+
+def _memory(startds: Sequence[Startd]) -> float:
+    return sum([s.memory_bytes or sum([x.total.memory_bytes for x in s.slots if not x.backfill]) for s in startds])
 
 
 def _own_size(startd: Startd) -> Size:

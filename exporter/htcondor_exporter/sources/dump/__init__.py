@@ -11,6 +11,7 @@ from htcondor_exporter.config.values import SECRET
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.sources.dump.document import HOW_TO_DUMP, Document
 from htcondor_exporter.sources.dump.scan import Found, scan
+from htcondor_exporter.sources.matching.texts import is_literal, references
 from htcondor_exporter.text import MEGABYTE, read_text
 
 SIZE_LIMIT = 1000 * MEGABYTE  # unpacked; the whole ads of about 150,000 slots
@@ -37,7 +38,11 @@ class Dump:
 
 
 def read_dump(path: str, wanted: Collection[str] | None = None) -> Dump:
-    """Read a file, or standard input for `-`. Ads hold only the `wanted` attributes, in any case, and never secrets."""
+    """Read a file, or standard input for `-`.
+
+    Ads hold the `wanted` attributes, in any case, and what those refer to, as a daemon's answer would.
+    They never hold secrets.
+    """
     return parse_dump(read_text(path, SIZE_LIMIT), "standard input" if path == "-" else path, wanted)
 
 
@@ -62,7 +67,9 @@ def _build(document: Document, found: Found, is_kept: Callable[[str], bool]) -> 
     """An attribute that cannot be read is left out, with a warning, and costs the ad nothing else."""
     start, values = found.ad.start, found.ad.values
     attributes, unreadable = [], 0
-    for name in filter(is_kept, values):
+    kept = list(filter(is_kept, values))
+    others: dict[str, str] | None = None
+    for name in kept:
         try:
             source = found.source_of(values[name])
         except RecursionError:
@@ -73,6 +80,11 @@ def _build(document: Document, found: Found, is_kept: Callable[[str], bool]) -> 
             document.warn(start, f"the value of {name} cannot be read, and was left out", at_name=name)
         else:
             attributes.append(f"'{name}'={source}")
+            if len(kept) < len(values) and not is_literal(source):
+                if others is None:
+                    others = {each.lower(): each for each in values if not is_kept(each)}
+                referred = (others.pop(reference.name, "") for reference in references(source))
+                kept += [each for each in referred if each and not SECRET.fullmatch(each)]
             continue
         unreadable += 1
     if unreadable == len(values):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.collector import host_of
-from htcondor_exporter.sources import daemon_ads, job_ads, slot_ads, vitals
+from htcondor_exporter.sources import daemon_ads, damage, job_ads, policies, slot_ads, vitals
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.dump import Dump
 
@@ -23,7 +23,7 @@ _KINDS |= {"collector": "collector", "negotiator": "negotiator", "job": "job"}
 def wanted_attributes(expressions: Expressions) -> set[str]:
     return {
         *("MyType", "ServerTime", *_JOB_MARKS, *_EPOCH_MARKS, *_COUNTERS),
-        *slot_ads.slot_attributes(expressions),
+        *(*slot_ads.slot_attributes(expressions), *policies.ATTRIBUTES, *damage.DAEMON_ATTRIBUTES, "ClientGlobalJobId"),
         *daemon_ads.master_attributes(expressions),
         *(*daemon_ads.SCHEDD_ATTRIBUTES, *daemon_ads.COLLECTOR_ATTRIBUTES, *vitals.NEGOTIATOR_ATTRIBUTES),
         *(*job_ads.JOB_ATTRIBUTES, *job_ads.EPOCH_ATTRIBUTES, *job_ads.RETRY_ATTRIBUTES),

@@ -1,0 +1,80 @@
+"""What a startd itself calls broken or offline. HTCondor takes most of it out of the totals, and we put it back."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from msgspec.structs import replace
+
+from htcondor_exporter.model.collector import NOTHING, Resources, Startd, TopSlot
+from htcondor_exporter.sources.ads import Ad
+
+MEBIBYTE = 2**20
+
+SLOT_ATTRIBUTES = (
+    *("SlotBrokenReason", "BrokenSlotCpus", "BrokenSlotMemory", "BrokenSlotGPUs", "AssignedGPUs", "OfflineGPUs"),
+)
+HAS_REASONS = "BrokenReasons =!= undefined"
+DAEMON_ATTRIBUTES = ("Name", "DaemonStartTime", "BrokenReasons")
+
+_MOST_REASONS = 5
+_FIRST_WITH_REASONS = 24
+
+
+def devices(ad: Ad, attribute: str) -> list[str]:
+    text = ad.text(attribute)
+    return re.findall(r"[^, ]+", text) if text else []
+
+
+def provisioned(ad: Ad) -> Resources:
+    """A broken slot offers nothing, and these say what it was given."""
+    return Resources(ad.number("TotalSlotCpus"), ad.number("TotalSlotMemory") * MEBIBYTE, ad.number("TotalSlotGPUs"))
+
+
+def with_own_damage(slot: TopSlot, ad: Ad) -> TopSlot:
+    if reason := ad.text("SlotBrokenReason"):
+        total = slot.total.at_least(provisioned(ad))
+        return replace(slot, total=total, lost=total, refusal="broken", why=reason)
+    if ad.has("BrokenSlotCpus") or ad.has("BrokenSlotMemory") or ad.has("BrokenSlotGPUs"):
+        left = provisioned(ad)
+        # BrokenSlotGPUs holds the number of free ones.
+        gpus = max(1, len(devices(ad, "AssignedGPUs")) - left.gpus) if ad.has("BrokenSlotGPUs") else 0
+        lost = Resources(ad.number("BrokenSlotCpus"), ad.number("BrokenSlotMemory") * MEBIBYTE, gpus)
+        slot = with_loss(replace(slot, total=left.plus(lost)), lost)
+    if offline := devices(ad, "OfflineGPUs"):
+        # One that went offline under a running startd stays assigned, and in a partitionable slot's total.
+        lost = Resources(gpus=sum(device in offline for device in devices(ad, "AssignedGPUs")))
+        slot = with_loss(slot if slot.partitionable else replace(slot, total=slot.total.plus(lost)), lost)
+    return slot
+
+
+def with_loss(slot: TopSlot, lost: Resources) -> TopSlot:
+    """`lost` is already in its total. With no sound CPU left, it takes no job."""
+    if lost == NOTHING:
+        return slot
+    slot = replace(slot, lost=slot.lost.plus(lost).at_most(slot.total))
+    if lost.cpus and slot.lost.cpus >= slot.total.cpus:
+        return replace(slot, refusal="broken", why="")
+    return slot
+
+
+def with_reasons(startd: Startd, reasons: Iterable[str]) -> Startd:
+    return replace(startd, broken=tuple(dict.fromkeys([*startd.broken, *filter(None, reasons)]))[:_MOST_REASONS])
+
+
+def may_give_reasons(startds: Sequence[Startd]) -> bool:
+    majors = {startd.version.partition(".")[0] for startd in startds}
+    return any(major.isdecimal() and int(major) >= _FIRST_WITH_REASONS for major in majors)
+
+
+def with_daemon_ads(startds: Sequence[Startd], ads: Iterable[Ad]) -> tuple[Startd, ...]:
+    """Only its daemon ad tells of slots that a startd never made, and why it deleted others."""
+    by_name = {ad.text("Name").lower(): ad for ad in ads}
+
+    def completed(startd: Startd) -> Startd:
+        ad = by_name.get(startd.name)
+        if ad is None or ad.integer("DaemonStartTime", startd.run) != startd.run:
+            return startd
+        reasons = ad.evaluate('join("\\n", BrokenReasons)')
+        return with_reasons(startd, reasons.split("\n") if isinstance(reasons, str) else ())
+
+    return tuple(map(completed, startds))
