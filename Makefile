@@ -20,6 +20,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 bench: .venv/.dev ## Measure speed and memory on real daemons. Scenarios and flags go in FLAGS
 	$(BIN)/python -m bench $(FLAGS)

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from htcondor_exporter import strict_yaml
+from htcondor_exporter import signals, strict_yaml
 from htcondor_exporter.commands import serve
 from htcondor_exporter.config.settings import Config, Group
 from tools.metric_reference import reference
@@ -36,7 +36,7 @@ def test_every_key_and_flag_is_documented():
 
 def test_the_example_loads(tmp_path):
     (tmp_path / "c.yml").write_text(re.search(r"```yaml\n(.*?)```", CONFIGURATION, re.DOTALL)[1])
-    assert strict_yaml.load(tmp_path / "c.yml", Config).group("desktops").optional
+    assert strict_yaml.load(tmp_path / "c.yml", signals.Config).group("desktops").optional
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

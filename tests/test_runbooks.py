@@ -7,10 +7,10 @@ from typing import get_args
 import msgspec
 import pytest
 
-from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Group
 from htcondor_exporter.model.roster import Cause
 from htcondor_exporter.model.schedd import Reason
+from htcondor_exporter.signals import Config
 from htcondor_exporter.web.runbooks import FOLDER, runbook_page
 
 TEXTS = {file.name: file.read_text() for file in sorted(FOLDER.glob("*.md"))}

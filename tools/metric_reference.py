@@ -1,11 +1,10 @@
 """Prints docs/metrics.md, from the metrics' declarations."""
 
 from htcondor_exporter import signals
-from htcondor_exporter.config.thresholds import Thresholds
 from htcondor_exporter.durations import Duration, humanize
+from htcondor_exporter.findings import metrics as findings
 from htcondor_exporter.model.metrics import PREFIX, Metric, declared_in
 from htcondor_exporter.render import limit, own_metrics
-from htcondor_exporter.signals import thresholds
 
 INTRODUCTION = """\
 # Metrics
@@ -31,8 +30,8 @@ def row(metric: Metric) -> str:
 
 def threshold_table() -> str:
     table = "| Key under `thresholds` | Default | Gauge | Meaning |\n|---|---|---|---|\n"
-    for key, gauge in thresholds.GAUGES.items():
-        default = getattr(Thresholds(), key)
+    for key, gauge in signals.GAUGES.items():
+        default = signals.DEFAULTS[key]
         shown = humanize(default).replace(" ", "") if isinstance(default, Duration) else default
         table += f"| `{key}` | `{shown}` | `{PREFIX}{gauge.name}` | {gauge.help} |\n"
     return table
@@ -40,14 +39,13 @@ def threshold_table() -> str:
 
 def reference() -> str:
     page, seen = INTRODUCTION, set[Metric]()
-    for module in (*signals.SIGNALS, limit, own_metrics):
-        if metrics := [metric for metric in declared_in(module) if metric not in seen]:
+    for module in (findings, *signals.SIGNALS, limit, own_metrics):
+        if metrics := [metric for metric in declared_in(module, Metric) if metric not in seen]:
             seen.update(metrics)
-            title = module.__name__.rpartition(".")[2].replace("_", " ").capitalize()
+            title = module.__name__.removesuffix(".metrics").rpartition(".")[2].replace("_", " ").capitalize()
             page += f"\n## {title}\n\n{(module.__doc__ or '').splitlines()[0]}\n\n"
-            table = "| Name | Type | Labels | Meaning |\n|---|---|---|---|\n" + "".join(map(row, metrics))
-            page += threshold_table() if module is thresholds else table
-    return page
+            page += "| Name | Type | Labels | Meaning |\n|---|---|---|---|\n" + "".join(map(row, metrics))
+    return f"{page}\n## Thresholds\n\nEach threshold of the config is a gauge too.\n\n{threshold_table()}"
 
 
 if __name__ == "__main__":

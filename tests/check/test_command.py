@@ -64,7 +64,7 @@ def test_so_does_a_crash(check, monkeypatch):
 def test_foreign_text_steers_neither_nagios_nor_a_terminal(check, tmp_path):
     (tmp_path / "odd").write_text(long_form([*WELL, slot("a|b\x9b2J\N{RIGHT-TO-LEFT OVERRIDE}", age=800)]))
     done = check("--from", "odd")
-    assert r"a\x7cb\x9b2j\u202e.test has stopped updating" in done.out.splitlines()[0]
+    assert r"a\x7cb\x9b2j\u202e.test has sent no update" in done.out.splitlines()[0]
     assert done.out.isascii() and "|" not in done.out
 
 

@@ -3,9 +3,9 @@
 import pytest
 
 from htcondor_exporter.commands.check.past import between_looks, first_memory
+from htcondor_exporter.findings import judge
 from htcondor_exporter.render.report import report_on
 from htcondor_exporter.render.terminal import Screen
-from htcondor_exporter.state.advance import advance
 from tests.scenarios import replay
 from tests.scenarios.incidents import THE_FIVE
 from tests.scenarios.quiet import QUIET
@@ -21,16 +21,16 @@ def checks_beside_the_exporter(scenario, monkeypatch, until=40):
 
     def watched(memory, answers, config, now):
         polls.append((memory.roster, answers, now))
-        return advance(memory, answers, config, now)
+        return judge(memory, answers, config, now)
 
-    monkeypatch.setattr(replay, "advance", watched)
+    monkeypatch.setattr(replay, "judge", watched)
     for poll in replay.replay(scenario):
         if poll.minute > until:
             return
         if len(polls) > 1 and poll.minute > 0:
             memory = first_memory(polls[-2][0], poll.config, polls[-2][2])
             for _, answers, now in polls[-2:]:
-                memory = advance(between_looks(memory, now), answers, poll.config, now)
+                memory = judge(between_looks(memory, now), answers, poll.config, now)
             yield poll, report_on(memory.pool, poll.config)
 
 

@@ -100,7 +100,9 @@ def test_missing_machines_are_what_the_exporter_finds(sandbox):
         return [finding["cause"] for finding in findings if finding["alert"] == "HTCondorMachineMissing"]
 
     eventually(lambda: causes() == ["startd_down", "host_unreachable", "shut_down"])
-    text = says(admin.live, 2, "8 expected, 2 advertised", "lab2.pool.test is missing: the host is up", "power")
+    text = says(
+        admin.live, 2, "8 expected, 2 advertised", "lab2.pool.test has been missing", ": the host is up", "power"
+    )
     assert "lab1" not in text
     assert gist(json.loads(admin.live("--format", "json").stdout)) == gist(exporter.get("/api/findings").json())
 
@@ -119,8 +121,8 @@ def test_dropped_updates(sandbox):
     pool.add_startd()
     victim, admin = pool.add_startd(), Administrator(pool, **QUICK)
     faults.lose_all_updates(victim)
-    says(admin.live, 1, f"{victim.machine} has stopped updating: the startd is alive", TCP)
-    says(admin.saved, 1, f"{victim.machine} has stopped updating", TCP)
+    says(admin.live, 1, f"{victim.machine} has sent no update", "the startd is alive", TCP)
+    says(admin.saved, 1, f"{victim.machine} has sent no update", TCP)
     says(lambda: admin.live("--no-probe"), 1, TCP, "probes are off")
 
 

@@ -26,7 +26,7 @@ def test_the_golden_file(lint):
 
 
 def test_every_declared_metric(lint):
-    metrics = [metric for module in (*signals.SIGNALS, limit, own_metrics) for metric in declared_in(module)]
+    metrics = [metric for module in (*signals.SIGNALS, limit, own_metrics) for metric in declared_in(module, Metric)]
     samples = [metric(1, *['"odd"\\\n'] * len(metric.labels)) for metric in metrics]
 
     assert lint(expose(samples).text) == (0, "")

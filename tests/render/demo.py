@@ -1,9 +1,10 @@
 """The demo pool as an exporter that was started at a fixed moment sees it."""
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.findings import judge
 from htcondor_exporter.render.report import report_on, served_samples
 from htcondor_exporter.sources.demo import Demo
-from htcondor_exporter.state.advance import Memory, advance
+from htcondor_exporter.state.advance import Memory
 
 START = 1_800_000_000.0
 
@@ -12,7 +13,7 @@ def watch_demo(seconds=(0,), config=None, healthy=False):
     """The findings and the served samples at each poll, so many seconds after the start."""
     demo, memory = Demo(START, config or Config(), healthy), Memory()
     for now in (*demo.past(), *(START + each for each in seconds)):
-        memory = advance(memory, demo.answers(now, memory.pool.to_probe), demo.config, now)
+        memory = judge(memory, demo.answers(now, memory.pool.to_probe), demo.config, now)
         if now >= START:
-            report = report_on(memory.pool, demo.config)
-            yield report.findings, served_samples(memory.pool, report, demo.config)
+            report = report_on(memory.pool, demo.config, findings=memory.tracked.findings)
+            yield report.findings, served_samples(memory.pool, report, demo.config, memory.tracked)

@@ -16,12 +16,16 @@ def served(watch, **series):
     return served_samples(watch.pool, report_on(watch.pool, config), config)
 
 
+def machine_of(sample):
+    return dict(zip(sample.metric.labels, sample.labels, strict=True)).get("machine")
+
+
 def per_machine(samples):
-    return Counter(labels[0] for metric, labels, _ in samples if "machine" in metric.labels)
+    return Counter(filter(None, map(machine_of, samples)))
 
 
 def totals(samples):
-    return {(metric.name, labels): value for metric, labels, value in samples if "machine" not in metric.labels}
+    return {(each.metric.name, each.labels): each.value for each in samples if not machine_of(each)}
 
 
 @pytest.fixture(scope="module")
@@ -54,12 +58,28 @@ def test_the_limit_holds_and_totals_stay_exact(all_sick, limit):
     assert totals(limited) == totals(whole) | {("fault_series_omitted", ()): per_machine(whole).total() - kept}
 
 
-def test_the_worst_come_first_whole_and_no_alert_is_crowded_out(all_sick):
-    whole = per_machine(served(all_sick))
+def test_findings_are_cut_last_and_no_alert_is_crowded_out(all_sick):
+    def findings(samples):
+        return [each for each in samples if machine_of(each) and each.metric.name.startswith("finding")]
+
+    whole = served(all_sick)
+    alerts = {each.labels[0] for each in findings(whole)}
+
+    assert findings(served(all_sick, fault_limit=len(findings(whole)))) == findings(whole)
+    assert {each.labels[0] for each in findings(served(all_sick, fault_limit=len(alerts)))} == alerts
+    assert per_machine(served(all_sick, fault_limit=1)) == {"z": 1}
+
+
+def test_then_the_worst_machines_come_first_and_whole(all_sick):
+    def others(samples):
+        return per_machine(each for each in samples if not each.metric.name.startswith("finding"))
+
+    whole = others(served(all_sick))
+    findings = per_machine(served(all_sick)).total() - whole.total()
 
     for machines in (["z"], ["z", "m000", "y"]):
-        room = sum(whole[name] for name in machines)
-        assert per_machine(served(all_sick, fault_limit=room)) == {name: whole[name] for name in machines}
+        room = findings + sum(whole[name] for name in machines)
+        assert others(served(all_sick, fault_limit=room)) == {name: whole[name] for name in machines}
 
 
 def test_nothing_grows_as_glideins_turn_over():

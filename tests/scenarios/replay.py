@@ -13,6 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.findings import judge
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.metrics import Sample
@@ -23,7 +24,8 @@ from htcondor_exporter.render.report import report_on, served_samples
 from htcondor_exporter.sources.demo.node import Build
 from htcondor_exporter.sources.demo.world import World
 from htcondor_exporter.sources.kinds import SCHEDD
-from htcondor_exporter.state.advance import Memory, advance
+from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.store.memory import encode, restore
 
 FAULT = 1_800_000_000.0
 VICTIM = "victim.test"
@@ -91,7 +93,7 @@ class Stage(World):
         collectors = [f"cm{number + 1}.test" for number in range(scenario.collectors)]
         super().__init__(FAULT - 60 * scenario.history, collectors, [f"submit{number}.test" for number in (1, 2, 3)])
         self.collector, self.schedd = self.collectors[-1], self.schedds[0]
-        self.exporter_down = (math.inf, math.inf)  # from when to when; it comes back with its roster alone
+        self.exporter_down = (math.inf, math.inf)  # from when to when; it comes back with what it has stored
         self.schedd_lag = 0  # seconds from each source's answer to the next schedd's
         self.bystanders = self.rack("node", 12, jobs=2)
 
@@ -144,12 +146,16 @@ def replay(scenario, phase=WORST_PHASE) -> Iterator[Poll]:
     memory, health = Memory(), OwnHealth()
     for minute in range(-int(scenario.watched), int(scenario.minutes) + 1):
         if stage.exporter_down[0] <= minute + phase / 60 < stage.exporter_down[1]:
-            memory = Memory(msgspec.json.decode(msgspec.json.encode(memory.roster), type=Roster))
+            roster = msgspec.json.decode(msgspec.json.encode(memory.roster), type=Roster)
+            memory = restore(Memory(roster), encode(memory), FAULT + 60 * minute + phase)
             health = OwnHealth()
             continue
         answers = stage.answers(FAULT + 60 * minute + phase, memory.pool.to_probe[:probes_a_poll])
-        memory = advance(memory, answers, config, stage.time.now)
-        report = report_on(memory.pool, config)
+        memory = judge(memory, answers, config, stage.time.now)
+        report = report_on(memory.pool, config, findings=memory.tracked.findings)
         health.polls += 1
-        samples = [*served_samples(memory.pool, report, config), *measure_own(health, config)]
+        samples = [
+            *served_samples(memory.pool, report, config, memory.tracked),
+            *measure_own(health, config, memory.pool),
+        ]
         yield Poll(stage.time.now, samples, report.findings, memory.pool, config)

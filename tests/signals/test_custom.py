@@ -2,7 +2,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter import signals
 from htcondor_exporter.config.overview import CustomMetric
-from htcondor_exporter.model.metrics import declared_in
+from htcondor_exporter.model.metrics import Metric, declared_in
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.model.tallies import Readings
 from tests.state.watching import DOWN, Watch
@@ -17,7 +17,7 @@ def site_series(watch):
 
 
 def test_no_name_of_ours_can_collide():
-    assert not [m.name for signal in signals.SIGNALS for m in declared_in(signal) if m.name.startswith("site_")]
+    assert not [m.name for signal in signals.SIGNALS for m in declared_in(signal, Metric) if m.name.startswith("site_")]
 
 
 def test_two_collectors_double_nothing_and_a_failing_metric_costs_only_itself():

@@ -14,7 +14,6 @@ from htcondor_exporter.config.settings import Group
 from htcondor_exporter.config.values import Pattern
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.model.metrics import declared_in
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.signals.advice import quoted, show_slots
 from htcondor_exporter.sources.demo import faults
@@ -24,7 +23,7 @@ from htcondor_exporter.state.advance import Memory, advance
 from htcondor_exporter.text import printable
 from tests.state.watching import START
 
-DECLARED = [metric for signal in signals.SIGNALS for metric in declared_in(signal)]
+DECLARED = signals.METRICS
 BUILDS = (Build(), Build(2, Resources(1), partitionable=False), Build(ephemeral=True), Build(backfill=True))
 CONFIG = Config(pool="cm1,cm2", inventories=("hosts",), groups=(Group("desks", (Pattern("m1"),), optional=True),))
 

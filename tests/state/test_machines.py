@@ -80,8 +80,8 @@ def test_check_cannot_sit_out_a_grace():
     watch = Watch(serving=False, inventories=("hosts",))
     watch.poll(A, inventory={"hosts": (Host("a", slots=2), Host("b"))})
     assert [(each.alert, each.machine) for each in watch.findings] == [
-        ("HTCondorMachineSlotsMissing", "a"),
         ("HTCondorMachineMissing", "b"),
+        ("HTCondorMachineSlotsMissing", "a"),
     ]
 
 

@@ -4,6 +4,7 @@ import msgspec
 
 from htcondor_exporter import signals
 from htcondor_exporter.config import Config
+from htcondor_exporter.findings import judge
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import (
     Children,
@@ -15,11 +16,10 @@ from htcondor_exporter.model.collector import (
     Startd,
     TopSlot,
 )
-from htcondor_exporter.model.metrics import declared_in
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Job
 from htcondor_exporter.sources.kinds import COLLECTOR
-from htcondor_exporter.state.advance import Memory, advance
+from htcondor_exporter.state.advance import Memory
 
 START = 1_800_000_000.0
 LONG_AGO = START - 86400
@@ -63,7 +63,7 @@ class Watch:
             held = (of or {}).get(name, ads)
             body = CollectorAds(tuple(map(self._stamped, held or ())), tuple(masters), locations, offset, started)
             answers.append(self._answer(COLLECTOR, name, DOWN if held is DOWN else body))
-        self.memory = advance(self.memory, answers, self.config, self.now)
+        self.memory = judge(self.memory, answers, self.config, self.now)
         return self.pool
 
     def wait(self, minutes, *ads, **sources):
@@ -93,7 +93,7 @@ class Watch:
     def series(self, name):
         """Values by their labels, joined with spaces."""
         samples = signals.measure(self.pool, self.config)
-        assert any(metric.name == name for metric in _declared()), name
+        assert any(metric.name == name for metric in signals.METRICS), name
         return {" ".join(labels): value for metric, labels, value in samples if metric.name == name}
 
     def _answer(self, kind, name, body):
@@ -107,7 +107,3 @@ class Watch:
 
         slots, dynamic = tuple(map(stamped, ad.slots)), Slots.of([*map(stamped, ad.dynamic)])
         return msgspec.structs.replace(ad, seen=self.now, slots=slots, dynamic=dynamic)
-
-
-def _declared():
-    return (metric for signal in signals.SIGNALS for metric in declared_in(signal))

@@ -4,13 +4,20 @@ from urllib.parse import quote
 
 import pytest
 
-from htcondor_exporter import clock
+from htcondor_exporter import clock, signals
+from htcondor_exporter.findings.tracking import track
 from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.model.findings import Tracked
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.own_metrics import OwnHealth
 from htcondor_exporter.runtime.snapshots import render
 from htcondor_exporter.sources.kinds import SCHEDD
+from htcondor_exporter.state.advance import Memory
 from tests.check.pools import CONFIG, NOW, campus, collector, seen, startd
+
+
+def judged(pool, config):
+    return Memory(pool=pool, tracked=track(Tracked(), signals.find(pool, config), pool, config))
 
 
 @pytest.fixture
@@ -19,7 +26,7 @@ def showing(serve, monkeypatch):
 
     def show(pool, config=CONFIG, health=None):
         served = serve()
-        served.server.snapshot = render(pool, config, health or OwnHealth(polls=1))
+        served.server.snapshot = render(judged(pool, config), config, health or OwnHealth(polls=1))
         return served
 
     return show
@@ -71,7 +78,7 @@ def test_search(showing, query, names):
 
 def test_a_search_shows_a_folded_machines_own_finding(showing):
     served = showing(*campus(["well.test"], [f"gone{n}.test" for n in range(7)]))
-    assert "gone1.test is missing: the host cannot be reached" in page(served, "gone1")
+    assert re.search("gone1.test has been missing for .*: the host cannot be reached", page(served, "gone1"))
     assert "no findings" in page(served, "well")
     assert "gone[0,2-3,6].test" in page(served, "alive")
 

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
-from htcondor_exporter import strict_yaml
+from htcondor_exporter import signals, strict_yaml
 from htcondor_exporter.config.overview import FAMILIES, Overview
 from htcondor_exporter.config.settings import Config
 from htcondor_exporter.durations import Duration
@@ -80,7 +80,7 @@ def load_config(arguments: argparse.Namespace) -> Config:
     if flag("pool") and not "".join(arguments.pool).replace(",", "").strip():
         raise InputError("--pool is empty; give a collector as HOST or HOST:PORT")
     path = flag("config.file")
-    config = strict_yaml.load(path, Config) if path else Config()
+    config: Config = strict_yaml.load(path, signals.Config) if path else signals.Config()
     try:
         if path:
             config = replace(

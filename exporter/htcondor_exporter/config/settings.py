@@ -95,6 +95,10 @@ class Series(Settings, frozen=True):
     fault_limit: Count = 30_000
 
 
+class Alerts(Settings, frozen=True):
+    speed_up: Annotated[float, Meta(ge=1, le=3600)] = 1  # for drills: divides how long alerts wait and linger
+
+
 class Config(Settings, frozen=True):
     pool: str | tuple[str, ...] = ()
     demo: bool = False
@@ -116,6 +120,7 @@ class Config(Settings, frozen=True):
     series: Series = Series()
     overview: Overview = Overview()
     custom_metrics: tuple[CustomMetric, ...] = ()
+    alerts: Alerts = Alerts()
     thresholds: Thresholds = Thresholds()
 
     def __post_init__(self) -> None:

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
+
+Declared = TypeVar("Declared")
 
 PREFIX = "htcondor_"
 MACHINE = ("machine", "machine_group")  # always together, and first
@@ -14,6 +16,7 @@ class Metric:
     help: str
     labels: tuple[str, ...] = ()
     routine: bool = False  # a machine has it when healthy too; its other series are fault series
+    sparse: bool = False  # most of its labels are empty, and so are not written
 
     @property
     def kind(self) -> Literal["counter", "gauge"]:
@@ -29,10 +32,14 @@ class Sample(NamedTuple):
     value: float
 
 
-def declared_in(module: ModuleType) -> list[Metric]:
-    """A module's metrics: its constants, and those in its constant tuples and dictionaries."""
-    found: list[Metric] = []
-    for name, value in vars(module).items():
-        members = value.values() if isinstance(value, dict) else value if isinstance(value, tuple) else (value,)
-        found += [member for member in members if name.isupper() and isinstance(member, Metric)]
-    return list(dict.fromkeys(found))
+def declared_in(module: ModuleType, kind: type[Declared]) -> list[Declared]:
+    """A module's constants of that kind, and those in its constant tuples and dictionaries."""
+
+    def within(value: object) -> list[Declared]:
+        if isinstance(value, dict | tuple):
+            return [
+                each for member in (value.values() if isinstance(value, dict) else value) for each in within(member)
+            ]
+        return [value] if isinstance(value, kind) else []
+
+    return list(dict.fromkeys(within({name: value for name, value in vars(module).items() if name.isupper()})))

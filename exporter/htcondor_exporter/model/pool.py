@@ -6,7 +6,7 @@ import msgspec
 
 from htcondor_exporter.model.answers import Body, Kind, SourceId
 from htcondor_exporter.model.collector import CollectorAds, Refusal, Slot, Startd, host_of, startd_name
-from htcondor_exporter.model.daemons import DaemonId, Negotiator, Start
+from htcondor_exporter.model.daemons import Negotiator
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.roster import Cause, Status
 from htcondor_exporter.model.schedd import Activations, History, Job, Queue, Run
@@ -200,7 +200,7 @@ class Pool(Frozen, frozen=True):
     listed: dict[str, int] = {}  # how many hosts each inventory's last good list has
     former_groups: dict[str, FormerGroup] = {}  # of machines that have lately left, or cannot be seen
     negotiators: dict[str, Negotiator] = {}  # also those whose ads have gone
-    starts: dict[DaemonId, tuple[Start, ...]] = {}  # each central daemon's recent runs, oldest first
+    remembered: dict[str, object] = {}  # the signals' own memories
 
     def sources_of(self, kind: Kind[Body]) -> dict[str, Source[Body]]:
         return {key.name: cast("Source[Body]", source) for key, source in self.sources.items() if key.kind == kind}
@@ -217,6 +217,11 @@ class Pool(Frozen, frozen=True):
     def unusable_ads(self) -> dict[SourceId, int]:
         bodies = ((key, source.body) for key, source in self.sources.items())
         return {key: body.unusable for key, body in bodies if isinstance(body, CollectorAds | Queue | History)}
+
+    @property
+    def settled(self) -> bool:
+        """A collector's answer is current, and that collector is not refilling."""
+        return self.visible and not self.warming
 
     def machine_of(self, slot: str) -> str:
         return self.startd_machines.get(startd_name(slot)) or host_of(slot)

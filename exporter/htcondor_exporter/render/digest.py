@@ -33,7 +33,7 @@ class Section(NamedTuple):
 
 
 class Row(NamedTuple):
-    """The subjects of a fold that share a cause."""
+    """The subjects of a fold that share a cause and a cure."""
 
     example: Finding
     names: dict[str, list[str]]  # by "alive", "off", and "" where nothing tells
@@ -128,9 +128,9 @@ def section(findings: Sequence[Finding], *, folding: bool = True) -> Section:
 def _fold(members: dict[str, Finding]) -> Fold:
     rows: dict[object, Row] = {}
     for name, finding in members.items():
-        if finding.cause not in rows:
-            rows[finding.cause] = Row(finding, {label: [] for label in _ALIVE.values()})
-        rows[finding.cause].names[_ALIVE[finding.alive]].append(name)
+        if (key := (finding.cause, finding.next_steps[-1])) not in rows:
+            rows[key] = Row(finding, {label: [] for label in _ALIVE.values()})
+        rows[key].names[_ALIVE[finding.alive]].append(name)
     filled = (Row(row.example, {label: names for label, names in row.names.items() if names}) for row in rows.values())
     ordered = sorted(filled, key=lambda row: -row.size)
     return Fold(ordered[0].example, ordered)

@@ -8,6 +8,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.pool import Machine, Pool, Size
 from htcondor_exporter.render.names import brief
 from htcondor_exporter.signals.advice import count
+from htcondor_exporter.signals.capacity_lost import LEAST_MACHINES, WARNING
 from htcondor_exporter.signals.presence import is_long_short, is_overdue
 from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
 
@@ -64,8 +65,7 @@ def _of_machines(pool: Pool, config: Config) -> Iterator[Gap]:
         yield Gap("the collector has just started, and may still be refilling", blinding=has_minimum)
     if waiting := [machine.name for machine in counted if _is_in_grace(machine, pool, config)]:
         # A reboot is no cause for doubt. So many at once that they would raise the pool's alert are.
-        thresholds = config.thresholds
-        many = len(waiting) >= max(thresholds.slots_missing_machines, thresholds.slots_missing_warning * len(counted))
+        many = len(waiting) >= max(LEAST_MACHINES(config), WARNING(config) * len(counted))
         yield Gap(f"too early to tell: {naming(waiting, 'machine')} late, away or short, within the grace", many)
     if pool.ambiguous:
         yield Gap(f"left out, for matching several machines: {naming(pool.ambiguous, 'inventory name')}")

@@ -12,9 +12,22 @@ OMITTED = Metric("fault_series_omitted", "Series of sick machines left out by se
 _SLOT_LABEL = len(MACHINE)
 
 
-def limit_series(samples: Sequence[Sample], findings: Sequence[Finding], settings: Series) -> list[Sample]:
-    """`findings` are worst first. A machine's series, and a slot's, are kept together, since rules join them."""
-    kept = []
+def limit_series(
+    samples: Sequence[Sample], of_findings: Sequence[Sample], findings: Sequence[Finding], settings: Series
+) -> list[Sample]:
+    """Both lists of findings are worst first, and their series are the last to be cut.
+
+    A machine's other series, and a slot's, are kept together, since rules join them.
+    """
+    kept, room, omitted = [], settings.fault_limit, 0
+    for sample in of_findings:
+        of_a_machine = bool(sample.labels[sample.metric.labels.index("machine")])
+        if room or not of_a_machine:
+            kept.append(sample)
+            room -= of_a_machine
+        else:
+            omitted += 1
+
     of_machines: defaultdict[str, list[Sample]] = defaultdict(list)
     for sample in samples:
         if sample.metric.labels[:_SLOT_LABEL] == MACHINE:
@@ -40,7 +53,6 @@ def limit_series(samples: Sequence[Sample], findings: Sequence[Finding], setting
         for sample in own:
             bundles[machine, sample.labels[_SLOT_LABEL] if "slot" in sample.metric.labels else None].append(sample)
 
-    room, omitted = settings.fault_limit, 0
     for subject in sorted(bundles, key=lambda key: (ranks.get(key, (1,)), key[0], key[1] or "")):
         if omitted or len(bundles[subject]) > room:
             omitted += len(bundles[subject])

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 
 from htcondor_exporter import __version__
 from htcondor_exporter.config import Config
+from htcondor_exporter.model.answers import Kind
 from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.signals.sources import when_asked
+from htcondor_exporter.sources.kinds import declaration_of
 
 BUILD = Metric("exporter_build_info", "1, with the exporter's versions.", ("version", "python_version"))
 DEMO = Metric("demo", "1 when every figure comes from the simulated demo pool.")
@@ -20,6 +24,7 @@ PROBES_WAITING = Metric("probes_waiting", "Machines whose probe is due.")
 RELOADED = Metric("config_last_reload_successful", "1 if the last attempt to load the config succeeded.")
 RELOADED_AT = Metric("config_last_reload_success_timestamp_seconds", "When the config was last loaded.")
 CLOCK_STEP = Metric("exporter_clock_step_seconds", "How far the exporter's wall clock has stepped since its start.")
+PART_FAILING = Metric("exporter_part_failing", "1, only while the exporter cannot do what text says.", ("part", "text"))
 
 
 @dataclass
@@ -35,7 +40,7 @@ class OwnHealth:
     clock_step: float = 0.0
 
 
-def measure_own(health: OwnHealth, config: Config) -> Iterator[Sample]:
+def measure_own(health: OwnHealth, config: Config, pool: Pool = Pool(0)) -> Iterator[Sample]:
     yield BUILD(1, __version__, platform.python_version())
     yield DEMO(config.demo)
     yield POLL_INTERVAL(config.poll.interval)
@@ -51,3 +56,15 @@ def measure_own(health: OwnHealth, config: Config) -> Iterator[Sample]:
     yield RELOADED(health.reloaded)
     yield RELOADED_AT(health.reloaded_at + health.clock_step)
     yield CLOCK_STEP(round(health.clock_step))
+    yield from (PART_FAILING(1, *part) for part in dict(_failing_parts(health, pool)).items())
+
+
+def _failing_parts(health: OwnHealth, pool: Pool) -> Iterator[tuple[str, str]]:
+    if not health.roster_up:
+        yield "roster", "cannot save its roster, so a restart would forget which machines to expect"
+    if not health.reloaded:
+        yield "config", "refused its new config, and still uses the old one"
+    for kind in {key.kind for key, source in pool.sources.items() if not source.up}:
+        loss = declaration_of(kind).loss
+        if loss and not all(source.up for source in when_asked(pool, Kind[object](kind)).values()):
+            yield kind.partition(":")[0], loss

@@ -8,7 +8,9 @@ import msgspec
 
 from htcondor_exporter import signals
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.findings.folding import Folds
+from htcondor_exporter.findings.metrics import measure_findings, series_of
+from htcondor_exporter.model.findings import Finding, Tracked
 from htcondor_exporter.model.metrics import Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.gaps import Gap, gaps_in
@@ -47,10 +49,18 @@ class Look(NamedTuple):
 
 
 def report_on(
-    pool: Pool, config: Config, gaps: Iterable[Gap] = (), *, findings: Sequence[Finding] = (), one_look: bool = False
+    pool: Pool,
+    config: Config,
+    gaps: Iterable[Gap] = (),
+    *,
+    findings: Sequence[Finding] | None = None,
+    one_look: bool = False,
 ) -> Report:
-    """`gaps` and `findings` add what only the caller knows. With `one_look`, unconfirmed findings count too."""
-    found = [*findings, *signals.find(pool, config)]
+    """`findings` are a serving exporter's tracked ones; else nothing waits. With `one_look`, unconfirmed ones count."""
+    if findings is None:
+        findings = signals.find(pool, config)
+        findings = list(map(Folds(findings).apply, findings))
+    found = list(findings)
     unseen = sorted([*gaps, *gaps_in(pool, config)], key=lambda gap: not gap.blinding)
     counting = [finding for finding in found if one_look or not finding.unconfirmed]
     verdict, lead = _verdict(counting, unseen, pool)
@@ -68,12 +78,16 @@ def report_on(
     )
 
 
-def served_samples(pool: Pool, report: Report, config: Config) -> list[Sample]:
-    return limit_series(signals.measure(pool, config), report.findings, config.series)
+def served_samples(pool: Pool, report: Report, config: Config, tracked: Tracked = Tracked()) -> list[Sample]:
+    samples = [*signals.measure(pool, config), *measure_findings(report.findings, tracked, config)]
+    return limit_series(samples, series_of(report.findings, tracked), report.findings, config.series)
 
 
 def _verdict(findings: Sequence[Finding], gaps: Sequence[Gap], pool: Pool) -> tuple[Verdict, str]:
     critical = [f for f in findings if f.severity == "critical" and f.alert not in _ABOUT_BLINDNESS]
+    critical = [finding for finding in critical if not finding.as_last_seen] or (
+        [] if gaps and gaps[0].blinding else critical
+    )
     if not critical and gaps and gaps[0].blinding:
         return "unknown", gaps[0].text
     if not findings:

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
+from htcondor_exporter.findings import judge
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.runtime.poller import Batch
 from htcondor_exporter.sources.demo import Demo
-from htcondor_exporter.state.advance import Memory, advance
+from htcondor_exporter.state.advance import Memory
 
 
 class DemoPoller:
@@ -21,7 +22,7 @@ class DemoPoller:
         """Live through the demo's past, so that its incidents are under way."""
         memory = Memory()
         for moment in self._demo.past():
-            memory = advance(memory, self._demo.answers(moment, memory.pool.to_probe), self.config, moment)
+            memory = judge(memory, self._demo.answers(moment, memory.pool.to_probe), self.config, moment)
         return memory
 
     def poll(self, memory: Memory, config: Config) -> Iterator[tuple[Batch, bool]]:

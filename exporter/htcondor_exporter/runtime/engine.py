@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter import clock
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.findings import judge
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.render.own_metrics import OwnHealth
 from htcondor_exporter.runtime.changes import log_changes
@@ -25,7 +26,7 @@ from htcondor_exporter.runtime.process import become_child, prepare_for_large_an
 from htcondor_exporter.runtime.snapshots import render
 from htcondor_exporter.sources.kinds import FORGET, PROBES
 from htcondor_exporter.sources.preflight import check_files, with_pool
-from htcondor_exporter.state.advance import Memory, advance
+from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.serving import ServedRoster
 from htcondor_exporter.text import printable
 
@@ -43,14 +44,13 @@ class Engine:
             return
         self._config = with_pool(start.config)
         self._store = ServedRoster(self._config, start.first)
-        self._memory = Memory(self._store.opened)
+        self._memory = self._store.memory
         if start.first:  # a broken inventory is no reason to stay blind, if its last good list is known
             known = self._memory.roster.inventories
             check_files(self._config, in_use=[each for each in self._config.inventory_settings if each.name in known])
 
     def run(self) -> None:
-        nothing = Memory().pool
-        first, stale = (render(nothing, self._config, OwnHealth(stale=flag)) for flag in (False, True))
+        first, stale = (render(Memory(), self._config, OwnHealth(stale=flag)) for flag in (False, True))
         self._send(Started(first, stale))
         receive(self._channel)
         if self._store:
@@ -87,19 +87,21 @@ class Engine:
         """`poll_started` is given when this batch ends a poll."""
         now, health = clock.now(), self._health
         forgotten = self._store.forget_requests() if self._store else ()
-        memory = advance(self._memory, [*batch, Answer(SourceId(FORGET, ""), now, forgotten)], self._config, now)
+        answers = [*batch, Answer(SourceId(FORGET, ""), now, forgotten)]
+        memory = judge(self._memory, answers, self._config, now, clock.step())
         if self._store and self._store.recognises(memory.roster):
-            self._memory = replace(self._memory, roster=self._store.opened)
+            self._memory = replace(
+                self._store.memory, pool=replace(self._memory.pool, remembered=self._store.memory.pool.remembered)
+            )
             return self._publish(batch, poll_started)
-        memory = replace(memory, pool=replace(memory.pool, clock_step=clock.step()))
         log_changes(self._memory.pool, memory.pool)
         self._memory = memory
-        health.roster_up = not self._store or self._store.save(memory.roster, forgotten)
+        health.roster_up = not self._store or self._store.save(memory, forgotten)
 
         health.polls += poll_started is not None
         health.probes += sum(len(answer.body or ()) for answer in batch if answer.source.kind == PROBES)
         health.probes_waiting, health.clock_step = len(memory.pool.to_probe), memory.pool.clock_step
-        snapshot = render(memory.pool, self._config, health, poll_started)
+        snapshot = render(memory, self._config, health, poll_started)
         self._send(Polled(snapshot))
         if snapshot.ready and snapshot.verdict[0] != self._verdict:
             self._verdict = snapshot.verdict[0]

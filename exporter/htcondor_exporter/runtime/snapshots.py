@@ -5,11 +5,11 @@ import msgspec
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.findings import Finding
-from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.exposition import expose
 from htcondor_exporter.render.gaps import Gap
 from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
 from htcondor_exporter.render.report import Report, report_on, served_samples
+from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.web.search import build_index
 from htcondor_exporter.web.snapshot import Body, Snapshot
 from htcondor_exporter.web.status import status_page
@@ -23,15 +23,16 @@ _STALE = Finding(
 )
 
 
-def render(pool: Pool, config: Config, health: OwnHealth, poll_started: float | None = None) -> Snapshot:
+def render(memory: Memory, config: Config, health: OwnHealth, poll_started: float | None = None) -> Snapshot:
     """With `poll_started`, the poll's duration is noted in `health` once its metrics are ready."""
-    report = _report(pool, config, health)
-    of_pool = expose(served_samples(pool, report, config) if pool.sources else ())
+    pool = memory.pool
+    report = _report(memory, config, health)
+    of_pool = expose(served_samples(pool, report, config, memory.tracked) if pool.sources else ())
     findings, page = Body.of(msgspec.json.encode(report)), status_page(report, pool, config)
     machines = build_index(pool, report.findings)
     if poll_started is not None:
         health.poll_seconds = clock.now() - poll_started
-    text, openmetrics = expose(measure_own(health, config)).then(of_pool)
+    text, openmetrics = expose(measure_own(health, config, pool)).then(of_pool)
     return Snapshot(
         text=Body.of(text),
         openmetrics=Body.of(openmetrics),
@@ -45,8 +46,9 @@ def render(pool: Pool, config: Config, health: OwnHealth, poll_started: float | 
     )
 
 
-def _report(pool: Pool, config: Config, health: OwnHealth) -> Report:
+def _report(memory: Memory, config: Config, health: OwnHealth) -> Report:
     if health.stale:
         gap = Gap("polling has stopped, so nothing is known of the pool", blinding=True)
-        return report_on(pool, config, [gap], findings=[_STALE])
-    return report_on(pool, config, [] if health.polls else [Gap("the first poll has not ended yet", blinding=True)])
+        return report_on(memory.pool, config, [gap], findings=[_STALE])
+    gaps = [] if health.polls else [Gap("the first poll has not ended yet", blinding=True)]
+    return report_on(memory.pool, config, gaps, findings=memory.tracked.findings)

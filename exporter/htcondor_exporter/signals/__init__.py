@@ -1,41 +1,87 @@
-"""Pure functions of the pool's state. Each signal declares its metrics, and has `measure` and `find`."""
+"""Pure functions of the pool's state, one file a signal. A file here is found by itself.
 
-from htcondor_exporter.config import Config
+It declares its metrics, thresholds, alerts and memory as constants, and has `measure`, `find` or both.
+"""
+
+import importlib
+import pkgutil
+import re
+from collections.abc import Iterable
+from typing import Annotated, Any, get_args
+
+import msgspec
+from msgspec.structs import replace
+
+from htcondor_exporter import config as core
+from htcondor_exporter.config import thresholds as core_thresholds
+from htcondor_exporter.config.thresholds import Count, Ratio, about
+from htcondor_exporter.durations import Duration, humanize
 from htcondor_exporter.model.findings import Finding
-from htcondor_exporter.model.metrics import Sample
+from htcondor_exporter.model.metrics import Declared, Metric, Sample, declared_in
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals import (
-    accounting,
-    activations,
-    black_holes,
-    capacity_lost,
-    claims,
-    clocks,
-    custom,
-    daemons,
-    dwell,
-    freshness,
-    holds,
-    jobs,
-    negotiation,
-    presence,
-    refusals,
-    resources,
-    sources,
-    thresholds,
+from htcondor_exporter.signals.alert import Alert
+from htcondor_exporter.signals.declaring import Remembered, Threshold
+
+_MODULES = [importlib.import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__)]
+SIGNALS = tuple(module for module in _MODULES if hasattr(module, "measure") or hasattr(module, "find"))
+
+
+def _declared(kind: type[Declared]) -> list[Declared]:
+    return list(dict.fromkeys(each for signal in SIGNALS for each in declared_in(signal, kind)))
+
+
+ALERTS = tuple(sorted(_declared(Alert), key=lambda alert: (-alert.rank, alert.name)))
+ALERT_NAMED = {alert.name: alert for alert in ALERTS}
+MEMORIES: list[Remembered[Any]] = _declared(Remembered)
+
+_TYPES: dict[type, Any] = {Duration: Duration, float: Ratio, int: Count}
+_UNITS: dict[type, str] = {Duration: "_seconds", float: "_ratio", int: ""}
+
+# The config file's whole shape: the signals' thresholds are among its keys.
+Thresholds: Any = msgspec.defstruct(
+    "Thresholds",
+    [(t.name, Annotated[_TYPES[type(t.default)], about(t.help)], t.default) for t in _declared(Threshold)],
+    bases=(core_thresholds.Thresholds,),
+    module=__name__,
+)
+Config: Any = msgspec.defstruct(
+    "Config", [("thresholds", Thresholds, Thresholds())], bases=(core.Config,), module=__name__
 )
 
-SIGNALS = (
-    *(sources, negotiation, capacity_lost, presence, freshness, dwell, claims, activations, black_holes),
-    *(daemons, jobs, holds, refusals, clocks, resources, accounting, custom, thresholds),
-)
+DEFAULTS: dict[str, float] = msgspec.structs.asdict(Thresholds())
+GAUGES = {
+    each.name: Metric(f"threshold_{each.name}{_UNITS[type(each.default)]}", f"{get_args(each.type)[-1].description}.")
+    for each in msgspec.structs.fields(Thresholds)
+}
+METRICS = [*_declared(Metric), *GAUGES.values()]
 
 
-def measure(pool: Pool, config: Config) -> list[Sample]:
-    return [sample for signal in SIGNALS for sample in signal.measure(pool, config)]
+def remember(pool: Pool, config: core.Config) -> Pool:
+    return replace(pool, remembered={each.name: each.step(each(pool), pool, config) for each in MEMORIES})
 
 
-def find(pool: Pool, config: Config) -> list[Finding]:
-    """Worst first, and otherwise in the order of the signals: what blinds us, then the pool, then its machines."""
-    findings = [finding for signal in SIGNALS for finding in signal.find(pool, config)]
-    return sorted(findings, key=lambda finding: (finding.unconfirmed, finding.severity != "critical"))
+def measure(pool: Pool, config: core.Config) -> list[Sample]:
+    samples = [sample for signal in SIGNALS if hasattr(signal, "measure") for sample in signal.measure(pool, config)]
+    return samples + [gauge(getattr(config.thresholds, name, DEFAULTS[name])) for name, gauge in GAUGES.items()]
+
+
+def find(pool: Pool, config: core.Config) -> list[Finding]:
+    return worst_first(each for signal in SIGNALS if hasattr(signal, "find") for each in signal.find(pool, config))
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    return sorted(
+        findings, key=lambda f: (f.unconfirmed, f.severity != "critical", -ALERT_NAMED[f.alert].rank, f.alert)
+    )
+
+
+def with_defaults(text: str) -> str:
+    """For the docs: each threshold that is named in backticks gets its default."""
+
+    def written(key: re.Match[str]) -> str:
+        if (default := DEFAULTS.get(key[1])) is None:
+            return key[0]
+        forms = {Duration: humanize, float: "{:.0%}".format, int: str}
+        return f"{forms[type(default)](default)} ({key[0]})"  # type: ignore[operator]
+
+    return re.sub(r"`(\w+)`", written, text)

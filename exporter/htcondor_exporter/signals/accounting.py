@@ -4,16 +4,14 @@ from collections import Counter
 from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.tallies import Account
-from htcondor_exporter.signals.follow_ups import best_answer, ups
-from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR
+from htcondor_exporter.signals.sources import best_answer
+from htcondor_exporter.sources.kinds import ACCOUNTING
 
 _USER, _GROUP = ("user",), ("accounting_group",)
 
-UP = Metric("collector_accounting_up", "1 if the collector gave its submitter and accounting ads.", ("collector",))
 USER_JOBS = Metric("user_jobs", "Idle, running and held jobs, over all schedds (submitter ads).", (*_USER, "status"))
 USER_USAGE = Metric("user_usage", "Slot weight in use, by default CPUs (WeightedResourcesUsed).", _USER)
 PRIORITY = Metric("user_priority", "Effective priority; lower is served first (Priority).", _USER)
@@ -28,7 +26,6 @@ _OTHER = "other"
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    yield from (UP(up, name) for name, up in ups(pool, ACCOUNTING, COLLECTOR).items())
     settings, accounts = config.overview, best_answer(pool, ACCOUNTING)
     if accounts and settings.users:
         users, folded = _capped(accounts.users, settings.max_users)
@@ -44,10 +41,6 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         for group in groups:
             yield from (GROUP_JOBS(number, group.name, status) for status, number in group.jobs.items())
             yield from _known(group.name, {GROUP_USAGE: group.usage, QUOTA: group.quota})
-
-
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    return iter(())
 
 
 def _known(name: str, values: dict[Metric, float | None]) -> Iterator[Sample]:

@@ -3,14 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Reason
-from htcondor_exporter.signals.advice import REASONS, about_machine, command, count, quoted, show_slots
-from htcondor_exporter.signals.runs import recent_runs
+from htcondor_exporter.signals.advice import command, count, counted, on, quoted, show_slots
+from htcondor_exporter.signals.alert import GRADED, VALUE, Alert
+from htcondor_exporter.signals.declaring import Threshold
+from htcondor_exporter.signals.swallowed import recent_runs
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 _SCHEDD = ("schedd",)
@@ -41,10 +45,67 @@ STALLED = Metric(
 ALL_FAILURES = Metric("recent_activation_failures", "Failed activations traced to machines, in the whole pool.")
 ALL_STALLED = Metric("stalled_activations", "Activations hanging now, in the whole pool.")
 
-_CURE = (
-    "A burst means that the startd is too slow for so many starts at once: spread them with JOB_START_COUNT and"
+
+LEAST_FAILURES = Threshold("machine_activation_failures", 5, "A machine's failed or hanging activations that warn")
+LEAST_ATTEMPTS = Threshold("activation_attempts", 20, "Fewest recent attempts on which a schedd is judged")
+WARNING = Threshold("activation_failures_warning", 0.05, "Failed share of a schedd's attempts that warns")
+CRITICAL = Threshold("activation_failures_critical", 0.25, "Failed share of a schedd's attempts that pages")
+
+OF_A_SCHEDD = Alert(
+    name="HTCondorActivationFailures",
+    summary="An HTCondor schedd fails to start many of its jobs.",
+    tile="Schedd's starts fail",
+    when="Of at least `activation_attempts` activations in `recent_window`, a schedd fails"
+    " `activation_failures_warning`; critical from `activation_failures_critical`",
+    rank=76,
+    subject=_SCHEDD,
+    severities=GRADED,
+    unit="ratio",
+    needs_pool=False,
+    rests_on=(SCHEDD,),
+)
+ON_A_MACHINE = Alert(
+    name="HTCondorMachineActivationFailures",
+    summary="Claims fail to activate on an HTCondor machine.",
+    tile="Activations fail",
+    when="In `recent_window`, `machine_activation_failures` activations fail or hang on one machine",
+    rank=54,
+    subject=MACHINE,
+    dashboard="htcondor-machine",
+    rests_on=(SCHEDD, HISTORY),
+)
+
+_TOO_SLOW = (
+    "A burst means that the startd is too slow for so many starts at once. Spread them with JOB_START_COUNT and"
     " JOB_START_DELAY on the schedd, or raise SHADOW_TIMEOUT_MULTIPLIER. Read StartLog there for what holds it up."
 )
+REASONS: dict[Reason, tuple[str, str]] = {  # what each means, and its cure
+    "timed_out_or_refused": ("the startd did not answer in time, or refused without a reason", _TOO_SLOW),
+    "requirements": (
+        "the job no longer matched the slot",
+        "Look in START for what changes between the match and the start, such as free disk or load.",
+    ),
+    "claim_gone": (
+        "the claim had ended, or the startd did not know it",
+        "Read StartLog there for what ends its claims: a restart, a drain, CLAIM_WORKLIFE or a lease that ran out.",
+    ),
+    "slot_busy": (
+        "the slot was not ready for another job",
+        "Read StarterLog there for why the job before is slow to clean up.",
+    ),
+    "broken": (
+        "the slot is broken or unhealthy",
+        "Read StartLog there for the reason, mend that, and restart the startd.",
+    ),
+    "shutting_down": (
+        "the startd was shutting down",
+        "Read MasterLog there for who stopped it. Drain it first next time.",
+    ),
+    "unknown": (
+        "the schedd did not record why",
+        "Look for exit status 108 in the schedd's ShadowLog, and read StartLog on the machine at those times.",
+    ),
+}
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -67,36 +128,47 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    thresholds = config.thresholds
-    window = humanize(thresholds.recent_window)
     for name in pool.answers(SCHEDD):
         recent = pool.recent[name].activations
-        share = recent.failures / recent.attempts if recent.attempts >= thresholds.activation_attempts else 0
-        if share >= min(thresholds.activation_failures_warning, thresholds.activation_failures_critical):
-            yield Finding(
-                "HTCondorActivationFailures",
-                "critical" if share >= thresholds.activation_failures_critical else "warning",
-                f"{min(share, 1):.0%} of the activations of {name} fail",
-                (f"{recent.failures:,} of {count(recent.attempts, 'recent attempt')} failed",),
-                (
+        share = min(1, recent.failures / recent.attempts) if recent.attempts >= LEAST_ATTEMPTS(config) else 0
+        if share >= min(WARNING(config), CRITICAL(config)):
+            yield OF_A_SCHEDD(
+                share,
+                f"{VALUE} of the activations of {name} fail",
+                notes=[f"{recent.failures:,} of {count(recent.attempts, 'recent attempt')} failed"],
+                steps=[
                     command("condor_status", "-schedd", "-constraint", f"Name == {quoted(name)}", "-af:h", *_COUNTERS),
                     "Look for exit status 108 in its ShadowLog. If a few machines account for them, start with those.",
-                ),
+                ],
+                severity="critical" if share >= CRITICAL(config) else "warning",
                 schedd=name,
             )
-    failures, stalled = _failures(pool), _stalled(pool)
+    yield from _failing_machines(pool, config)
+
+
+def _failing_machines(pool: Pool, config: Config) -> Iterator[Finding]:
+    failures, stalled, window = _failures(pool), _stalled(pool), humanize(config.thresholds.recent_window)
+    schedds = defaultdict(set)
+    for schedd, run in recent_runs(pool) if failures else ():
+        if run.outcome == "activation_failed":
+            schedds[pool.machine_of(run.slot)].add(schedd)
+    for claim in pool.claims.stalled:
+        schedds[claim.machine].add(claim.schedd)
     for machine in sorted({*failures, *stalled}):
-        reasons = failures.get(machine, Counter())
-        if (total := reasons.total() + stalled[machine]) >= thresholds.machine_activation_failures:
-            evidence = [f"{n:,} failed in the last {window}: {REASONS[reason]}" for reason, n in reasons.most_common()]
-            yield about_machine(
-                pool,
-                machine,
-                "HTCondorMachineActivationFailures",
-                f"{count(total, 'activation')} failed or hang on {machine}",
-                evidence + ([f"{stalled[machine]:,} hanging now"] if stalled[machine] else []),
-                [show_slots(machine, "State", "Activity", "RecentDaemonCoreDutyCycle"), _CURE],
+        reasons, hanging = failures.get(machine, Counter()), stalled[machine]
+        if (total := reasons.total() + hanging) >= LEAST_FAILURES(config):
+            [(commonest, _)] = (reasons + Counter[Reason]({"timed_out_or_refused": hanging})).most_common(1)
+            meaning, cure = REASONS[commonest]
+            evidence = [f"{n:,} failed in the last {window}: {REASONS[why][0]}" for why, n in reasons.most_common()]
+            finding = ON_A_MACHINE(
+                total,
+                f"{counted(total, 'activation')} failed or hang on {machine}",
+                notes=[f"mostly, {meaning} ({commonest})"],
+                steps=[show_slots(machine, "State", "Activity", "RecentDaemonCoreDutyCycle"), cure],
+                shown_by=sorted(schedds[machine]),
+                **on(pool, machine),
             )
+            yield replace(finding, evidence=(*evidence, *([f"{hanging:,} hanging now"] if hanging else [])))
 
 
 def _failures(pool: Pool) -> dict[str, Counter[Reason]]:

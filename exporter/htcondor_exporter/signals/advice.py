@@ -1,11 +1,15 @@
 """What findings tell people: the cure for each cause, and commands in which a name can only be a name."""
 
 import shlex
+from collections.abc import Sequence
 
-from htcondor_exporter.model.findings import Finding, Severity
-from htcondor_exporter.model.pool import Pool
+from msgspec.structs import replace
+
+from htcondor_exporter.model.findings import Finding, Subject
+from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.roster import Cause
 from htcondor_exporter.model.schedd import Reason
+from htcondor_exporter.signals.alert import VALUE, Alert
 from htcondor_exporter.text import printable
 
 CAUSES: dict[Cause, str] = {
@@ -17,24 +21,19 @@ CAUSES: dict[Cause, str] = {
     "never_seen": "it is in the inventory, and has not been seen in the pool",
     "unknown": "the cause is unknown",
 }
+USE_TCP = "Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there."
+_DENIED = "Look for PERMISSION DENIED in CollectorLog"
+_ELSE_TCP = "Else set UPDATE_COLLECTOR_WITH_TCP = true."
 CURES: dict[Cause, str] = {
-    "updates_not_arriving": "Set UPDATE_COLLECTOR_WITH_TCP = true on the machine, then run condor_reconfig there.",
+    "updates_not_arriving": f"{_DENIED}, and mend ALLOW_ADVERTISE_STARTD. {_ELSE_TCP}",
     "startd_hung": "Restart the startd: kill -9 it on the machine, and its master starts a new one.",
     "startd_down": "Read MasterLog and StartLog on the machine for why it ended, then start HTCondor again.",
     "host_unreachable": "Check the machine's power and network, and any firewall on the way.",
     "shut_down": "Start HTCondor again, or mark the machine as in maintenance or retired.",
-    "never_seen": "Run HTCondor there with the right CONDOR_HOST and UPDATE_COLLECTOR_WITH_TCP = true, or unlist it.",
-    "unknown": "Read StartLog there. If the startd is well, set UPDATE_COLLECTOR_WITH_TCP = true; if hung, restart it.",
+    "never_seen": f"Check its CONDOR_HOST, or unlist it. {_DENIED}. {_ELSE_TCP}",
+    "unknown": f"Read StartLog there; restart a hung startd. {_DENIED}. {_ELSE_TCP}",
 }
-REASONS: dict[Reason, str] = {
-    "timed_out_or_refused": "the startd did not answer in time, or refused without a reason",
-    "requirements": "the job no longer matched the slot",
-    "claim_gone": "the claim had ended, or the startd did not know it",
-    "slot_busy": "the slot was not ready for another job",
-    "broken": "the slot is broken or unhealthy",
-    "shutting_down": "the startd was shutting down",
-    "unknown": "the schedd did not record why",
-}
+REASONS: dict[Reason, str] = {}
 RESTART_STARTD = "Restart the startd there; if it ignores condor_restart, kill -9 it and its master starts a new one."
 
 
@@ -56,37 +55,46 @@ def count(number: float, noun: str) -> str:
     return f"{number:,.10g} {noun}{'' if number == 1 else 's'}"
 
 
-def about_machine(
-    pool: Pool,
-    machine: str,
-    alert: str,
-    summary: str,
-    evidence: list[str],
-    next_steps: list[str],
+def counted(number: float, noun: str) -> str:
+    """The same for a headline, where the number is the finding's figure."""
+    return f"{VALUE} {noun}{'' if number == 1 else 's'}"
+
+
+def on(pool: Pool, machine: str) -> Subject:
+    return {"machine": machine, "machine_group": pool.group_of(machine)}
+
+
+def cure_for(machine: Machine) -> str:
+    """TCP is the default, and loses nothing. So only gaps between a machine's updates show that it uses UDP."""
+    uses_udp = any(slot.updates.latest_lost for startd in machine.startds for slot in startd.slots)
+    return USE_TCP if machine.cause == "updates_not_arriving" and uses_udp else CURES[machine.cause or "unknown"]
+
+
+def diagnosed(
+    alert: Alert,
+    figure: float,
+    headline: str,
+    machine: Machine,
     *,
-    severity: Severity = "warning",
+    evidence: Sequence[str],
+    look: str,
+    otherwise: str = "",
     slot: str | None = None,
-    diagnosed: bool = False,
-    unconfirmed: bool = False,
+    state: str | None = None,
 ) -> Finding:
-    """With `diagnosed`, the machine's cause, its clues and its cure are added."""
-    cause = pool.machines[machine].cause if diagnosed and machine in pool.machines else None
-    if cause:
-        evidence = [*evidence, *pool.machines[machine].clues]
-        if cause != "unknown":
-            summary = f"{summary}: {CAUSES[cause]}"
-        if cause != "unknown" or not slot:
-            next_steps = [step for step in next_steps if step != RESTART_STARTD] + [CURES[cause]]
-    return Finding(
-        alert,
-        severity,
-        summary,
-        tuple(evidence),
-        tuple(next_steps),
-        machine=machine,
+    """A finding with its machine's cause, clues and cure. `otherwise` is the cure while the cause is unknown."""
+    cause = machine.cause if machine.cause != "unknown" else None
+    finding = alert(
+        figure,
+        headline,
+        notes=[f"{CAUSES[cause]} ({cause})" if cause else CAUSES["unknown"]],
+        steps=[look, otherwise if otherwise and not cause else cure_for(machine)],
+        machine=machine.name,
+        machine_group=machine.group,
         slot=slot,
-        machine_group=pool.group_of(machine),
-        cause=cause,
-        alive=pool.machines[machine].alive if cause else None,
-        unconfirmed=unconfirmed,
+        state=state,
+    )
+    summary = f"{finding.summary}: {CAUSES[cause]}" if cause and alert.diagnosed else finding.summary
+    return replace(
+        finding, summary=summary, evidence=(*evidence, *machine.clues), cause=machine.cause, alive=machine.alive
     )

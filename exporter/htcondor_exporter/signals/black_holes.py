@@ -6,14 +6,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.durations import humanize
+from htcondor_exporter.durations import Duration, humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals import claims
-from htcondor_exporter.signals.advice import about_machine, command, count, quoted
-from htcondor_exporter.signals.runs import recent_runs
-from htcondor_exporter.signals.swallowed import Attempt, swallowed
+from htcondor_exporter.signals.advice import command, count, counted, on, quoted
+from htcondor_exporter.signals.alert import Alert
+from htcondor_exporter.signals.claims import FAULT_SOURCE
+from htcondor_exporter.signals.declaring import Threshold
+from htcondor_exporter.signals.swallowed import Attempt, recent_runs, swallowed
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 START_FAILURES = Metric(
@@ -31,6 +32,24 @@ ACTIVATIONS = Metric(
 )
 TYPICAL = Metric("typical_swallowed_ratio", "Median over machines of start failures and quick exits, over attempts.")
 BLACK_HOLES = Metric("black_holes", "Machines that are judged to be black holes.")
+
+QUICK_EXIT = Threshold("quick_exit", Duration(30), "A run shorter than this may have been ended by its machine")
+LEAST_JOBS = Threshold("black_hole_jobs", 10, "Recently swallowed jobs that make a black hole")
+SHARE = Threshold("black_hole", 0.5, "Share of its attempts that a black hole exceeds")
+FACTOR = Threshold("black_hole_factor", 3, "How many times the pool's typical share that must be")
+
+BLACK_HOLE = Alert(
+    name="HTCondorBlackHole",
+    summary="An HTCondor machine is swallowing jobs.",
+    tile="Black hole",
+    when="In `recent_window` a machine swallows `black_hole_jobs` jobs, over `black_hole` of its attempts, and over"
+    " `black_hole_factor` times the typical share",
+    rank=70,
+    subject=MACHINE,
+    severities=("critical",),
+    dashboard="htcondor-machine",
+    rests_on=(SCHEDD, HISTORY),
+)
 
 
 class Verdict(NamedTuple):
@@ -55,7 +74,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     yield TYPICAL(verdict.typical)
     yield BLACK_HOLES(len(_black_holes(verdict, config)))
     for machine, schedd in verdict.failures:
-        yield claims.FAULT_SOURCE(1, machine, pool.group_of(machine), schedd, HISTORY)
+        yield FAULT_SOURCE(1, machine, pool.group_of(machine), schedd, HISTORY)
     for machine in {machine for machine, _ in verdict.failures}:
         labels = machine, pool.group_of(machine)
         yield ACTIVATIONS(verdict.attempts[machine], *labels)
@@ -65,40 +84,38 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    verdict, thresholds = _judge(pool, config), config.thresholds
+    verdict, window = _judge(pool, config), humanize(config.thresholds.recent_window)
     for machine in _black_holes(verdict, config):
         failed, quick = verdict.start_failures[machine], verdict.quick_exits[machine]
         evidence = [f"{count(failed, 'job')} never started there"] if failed else []
         if quick:
-            evidence.append(f"{count(quick, 'job')} ended within {humanize(thresholds.quick_exit)}, unlike elsewhere")
-        yield about_machine(
-            pool,
-            machine,
-            "HTCondorBlackHole",
-            f"{machine} swallowed {failed + quick:,} of {count(verdict.attempts[machine], 'job')}"
-            f" in the last {humanize(thresholds.recent_window)}",
-            [*evidence, f"the typical machine loses {verdict.typical:.0%}"],
-            [
+            evidence.append(f"{count(quick, 'job')} ended within {humanize(QUICK_EXIT(config))}, unlike elsewhere")
+        attempts = count(verdict.attempts[machine], "attempt")
+        yield BLACK_HOLE(
+            failed + quick,
+            f"{machine} swallowed {counted(failed + quick, 'job')} in the last {window}",
+            evidence=[*evidence, f"that is of {attempts}; the typical machine loses {verdict.typical:.0%}"],
+            steps=[
                 command("condor_off", "-startd", "-constraint", f"Machine == {quoted(machine)}"),
                 "That takes it out of the pool. Then check its EXECUTE disk, its container runtime and StarterLog.",
             ],
-            severity="critical",
+            shown_by=sorted(schedd for name, schedd in verdict.failures if name == machine),
+            **on(pool, machine),
         )
 
 
 def _black_holes(verdict: Verdict, config: Config) -> list[str]:
-    thresholds, typical = config.thresholds, verdict.typical
+    typical = verdict.typical
     return [
         machine
         for machine, jobs in sorted((verdict.start_failures + verdict.quick_exits).items())
-        if jobs >= thresholds.black_hole_jobs
-        and verdict.share(machine) > max(thresholds.black_hole, thresholds.black_hole_factor * typical)
+        if jobs >= LEAST_JOBS(config) and verdict.share(machine) > max(SHARE(config), FACTOR(config) * typical)
     ]
 
 
 def _judge(pool: Pool, config: Config) -> Verdict:
     ended = [Attempt(pool.machine_of(run.slot), schedd, run) for schedd, run in recent_runs(pool)]
-    lost = swallowed(ended, pool, config.thresholds.quick_exit)
+    lost = swallowed(ended, pool, QUICK_EXIT(config))
     failed = [*lost, *(attempt for attempt in ended if attempt.run.outcome == "activation_failed")]
     attempts = Counter(attempt.machine for attempt in ended)
     if failed:

@@ -1,17 +1,22 @@
 """Expected against advertised and fresh slots and CPUs, for each group and for the pool."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.findings import Finding, Severity
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool, Size
-from htcondor_exporter.signals.advice import command, count
+from htcondor_exporter.signals.advice import CAUSES, command, count, counted, cure_for
+from htcondor_exporter.signals.alert import GRADED, MINUTE, VALUE, Alert
+from htcondor_exporter.signals.declaring import Threshold
 from htcondor_exporter.signals.presence import is_long_short, is_overdue
 
 _GROUP = ("machine_group",)
+_MOST_NAMED = 5
 _HABIT = 6  # times `ad_stale`: for so long, having been late and come back excuses being late
 
 
@@ -37,6 +42,38 @@ GROUP_THRESHOLD = Metric(
     "group_threshold_slots_missing_ratio", "Lost share of the group that raises an alert.", (*_GROUP, "level")
 )
 
+WARNING = Threshold("slots_missing_warning", 0.05, "Lost share of the slots or CPUs that is a warning")
+CRITICAL = Threshold("slots_missing_critical", 0.2, "Lost share of the slots or CPUs that is critical")
+LEAST_MACHINES = Threshold("slots_missing_machines", 3, "Fewest lost machines for which those shares count")
+
+SLOTS_MISSING = Alert(
+    name="HTCondorSlotsMissing",
+    summary="HTCondor has lost a large share of its slots.",
+    tile="Capacity lost",
+    when="`slots_missing_machines` or more machines are lost, and with them `slots_missing_warning` of the slots or"
+    " CPUs; critical from `slots_missing_critical`. A group's alert fires only where it is worse than the pool's",
+    rank=82,
+    subject=_GROUP,
+    severities=GRADED,
+    unit="ratio",
+    linger=7 * MINUTE,  # machines return over one update interval, and the last ones must not raise their own alerts
+    replaces=("HTCondorMachineMissing", "HTCondorMachineAdStale", "HTCondorMachineSlotsMissing"),
+    replaces_when_critical=(  # what costs jobs always gets through
+        *("HTCondorUpdatesLost", "HTCondorStartdHung", "HTCondorSlotStuck", "HTCondorSlotStuckMatched"),
+        "HTCondorGroupBelowMinimum",
+    ),
+    is_hidden=lambda pool, config, _: sum(m.status is None for m in pool.machines.values()) >= LEAST_MACHINES(config),
+)
+BELOW_MINIMUM = Alert(
+    name="HTCondorGroupBelowMinimum",
+    summary="A group of HTCondor machines is below its minimum size.",
+    tile="Group too small",
+    when="A group offers less than its `min_cpus`",
+    rank=78,
+    subject=_GROUP,
+    wait=10 * MINUTE,
+)
+
 
 class Tally(NamedTuple):
     expected: Size
@@ -46,8 +83,9 @@ class Tally(NamedTuple):
     lost_machines: list[Machine]
 
     @property
-    def lost_share(self) -> float:
-        return max(lost / expected if expected else 0 for lost, expected in zip(self.lost, self.expected, strict=True))
+    def lost_shares(self) -> dict[str, float]:
+        parts = zip(("slots", "CPUs"), self.lost, self.expected, strict=True)
+        return {what: lost / expected if expected else 0 for what, lost, expected in parts}
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -78,12 +116,11 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
             yield _finding(tally, severity, group)
     for group, present, least in _minimums(pool, config):
         if present < least:
-            yield Finding(
-                "HTCondorGroupBelowMinimum",
-                "warning",
-                f"The group {group} offers {count(present, 'CPU')}, and should offer at least {least:,}",
-                ("its fresh CPUs, ephemeral machines included, are below its min_cpus",),
-                (command("condor_status", "-total"), "Check whatever provisions the group's machines."),
+            yield BELOW_MINIMUM(
+                present,
+                f"The group {group} offers {counted(present, 'CPU')}, and should offer at least {least:,}",
+                evidence=["its fresh CPUs, ephemeral machines included, are below its min_cpus"],
+                steps=[command("condor_status", "-total"), "Check whatever provisions the group's machines."],
                 machine_group=group,
             )
 
@@ -142,15 +179,17 @@ def _sum(sizes: Iterable[Size]) -> Size:
 def _shares(config: Config, group: str | None) -> dict[Severity, float]:
     own = config.group(group) if group else None
     return {
-        "critical": (own and own.slots_missing_critical) or config.thresholds.slots_missing_critical,
-        "warning": (own and own.slots_missing_warning) or config.thresholds.slots_missing_warning,
+        "critical": (own and own.slots_missing_critical) or CRITICAL(config),
+        "warning": (own and own.slots_missing_warning) or WARNING(config),
     }
 
 
 def _severity(tally: Tally, config: Config, group: str | None) -> Severity | None:
-    if len(tally.lost_machines) < config.thresholds.slots_missing_machines:
+    if len(tally.lost_machines) < LEAST_MACHINES(config):
         return None
-    return next((level for level, share in _shares(config, group).items() if tally.lost_share >= share), None)
+    return next(
+        (level for level, share in _shares(config, group).items() if max(tally.lost_shares.values()) >= share), None
+    )
 
 
 def _minimums(pool: Pool, config: Config) -> Iterator[tuple[str, float, int]]:
@@ -161,17 +200,28 @@ def _minimums(pool: Pool, config: Config) -> Iterator[tuple[str, float, int]]:
 
 def _finding(tally: Tally, severity: Severity, group: str | None) -> Finding:
     expected, advertised, fresh, _, lost = tally
-    alive = sum(machine.alive is True for machine in lost)
-    return Finding(
-        "HTCondorSlotsMissing",
-        severity,
-        f"{f'The group {group}' if group else 'The pool'} has lost {tally.lost_share:.0%} of its capacity,"
-        f" on {count(len(lost), 'machine')}",
-        (
-            f"slots: {expected.slots:,} expected, {advertised.slots:,} advertised, {fresh.slots:,} fresh",
-            f"CPUs: {expected.cpus:,.0f} expected, {advertised.cpus:,.0f} advertised, {fresh.cpus:,.0f} fresh",
-            *([f"known to be alive, and not in the pool: {count(alive, 'machine')}"] if alive else []),
-        ),
-        (command("condor_status", "-total"), "Start with the commonest cause among the machines' own findings."),
+    shares, alive = tally.lost_shares, sum(machine.alive is True for machine in lost)
+    place = f"The group {group}" if group else "The pool"
+    most = max(("CPUs", "slots"), key=shares.__getitem__)
+    causes = Counter(machine.cause for machine in lost if machine.cause).most_common()
+    example = next((machine for machine in lost if causes and machine.cause == causes[0][0]), None)
+    sizes = (
+        f"slots: {expected.slots:,} expected, {advertised.slots:,} advertised, {fresh.slots:,} fresh",
+        f"CPUs: {expected.cpus:,.0f} expected, {advertised.cpus:,.0f} advertised, {fresh.cpus:,.0f} fresh",
+        *([f"known to be alive, and not in the pool: {count(alive, 'machine')}"] if alive else []),
+    )
+    steps = command("condor_status", "-total"), "Start with the commonest cause among the machines' own findings."
+    finding = SLOTS_MISSING(
+        shares[most],
+        f"{place} has lost {VALUE} of its {most}, on {count(len(lost), 'machine')}",
+        notes=[
+            *(f"on {number:,}, {CAUSES[cause]} ({cause})" for cause, number in causes[:3]),
+            *sizes,
+            f"among them: {', '.join(machine.name for machine in lost[:_MOST_NAMED])}",
+        ],
+        steps=[cure_for(example)] if example else steps,
+        severity=severity,
         machine_group=group,
     )
+    # Only the notification stands alone. Elsewhere the machines' own findings follow, with their causes and cures.
+    return replace(finding, evidence=sizes, next_steps=steps)

@@ -8,7 +8,9 @@ from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Claim, Pool
-from htcondor_exporter.signals.advice import about_machine, command, count, quoted, show_slots
+from htcondor_exporter.signals.advice import command, count, counted, on, quoted, show_slots
+from htcondor_exporter.signals.alert import GRADED, VALUE, Alert
+from htcondor_exporter.signals.declaring import Threshold
 from htcondor_exporter.sources.kinds import SCHEDD
 
 CLAIMS = Metric(
@@ -27,6 +29,30 @@ FAULT_SOURCE = Metric(
     "machine_fault_source_info",
     "1 for each schedd whose queue or history shows a fault on the machine, so that an alert can outlast its silence.",
     (*MACHINE, "schedd", "source_kind"),
+)
+
+CRITICAL = Threshold("duplicate_claims_critical", 3, "Jobs on one slot that are critical")
+
+DUPLICATE = Alert(
+    name="HTCondorDuplicateClaims",
+    summary="Several jobs are running on one HTCondor slot.",
+    tile="Duplicate claims",
+    when="Two jobs run on one slot; critical from `duplicate_claims_critical`",
+    rank=58,
+    subject=(*MACHINE, "slot"),
+    severities=GRADED,
+    dashboard="htcondor-machine",
+    rests_on=(SCHEDD,),
+)
+GHOST = Alert(
+    name="HTCondorGhostJobs",
+    summary="Jobs are shown as running on an HTCondor machine that does not have them.",
+    tile="Ghost jobs",
+    when="A job runs only by its schedd's account",
+    rank=56,
+    subject=MACHINE,
+    dashboard="htcondor-machine",
+    rests_on=(SCHEDD,),
 )
 
 _MOST_LISTED = 50
@@ -57,30 +83,30 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for duplicate in pool.claims.duplicates:
         claims, slot = duplicate.claims, duplicate.slot
         listing = ("-global", "-allusers", "-nobatch", "-run", "-constraint", f"RemoteHost == {quoted(slot)}")
-        yield about_machine(
-            pool,
-            duplicate.machine,
-            "HTCondorDuplicateClaims",
-            f"{count(len(claims), 'job')} of {count(len({claim.schedd for claim in claims}), 'schedd')} run on {slot}",
-            _describe(claims),
-            [command("condor_q", *listing), _CURE],
-            severity="critical" if len(claims) >= config.thresholds.duplicate_claims_critical else "warning",
-            slot=slot,
+        schedds = sorted({claim.schedd for claim in claims})
+        yield DUPLICATE(
+            len(claims),
+            f"{VALUE} jobs of {count(len(schedds), 'schedd')} run on {slot}",
+            evidence=_describe(claims),
+            steps=[command("condor_q", *listing), _CURE],
+            severity="critical" if len(claims) >= CRITICAL(config) else "warning",
+            shown_by=schedds,
             unconfirmed=not duplicate.confirmed,
+            **on(pool, duplicate.machine) | {"slot": slot},
         )
     ghosts = defaultdict(list)
     for ghost in pool.claims.ghosts:
         ghosts[ghost.machine].append(ghost)
     for machine, seen in ghosts.items():
         confirmed = [ghost for ghost in seen if ghost.confirmed]
-        yield about_machine(
-            pool,
-            machine,
-            "HTCondorGhostJobs",
-            f"{machine} has {count(len(confirmed or seen), 'ghost job')}",
-            _describe(confirmed or seen),
-            [show_slots(machine, "State", "GlobalJobId"), _CURE],
+        yield GHOST(
+            len(confirmed or seen),
+            f"{machine} has {counted(len(confirmed or seen), 'ghost job')}",
+            evidence=_describe(confirmed or seen),
+            steps=[show_slots(machine, "State", "GlobalJobId"), _CURE],
+            shown_by=sorted({ghost.schedd for ghost in seen}),
             unconfirmed=not confirmed,
+            **on(pool, machine),
         )
 
 

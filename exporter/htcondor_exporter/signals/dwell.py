@@ -3,14 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
-from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals.advice import CURES, RESTART_STARTD, about_machine, command, show_slots
+from htcondor_exporter.model.pool import Machine, Pool
+from htcondor_exporter.signals.advice import RESTART_STARTD, diagnosed, show_slots
+from htcondor_exporter.signals.alert import VALUE, Alert
 
 _PASSING = (("Matched", "Idle"), ("Claimed", "Idle"), ("Preempting", "Vacating"), ("Preempting", "Killing"))
 
@@ -31,6 +30,40 @@ KEPT_IDLE = Metric(
     "slot_kept_idle", "1 beside the dwell of a Claimed/Idle slot, while it may be idle on purpose.", (*MACHINE, "slot")
 )
 STUCK = Metric("slots_stuck", "Slots that have dwelt beyond the threshold of their state.", ("state",))
+
+HUNG = Alert(
+    name="HTCondorStartdHung",
+    summary="An HTCondor startd is hung.",
+    tile="Startd hung",
+    when="A startd accepts a connection, and then says nothing",
+    rank=66,
+    subject=MACHINE,
+    unit="seconds",
+    dashboard="htcondor-machine",
+    replaces=("HTCondorMachineAdStale", "HTCondorMachineMissing", "HTCondorSlotStuck"),
+)
+STUCK_MATCHED = Alert(
+    name="HTCondorSlotStuckMatched",
+    summary="An HTCondor slot is stuck in Matched.",
+    tile="Stuck in Matched",
+    when="A slot has been Matched for `matched`",
+    rank=52,
+    subject=(*MACHINE, "slot"),
+    unit="seconds",
+    dashboard="htcondor-machine",
+    diagnosed=True,
+)
+STUCK_OTHERWISE = Alert(
+    name="HTCondorSlotStuck",
+    summary="An HTCondor slot is stuck in Claimed/Idle or Preempting.",
+    tile="Slot stuck",
+    when="A slot has been Claimed with no job for `claimed_idle`, or Preempting for `preempting`",
+    rank=50,
+    subject=(*MACHINE, "slot", "state"),
+    unit="seconds",
+    dashboard="htcondor-machine",
+    diagnosed=True,
+)
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -65,22 +98,24 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
         if dwell.stuck:
             slot = dwell.slot
             state = "Matched" if slot.state == "Matched" else f"{slot.state}/{slot.activity}"
-            yield about_machine(
-                pool,
-                dwell.machine,
-                "HTCondorSlotStuckMatched" if slot.state == "Matched" else "HTCondorSlotStuck",
-                f"{slot.name} has been {state} for {humanize(dwell.seconds)}",
-                [f"a slot should leave {state} within {humanize(dwell.limit or 0)}"],
-                [show_slots(dwell.machine, "State", "Activity", "time() - EnteredCurrentActivity"), RESTART_STARTD],
+            yield diagnosed(
+                STUCK_MATCHED if slot.state == "Matched" else STUCK_OTHERWISE,
+                dwell.seconds,
+                f"{slot.name} has been {state} for {VALUE}",
+                pool.machines.get(dwell.machine) or Machine(dwell.machine, pool.group_of(dwell.machine), None),
+                evidence=[f"a slot should leave {state} within {humanize(dwell.limit or 0)}"],
+                look=show_slots(dwell.machine, "State", "Activity", "time() - EnteredCurrentActivity"),
+                otherwise=RESTART_STARTD,
                 slot=slot.name,
-                diagnosed=True,
+                state=slot.state,
             )
-    for machine in pool.machines.values():
+    for name, machine in pool.machines.items():
         if machine.cause == "startd_hung":
-            evidence = [f"last heard {humanize(machine.silent_for)} ago"]
-            steps = [command("condor_status", "-direct", machine.name), CURES["startd_hung"]]
-            summary = f"The startd of {machine.name} is hung"
-            finding = about_machine(
-                pool, machine.name, "HTCondorStartdHung", summary, [*evidence, *machine.clues], steps
+            yield diagnosed(
+                HUNG,
+                machine.silent_for,
+                f"The startd of {name} is hung, and has been silent for {VALUE}",
+                machine,
+                evidence=[],
+                look=show_slots(name, "State", "Activity", "time() - LastHeardFrom"),  # a direct query would hang too
             )
-            yield replace(finding, cause=machine.cause, alive=machine.alive)

@@ -8,7 +8,8 @@ from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
-from htcondor_exporter.signals.advice import CURES, about_machine, show_slots
+from htcondor_exporter.signals.advice import USE_TCP, diagnosed, on, show_slots
+from htcondor_exporter.signals.alert import VALUE, Alert
 from htcondor_exporter.state.machines import is_lossy, latest_updates
 
 _AGE_STEPS = (60, 180, 330, 660, 900, 1800)
@@ -40,6 +41,28 @@ UPDATES_LOST = Metric(
     "collector_updates_lost_total",
     "Such updates known to be lost (UpdatesLost); total loss shows none.",
     ("collector",),
+)
+
+STALE = Alert(
+    name="HTCondorMachineAdStale",
+    summary="An HTCondor machine has stopped updating its ads.",
+    tile="Stopped updating",
+    when="A machine's ads are `ad_stale` old",
+    rank=62,
+    subject=MACHINE,
+    unit="seconds",
+    dashboard="htcondor-machine",
+    diagnosed=True,
+)
+LOSSY = Alert(
+    name="HTCondorUpdatesLost",
+    summary="Updates from an HTCondor machine are being lost.",
+    tile="Losing updates",
+    when="`updates_lost` of a machine's latest updates are lost, and at least `updates_lost_least`",
+    rank=42,
+    subject=MACHINE,
+    unit="ratio",
+    dashboard="htcondor-machine",
 )
 
 
@@ -74,19 +97,25 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for machine in _watched(pool):
         name, updates = machine.name, latest_updates(machine.startds)
         if machine.status == "stale":
-            age = humanize(machine.silent_for)
-            evidence = [f"its oldest ad is {age} old; ads are stale from {humanize(config.thresholds.ad_stale)}"]
-            steps = [show_slots(name, "time() - LastHeardFrom", "UpdatesLost")]
-            summary = f"{name} has stopped updating"
-            yield about_machine(pool, name, "HTCondorMachineAdStale", summary, evidence, steps, diagnosed=True)
+            yield diagnosed(
+                STALE,
+                machine.silent_for,
+                f"{name} has sent no update for {VALUE}",
+                machine,
+                evidence=[
+                    f"ads are stale from {humanize(config.thresholds.ad_stale)}, and the collector soon drops them"
+                ],
+                look=show_slots(name, "time() - LastHeardFrom", "UpdatesLost"),
+            )
         if is_lossy(updates, config.thresholds):
-            yield about_machine(
-                pool,
-                name,
-                "HTCondorUpdatesLost",
-                f"{name} loses {updates.latest_lost / updates.latest:.0%} of its updates",
-                [f"{updates.latest_lost:,} of its latest {updates.latest:,} updates never reached the collector"],
-                [show_slots(name, "UpdatesSequenced", "UpdatesLost", "UpdatesHistory"), CURES["updates_not_arriving"]],
+            yield LOSSY(
+                updates.latest_lost / updates.latest,
+                f"{name} loses {VALUE} of its updates",
+                evidence=[
+                    f"{updates.latest_lost:,} of its latest {updates.latest:,} updates never reached the collector"
+                ],
+                steps=[show_slots(name, "UpdatesSequenced", "UpdatesLost", "UpdatesHistory"), USE_TCP],
+                **on(pool, name),
             )
 
 

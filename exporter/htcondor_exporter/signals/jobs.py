@@ -8,6 +8,8 @@ from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import command, count
+from htcondor_exporter.signals.alert import MINUTE, VALUE, Alert
+from htcondor_exporter.signals.declaring import Threshold
 from htcondor_exporter.sources.kinds import SCHEDD
 
 _TRANSFERS = ("schedd", "direction")
@@ -21,6 +23,21 @@ TRANSFERS = Metric("schedd_transfers_active", "Uploads or downloads under way (T
 WAITING = Metric("schedd_transfers_waiting", "Those that wait their turn (TransferQueueNumWaitingTo*).", _TRANSFERS)
 TRANSFER_LIMIT = Metric("schedd_transfers_limit", "The most at once (TransferQueueMax*), if limited.", _TRANSFERS)
 WAIT = Metric("schedd_transfer_wait_seconds", "The longest current wait (TransferQueue*WaitTime).", _TRANSFERS)
+
+NEARLY = Threshold("schedd_limit", 0.95, "Share of MAX_JOBS_RUNNING at which a schedd is at its limit")
+
+AT_LIMIT = Alert(
+    name="HTCondorScheddAtLimit",
+    summary="An HTCondor schedd is at its limit of running jobs.",
+    tile="Schedd at its limit",
+    when="A schedd runs `schedd_limit` of `MAX_JOBS_RUNNING`, and jobs wait",
+    rank=26,
+    subject=("schedd",),
+    dashboard="htcondor-daemons",
+    wait=15 * MINUTE,
+    needs_pool=False,
+    rests_on=(SCHEDD,),
+)
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -41,16 +58,15 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for name, load in _loads(pool, config).items():
         running, most, idle = load.shadows, load.most_shadows, load.jobs.get("idle")
-        if idle and running is not None and most is not None and running >= config.thresholds.schedd_limit * most:
-            yield Finding(
-                "HTCondorScheddAtLimit",
-                "warning",
-                f"The schedd {name} runs as many jobs as it may",
-                (f"it runs {running:,} of at most {most:,}, with {count(idle, 'job')} waiting",),
-                (
+        if idle and running is not None and most is not None and running >= NEARLY(config) * most:
+            yield AT_LIMIT(
+                running,
+                f"The schedd {name} runs {VALUE} of at most {count(most, 'job')}",
+                evidence=[f"{count(idle, 'job')} waiting"],
+                steps=[
                     command("condor_q", "-name", name, "-allusers", "-totals"),
                     "Raise MAX_JOBS_RUNNING there if its host has the memory for more shadows, or add a schedd.",
-                ),
+                ],
                 schedd=name,
             )
 

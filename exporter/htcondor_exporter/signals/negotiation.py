@@ -3,12 +3,15 @@
 from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.config.thresholds import minutes
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.daemons import Negotiator
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.advice import command
+from htcondor_exporter.signals.alert import VALUE, Alert
+from htcondor_exporter.signals.declaring import Threshold
 from htcondor_exporter.sources.kinds import COLLECTOR
 
 _NEGOTIATOR = ("negotiator",)
@@ -25,6 +28,31 @@ REJECTIONS = Metric(
     "negotiation_cycle_rejections", "Requests that it could not match (LastNegotiationCycleRejections0).", _NEGOTIATOR
 )
 
+LONGEST_SILENCE = Threshold("negotiator_missing", minutes(15), "How long a negotiator may go unheard")
+LONGEST_CYCLE = Threshold("negotiation_stalled", minutes(20), "Longest negotiation cycle, or time without one")
+
+MISSING = Alert(
+    name="HTCondorNegotiatorMissing",
+    summary="The HTCondor negotiator is gone.",
+    tile="Negotiator gone",
+    when="A negotiator has gone unheard for `negotiator_missing`",
+    rank=86,
+    subject=_NEGOTIATOR,
+    severities=("critical",),
+    unit="seconds",
+    dashboard="htcondor-daemons",
+)
+STALLED = Alert(
+    name="HTCondorNegotiationStalled",
+    summary="HTCondor's negotiation is stalled or very slow.",
+    tile="Negotiation stalled",
+    when="No cycle has ended for `negotiation_stalled`, or the last took that long",
+    rank=84,
+    subject=_NEGOTIATOR,
+    unit="seconds",
+    dashboard="htcondor-daemons",
+)
+
 
 def silences(pool: Pool, config: Config) -> dict[str, float]:
     """How long each negotiator has gone unheard, where a collector can be believed about that."""
@@ -38,7 +66,7 @@ def silences(pool: Pool, config: Config) -> dict[str, float]:
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     for name, silence in silences(pool, config).items():
         yield SILENCE(silence, name)
-        if silence < config.thresholds.negotiator_missing:
+        if silence < LONGEST_SILENCE(config):
             negotiator = pool.negotiators[name]
             if negotiator.resting_since is not None:
                 yield AGE(_cycle_age(negotiator, silence), name)
@@ -52,29 +80,29 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for name, silence in silences(pool, config).items():
         negotiator = pool.negotiators[name]
         age, duration = _cycle_age(negotiator, silence), negotiator.cycle.seconds if negotiator.cycle else 0
-        if silence >= config.thresholds.negotiator_missing:
-            yield Finding(
-                "HTCondorNegotiatorMissing",
-                "critical",
-                f"The negotiator {name} is gone, so no new claims are made",
-                (f"no collector has heard from it for {humanize(silence)}",),
-                (
+        if silence >= LONGEST_SILENCE(config):
+            yield MISSING(
+                silence,
+                f"The negotiator {name} has been gone for {VALUE}, so no new claims are made",
+                evidence=["no collector has heard from it in that time"],
+                steps=[
                     command("condor_status", "-negotiator", "-af:h", "Name", "time() - LastHeardFrom"),
                     "Read MasterLog and NegotiatorLog on its host, and start it again. If it is gone for good, name it"
                     " to `htcondor-exporter roster forget`.",
-                ),
+                ],
+                negotiator=name,
             )
-        elif max(age, duration) >= config.thresholds.negotiation_stalled:
-            took = (f"the last one took {humanize(duration)}",) if negotiator.cycle else ()
-            yield Finding(
-                "HTCondorNegotiationStalled",
-                "warning",
-                f"Negotiation by {name} has stalled",
-                (f"no cycle is known to have ended for {humanize(age)}", *took),
-                (
+        elif max(age, duration) >= LONGEST_CYCLE(config):
+            took = [f"the last one took {humanize(duration)}"] if negotiator.cycle else []
+            yield STALLED(
+                max(age, duration),
+                f"The negotiator {name} has gone {VALUE} without ending a cycle",
+                evidence=[f"no cycle is known to have ended for {humanize(age)}", *took],
+                steps=[
                     command("condor_status", "-negotiator"),
                     "Read NegotiatorLog for where the time goes. NEGOTIATOR_MAX_TIME_PER_SCHEDD bounds a slow schedd.",
-                ),
+                ],
+                negotiator=name,
             )
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import get_args
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool, Size
 from htcondor_exporter.model.roster import Status
-from htcondor_exporter.signals.advice import about_machine, command, count, quoted, show_slots
+from htcondor_exporter.signals.advice import command, count, diagnosed, on, quoted, show_slots
+from htcondor_exporter.signals.alert import VALUE, Alert
 
 MACHINES = Metric("machines", "Machines by status, ephemeral ones included.", ("machine_group", "status"))
 UNJUDGED = Metric(
@@ -41,6 +41,29 @@ UNADVERTISED = Metric(
     "machine_dynamic_slots_unadvertised",
     "Dynamic slots that their parent lists (ChildName) and the collector lacks, in two answers; only above 0.",
     MACHINE,
+)
+
+MISSING = Alert(
+    name="HTCondorMachineMissing",
+    summary="An HTCondor machine is missing from the pool.",
+    tile="Missing",
+    when="A machine has been missing for `missing_grace`",
+    rank=64,
+    subject=MACHINE,
+    unit="seconds",
+    dashboard="htcondor-machine",
+    diagnosed=True,
+    replaces=("HTCondorMachineAdStale",),  # so that the one ends as the other begins, in one notification
+)
+SHORT = Alert(
+    name="HTCondorMachineSlotsMissing",
+    summary="An HTCondor machine offers fewer slots or CPUs than it should.",
+    tile="Short of slots or CPUs",
+    when="A machine has been short of slots or CPUs for `slots_short`",
+    rank=44,
+    subject=MACHINE,
+    unit="seconds",
+    dashboard="htcondor-machine",
 )
 
 
@@ -91,21 +114,24 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for machine in pool.machines.values():
         name, expected, advertised = machine.name, machine.expected, machine.advertised
         if is_overdue(machine, config):
-            away = "no slot of it is on record" if machine.never_seen else f"away for {humanize(machine.silent_for)}"
-            evidence = [f"{count(expected.slots, 'slot')} expected, none advertised; {away}"]
-            steps = [command("condor_status", "-master", "-constraint", f"Machine == {quoted(name)}")]
-            summary = f"{name} is missing"
-            yield about_machine(pool, name, "HTCondorMachineMissing", summary, evidence, steps, diagnosed=True)
+            never = "; no slot of it is on record" if machine.never_seen else ""
+            yield diagnosed(
+                MISSING,
+                machine.silent_for,
+                f"{name} is missing" if never else f"{name} has been missing for {VALUE}",
+                machine,
+                evidence=[f"{count(expected.slots, 'slot')} expected, none advertised{never}"],
+                look=command("condor_status", "-master", "-constraint", f"Machine == {quoted(name)}"),
+            )
         elif is_long_short(machine, config) and not pool.warming:
-            yield about_machine(
-                pool,
-                name,
-                "HTCondorMachineSlotsMissing",
+            yield SHORT(
+                machine.short_for or 0,
                 f"{name} shows {advertised.slots:,} of {count(expected.slots, 'slot')}"
                 f" and {advertised.cpus:,.10g} of {count(expected.cpus, 'CPU')}",
-                ["the machine is present, but offers less than it is expected to; dynamic slots do not count"],
-                [
+                evidence=["the machine is present, but offers less than it is expected to; dynamic slots do not count"],
+                steps=[
                     show_slots(name, "TotalSlots", "TotalCpus", "TotalSlotCpus", "UpdatesLost"),
                     "Restart the startd. If it has shrunk on purpose, correct the inventory or `roster forget` it.",
                 ],
+                **on(pool, name),
             )

@@ -9,6 +9,8 @@ from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.signals.advice import command, count
+from htcondor_exporter.signals.alert import MINUTE, VALUE, Alert
+from htcondor_exporter.signals.declaring import Threshold
 
 MACHINES = Metric(
     "machines_refusing",
@@ -19,6 +21,18 @@ SLOTS = Metric(
     "machine_slots_refusing",
     "Its static and partitionable slots that take no work; only above 0.",
     (*MACHINE, "reason"),
+)
+
+SHARE = Threshold("refusing", 0.2, "Share of the present machines that warns when it takes no work")
+LEAST_MACHINES = Threshold("refusing_machines", 3, "Fewest such machines for which that share counts")
+
+REFUSING = Alert(
+    name="HTCondorMachinesRefusingWork",
+    summary="Many HTCondor machines are present, but take no work.",
+    tile="Machines refuse work",
+    when="`refusing` of the present machines, and at least `refusing_machines`, take no work",
+    rank=77,
+    wait=15 * MINUTE,
 )
 
 _REASONS = ("broken", "unhealthy", "draining")  # worst first
@@ -44,19 +58,18 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     refusing = [each for each in _refusals(pool, config) if each.reason]
     present = sum(machine.status == "present" for machine in pool.machines.values())
-    if len(refusing) >= max(config.thresholds.refusing_machines, config.thresholds.refusing * present):
+    if len(refusing) >= max(LEAST_MACHINES(config), SHARE(config) * present):
         names = {reason: [each.machine.name for each in refusing if each.reason == reason] for reason in _REASONS}
-        yield Finding(
-            "HTCondorMachinesRefusingWork",
-            "warning",
-            f"{len(refusing):,} of {count(present, 'machine')} are present, but take no work",
-            tuple(
+        yield REFUSING(
+            len(refusing),
+            f"{VALUE} of {count(present, 'machine')} are present, but take no work",
+            notes=[
                 f"{len(some):,} {why}, such as {', '.join(some[:_MOST_NAMED])}" for why, some in names.items() if some
-            ),
-            (
+            ],
+            steps=[
                 command("condor_status", "-constraint", "DynamicSlot =!= true", "-af:h", "Name", "State", _WHY),
                 "So many at once have one cause: a drain that was never cancelled, or something that they all check.",
-            ),
+            ],
         )
 
 

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.collector import Resources, TopSlot
-from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
 
@@ -34,10 +33,6 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         startds = [machine.startds[0] for machine in pool.machines.values() if machine.startds]
         yield from _commonest(VERSIONS, Counter(startd.version or "unknown" for startd in startds))
         yield from _commonest(SYSTEMS, Counter(startd.os or "unknown" for startd in startds))
-
-
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    return iter(())
 
 
 def _shares(machines: list[Machine], ad_stale: float) -> Counter[tuple[str, Resources]]:

@@ -1,12 +1,12 @@
-"""Which failed runs were their machine's fault, and which their job's."""
+"""The recent runs, and which of the failed ones were their machine's fault, and which their job's."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Run
-from htcondor_exporter.sources.kinds import SCHEDD
+from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 _ENOUGH_RUNS = 3  # that went well elsewhere, to show that a cluster's jobs are sound
 _ENOUGH_MACHINES = 3  # that fail one owner's jobs, to show that the jobs are not
@@ -47,6 +47,14 @@ class _Fate:
         others = self.good.keys() - failing
         good, bad = (sum(counts[machine] for machine in others) for counts in (self.good, self.bad))
         return failing if len(others) >= len(failing) and good >= _ENOUGH_RUNS * max(1, bad) else set()
+
+
+def recent_runs(pool: Pool) -> Iterator[tuple[str, Run]]:
+    """With their schedd. Left out are schedds whose history is not current, and runs that flocked away."""
+    for schedd in pool.answers(HISTORY).keys() & pool.recent.keys():
+        for run in pool.recent[schedd].runs:
+            if not run.flocked or pool.machine_of(run.slot) in pool.machines:
+                yield schedd, run
 
 
 def swallowed(attempts: Sequence[Attempt], pool: Pool, quick_exit: float) -> list[Attempt]:

@@ -4,18 +4,19 @@ import msgspec
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.model.findings import Tracked
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.sources.kinds import COLLECTOR, FORGET, SCHEDD
 from htcondor_exporter.state.claims import compare_claims
 from htcondor_exporter.state.collectors import believable, watch_collectors
 from htcondor_exporter.state.confirm import Confirmations, FirstSeen
-from htcondor_exporter.state.daemons import watch_daemons
 from htcondor_exporter.state.dwell import find_dwells
 from htcondor_exporter.state.groups import former_groups
 from htcondor_exporter.state.inputs import Inputs, gather_inputs
 from htcondor_exporter.state.membership import Census, forget, take_census
 from htcondor_exporter.state.merge import merge
+from htcondor_exporter.state.negotiators import watch_negotiators
 from htcondor_exporter.state.probing import due_probes
 from htcondor_exporter.state.recent import slide_windows
 from htcondor_exporter.state.sources import Answers, bodies, take_sources
@@ -26,6 +27,7 @@ class Memory(msgspec.Struct, frozen=True):
     pool: Pool = Pool(now=0.0)
     first_seen: FirstSeen = {}
     serving: bool = True  # False for `check`, which cannot watch a grace run out
+    tracked: Tracked = Tracked()
 
 
 def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Memory:
@@ -42,6 +44,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
     pool = replace(
         pool,
         collectors=collectors,
+        remembered=before.remembered,
         listed={name: len(hosts) for name, hosts in roster.inventories.items()},
         visible=bool(heard),
         warming=bool(heard) and all(collectors[name].warming for name in heard),
@@ -58,8 +61,8 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         roster = replace(roster, machines=census.records, retired=census.retired)
         pool = _with_machines(pool, census, inputs)
     pool = replace(pool, former_groups=former_groups(before, pool, roster))
-    roster, pool = watch_daemons(roster, before, pool, config)
-    return Memory(roster, pool, confirm.first_seen, serving)
+    roster, pool = watch_negotiators(roster, pool, config)
+    return replace(memory, roster=roster, pool=pool, first_seen=confirm.first_seen)
 
 
 def _has_baseline(memory: Memory, roster: Roster, answers: Answers) -> bool:

@@ -8,8 +8,10 @@ from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.location import pool_flags, roster_of_same_startds, roster_path
 from htcondor_exporter.store.lock import RosterInUse, lock
+from htcondor_exporter.store.memory import read_memory, write_memory
 from htcondor_exporter.store.roster import RosterStore
 
 log = logging.getLogger(__name__)
@@ -34,6 +36,10 @@ class ServedRoster:
     def path(self) -> Path:
         return self._store.path
 
+    @property
+    def memory(self) -> Memory:
+        return read_memory(self.path, Memory(self.opened), clock.now())
+
     def recognises(self, learned: Roster) -> bool:
         """Whether a new roster's first machines are those of another, which is then `opened` in its place."""
         if not self._is_new or not any(record.heard for record in learned.machines.values()):
@@ -56,9 +62,10 @@ class ServedRoster:
             return self._store.forget_requests()
         return ()
 
-    def save(self, roster: Roster, forgotten: tuple[str, ...]) -> bool:
+    def save(self, memory: Memory, forgotten: tuple[str, ...]) -> bool:
         try:
-            self._store.write(roster, forgotten, clock.now())
+            self._store.write(memory.roster, forgotten, clock.now())
+            write_memory(self.path, memory)
         except InputError as error:
             if self._saved:
                 log.error("%s; it is kept in memory until it can be saved", error)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from htcondor_exporter import clock
 from htcondor_exporter.commands.check.past import between_looks, first_memory, read_roster, with_remembered_inventories
 from htcondor_exporter.config import Config
+from htcondor_exporter.findings import judge
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.gaps import Gap
 from htcondor_exporter.render.report import Look
@@ -17,7 +18,6 @@ from htcondor_exporter.runtime.poller import Batch, Poller
 from htcondor_exporter.signals.advice import count
 from htcondor_exporter.sources.kinds import PROBES
 from htcondor_exporter.sources.preflight import check_files, with_pool
-from htcondor_exporter.state.advance import advance
 
 Progress = Callable[[str], None]
 
@@ -29,7 +29,7 @@ def look_at_demo(config: Config) -> Look:
     poller = DemoPoller(config)
     memory = poller.catch_up()
     for batch, _ in poller.poll(memory, poller.config):
-        memory = advance(memory, batch, poller.config, clock.now())
+        memory = judge(memory, batch, poller.config, clock.now())
     return Look(memory.pool, poller.config, [], "This is the demo pool: every machine, job and fault is simulated.")
 
 
@@ -76,7 +76,7 @@ class _Visit:
 
     def _take(self, batch: Batch, now: float | None = None) -> None:
         if batch:
-            self._memory = advance(self._memory, batch, self._judging, now or clock.now())
+            self._memory = judge(self._memory, batch, self._judging, now or clock.now())
         self._probed.update(name for answer in batch if answer.source.kind == PROBES for name in answer.body or ())
 
     def _finish(self) -> bool:

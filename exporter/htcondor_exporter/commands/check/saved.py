@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
+from htcondor_exporter.findings import judge
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.gaps import Gap, naming
@@ -21,7 +22,7 @@ from htcondor_exporter.sources.dump.dating import Dating, date
 from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
 from htcondor_exporter.sources.inventory import load_hosts
 from htcondor_exporter.sources.kinds import INVENTORY, SCHEDD
-from htcondor_exporter.state.advance import Memory, advance
+from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.text import printable
 
 _LAST_MOMENT = 2**33
@@ -34,7 +35,7 @@ def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progre
     now = at or dating.newest or clock.now()
     lists = [Answer(SourceId(INVENTORY, each.name), now, tuple(load_hosts(each))) for each in config.inventory_settings]
     answers = [*lists, *answers_of(ads, config, now, at or dating.of_status or now)]
-    pool = advance(Memory(serving=False), answers, config, now).pool
+    pool = judge(Memory(serving=False), answers, config, now).pool
     gaps += _what_is_left_out(ads, pool, config, bool(empty_files))
     if pool.visible:
         gaps += _doubts_about_ages(dating, at, config)

@@ -1,0 +1,63 @@
+"""The findings as series. The alert rules and the dashboards read these."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.findings.tracking import is_judging
+from htcondor_exporter.model.findings import Finding, Subject, Tracked
+from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.signals import ALERT_NAMED, ALERTS
+from htcondor_exporter.text import printable
+
+SUBJECT_LABELS = tuple(Subject.__annotations__)
+_LABELS = ("alert", "severity", *SUBJECT_LABELS, "cause")
+
+FINDING = Metric(
+    "finding",
+    "One for each finding that alerts, with its figure. In text, the notification, {value} stands for that figure.",
+    (*_LABELS, "text"),
+    sparse=True,
+)
+PENDING = Metric("finding_pending", "A finding that is still within its alert's wait.", _LABELS, sparse=True)
+FOLDED = Metric("finding_folded", "A finding for which another alert stands.", (*_LABELS, "into"), sparse=True)
+TOTAL = Metric("findings", "Findings that alert or are folded; exact whatever the series limit.", ("alert", "severity"))
+RANK = Metric("alert_rank", "How bad each alert is; from 2000 it is critical.", ("alert", "severity", "tile"))
+JUDGING = Metric("judging", "1 once the lack of a finding of this alert means that there is no such fault.", ("alert",))
+
+_AS_LAST_SEEN = "\nAs last seen: it cannot be judged at present."
+
+
+def series_of(findings: Sequence[Finding], tracked: Tracked) -> list[Sample]:
+    """Those that alert come first, and each alert's first before any's second, so that a limit crowds none out."""
+    seen = Counter[tuple[str, bool]]()
+    ranked = []
+    for finding in _shown(findings, tracked):
+        seen[finding.alert, finding.alerts] += 1
+        place, minor = seen[finding.alert, finding.alerts], finding.severity != "critical"
+        ranked.append(((not finding.alerts, minor and place > 1, place), _sample(finding)))
+    return [sample for _, sample in sorted(ranked, key=lambda each: each[0])]
+
+
+def measure_findings(findings: Sequence[Finding], tracked: Tracked, config: Config) -> Iterator[Sample]:
+    totals = Counter((each.alert, each.severity) for each in _shown(findings, tracked) if not each.pending)
+    for alert in ALERTS:
+        for severity in alert.severities:
+            yield TOTAL(totals[alert.name, severity], alert.name, severity)
+            yield RANK(alert.rank + (2000 if severity == "critical" else 1000), alert.name, severity, alert.tile)
+        yield JUDGING(is_judging(alert, tracked, config), alert.name)
+
+
+def _shown(findings: Sequence[Finding], tracked: Tracked) -> list[Finding]:
+    return [*(each for each in findings if not each.unconfirmed), *(each for each, _ in tracked.lingering)]
+
+
+def _sample(finding: Finding) -> Sample:
+    subject = ALERT_NAMED[finding.alert].subject
+    about = (printable(getattr(finding, label) or "") if label in subject else "" for label in SUBJECT_LABELS)
+    labels = (finding.alert, finding.severity, *about, finding.cause or "")
+    if finding.pending:
+        return PENDING(finding.figure, *labels)
+    if finding.folded_into:
+        return FOLDED(finding.figure, *labels, finding.folded_into)
+    return FINDING(finding.figure, *labels, finding.notification + (_AS_LAST_SEEN if finding.as_last_seen else ""))
