@@ -26,7 +26,8 @@ bench: .venv/.dev ## Measure speed and memory on real daemons. Scenarios and fla
 	$(BIN)/python -m bench $(FLAGS)
 
 generated: .venv/.dev ## Write again every committed file that the code generates
-	$(BIN)/python -m tests.rules.generate
+	$(BIN)/htcondor-exporter rules > rules/htcondor.rules.yml
+	$(BIN)/python tools/alert_reference.py
 	$(BIN)/python -m grafana.builders
 	$(BIN)/python tools/metric_reference.py > docs/metrics.md
 	UPDATE_GOLDEN=1 $(BIN)/pytest --quiet tests/render/test_demo.py

@@ -1,4 +1,5 @@
 # An example for the HTCondor alerts. Put in your own addresses, or copy the routes and inhibitions to your config.
+# If you tell pools apart with `rules --keep-label`, add that label wherever `pool` stands.
 global:
   smtp_smarthost: localhost:25
   smtp_require_tls: false # only because the relay is on this host
@@ -11,7 +12,7 @@ route:
   receiver: tickets
   # One machine's alerts arrive as one notification. An alert about no machine gets a group of its kind, below.
   group_by: [pool, machine]
-  group_wait: 2m # time for the pool's alert to silence this one, and for the machine's other alerts to join it
+  group_wait: 2m # time for the machine's other alerts to join this one, or for a page to silence it
   group_interval: 5m
   repeat_interval: 24h
   routes:
@@ -41,6 +42,7 @@ route:
     - matchers: [machine = ""]
       group_by: [pool, alertname]
 
+# The exporter folds an incident's findings into one. These rules are a second line, for a symptom that fired first.
 # A label that both alerts lack counts as equal, so all of this works without `pool` too.
 inhibit_rules:
   # A page makes the ticket for the same thing needless.
@@ -56,16 +58,22 @@ inhibit_rules:
     target_matchers: [alertname =~ "HTCondor(MachineAdStale|MachineMissing|SlotStuck)"]
     equal: [pool, machine]
 
+  # A stale machine that goes missing has not recovered, so the end of its first alert is no news.
+  - source_matchers: [alertname = HTCondorMachineMissing]
+    target_matchers: [alertname = HTCondorMachineAdStale]
+    equal: [pool, machine]
+
   # With no working exporter, the pool's other alerts are only as last seen.
   - source_matchers: [alertname =~ "HTCondor(ExporterDown|DataStale)", severity = critical]
-    target_matchers: [alertname =~ "HTCondor.*", alertname !~ "HTCondor(ExporterDown|DataStale|Watchdog)"]
+    target_matchers: [alertname =~ "HTCondor.*", alertname !~ "HTCondor(ExporterDown|DataStale|PoolsMerged|Watchdog)"]
     equal: [pool]
 
   # With no collector, so are all but those that rest on the exporter, an inventory or the schedds' jobs.
   - source_matchers: [alertname = HTCondorCollectorUnreachable, severity = critical]
     target_matchers:
       - alertname =~ "HTCondor.*"
-      - alertname !~ "HTCondor(ExporterDown|DataStale|ExporterDegraded|Watchdog|CollectorUnreachable|InventoryFailing)"
+      - alertname !~ "HTCondor(ExporterDown|DataStale|ExporterDegraded|PoolsMerged|Watchdog)"
+      - alertname !~ "HTCondor(CollectorUnreachable|InventoryFailing)"
       - alertname !~ "HTCondor(BlackHole|DuplicateClaims|ActivationFailures|MachineActivationFailures)"
     equal: [pool]
 

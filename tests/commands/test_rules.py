@@ -1,3 +1,5 @@
+import re
+
 import promql_parser
 import pytest
 import yaml
@@ -20,7 +22,7 @@ def printed(capsys):
 
 
 def rules_in(text):
-    return yaml.load(text, yaml.CSafeLoader)["groups"][0]["rules"]
+    return [rule for group in yaml.load(text, yaml.CSafeLoader)["groups"] for rule in group["rules"]]
 
 
 def alerts_in(text, name=""):
@@ -35,7 +37,7 @@ def test_the_selector_replaces_the_default_everywhere(printed):
     text = printed("--selector", '{ job = "batch", site=~"a|b", }')
 
     assert ".*condor.*" not in text
-    assert 'htcondor_machine_status{job="batch", site=~"a|b", status="stale"}' in text
+    assert 'htcondor_finding{job="batch", site=~"a|b"}' in text
 
 
 def test_the_most_specific_severity_wins(printed):
@@ -45,31 +47,37 @@ def test_the_most_specific_severity_wins(printed):
     def severities(name):
         return [alert["labels"]["severity"] for alert in alerts_in(text, name)]
 
-    assert severities("DuplicateClaims") == ["page", "ticket"]
+    graded = '{{{{ if eq $labels.severity "critical" }}}}{}{{{{ else }}}}{}{{{{ end }}}}'.format
+    assert severities("ExporterDown") == ["page", "ticket"]
+    assert severities("DuplicateClaims") == [graded("page", "ticket")]
     assert severities("MachineMissing") == ["info"]
-    assert severities("SlotsMissing") == ["page", "soon"]
+    assert severities("SlotsMissing") == [graded("page", "soon")]
 
 
 def test_labels_and_links_reach_every_alert(printed):
     links = ("--runbook.url", "https://wiki.example.org/condor/", "--grafana.url", "https://example.org/grafana/")
 
-    *alerts, watchdog = alerts_in(printed("--label", "team=batch", "--watchdog", *links))
+    alerts = alerts_in(printed("--label", "team=batch", "--watchdog", *links))
 
-    for alert in [*alerts, watchdog]:
+    for alert in alerts:
         assert alert["labels"]["team"] == "batch"
         assert alert["annotations"]["runbook_url"] == f"https://wiki.example.org/condor/{alert['alert']}"
-    assert all(each["annotations"]["dashboard_url"].startswith("https://example.org/grafana/d/") for each in alerts)
-    assert watchdog["alert"] == "HTCondorWatchdog"
+    unlinked = [each for each in alerts if "https://example.org/grafana/d/" not in str(each["annotations"])]
+    assert [each["alert"] for each in unlinked] == ["HTCondorWatchdog"]
+
+
+def test_kept_labels_stand_wherever_pool_does(printed):
+    text = printed("--keep-label", "site", "--keep-label", "pool", "--keep-label", "team", "--keep-label", "site")
+
+    assert text == printed().replace(" (pool", " (pool, site, team")
 
 
 def test_a_speed_up_changes_durations_only(printed):
-    def timeless(text):
-        return [rule | {"for": "for" in rule, "keep_firing_for": None} for rule in rules_in(text)]
+    quick = printed("--speed-up", "20")
 
-    quick = printed("--speed-up", "60")
-
-    assert timeless(quick) == timeless(printed())
-    assert alerts_in(quick, "ScheddUnreachable")[0].items() >= {"for": "10s", "keep_firing_for": "5s"}.items()
+    assert re.sub(r"\d+[sm]\b", "", quick) == re.sub(r"\d+[sm]\b", "", printed())
+    assert "offset 15s" in alerts_in(quick, "ExporterDown")[0]["expr"]
+    assert alerts_in(quick, "ScheddUnreachable") == alerts_in(printed(), "ScheddUnreachable")
 
 
 def test_the_operators_resource_holds_the_same_rules(printed):
@@ -101,6 +109,10 @@ def test_the_operators_resource_holds_the_same_rules(printed):
         (["--label", "machine=a"], "needs the label 'machine' for itself"),
         (["--label", "pool=a"], "set it in the scrape config"),
         (["--label", "severity=page"], "use --severity"),
+        (["--keep-label", "site,team"], "--keep-label: 'site,team' is not a label name"),
+        (["--keep-label", "instance"], "needs the label 'instance' for itself"),
+        (["--keep-label", "text"], "needs the label 'text' for itself"),
+        (["--keep-label", "team", "--label", "team=a"], "--label would overwrite 'team'"),
         (["--severity", "MachineGone=info"], "--severity: 'MachineGone' is not"),
         (["--severity", "MachineMissing:critical=info"], "is not critical, warning"),
         (["--runbook.url", "wiki/runbooks"], "is not an http or https address"),

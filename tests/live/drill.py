@@ -1,5 +1,6 @@
 """The whole way from a pool to a person: the exporter, the rule pack and the example Alertmanager config."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from tests.live.waiting import PATIENCE, eventually
 
 EXAMPLE = Path(__file__).parents[2] / "rules/alertmanager.yml"
 
-RULES_SPEED_UP = 20
+SPEED_UP = 20
 # A group's wait must still cover a probe and two polls, which a loaded machine cannot shorten as much.
 ROUTES_SPEED_UP = {"group_wait": 6, "group_interval": 30}
 
@@ -27,17 +28,44 @@ class Message(NamedTuple):
     text: str
 
 
+class Inbox:
+    """Receives what the example config sends. The keyword arguments divide its waits.
+
+    A webhook gets no template, so each receiver also posts to a "chat", with the mail's subject and text.
+    """
+
+    def __init__(self, **speed_ups):
+        self.webhook, self._chat = Webhook(), Webhook()
+        self.config = config = yaml.safe_load(EXAMPLE.read_text())
+        config["templates"] = [str(EXAMPLE.with_name(name)) for name in config["templates"]]
+        for route in (config["route"], *config["route"]["routes"]):
+            for key in route.keys() & speed_ups.keys():
+                route[key] = f"{1000 * Duration.parse(route[key]) / speed_ups[key]:.0f}ms"
+        for receiver in config["receivers"]:
+            for email in receiver.pop("email_configs", ()):
+                resolved = {"send_resolved": email["send_resolved"]}
+                chat = {"api_url": self._chat.url, "footer": receiver["name"], "title": email["headers"]["Subject"]}
+                receiver["slack_configs"] = [chat | resolved | {"text": email["text"]}]
+                receiver["webhook_configs"] = [{"url": self.webhook.url} | resolved]
+
+    @property
+    def messages(self):
+        posts = [post["attachments"][0] for post in self._chat.notifications]
+        return [Message(post["footer"], post["title"], post["text"]) for post in posts]
+
+
 class Drill:
     """Starts it all, and returns once the pool is in sight. The keyword arguments are shortened thresholds."""
 
     def __init__(self, pool, *flags, **durations):
         thresholds = {name: f"{seconds}s" for name, seconds in {"collector_warmup": 2, **durations}.items()}
-        config = {"thresholds": thresholds, "probes": {"timeout": "6s"}}
+        config = {"thresholds": thresholds, "probes": {"timeout": "6s"}, "alerts": {"speed_up": SPEED_UP}}
         rules = new_folder("rules") / "htcondor.rules.yml"
-        rules.write_text(rule_file(Site(speed_up=RULES_SPEED_UP)))
-        self.webhook, self._chat = Webhook(), Webhook()
+        rules.write_text(rule_file(Site(speed_up=SPEED_UP)))
+        self.inbox = Inbox(**ROUTES_SPEED_UP)
+        self.webhook = self.inbox.webhook
         self.exporter = Exporter(pool, *flags, config=config, interval="3s").start()
-        self.alertmanager = Alertmanager(pool.release, config=self._routing()).start()
+        self.alertmanager = Alertmanager(pool.release, config=self.inbox.config).start()
         self.prometheus = Prometheus(
             pool.release,
             [self.exporter],
@@ -51,8 +79,7 @@ class Drill:
 
     @property
     def messages(self):
-        posts = [post["attachments"][0] for post in self._chat.notifications]
-        return [Message(post["footer"], post["title"], post["text"]) for post in posts]
+        return self.inbox.messages
 
     def message(self, alert, subject):
         """Wait for the first notification in which that alert fires for that subject."""
@@ -80,11 +107,16 @@ class Drill:
         findings = self.exporter.get("/api/findings").json()["findings"]
         return next((finding for finding in findings if finding["alert"] == alert), None)
 
+    def folded(self, alert, **labels):
+        """The findings that another alert stands for."""
+        return self.exporter.metrics().select("htcondor_finding_folded", alert=alert, **labels)
+
     def finish(self, *alerts):
         """Wait for these alerts' resolution, and for all else to end; and follow every link to a runbook."""
         for name in alerts:
             eventually(lambda name=name: self.webhook.alerts("resolved", alertname=name), name, timeout=2 * PATIENCE)
-            eventually(lambda name=name: any(f"Resolved: {name}" in each.text for each in self.messages))
+            ending = re.compile(rf"^Resolved: {name}.*, after \d+[ms]$", re.MULTILINE)
+            eventually(lambda ending=ending: any(ending.search(each.text) for each in self.messages))
         eventually(lambda: not self.prometheus.firing())
         for alert in self.webhook.alerts():
             page = requests.get(alert["annotations"]["runbook_url"], timeout=PATIENCE)
@@ -92,26 +124,3 @@ class Drill:
             assert f">{alert['labels']['alertname']}</h1>" in page.text
         for message in self.messages:
             print(f"To: {message.receiver}\nSubject: {message.title}\n\n{message.text}")
-
-    def _routing(self):
-        """The example, with shorter waits. A webhook gets no template, so each receiver also posts to a "chat"."""
-        config = yaml.safe_load(EXAMPLE.read_text())
-        config["templates"] = [str(EXAMPLE.with_name(name)) for name in config["templates"]]
-        _shorten(config["route"])
-        for receiver in config["receivers"]:
-            for email in receiver.pop("email_configs", ()):
-                resolved = {"send_resolved": email["send_resolved"]}
-                chat = {"api_url": self._chat.url, "footer": receiver["name"]}
-                receiver["slack_configs"] = [
-                    chat | resolved | {"title": email["headers"]["Subject"], "text": email["text"]}
-                ]
-                receiver["webhook_configs"] = [{"url": self.webhook.url} | resolved]
-        return config
-
-
-def _shorten(route):
-    for key, factor in ROUTES_SPEED_UP.items():
-        if key in route:
-            route[key] = f"{Duration.parse(route[key]) / factor:.0f}s"
-    for child in route.get("routes", ()):
-        _shorten(child)

@@ -2,22 +2,30 @@
 
 import subprocess
 import threading
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
 import requests
-import yaml
 
+from htcondor_exporter import signals
 from htcondor_exporter.render.exposition import expose
-from htcondor_exporter.rules import ALERTS
-from tests.live.services import Alertmanager, Prometheus, Webhook
+from tests.live.drill import EXAMPLE, Inbox
+from tests.live.install import NEW
+from tests.live.services import Alertmanager, Prometheus
 from tests.live.waiting import eventually
-from tests.rules.promtool import FOLDER, PACK
+from tests.rules.promtool import PACK
 from tests.scenarios.incidents import THOUSANDS_SILENT
 from tests.scenarios.replay import replay
 
-EXAMPLE = FOLDER / "alertmanager.yml"
+SUBJECTS = {each.name.removeprefix("HTCondor"): each.subject for each in signals.ALERTS}
+SUBJECTS |= {
+    "ExporterDown": ["instance"],
+    "DataStale": ["instance"],
+    "ExporterDegraded": ["instance"],
+    "PoolsMerged": [],
+}
 NODE = {"machine": "node1", "machine_group": "compute"}
 COSTING_JOBS = {"BlackHole", "DuplicateClaims", "ActivationFailures", "MachineActivationFailures"}
 
@@ -27,30 +35,16 @@ def amtool(release, *arguments):
 
 
 def start(release, speed_up=30, hours=None):
-    """Mail becomes a Slack message, which is JSON with the same two templates, and the receiver as its id."""
-    config, inbox = yaml.safe_load(EXAMPLE.read_text()), Webhook()
-    for route in (config["route"], *config["route"]["routes"]):
-        for key in route.keys() & {"group_wait", "group_interval"}:
-            route[key] = f"{int(route[key][:-1]) * {'s': 1000, 'm': 60_000}[route[key][-1]] // speed_up}ms"
-    for receiver in config["receivers"]:
-        for mail in receiver.pop("email_configs", ()):
-            message = {"title": mail["headers"]["Subject"], "text": mail["text"], "callback_id": receiver["name"]}
-            receiver["slack_configs"] = [{"api_url": inbox.url, "send_resolved": mail["send_resolved"], **message}]
-    config["templates"] = [str(FOLDER / name) for name in config["templates"]]
-    config["time_intervals"][0]["time_intervals"] = [hours] if hours else config["time_intervals"][0]["time_intervals"]
-    return Alertmanager(release, config=config).start(), inbox
-
-
-def messages(inbox):
-    return [
-        SimpleNamespace(**each, to=each["callback_id"]) for sent in inbox.notifications for each in sent["attachments"]
-    ]
+    inbox = Inbox(group_wait=speed_up, group_interval=speed_up)
+    if hours:
+        inbox.config["time_intervals"][0]["time_intervals"] = [hours]
+    return Alertmanager(release, config=inbox.config).start(), inbox
 
 
 def alert(name, severity="warning", **labels):
     return {
         "labels": {"alertname": f"HTCondor{name}", "severity": severity} | {k: v for k, v in labels.items() if v},
-        "annotations": {"summary": f"{name}.", "description": f"About {name}.", "runbook_url": f"http://x/{name}"},
+        "annotations": {"headline": f"{name} here", "description": f"About {name}.", "runbook_url": f"http://x/{name}"},
     }
 
 
@@ -61,10 +55,12 @@ def post(alertmanager, *alerts):
 def one_of_each(pool):
     """A ticket of each kind that is no cause itself, with the labels that the pack gives it."""
     subject = NODE | {"schedd": "ap1", "collector": "cm2"}
-    for each in ALERTS:
-        name, labels = each.name.removeprefix("HTCondor"), {key: subject.get(key, "x") for key in each.fault.subject}
+    for name, keys in SUBJECTS.items():
+        labels = {key: subject.get(key, "x") for key in keys}
         if name == "StartdHung":  # on node1 it would be a cause
             labels["machine"] = "node9"
+        if name == "MachineAdStale":  # and here MachineMissing would be
+            labels["machine"] = "node8"
         if name not in ("SlotsMissing", "CollectorUnreachable"):
             yield alert(name, pool=pool, **labels)
 
@@ -88,8 +84,8 @@ def test_a_cause_silences_its_symptoms_in_its_own_pool(release):
     absent = {"MachineMissing", "MachineAdStale", "MachineSlotsMissing"}
     idle = absent | {"UpdatesLost", "StartdHung", "SlotStuck", "SlotStuckMatched", "GroupBelowMinimum"}
     every = {each["labels"]["alertname"].removeprefix("HTCondor") for each in one_of_each("")}
-    of_the_machine = {each.name.removeprefix("HTCondor") for each in ALERTS if "machine" in each.fault.subject}
-    exporter = {"ExporterDown", "DataStale"}
+    of_the_machine = {name for name, keys in SUBJECTS.items() if "machine" in keys} - {"StartdHung", "MachineAdStale"}
+    exporter = {"ExporterDown", "DataStale", "PoolsMerged"}
     needing_a_collector = every - exporter - COSTING_JOBS - {"ExporterDegraded", "InventoryFailing"}
     causes = {  # by pool: the cause, and what it silences
         "no cause": (alert("Watchdog", "none"), set()),
@@ -101,9 +97,11 @@ def test_a_cause_silences_its_symptoms_in_its_own_pool(release):
         "small loss": (alert("SlotsMissing"), absent),
         "loss in its group": (alert("SlotsMissing", "critical", machine_group="compute"), idle),
         "loss in another group": (alert("SlotsMissing", "critical", machine_group="gpu"), set()),
-        "its page": (alert("BlackHole", "critical", **NODE), of_the_machine - {"StartdHung"}),
+        "its page": (alert("BlackHole", "critical", **NODE), of_the_machine),
         "another's page": (alert("BlackHole", "critical", machine="node2", machine_group="compute"), set()),
-        "hung": (alert("StartdHung", **NODE), {"MachineAdStale", "MachineMissing", "SlotStuck"}),
+        "hung": (alert("StartdHung", **NODE), {"MachineMissing", "SlotStuck"}),
+        "hung and stale": (alert("StartdHung", machine="node8"), {"MachineAdStale"}),
+        "missing": (alert("MachineMissing", machine="node8"), {"MachineAdStale"}),
         "escalation": (alert("ActivationFailures", "critical", schedd="ap1"), {"ActivationFailures"}),
     }
     alertmanager, _ = start(release, speed_up=1)
@@ -127,19 +125,23 @@ def test_one_machines_alerts_are_one_notification_and_so_is_their_end(release):
     hung = [alert(name, pool="main", **NODE) for name in ("SlotStuckMatched", "StartdHung")]
 
     post(alertmanager, *hung, alert("StartdHung", pool="other", **NODE), alert("StartdHung", **NODE))
-    eventually(lambda: len(messages(inbox)) >= 3)
-    post(alertmanager, *(each | {"endsAt": "2001-01-01T00:00:00Z"} for each in hung))
-    eventually(lambda: len(messages(inbox)) >= 4)
+    eventually(lambda: len(inbox.messages) >= 3)
+    now = datetime.now(UTC)
+    for each, seconds in zip(hung, (3920, 700), strict=True):
+        each.update(startsAt=(now - timedelta(seconds=seconds)).isoformat(), endsAt=now.isoformat())
+    post(alertmanager, *hung)
+    eventually(lambda: len(inbox.messages) >= 4)
 
-    sent = {each.title: each for each in messages(inbox)}
-    assert len(messages(inbox)) == 4
-    assert {each.to for each in sent.values()} == {"tickets"}
-    assert sent.keys() > {"[WARNING] other: node1: StartdHung.", "[WARNING] node1: StartdHung."}
-    text = sent["[WARNING] main: node1: SlotStuckMatched. (2 alerts)"].text
-    assert "About SlotStuckMatched.\nRunbook: http://x/SlotStuckMatched\n\nHTCondorStartdHung (warning), since " in text
-    assert sent["[RESOLVED] main: node1: SlotStuckMatched. (2 alerts)"].text.splitlines() == [
-        "Resolved: HTCondorSlotStuckMatched for node1",
-        "Resolved: HTCondorStartdHung for node1",
+    sent = {each.title: each for each in inbox.messages}
+    assert len(inbox.messages) == 4
+    assert {each.receiver for each in sent.values()} == {"tickets"}
+    assert sent.keys() > {"[WARNING] other: StartdHung here", "[WARNING] StartdHung here"}
+    text = sent["[WARNING] main: SlotStuckMatched here (2 alerts)"].text
+    assert text.startswith("About SlotStuckMatched.\nAlert: HTCondorSlotStuckMatched (warning), since ")
+    assert "\nRunbook: http://x/SlotStuckMatched\n\nAbout StartdHung.\n" in text
+    assert sent["[RESOLVED] main: SlotStuckMatched here (2 alerts)"].text.splitlines() == [
+        "Resolved: HTCondorSlotStuckMatched for node1, after 1h 5m",
+        "Resolved: HTCondorStartdHung for node1, after 11m",
     ]
 
 
@@ -150,11 +152,11 @@ def test_desktops_wait_for_working_hours(release, years, sent):
 
     post(alertmanager, alert("MachineMissing", machine="lab1", machine_group="desktops"))
     post(alertmanager, alert("MachineMissing", **NODE))
-    eventually(lambda: len(messages(inbox)) >= sent)
+    eventually(lambda: len(inbox.messages) >= sent)
     post(alertmanager, alert("BlackHole", "critical", machine="lab2", machine_group="desktops"))
-    eventually(lambda: any(each.to == "pager" for each in messages(inbox)))
+    eventually(lambda: any(each.receiver == "pager" for each in inbox.messages))
 
-    assert [each.to for each in messages(inbox)] == ["tickets"] * sent + ["pager"]
+    assert [each.receiver for each in inbox.messages] == ["tickets"] * sent + ["pager"]
 
 
 def serve(pages):
@@ -176,24 +178,23 @@ def serve(pages):
 
 
 @pytest.mark.usefixtures("sandbox")
-def test_two_thousand_machines_falling_silent_make_one_page_and_no_ticket(release):
+def test_two_thousand_machines_falling_silent_make_one_page_and_no_ticket():
     """The signals' real output, from the first poll that finds anything and from the last, in a real Prometheus."""
-    polls = [expose(poll.samples).text for poll in replay(THOUSANDS_SILENT) if poll.findings]
-    alertmanager, inbox = start(release, speed_up=10)
-    pages = [polls[0]]
-    Prometheus(release, [serve(pages)], rules=[PACK], alertmanager=alertmanager, interval="15s").start()
+    polls = [poll.samples for poll in replay(THOUSANDS_SILENT) if poll.findings]
+    alertmanager, inbox = start(NEW, speed_up=10)
+    pages = [expose(polls[0]).text]
+    prometheus = Prometheus(NEW, [serve(pages)], rules=[PACK], alertmanager=alertmanager, interval="5s").start()
 
-    def held():
-        return alertmanager.get("/api/v2/alerts", filter="alertname=HTCondorMachineAdStale").json()
-
-    eventually(lambda: messages(inbox))
-    pages.append(polls[-1])
-    eventually(lambda: len(held()) == 2000, every=3)
+    eventually(lambda: inbox.messages)
+    pages.append(expose(polls[-1]).text)
+    eventually(lambda: prometheus.query('count(htcondor_finding_folded{alert="HTCondorMachineAdStale"}) == 2000'))
     post(alertmanager, alert("GhostJobs", **NODE))  # its ticket is due after any of theirs
-    eventually(lambda: len(messages(inbox)) >= 2)
+    eventually(lambda: len(inbox.messages) >= 2)
 
-    page, last = messages(inbox)
-    assert (page.to, page.title) == ("pager", "[CRITICAL] HTCondor has lost a large share of its slots.")
-    assert "The pool has lost 80% of its capacity, on 2000 machines. Slots: 5012 expected" in page.text
-    assert last.title == "[WARNING] node1: GhostJobs."
-    assert all(each["status"]["inhibitedBy"] for each in held())
+    page, last = inbox.messages
+    assert page.receiver == "pager"
+    assert page.title.startswith("[CRITICAL] The pool has lost 80% of its capacity")
+    assert "2,000 machines" in page.title
+    assert "Slots: 5,012 expected" in page.text
+    assert last.title == "[WARNING] GhostJobs here"
+    assert [each["labels"]["alertname"] for each in prometheus.firing()] == ["HTCondorSlotsMissing"]

@@ -1,75 +1,90 @@
-"""The pack on the signals' real output: the deadlines, the quiet cases, and agreement with `check`."""
+"""Rules in promtool, on the signals' real output: the pack, the released pack, and the docs' plain rules.
 
-import pytest
+A few scenarios are enough here. All of them are checked on the exported series in tests/scenarios/.
+"""
 
-from htcondor_exporter.rules import ALERTS
+import functools
+import re
+
 from tests.live.install import NEW
-from tests.rules.scenarios import demo_polls, identity, play, record, recording_of
-from tests.scenarios.incidents import INTERRUPTED, RELATIVES, THE_FIVE
+from tests.rules.promtool import RELEASED_PACK
+from tests.rules.scenarios import demo_polls, play
+from tests.scenarios.alerts import SETTLING, alerting, identity
+from tests.scenarios.incidents import INTERRUPTED, THE_FIVE
 from tests.scenarios.quiet import QUIET
+from tests.scenarios.replay import VICTIM, replay
+from tools.alert_reference import PAGE
 
-# The pool is polled once a minute, so finer steps mostly repeat themselves, at four times the cost.
-BATCHES = {
-    "incidents": (THE_FIVE, lambda release: 15),
-    "relatives": (RELATIVES, lambda release: 15 if release == NEW else 60),
-    "quiet": (QUIET, lambda release: 15 if release == NEW else 60),
-    "interrupted": (INTERRUPTED, lambda release: 60),
-}
-SETTLING = max(max(alert.wait, alert.linger) for alert in ALERTS) / 60 + 2  # minutes
+RESTARTS = [each for each in INTERRUPTED if re.match("(missing machines|black hole), while the exporter", each.name)]
+BLINDNESS = [each for each in INTERRUPTED if each.name == "hung startd, while the collector is unreachable"]
 
 
-def matching(expect, alerts):
-    return [
-        a for a in alerts if (a.alertname, a.machine, a.severity) == (expect.alert, expect.machine, expect.severity)
-    ]
+@functools.cache
+def polls_of(scenario):
+    return list(replay(scenario))
 
 
-def late_or_interrupted(scenario, recording, alerts):
-    for expect in scenario.expected:
-        until = min(expect.until, recording.last)
-        if not any(alert.start <= expect.within and alert.end > until for alert in matching(expect, alerts)):
-            yield f"expected {expect}, got {matching(expect, alerts)}"
-
-
-def uncalled_for(scenario, recording, alerts):
+def problems(scenario, alerts, expected):
+    last = polls_of(scenario)[-1].minute
+    for expect in expected:
+        wanted = (expect.alert, expect.machine, expect.severity)
+        matching = [a for a in alerts if (a.alertname, a.machine, a.severity) == wanted]
+        if not any(a.start <= expect.within and a.end > min(expect.until, last) for a in matching):
+            yield f"{scenario.name}: expected {expect}, got {matching}"
     for alert in alerts:
         if not scenario.allows(alert.alertname, alert.machine, alert.severity):
-            yield f"uncalled for: {alert}"
-        if min(alert.end, recording.last) > scenario.cleared + SETTLING:
-            yield f"not resolved: {alert}"
+            yield f"{scenario.name}: uncalled for: {alert}"
+        if min(alert.end, last) > scenario.cleared + SETTLING:
+            yield f"{scenario.name}: not resolved: {alert}"
 
 
-def unlike_the_findings(recording, alerts, blind=(0, 0)):
-    """A finding that has stood for longer than any alert waits is firing, and what fires was found of late."""
-    for minute in recording.findings:
-        lately = [found for at, found in recording.findings.items() if minute - SETTLING <= at <= minute]
-        if len(lately) >= SETTLING and not blind[0] < minute < blind[1] + SETTLING * any(blind):
-            firing = {identity(a.alertname, a.severity, a) for a in alerts if a.start <= minute < a.end}
-            if wrong := (set.intersection(*lately) - firing) | (firing - set.union(*lately)):
-                yield f"at {minute:.0f} min, either only found or only firing: {wrong}"
-                return
+def unlike_the_findings(polls, alerts):
+    for poll in polls:
+        firing = {identity(a.alertname, a.labels) for a in alerts if a.start <= poll.minute + 0.75 < a.end}
+        if wrong := firing ^ alerting(poll):
+            yield f"at {poll.minute:.0f} min, either only found or only firing: {wrong}"
 
 
-@pytest.mark.parametrize("batch", BATCHES)
-def test_alerts_come_in_time_stay_resolve_and_equal_the_findings(release, tmp_path, batch):
-    scenarios, step = BATCHES[batch]
-    problems = []
-    recordings = [recording_of(scenario) for scenario in scenarios]
-    fired = play(release, tmp_path, recordings, step(release))
-    for scenario, recording, alerts in zip(scenarios, recordings, fired, strict=True):
-        found = [*late_or_interrupted(scenario, recording, alerts), *uncalled_for(scenario, recording, alerts)]
-        found += unlike_the_findings(recording, alerts, scenario.blind)
-        problems += [f"{scenario.name}: {problem}" for problem in found]
-        for expect in scenario.expected:  # `pytest -s` shows the figures of docs/alerts.md
-            start = min((alert.start for alert in matching(expect, alerts)), default=float("inf"))
-            print(f"{scenario.name}: {expect.alert} {expect.machine or ''} after {start:.1f} min")
-    assert not problems, "\n".join(problems)
+def test_alerts_come_in_time_stay_resolve_and_equal_the_findings(release, tmp_path):
+    scenarios = [*THE_FIVE, *RESTARTS]
+    assert len(RESTARTS) == 2
+
+    fired = play(release, tmp_path, [polls_of(scenario) for scenario in scenarios], step=15 if release == NEW else 60)
+
+    for scenario, alerts in zip(scenarios, fired, strict=True):
+        assert list(problems(scenario, alerts, [each for each in scenario.expected if not each.folded])) == []
+        assert scenario in RESTARTS or list(unlike_the_findings(polls_of(scenario), alerts)) == []
 
 
 def test_the_sick_demo_pools_alerts_equal_its_findings(release, tmp_path):
-    recording = record(demo_polls(round(SETTLING) + 3))
+    polls = list(demo_polls(3))
 
-    [alerts] = play(release, tmp_path, [recording], 60)
+    [alerts] = play(release, tmp_path, [polls])
 
-    assert list(unlike_the_findings(recording, alerts)) == []
-    assert len({alert.alertname for alert in alerts}) >= 12
+    assert list(unlike_the_findings(polls, alerts)) == []
+    assert len({alert.alertname for alert in alerts}) >= 10
+
+
+def test_the_released_pack_still_works(release, tmp_path):
+    """It folds nothing, and holds its alerts by itself."""
+    scenarios = [*THE_FIVE] if release == NEW else [*RESTARTS, *BLINDNESS, QUIET[0]]
+
+    fired = play(release, tmp_path, [polls_of(scenario) for scenario in scenarios], pack=RELEASED_PACK)
+
+    for scenario, alerts in zip(scenarios, fired, strict=True):
+        released = [each for each in scenario.expected if f"alert: {each.alert}\n" in RELEASED_PACK.read_text()]
+        assert list(problems(scenario, alerts, released)) == []
+
+
+def test_each_plain_rule_in_the_docs_catches_its_incident_and_no_healthy_machine(release, tmp_path):
+    rules = tmp_path / "plain.yml"
+    rules.write_text(re.search(r"```yaml\n(groups:.*?)```", PAGE.read_text(), re.DOTALL)[1])
+    names = ["SlotsMissing", "AdStale", "StuckInMatched", "DuplicateClaims", "ActivationFailures"]
+
+    fired = play(release, tmp_path, [polls_of(scenario) for scenario in THE_FIVE[:5]], pack=rules)
+
+    for name, scenario, alerts in zip(names, THE_FIVE, fired, strict=False):
+        first = min((alert for alert in alerts if alert.alertname == name), key=lambda alert: alert.start)
+        assert first.start <= scenario.expected[0].within
+        assert first.machine == (None if name == "SlotsMissing" else VICTIM)
+        assert not [alert for alert in alerts if (alert.machine or "").startswith("node")]

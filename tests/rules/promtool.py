@@ -10,10 +10,13 @@ from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
+import yaml
+
 from htcondor_exporter.model.metrics import PREFIX
 
 FOLDER = Path(__file__).parents[2] / "rules"
 PACK = FOLDER / "htcondor.rules.yml"
+RELEASED_PACK = Path(__file__).with_name("released") / PACK.name  # of 0.1.0
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _LABELS = rf"\{{(?:\w+={_QUOTED}(?:, )?)*\}}"
@@ -82,7 +85,7 @@ def firings(release, folder, inputs, steps, step=60, pack=PACK):
     (folder / "edges.yml").write_text(json.dumps({"groups": [{"name": "edges", "rules": rules}]}))
     last = (steps - 1) * step
     queries = [{"expr": f"last_over_time({edge}[{last + step}s])", "eval_time": f"{last}s"} for edge in edges]
-    files = {"rule_files": [str(pack), "edges.yml"], "group_eval_order": ["htcondor", "edges"]}
+    files = {"rule_files": [str(pack), "edges.yml"], "group_eval_order": [*_groups(pack), "edges"]}
     output = _unexpected(release, folder, files, step, {"input_series": inputs, "promql_expr_test": queries})
     moments = defaultdict(lambda: {"start": [], "end": []})
     for text in re.findall(_LABELS, "\n".join(re.findall(r"got: (.*)", output))):
@@ -100,9 +103,13 @@ def alerts_at(release, folder, inputs, minute, names, pack=PACK):
     """The labels and annotations of each firing alert, with a scrape a minute."""
     checks = [{"eval_time": f"{minute}m", "alertname": name} for name in names]
     test = {"input_series": inputs, "alert_rule_test": checks}
-    output = _unexpected(release, folder, {"rule_files": [str(pack)]}, 60, test)
+    output = _unexpected(release, folder, {"rule_files": [str(pack)], "group_eval_order": _groups(pack)}, 60, test)
     found = re.findall(rf"Labels:({_LABELS})\s+Annotations:({_LABELS})", output)
     return [(_parse(labels), _parse(annotations)) for labels, annotations in found]
+
+
+def _groups(pack):
+    return [group["name"] for group in yaml.load(pack.read_text(), yaml.CSafeLoader)["groups"]]
 
 
 def _unexpected(release, folder, files, step, test):

@@ -8,21 +8,22 @@ import pytest
 import yaml
 
 from htcondor_exporter import signals
-from htcondor_exporter.model.metrics import PREFIX, declared_in
+from htcondor_exporter.findings import metrics as finding_metrics
+from htcondor_exporter.model.metrics import PREFIX, Metric, declared_in
 from htcondor_exporter.render import limit, own_metrics
-from htcondor_exporter.rules import ALERTS, Site, build_rules
-from htcondor_exporter.rules.pack import WATCHDOG
-from tests.rules.cases import CASES
-from tests.rules.generate import generated_files
-from tests.rules.promtool import FOLDER
+from htcondor_exporter.rules import SEVERITIES, WATCHDOG, Site, build_groups, rule_file
+from tests.rules.promtool import FOLDER, PACK, RELEASED_PACK
+from tools.alert_reference import PAGE, with_current_table
 
-RULES = build_rules(Site(watchdog=True))
-NAMES = {alert.name for alert in ALERTS}
+GROUPS = build_groups(Site(watchdog=True))
+RULES = [rule for rules in GROUPS.values() for rule in rules]
+RECORDS = [rule for rule in RULES if "record" in rule]
+RELEASED = yaml.load(RELEASED_PACK.read_text(), yaml.CSafeLoader)["groups"][0]["rules"]
 TARGET = {"job", "instance", "pool"}
-EMITTED = {
+EMITTED = {"up": TARGET} | {
     PREFIX + metric.name: {*metric.labels, *TARGET}
-    for module in (*signals.SIGNALS, own_metrics, limit)
-    for metric in declared_in(module)
+    for module in (*signals.SIGNALS, finding_metrics, own_metrics, limit)
+    for metric in declared_in(module, Metric)
 }
 
 
@@ -35,11 +36,10 @@ def labels_of(node, known):
             return known[node.name]
         case promql_parser.MatrixSelector():
             return labels_of(node.vector_selector, known)
-        case promql_parser.ParenExpr():
+        case promql_parser.ParenExpr() | promql_parser.SubqueryExpr() | promql_parser.UnaryExpr():
             return labels_of(node.expr, known)
         case promql_parser.Call():
-            added = {node.args[1].val} if node.func.name == "label_replace" else set()
-            return added.union(*(labels_of(each, known) for each in node.args))
+            return set().union(*(labels_of(each, known) for each in node.args))
         case promql_parser.AggregateExpr():
             inner, kept = labels_of(node.expr, known), set(node.modifier.labels if node.modifier else ())
             assert kept <= inner, node
@@ -49,32 +49,18 @@ def labels_of(node, known):
             matching = node.modifier and node.modifier.matching
             if matching and matching.type == promql_parser.LabelModifierType.Include:
                 assert set(matching.labels) <= left & right, node
-            joined = re.findall(r"\w+", " ".join(re.findall(r"^[^(]*\(.*?\) group_left \((.*?)\)", _operator(node))))
-            assert set(joined) <= right, node
-            return left | right if str(node.op) == "or" or not left else left | set(joined)
-    assert isinstance(node, promql_parser.NumberLiteral | promql_parser.StringLiteral), node
+            return left | right if str(node.op) == "or" or not left else left
+    assert isinstance(node, promql_parser.NumberLiteral), node
     return set()
 
 
-def _operator(node):
-    return str(node).removeprefix(str(node.lhs)).removesuffix(str(node.rhs))
-
-
 def check_names(rules):
-    subjects = {label for alert in ALERTS for label in alert.fault.subject}
-    known = EMITTED | {"up": TARGET, "ALERTS": {"alertname", "alertstate", *TARGET, *subjects}}
+    """Recording rules may read only what is scraped: neither themselves nor each other."""
+    recorded = {r["record"]: labels_of(promql_parser.parse(r["expr"]), EMITTED) for r in rules if "record" in r}
     for rule in rules:
-        expression = promql_parser.parse(rule["expr"])
-        if name := rule.get("record"):  # it may read its own last result, which has the labels of its other half
-            assert name not in known
-            halves = (expression.lhs, expression.rhs) if name in rule["expr"] else (expression,)
-            own = next((half for half in halves if name not in str(half)), halves[0])
-            known[name] = labels_of(own, known) | ({"held"} if '"held"' in rule["expr"] else set())
-        labels = labels_of(expression, known)
+        labels = labels_of(promql_parser.parse(rule["expr"]), EMITTED | recorded)
         for text in rule.get("annotations", {}).values():
             assert set(re.findall(r"\$labels\.(\w+)", text)) <= labels, (rule["alert"], text)
-            for query in re.findall(r'query \(printf "(.*?)" \$in\)', text):
-                labels_of(promql_parser.parse(query.replace("%[1]s", 'pool="main"')), known)
 
 
 def test_it_uses_only_metrics_and_labels_that_exist():
@@ -84,50 +70,67 @@ def test_it_uses_only_metrics_and_labels_that_exist():
 @pytest.mark.parametrize(
     ("right", "wrong"),
     [
-        ("htcondor_slot_kept_idle", "htcondor_slot_kept"),
-        ('{job=~".*condor.*", status="stale"}', '{job=~".*condor.*", state="stale"}'),
-        ("max by (pool, inventory)", "max by (pool, file)"),
-        ("and on (pool, machine) htcondor_machine_status", "and on (pool, slot) htcondor_machine_status"),
-        ("group_left (cause)", "group_left (reason)"),
-        ("$labels.inventory", "$labels.file"),
-        ("htcondor_machine_alive", "htcondor_machine_living"),
+        ("htcondor_judging", "htcondor_judge"),
+        ('collector!~"', 'name!~"'),
+        ("max by (pool, inventory", "max by (pool, file"),
+        ("and on (pool, alert)", "and on (pool, machine)"),
+        ("$labels.text", "$labels.words"),
+        ("or on () vector(0)", "or instance:htcondor_exporter:up"),
     ],
 )
 def test_that_check_can_fail(right, wrong):
-    text = yaml.safe_dump(RULES, default_style="|", width=10**6).replace("min by", "max by")
+    text = yaml.safe_dump(RULES, default_style="|", width=10**6)
     assert right in text
     with pytest.raises(AssertionError):
         check_names(yaml.safe_load(text.replace(right, wrong)))
 
 
-@pytest.mark.parametrize("path", generated_files(), ids=lambda path: path.name)
-def test_the_committed_files_are_current(path):
-    assert path.read_text() == generated_files()[path], "run `python -m tests.rules.generate`"
+def test_it_is_small_enough_to_audit_and_for_mimir():
+    assert len(RECORDS) <= 3
+    assert [rule["expr"] for rule in RULES if len(rule["expr"]) > 500] == []
+    assert max(map(len, GROUPS.values())) <= 20
 
 
-@pytest.mark.parametrize("alert", ALERTS, ids=lambda alert: alert.name)
-def test_each_alert_is_tested_for_firing_a_near_miss_and_recovery(alert):
-    """A case always fires and recovers; a wait gives it the near miss of a fault that is too brief."""
-    cases = [case for case in CASES if case.name == alert.name]
-    assert alert.levels[0] in {case.severity for case in cases}
-    assert all(case.near or alert.wait for case in cases)
+def test_more_alerts_make_more_groups(monkeypatch):
+    monkeypatch.setattr(signals, "ALERTS", [*signals.ALERTS] * 3)
+
+    groups = build_groups(Site()).values()
+
+    assert max(map(len, groups)) == 20
+    assert sum(rule.get("alert") == "HTCondorBlackHole" for rules in groups for rule in rules) == 3
 
 
-@pytest.mark.parametrize("name", [*sorted(NAMES), WATCHDOG])
-def test_each_alert_has_its_runbook_and_its_line_in_the_manual(name):
+def test_no_rule_waits_in_memory_that_a_restart_loses():
+    assert [rule["alert"] for rule in RULES if "for" in rule] == []
+
+
+def test_stale_gives_way_to_missing_in_one_evaluation():
+    both = {"HTCondorMachineAdStale", "HTCondorMachineMissing"}
+    assert any(both <= {rule.get("alert") for rule in rules} for rules in GROUPS.values())
+
+
+def test_the_released_alerts_keep_their_severities_summaries_and_annotations():
+    now = {rule["alert"]: rule["annotations"] for rule in RULES if "alert" in rule}
+    for rule in (rule for rule in RELEASED if "alert" in rule):
+        then, name = rule["annotations"], rule["alert"]
+        assert rule["labels"]["severity"] in SEVERITIES[name]
+        assert then.keys() <= now[name].keys(), name
+        for key in then.keys() - {"description"}:
+            assert then[key] == now[name][key]
+
+
+def test_the_committed_files_are_current():
+    assert PACK.read_text() == rule_file(Site()), "run `make generated`"
+    assert PAGE.read_text() == with_current_table(PAGE.read_text()), "run `make generated`"
+
+
+@pytest.mark.parametrize("name", [*SEVERITIES, WATCHDOG])
+def test_each_alert_has_its_runbook(name):
     assert (resources.files("htcondor_exporter") / "runbooks" / f"{name}.md").is_file()
-    assert f"`{name.removeprefix('HTCondor')}`" in (FOLDER.parent / "docs" / "alerts.md").read_text()
-
-
-def test_each_finding_has_its_alert():
-    sources = (file for file in resources.files(signals).iterdir() if file.name.endswith(".py"))
-    found = {name for file in sources for name in re.findall(r'"(HTCondor[A-Z]\w+)"', file.read_text())}
-    assert NAMES - found == {"HTCondorExporterDown", "HTCondorDataStale", "HTCondorExporterDegraded"}
-    assert found <= NAMES
 
 
 def test_the_alertmanager_example_names_only_alerts_that_exist():
     text = (FOLDER / "alertmanager.yml").read_text()
     named = set(re.findall(r"HTCondor[A-Z]\w+\b(?!\()", text))
     named |= {start + end for start, ends in re.findall(r"(HTCondor\w*)\((.*?)\)", text) for end in ends.split("|")}
-    assert {WATCHDOG} < named <= {*NAMES, WATCHDOG}
+    assert {WATCHDOG} < named <= {*SEVERITIES, WATCHDOG}

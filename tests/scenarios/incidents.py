@@ -137,9 +137,9 @@ THE_FIVE = (
         55,
         (
             POOL_LOST._replace(until=40),
-            Expect("HTCondorMachineAdStale", 14, cause="updates_not_arriving", until=15),
-            Expect("HTCondorMachineMissing", 32, cause="updates_not_arriving", until=40),
-            Expect("HTCondorMachineMissing", 32, "lab6.test", cause="host_unreachable", until=40),
+            Expect("HTCondorMachineAdStale", 14, cause="updates_not_arriving", until=15, folded=True),
+            Expect("HTCondorMachineMissing", 32, cause="updates_not_arriving", until=40, folded=True),
+            Expect("HTCondorMachineMissing", 32, "lab6.test", cause="host_unreachable", until=40, folded=True),
         ),
         ABOUT_THE_DESKTOPS,
         cleared=41,
@@ -174,14 +174,14 @@ RELATIVES = (
         "machines shut down for good",
         desktops_shut_down,
         20,
-        (POOL_LOST, Expect("HTCondorMachineMissing", 14, cause="shut_down")),
+        (POOL_LOST, Expect("HTCondorMachineMissing", 14, cause="shut_down", folded=True)),
         ABOUT_THE_DESKTOPS,
     ),
     Scenario(
         "listed machines never join",
         desktops_never_join,
         20,
-        (POOL_LOST, Expect("HTCondorMachineMissing", 14, cause="never_seen")),
+        (POOL_LOST, Expect("HTCondorMachineMissing", 14, cause="never_seen", folded=True)),
         ABOUT_THE_DESKTOPS,
     ),
     Scenario("one slot of two", comes_back_with_one_slot, 25, (Expect("HTCondorMachineSlotsMissing", 17),)),
@@ -216,13 +216,13 @@ THOUSANDS_SILENT = Scenario(
     "2,000 machines fall silent",
     thousands_fall_silent,
     14,
-    (POOL_LOST, Expect("HTCondorMachineAdStale", 14)),
+    (POOL_LOST, Expect("HTCondorMachineAdStale", 14, folded=True)),
     ABOUT_THE_DESKTOPS,
     watched=0,
     history=6,
 )
 
-_MISSING = Expect("HTCondorMachineMissing", 32)
+_MISSING = Expect("HTCondorMachineMissing", 32, folded=True)
 _LASTING = {
     "missing": Scenario("missing machines", desktops_fall_out, 0, (POOL_LOST, _MISSING), ("*Machine*",)),
     "hung": Scenario("hung startd", hangs_in_matched, 0, (Expect("HTCondorStartdHung", 6),), ABOUT_THE_VICTIM),

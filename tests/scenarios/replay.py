@@ -42,6 +42,7 @@ class Expect(NamedTuple):
     severity: str = "warning"
     cause: str | None = None
     until: float = math.inf
+    folded: bool = False  # another alert stands for it, so it must raise none
 
     def matches(self, finding):
         return (finding.alert, finding.machine, finding.severity) == (self.alert, self.machine, self.severity)
@@ -54,7 +55,7 @@ class Scenario:
     minutes: float
     expected: tuple[Expect, ...] = ()
     allowed: tuple[str, ...] = ()  # other warnings that are right: "Alert" or "Alert machine", with wildcards
-    passing: tuple[str, ...] = ()  # findings too brief for their alert's `for`; no such alert may fire
+    passing: tuple[str, ...] = ()  # findings too brief for their alert's wait; no such alert may fire
     blind: tuple[float, float] = (0, 0)  # expected findings may lapse then; their alerts must go on firing
     cleared: float = math.inf  # from then on nothing is wrong
     config: Config = Config()  # noqa: RUF009

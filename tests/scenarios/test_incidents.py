@@ -1,9 +1,8 @@
 import pytest
 
+from tests.scenarios.alerts import SCRAPE_AND_EVALUATION, check_alerts
 from tests.scenarios.incidents import INCIDENTS, RELATIVES, THE_FIVE, THOUSANDS_SILENT
 from tests.scenarios.replay import replay
-
-SCRAPE_AND_EVALUATION = 0.5  # minutes that Prometheus adds, at worst
 
 
 def first_minute(polls, expect):
@@ -30,7 +29,10 @@ def check(scenario, polls):
 
 @pytest.mark.parametrize("scenario", [s for s in INCIDENTS if s is not THOUSANDS_SILENT], ids=lambda s: s.name)
 def test_it_is_caught_in_time_and_stays_caught(scenario):
-    check(scenario, list(replay(scenario)))
+    polls = list(replay(scenario))
+
+    check(scenario, polls)
+    check_alerts(scenario, polls)
 
 
 @pytest.mark.parametrize("phase", [-59.5, -30])

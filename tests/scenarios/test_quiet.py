@@ -1,5 +1,6 @@
 import pytest
 
+from tests.scenarios.alerts import check_alerts
 from tests.scenarios.quiet import QUIET
 from tests.scenarios.replay import replay
 
@@ -16,6 +17,7 @@ def test_nobody_is_paged_and_no_healthy_machine_is_accused(scenario):
         if not (finding.alert in scenario.passing and 0 <= poll.minute < 4)
     ]
     assert wrong == []
+    check_alerts(scenario, polls)
     assert polls[0].pool.machines["node0.test"].status == "present"
 
 

@@ -16,6 +16,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--selector", default=DEFAULT_SELECTOR, metavar="MATCHERS", help="the exporter's targets (%(default)s)")
     add("--label", action="append", default=[], metavar="NAME=VALUE", help="a label for every alert; repeatable")
     add(
+        "--keep-label",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="a target label that stays on alerts, and tells pools apart as pool does; repeatable",
+    )
+    add(
         "--severity",
         action="append",
         default=[],
@@ -25,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--runbook.url", dest="runbook_url", metavar="URL", help="gets /NAME, unless it has {name} (the exporter)")
     add("--grafana.url", dest="grafana_url", metavar="URL", help="makes the dashboard links whole addresses")
     add("--watchdog", action="store_true", help="add an alert that always fires, for a dead-man's switch")
-    add("--speed-up", type=float, default=1, metavar="FACTOR", help="for drills: divide the rules' waiting times")
+    add("--speed-up", type=float, default=1, metavar="FACTOR", help="for drills: shorten the exporter's own alerts")
     add("--format", choices=("rules", "operator"), default="rules", help="a rule file (default) or a PrometheusRule")
     add("--operator.name", dest="name", metavar="NAME", help="the PrometheusRule's name (htcondor)")
     add("--operator.namespace", dest="namespace", metavar="NAME", help="its namespace")
@@ -58,9 +65,11 @@ def _site(arguments: argparse.Namespace) -> Site:
     if not 1 <= arguments.speed_up <= _MOST_SPEED_UP:
         raise InputError(f"must be from 1 to {_MOST_SPEED_UP:,}", "--speed-up")
     runbook_url = None if arguments.runbook_url is None else options.parse_url(arguments.runbook_url, "--runbook.url")
+    labels = options.parse_labels(arguments.label)
     return Site(
         selector=options.parse_selector(arguments.selector),
-        labels=options.parse_labels(arguments.label),
+        labels=labels,
+        kept_labels=options.parse_kept_labels(arguments.keep_label, labels),
         severities=options.parse_severities(arguments.severity),
         runbook_url=f"{runbook_url}/{{name}}" if runbook_url and "{name}" not in runbook_url else runbook_url,
         grafana_url="" if arguments.grafana_url is None else options.parse_url(arguments.grafana_url, "--grafana.url"),

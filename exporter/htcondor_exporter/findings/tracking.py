@@ -40,10 +40,12 @@ def track(before: Tracked, found: Sequence[Finding], pool: Pool, config: Config)
     # To fold what has been sent, and is still true, would send RESOLVED for it.
     folds = Folds([*current.values(), *(finding for finding, _ in lingering.values())])
     findings = [finding if key in alerting else folds.apply(finding) for key, finding in current.items()]
+    unconfirmed = [finding for finding in found if finding.unconfirmed]
+    returning = set(map(_key, unconfirmed))  # as after a restart, when all must be confirmed again
     return Tracked(
         now,
-        tuple(worst_first([*findings, *(finding for finding in found if finding.unconfirmed)])),
-        tuple((finding, ended) for finding, ended in lingering.values() if not folds.into(finding)),
+        tuple(worst_first([*findings, *unconfirmed])),
+        tuple(each for key, each in lingering.items() if key in returning or not folds.into(each[0])),
         before.polling_since or (now if pool.sources else 0),
         before.pool_seen_since or (now if pool.settled else 0),
     )

@@ -1,12 +1,12 @@
 """A site's wishes as they are typed, checked so that Prometheus will load the result."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
+from htcondor_exporter import signals
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.rules.alerts import ALERTS
-from htcondor_exporter.rules.model import GRADED
+from htcondor_exporter.rules.pack import SEVERITIES
 
 _LABEL = r"[A-Za-z_][A-Za-z0-9_]*"
 _ESCAPE = r"\\(?:[abfnrtv\\]|x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4})"
@@ -15,8 +15,8 @@ _MATCHER = re.compile(rf"\s*({_LABEL})\s*(=~|!~|!=|=)\s*({_STRING})\s*(?:,|$)")
 _NOT_IN_RE2 = re.compile(r"(?<!\\)(?:\(\?<?[=!]|\\[1-9])")
 _LONGEST = 2000
 
-_PACKS_OWN = {"alertname", "alertstate", "severity", "pool", "instance", "cause", "level", "held", "scope"}
-_RESERVED = _PACKS_OWN | {label for alert in ALERTS for label in (*alert.fault.subject, *alert.notes)}
+_PACKS_OWN = {"alertname", "alertstate", "severity", "pool", "instance", "cause", "part"}
+_RESERVED = _PACKS_OWN | {label for alert in signals.ALERTS for label in alert.subject}
 
 
 def parse_selector(text: str) -> str:
@@ -39,18 +39,24 @@ def parse_selector(text: str) -> str:
 def parse_labels(pairs: Iterable[str]) -> dict[str, str]:
     labels = parse_pairs(pairs, "--label")
     for name in labels:
-        if not re.fullmatch(_LABEL, name) or name.startswith("__"):
-            raise InputError(f"{name!r} is not a label name; use letters, digits and underscores", "--label")
-        if name in _RESERVED:
-            hint = {"severity": "; use --severity", "pool": "; set it in the scrape config"}.get(name, "")
-            raise InputError(f"the pack needs the label {name!r} for itself{hint}", "--label")
+        _check_label(name, "--label", _RESERVED)
     return labels
+
+
+def parse_kept_labels(names: Iterable[str], labels: Mapping[str, str]) -> tuple[str, ...]:
+    """`pool` is always kept."""
+    kept = tuple(dict.fromkeys(name for name in names if name != "pool"))
+    for name in kept:
+        _check_label(_one_line(name, "--keep-label"), "--keep-label", _RESERVED | {"alert", "text"})
+        if name in labels:
+            raise InputError(f"--label would overwrite {name!r}; give it to one of the two", "--keep-label")
+    return kept
 
 
 def parse_severities(pairs: Iterable[str]) -> dict[str, str]:
     """Letter case and the `HTCondor` of an alert's name do not matter."""
-    keys: list[str] = [*GRADED, *(alert.name for alert in ALERTS)]
-    keys += [f"{alert.name}:{level}" for alert in ALERTS for level in alert.levels]
+    keys = ["critical", "warning", *SEVERITIES]
+    keys += [f"{alert}:{level}" for alert, levels in SEVERITIES.items() for level in levels]
     known = {key.lower().removeprefix("htcondor"): key for key in keys}
     severities = {}
     for key, severity in parse_pairs(pairs, "--severity").items():
@@ -79,6 +85,14 @@ def parse_url(text: str, flag: str) -> str:
     if not parts or parts.scheme not in ("http", "https") or not parts.netloc or " " in text:
         raise InputError(f"{text!r} is not an http or https address", flag)
     return text.rstrip("/")
+
+
+def _check_label(name: str, flag: str, reserved: set[str]) -> None:
+    if not re.fullmatch(_LABEL, name) or name.startswith("__"):
+        raise InputError(f"{name!r} is not a label name; use letters, digits and underscores", flag)
+    if name in reserved:
+        hint = {"severity": "; use --severity", "pool": "; set it in the scrape config"}.get(name, "")
+        raise InputError(f"the pack needs the label {name!r} for itself{hint}", flag)
 
 
 def _check_pattern(string: str) -> None:

@@ -6,12 +6,12 @@ from typing import Any
 
 import yaml
 
-from htcondor_exporter.rules.pack import build_rules
+from htcondor_exporter.rules.pack import build_groups
 from htcondor_exporter.rules.site import Site
 
 _HEADER = """\
 # Made by `htcondor-exporter rules`, which takes a site's selector, labels and severities. Do not edit.
-# Thresholds are in the exporter's config. Keep these rules in one group, in this order.
+# The exporter judges the pool by the thresholds in its config, and these rules pass its findings on.
 # A label that an alert sets to '' is there for its text, and is removed from the alert.
 """
 
@@ -41,7 +41,7 @@ def prometheus_rule(site: Site, name: str, namespace: str | None, labels: Mappin
 
 
 def _groups(site: Site) -> dict[str, Any]:
-    return {"groups": [{"name": "htcondor", "rules": build_rules(site)}]}
+    return {"groups": [{"name": name, "rules": rules} for name, rules in build_groups(site).items()]}
 
 
 def _dump(document: Mapping[str, Any]) -> str:

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 from htcondor_exporter.model.findings import Finding, Subject
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.roster import Cause
-from htcondor_exporter.model.schedd import Reason
 from htcondor_exporter.signals.alert import VALUE, Alert
 from htcondor_exporter.text import printable
 
@@ -33,7 +32,6 @@ CURES: dict[Cause, str] = {
     "never_seen": f"Check its CONDOR_HOST, or unlist it. {_DENIED}. {_ELSE_TCP}",
     "unknown": f"Read StartLog there; restart a hung startd. {_DENIED}. {_ELSE_TCP}",
 }
-REASONS: dict[Reason, str] = {}
 RESTART_STARTD = "Restart the startd there; if it ignores condor_restart, kill -9 it and its master starts a new one."
 
 

@@ -1,0 +1,73 @@
+"""The rules that pass the exporter's findings on as alerts.
+
+None has a `for` or a `keep_firing_for`, whose state a restart of Prometheus loses. The exporter has waited already.
+"""
+
+from htcondor_exporter.rules.site import EXPORTER_URL, HOLD, Rule, Site, go_string, literal
+from htcondor_exporter.signals.alert import Alert
+
+_FIGURES = {
+    "number": 'printf "%.0f" $value',
+    "ratio": 'printf "%.2f" $value | humanizePercentage',
+    "seconds": 'printf "%.0f" $value | humanizeDuration',
+}
+
+
+def record(site: Site) -> Rule:
+    """Each finding's figure; -1 once it is seen to have ended; nothing while no exporter of its pool can tell."""
+    finding, judging = site.scraped("htcondor_finding"), f"{site.scraped('htcondor_judging')} == 1"
+    recent = f"-present_over_time({finding}[{HOLD}])"
+    lines = (
+        finding,
+        f"or {recent} and on {site.pool('alert')} {judging}",
+        # The same exporter under new target labels.
+        f"or {recent} and on (instance, alert) {judging} unless on {site.pool()} {site.scraped('up')}",
+    )
+    return {"record": _recorded(site), "expr": "\n".join(lines)}
+
+
+def rule(alert: Alert, site: Site) -> Rule:
+    only_for_text = ("instance", "text", *(["cause"] if alert.diagnosed else []))
+
+    def one_for_each_subject(*matchers: str) -> str:
+        series = f"{_recorded(site)}{{{', '.join((f'alert={go_string(alert.name)}', *matchers))}}}"
+        return f"topk by {site.pool(*alert.subject)} (1, last_over_time({series}[{HOLD}]) >= 0)"
+
+    found = one_for_each_subject()
+    if len(alert.severities) > 1:  # where twins differ, the worse counts
+        found = one_for_each_subject('severity="critical"') + f"\n  or on {site.pool(*alert.subject)} {found}"
+    return {
+        "alert": alert.name,
+        "expr": f"max by {site.pool(*alert.subject, 'severity', *only_for_text)} (\n  {found}\n)",
+        "labels": site.alert_labels(_severity(alert, site), *only_for_text),
+        "annotations": _annotations(alert, site),
+    }
+
+
+def _recorded(site: Site) -> str:
+    return site.recorded("htcondor_finding", "judged")
+
+
+def _severity(alert: Alert, site: Site) -> str:
+    names = {level: site.severity(alert.name, level) for level in alert.severities}
+    if len(set(names.values())) == 1:
+        return literal(names[alert.severities[0]])
+    if all(level == name for level, name in names.items()):
+        return "{{ $labels.severity }}"
+    critical, warning = literal(names["critical"]), literal(names["warning"])
+    return f'{{{{ if eq $labels.severity "critical" }}}}{critical}{{{{ else }}}}{warning}{{{{ end }}}}'
+
+
+def _annotations(alert: Alert, site: Site) -> dict[str, str]:
+    text = f'$labels.text | reReplaceAll "[{{]value[}}]" ({_FIGURES[alert.unit]})'
+    return {
+        "summary": alert.summary,
+        "headline": f'{{{{ {text} | reReplaceAll "\\n.*" "" }}}}',
+        "description": f"{{{{ {text} }}}}",
+        **({"cause": '{{ or $labels.cause "unknown" }}'} if alert.diagnosed else {}),
+        "details_url": f"{EXPORTER_URL}/",
+        "runbook_url": site.runbook(alert.name),
+        "dashboard_url": site.dashboard(
+            alert.dashboard, *(["machine"] if alert.dashboard == "htcondor-machine" else [])
+        ),
+    }

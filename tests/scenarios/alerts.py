@@ -1,0 +1,45 @@
+"""A scenario's alerts. The rules pass `htcondor_finding` on as it is, so those series stand for them."""
+
+from htcondor_exporter.findings.metrics import FINDING, FOLDED, SUBJECT_LABELS
+from htcondor_exporter.signals import ALERTS
+
+SCRAPE_AND_EVALUATION = 0.5  # minutes that Prometheus adds, at worst
+SETTLING = max(alert.linger for alert in ALERTS) / 60 + 5  # minutes from a cure to the end of its alerts
+
+
+def served(poll, metric):
+    """The labels of each such series."""
+    samples = (sample for sample in poll.samples if sample.metric is metric)
+    return [{k: v for k, v in zip(metric.labels, sample.labels, strict=True) if v} for sample in samples]
+
+
+def identity(alert, labels):
+    return alert, *(labels.get(label) for label in ("severity", *SUBJECT_LABELS))
+
+
+def alerting(poll):
+    """A critical finding hides the same one's warning."""
+    every = {identity(labels["alert"], labels) for labels in served(poll, FINDING)}
+    return {each for each in every if each[1] == "critical" or (each[0], "critical", *each[2:]) not in every}
+
+
+def _has(series, expect):
+    wanted = (expect.alert, expect.machine, expect.severity)
+    return any((each["alert"], each.get("machine"), each["severity"]) == wanted for each in series)
+
+
+def check_alerts(scenario, polls):
+    """Each expected alert is in time, never lapses, not even out of sight, and ends. No other fires."""
+    for poll in polls:
+        alerts, folded = served(poll, FINDING), served(poll, FOLDED)
+        for expect in scenario.expected:
+            # A poll's series stand until the next, a minute later.
+            if expect.within - SCRAPE_AND_EVALUATION - 1 < poll.minute < expect.until:
+                assert _has(folded if expect.folded else alerts, expect), (poll.minute, expect)
+            assert not (expect.folded and _has(alerts, expect)), (poll.minute, expect)
+        for each in alerts + folded:
+            assert scenario.allows(each["alert"], each.get("machine"), each["severity"]), (poll.minute, each)
+            assert poll.minute <= scenario.cleared + SETTLING, (poll.minute, each)
+    for expect in scenario.expected:  # `pytest -s` shows the figures of docs/alerts.md
+        first = next(poll for poll in polls if _has(served(poll, FOLDED if expect.folded else FINDING), expect))
+        print(f"\n{scenario.name}: {expect.alert} after {first.minute + SCRAPE_AND_EVALUATION:.1f} min", end="")
