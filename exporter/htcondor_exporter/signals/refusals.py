@@ -77,8 +77,8 @@ def _refusals(pool: Pool, config: Config) -> Iterator[_Refusal]:
     for machine in pool.machines.values() if config.overview.refusals else ():
         if machine.status == "present" and any(slot.refusal for startd in machine.startds for slot in startd.slots):
             reasons = [slot.refusal for startd in machine.startds for slot in startd.slots if not slot.backfill]
-            excused = ("", "draining") if machine.ephemeral else ("",)  # every glidein ends by draining
-            if slots := Counter[str](reason for reason in reasons if reason not in excused):
+            counted = _REASONS[:-1] if machine.ephemeral else _REASONS  # every glidein ends by draining
+            if slots := Counter[str](reason for reason in reasons if reason in counted):
                 yield _Refusal(
                     machine, slots, min(slots, key=_REASONS.index) if slots.total() == len(reasons) else None
                 )

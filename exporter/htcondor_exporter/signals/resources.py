@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.collector import Resources, TopSlot
+from htcondor_exporter.model.collector import NOTHING, Refusal, Resources, TopSlot
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
 
@@ -18,6 +18,13 @@ GPUS = Metric("gpus", "Advertised GPUs (GPUs, TotalSlotGPUs), by the same uses; 
 VERSIONS = Metric("machines_by_version", "Advertised machines by CondorVersion; beyond 20, as other.", ("version",))
 SYSTEMS = Metric("machines_by_os", "Advertised machines by OpSysAndVer; beyond 20, as other.", ("os",))
 
+_OBSTACLES: dict[Refusal, str] = {
+    "broken": "unhealthy",
+    "unhealthy": "unhealthy",
+    "draining": "draining",
+    "out_of_service": "draining",
+    "policy": "owner",
+}
 _LEAST_MEMORY = 128 * 2**20  # a startd rounds every request up to this
 _MOST_NAMES = 20
 
@@ -44,17 +51,19 @@ def _shares(machines: list[Machine], ad_stale: float) -> Counter[tuple[str, Reso
                 continue
             if startd.seen - slot.heard >= ad_stale:
                 shares.append(("stale", slot.total))
-            elif slot.partitionable:
-                shares += _split(slot)
+            elif slot.lost == NOTHING:
+                shares += _uses(slot, slot.total)
             else:
-                claimed = slot.state in ("Claimed", "Matched", "Preempting")
-                shares.append(("claimed" if claimed else _obstacle(slot) or "idle", slot.total))
+                shares += [("unhealthy", slot.lost), *_uses(slot, slot.total.less(slot.lost))]
     return Counter(shares)
 
 
-def _split(slot: TopSlot) -> list[tuple[str, Resources]]:
-    """A partitionable slot's children, and what they have left."""
-    total, free = slot.total, slot.free
+def _uses(slot: TopSlot, total: Resources) -> list[tuple[str, Resources]]:
+    """Of its sound part: a static slot's one use, or a partitionable slot's children and what they have left."""
+    obstacle = _OBSTACLES.get(slot.refusal) or ("owner" if slot.state == "Owner" else "")
+    if not slot.partitionable:
+        return [("claimed" if slot.state in ("Claimed", "Matched", "Preempting") else obstacle or "idle", total)]
+    free = slot.free
     cpus, memory, gpus = (
         min(free.cpus, total.cpus),
         min(free.memory_bytes, total.memory_bytes),
@@ -63,14 +72,8 @@ def _split(slot: TopSlot) -> list[tuple[str, Resources]]:
     exhausted = cpus < 1 or memory < _LEAST_MEMORY <= total.memory_bytes
     return [
         ("claimed", Resources(total.cpus - cpus, total.memory_bytes - memory, total.gpus - gpus)),
-        (_obstacle(slot) or ("unusable" if exhausted else "idle"), Resources(cpus, memory, gpus)),
+        (obstacle or ("unusable" if exhausted else "idle"), Resources(cpus, memory, gpus)),
     ]
-
-
-def _obstacle(slot: TopSlot) -> str:
-    if slot.refusal:
-        return "draining" if slot.refusal == "draining" else "unhealthy"
-    return "owner" if slot.state == "Owner" else ""
 
 
 def _measure_group(group: str, shares: Counter[tuple[str, Resources]]) -> Iterator[Sample]:

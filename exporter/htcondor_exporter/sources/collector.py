@@ -10,7 +10,7 @@ from htcondor2 import AdType
 from htcondor_exporter import clock
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.collector import CollectorAds
-from htcondor_exporter.sources import daemon_ads, slot_ads, vitals
+from htcondor_exporter.sources import daemon_ads, damage, policies, slot_ads, vitals
 from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.kinds import COLLECTOR
 from htcondor_exporter.sources.question import Question
@@ -49,7 +49,14 @@ class CollectorQuestion(Question):
         reader = slot_ads.SlotReader(self.expressions, offset, seen)
         # The largest answer comes first, while little else is held.
         reader.add_busy_dynamic(ask(AdType.Startd, slot_ads.BUSY_DYNAMIC, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
-        reader.add(map(at_once, drain(ask(AdType.Startd, _OTHER_SLOTS, slot_ads.slot_attributes(self.expressions)))))
+        # Policies are asked for apart: ads that hold expressions are several times slower to read.
+        verdicts = policies.read_verdicts(lambda *selection: drain(ask(AdType.Startd, *selection)), seen + offset)
+        others = ask(AdType.Startd, _OTHER_SLOTS, slot_ads.slot_attributes(self.expressions))
+        reader.add(map(at_once, drain(others)), verdicts)
+        startds = reader.startds()
+        if damage.may_give_reasons(startds):
+            damaged = ask(AdType.StartDaemon, damage.HAS_REASONS, damage.DAEMON_ATTRIBUTES)
+            startds = damage.with_daemon_ads(startds, damaged)
         masters, bad_masters = daemon_ads.read_each(
             map(at_once, master_ads), lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
         )
@@ -61,7 +68,7 @@ class CollectorQuestion(Question):
         own = daemon_ads.own_ad(collectors, address.endpoints if address else ())
         started = daemon_ads.start_time(own) if own else None
         return CollectorAds(
-            *(reader.startds(), masters, schedds, offset, started),
+            *(startds, masters, schedds, offset, started),
             unusable=reader.unusable + bad_masters + bad_schedds + bad_negotiators,
             vitals=vitals.read_vitals(own, started, seen + offset) if own else None,
             dropped=vitals.read_dropped(own) if own else None,

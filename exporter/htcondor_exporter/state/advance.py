@@ -41,6 +41,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
     merged = merge(startd for startds in heard.values() for startd in startds)
     advertised = tuple(startd for startd in merged if startd.presence == "live")
     confirm = Confirmations(memory.first_seen)
+    claims = compare_claims(pool.answered(SCHEDD), advertised, confirm, thresholds)
     pool = replace(
         pool,
         collectors=collectors,
@@ -51,8 +52,8 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         has_baseline=_has_baseline(memory, roster, answers),
         startds=advertised,
         startd_machines={startd.name: startd.machine for startd in advertised} if heard else before.startd_machines,
-        dwells=tuple(find_dwells(advertised, thresholds)),
-        claims=compare_claims(pool.answered(SCHEDD), advertised, confirm, thresholds),
+        dwells=tuple(find_dwells(advertised, thresholds, claims.idle_under_job)),
+        claims=claims,
         recent=slide_windows(before, pool, thresholds.recent_window, serving),
     )
     if heard:

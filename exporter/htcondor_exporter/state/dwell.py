@@ -1,25 +1,27 @@
 """Slots in the states that they should only pass through."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 
 from htcondor_exporter.config.thresholds import Thresholds
 from htcondor_exporter.model.collector import Slot, Startd
 from htcondor_exporter.model.pool import Dwell
 
 
-def find_dwells(startds: Iterable[Startd], thresholds: Thresholds) -> Iterator[Dwell]:
+def find_dwells(startds: Iterable[Startd], thresholds: Thresholds, idle_under_job: Set[str]) -> Iterator[Dwell]:
     """Measured up to the collector's answer, not the ad's own time, so it keeps growing when the startd is frozen."""
     for startd in startds:
         for slot in startd.slots if startd.dynamic.all_busy else (*startd.slots, *startd.dynamic):
             if slot.since and not (startd.ephemeral and startd.seen - slot.heard >= thresholds.ad_stale):
-                yield Dwell(startd.machine, slot, max(0.0, startd.seen - slot.since), _limit(slot, thresholds))
+                limit = _limit(slot, thresholds, slot.name in idle_under_job)
+                yield Dwell(startd.machine, slot, max(0.0, startd.seen - slot.since), limit)
 
 
-def _limit(slot: Slot, thresholds: Thresholds) -> float | None:
+def _limit(slot: Slot, thresholds: Thresholds, under_job: bool) -> float | None:
     if slot.state == "Matched":
         return thresholds.matched
     if slot.state == "Preempting":
         return thresholds.preempting
     if slot.kept_idle == "on_purpose":
         return None
-    return max(thresholds.kept_idle, thresholds.claimed_idle) if slot.kept_idle else thresholds.claimed_idle
+    kept = slot.kept_idle and not under_job
+    return max(thresholds.kept_idle, thresholds.claimed_idle) if kept else thresholds.claimed_idle

@@ -10,7 +10,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.schedd import History, Job, Jobs, Queue
-from htcondor_exporter.sources import job_ads
+from htcondor_exporter.sources import damage, job_ads, policies
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master, start_time
 from htcondor_exporter.sources.dump.sorting import SortedAds
@@ -42,7 +42,9 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
         if not ad.has("LastHeardFrom") and not ad.has("MyCurrentTime"):
             ad.classad["LastHeardFrom"] = seen
     reader = SlotReader(config.expressions, 0, seen)
-    reader.add(ads.daemons["slot"])
+    slots = ads.daemons["slot"]
+    reader.add(slots, policies.read_verdicts(lambda where, _: (ad for ad in slots if ad.evaluate(where) is True), seen))
+    startds = damage.with_daemon_ads(reader.startds(), ads.daemons["startd"])
     of_startds = (ad for ad in ads.daemons["master"] if ad.has("STARTD_StartTime"))
     masters, bad_masters = read_each(of_startds, lambda ad: read_master(ad, config.expressions, 0, seen))
     negotiator_ads = ads.daemons["negotiator"] if config.overview.daemons else []
@@ -50,13 +52,16 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
     own = own_ad(ads.daemons["collector"], ())
     started = (own and start_time(own)) or 0.0  # here a lack of its own ad is no sign of a restart
     unusable = reader.unusable + bad_masters + bad_negotiators
-    return CollectorAds(reader.startds(), masters, started=started, unusable=unusable, negotiators=negotiators)
+    return CollectorAds(startds, masters, started=started, unusable=unusable, negotiators=negotiators)
 
 
 def _queue(ads: list[Ad], own: Ad | None) -> Queue:
     jobs, unusable = read_each(filter(_is_running, ads), _read_job)
     # Of a job that was saved twice, the later copy counts.
     queue = Queue(Jobs.of([*{(job.cluster, job.proc): job for job in jobs}.values()]), unusable=unusable)
+    # Without -allusers, condor_q saves one user's jobs. The schedd's own count is minutes older than the dump.
+    counted = own is not None and own.has("TotalRunningJobs") and len(jobs) >= 0.9 * own.integer("TotalRunningJobs")
+    queue = replace(queue, complete=counted)
     if own is None or not own.has("RecentShadowsStarted"):
         return queue
     return replace(queue, total=job_ads.read_activations(own), recent=job_ads.read_activations(own, "Recent"))
