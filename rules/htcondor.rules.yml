@@ -132,10 +132,11 @@ groups:
       or -present_over_time(htcondor_finding{job=~".*condor.*"}[2h]) and on (instance, alert) htcondor_judging{job=~".*condor.*"} == 1 unless on (pool) up{job=~".*condor.*"}
   - alert: HTCondorCollectorUnreachable
     expr: |-
-      max by (pool, collector, severity, instance, text) (
-        topk by (pool, collector) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorCollectorUnreachable", severity="critical"}[2h]) >= 0)
-        or on (pool, collector) topk by (pool, collector) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorCollectorUnreachable"}[2h]) >= 0)
-      )
+      max by (pool, collector, severity, instance, text) (topk by (pool, collector) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorCollectorUnreachable", severity="critical"}[2h]) >= 0
+        unless on (pool, collector) min_over_time(htcondor_collector_up{job=~".*condor.*", collector!~"localhost.*"}[10m]) == 1
+        or on (pool, collector) label_replace(last_over_time(instance:htcondor_finding:judged{alert="HTCondorCollectorUnreachable"}[2h]) >= 0, "severity", "warning", "", "")
+      ))
     labels:
       severity: '{{ $labels.severity }}'
       instance: ''
@@ -149,9 +150,9 @@ groups:
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorCollectorsDisagree
     expr: |-
-      max by (pool, collector, severity, instance, text) (
-        topk by (pool, collector) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorCollectorsDisagree"}[2h]) >= 0)
-      )
+      max by (pool, collector, severity, instance, text) (topk by (pool, collector) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorCollectorsDisagree"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -165,9 +166,9 @@ groups:
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorScheddUnreachable
     expr: |-
-      max by (pool, schedd, severity, instance, text) (
-        topk by (pool, schedd) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorScheddUnreachable"}[2h]) >= 0)
-      )
+      max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorScheddUnreachable"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -181,9 +182,9 @@ groups:
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorInventoryFailing
     expr: |-
-      max by (pool, inventory, severity, instance, text) (
-        topk by (pool, inventory) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorInventoryFailing"}[2h]) >= 0)
-      )
+      max by (pool, inventory, severity, instance, text) (topk by (pool, inventory) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorInventoryFailing"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -197,9 +198,9 @@ groups:
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorNegotiatorMissing
     expr: |-
-      max by (pool, negotiator, severity, instance, text) (
-        topk by (pool, negotiator) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorNegotiatorMissing"}[2h]) >= 0)
-      )
+      max by (pool, negotiator, severity, instance, text) (topk by (pool, negotiator) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorNegotiatorMissing"}[2h]) >= 0
+      ))
     labels:
       severity: critical
       instance: ''
@@ -213,9 +214,9 @@ groups:
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorNegotiationStalled
     expr: |-
-      max by (pool, negotiator, severity, instance, text) (
-        topk by (pool, negotiator) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorNegotiationStalled"}[2h]) >= 0)
-      )
+      max by (pool, negotiator, severity, instance, text) (topk by (pool, negotiator) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorNegotiationStalled"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -229,10 +230,10 @@ groups:
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorSlotsMissing
     expr: |-
-      max by (pool, machine_group, severity, instance, text) (
-        topk by (pool, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorSlotsMissing", severity="critical"}[2h]) >= 0)
-        or on (pool, machine_group) topk by (pool, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorSlotsMissing"}[2h]) >= 0)
-      )
+      max by (pool, machine_group, severity, instance, text) (topk by (pool, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorSlotsMissing", severity="critical"}[2h]) >= 0
+        or on (pool, machine_group) last_over_time(instance:htcondor_finding:judged{alert="HTCondorSlotsMissing"}[2h]) >= 0
+      ))
     labels:
       severity: '{{ $labels.severity }}'
       instance: ''
@@ -246,9 +247,9 @@ groups:
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorGroupBelowMinimum
     expr: |-
-      max by (pool, machine_group, severity, instance, text) (
-        topk by (pool, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorGroupBelowMinimum"}[2h]) >= 0)
-      )
+      max by (pool, machine_group, severity, instance, text) (topk by (pool, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorGroupBelowMinimum"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -262,9 +263,9 @@ groups:
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorMachinesRefusingWork
     expr: |-
-      max by (pool, severity, instance, text) (
-        topk by (pool) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachinesRefusingWork"}[2h]) >= 0)
-      )
+      max by (pool, severity, instance, text) (topk by (pool) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachinesRefusingWork"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -278,10 +279,10 @@ groups:
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorActivationFailures
     expr: |-
-      max by (pool, schedd, severity, instance, text) (
-        topk by (pool, schedd) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorActivationFailures", severity="critical"}[2h]) >= 0)
-        or on (pool, schedd) topk by (pool, schedd) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorActivationFailures"}[2h]) >= 0)
-      )
+      max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorActivationFailures", severity="critical"}[2h]) >= 0
+        or on (pool, schedd) last_over_time(instance:htcondor_finding:judged{alert="HTCondorActivationFailures"}[2h]) >= 0
+      ))
     labels:
       severity: '{{ $labels.severity }}'
       instance: ''
@@ -295,9 +296,9 @@ groups:
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorDaemonRestarting
     expr: |-
-      max by (pool, daemon, daemon_name, severity, instance, text) (
-        topk by (pool, daemon, daemon_name) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorDaemonRestarting"}[2h]) >= 0)
-      )
+      max by (pool, daemon, daemon_name, severity, instance, text) (topk by (pool, daemon, daemon_name) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorDaemonRestarting"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -311,9 +312,9 @@ groups:
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorDaemonSaturated
     expr: |-
-      max by (pool, daemon, daemon_name, severity, instance, text) (
-        topk by (pool, daemon, daemon_name) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorDaemonSaturated"}[2h]) >= 0)
-      )
+      max by (pool, daemon, daemon_name, severity, instance, text) (topk by (pool, daemon, daemon_name) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorDaemonSaturated"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -327,9 +328,9 @@ groups:
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorScheddAtLimit
     expr: |-
-      max by (pool, schedd, severity, instance, text) (
-        topk by (pool, schedd) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorScheddAtLimit"}[2h]) >= 0)
-      )
+      max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorScheddAtLimit"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -343,9 +344,9 @@ groups:
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorHeldJobsSurge
     expr: |-
-      max by (pool, schedd, severity, instance, text) (
-        topk by (pool, schedd) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorHeldJobsSurge"}[2h]) >= 0)
-      )
+      max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorHeldJobsSurge"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -359,9 +360,9 @@ groups:
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorClockSkew
     expr: |-
-      max by (pool, collector, machine, machine_group, severity, instance, text) (
-        topk by (pool, collector, machine, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorClockSkew"}[2h]) >= 0)
-      )
+      max by (pool, collector, machine, machine_group, severity, instance, text) (topk by (pool, collector, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorClockSkew"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -370,16 +371,16 @@ groups:
       summary: A clock in the HTCondor pool is off.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorClockSkew
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
 - name: htcondor-machines
   rules:
   - alert: HTCondorBlackHole
     expr: |-
-      max by (pool, machine, machine_group, severity, instance, text) (
-        topk by (pool, machine, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorBlackHole"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorBlackHole"}[2h]) >= 0
+      ))
     labels:
       severity: critical
       instance: ''
@@ -388,14 +389,14 @@ groups:
       summary: An HTCondor machine is swallowing jobs.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorBlackHole
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorStartdHung
     expr: |-
-      max by (pool, machine, machine_group, severity, instance, text) (
-        topk by (pool, machine, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorStartdHung"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorStartdHung"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -404,14 +405,14 @@ groups:
       summary: An HTCondor startd is hung.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorStartdHung
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorMachineMissing
     expr: |-
-      max by (pool, machine, machine_group, severity, instance, text, cause) (
-        topk by (pool, machine, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineMissing"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, severity, instance, text, cause) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineMissing"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -422,14 +423,14 @@ groups:
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
       cause: '{{ or $labels.cause "unknown" }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineMissing
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorMachineAdStale
     expr: |-
-      max by (pool, machine, machine_group, severity, instance, text, cause) (
-        topk by (pool, machine, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineAdStale"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, severity, instance, text, cause) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineAdStale"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -440,15 +441,15 @@ groups:
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
       cause: '{{ or $labels.cause "unknown" }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineAdStale
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorDuplicateClaims
     expr: |-
-      max by (pool, machine, machine_group, slot, severity, instance, text) (
-        topk by (pool, machine, machine_group, slot) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorDuplicateClaims", severity="critical"}[2h]) >= 0)
-        or on (pool, machine, machine_group, slot) topk by (pool, machine, machine_group, slot) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorDuplicateClaims"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, slot, severity, instance, text) (topk by (pool, machine, machine_group, slot) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorDuplicateClaims", severity="critical"}[2h]) >= 0
+        or on (pool, machine, machine_group, slot) last_over_time(instance:htcondor_finding:judged{alert="HTCondorDuplicateClaims"}[2h]) >= 0
+      ))
     labels:
       severity: '{{ $labels.severity }}'
       instance: ''
@@ -457,14 +458,14 @@ groups:
       summary: Several jobs are running on one HTCondor slot.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorDuplicateClaims
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorGhostJobs
     expr: |-
-      max by (pool, machine, machine_group, severity, instance, text) (
-        topk by (pool, machine, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorGhostJobs"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorGhostJobs"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -473,14 +474,14 @@ groups:
       summary: Jobs are shown as running on an HTCondor machine that does not have them.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorGhostJobs
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorMachineActivationFailures
     expr: |-
-      max by (pool, machine, machine_group, severity, instance, text) (
-        topk by (pool, machine, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineActivationFailures"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineActivationFailures"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -489,14 +490,14 @@ groups:
       summary: Claims fail to activate on an HTCondor machine.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineActivationFailures
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorSlotStuckMatched
     expr: |-
-      max by (pool, machine, machine_group, slot, severity, instance, text, cause) (
-        topk by (pool, machine, machine_group, slot) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorSlotStuckMatched"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, slot, severity, instance, text, cause) (topk by (pool, machine, machine_group, slot) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorSlotStuckMatched"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -507,14 +508,14 @@ groups:
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
       cause: '{{ or $labels.cause "unknown" }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorSlotStuckMatched
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorSlotStuck
     expr: |-
-      max by (pool, machine, machine_group, slot, state, severity, instance, text, cause) (
-        topk by (pool, machine, machine_group, slot, state) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorSlotStuck"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, slot, state, severity, instance, text, cause) (topk by (pool, machine, machine_group, slot, state) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorSlotStuck"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -525,14 +526,14 @@ groups:
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
       cause: '{{ or $labels.cause "unknown" }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorSlotStuck
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorMachineSlotsMissing
     expr: |-
-      max by (pool, machine, machine_group, severity, instance, text) (
-        topk by (pool, machine, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineSlotsMissing"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineSlotsMissing"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -541,14 +542,14 @@ groups:
       summary: An HTCondor machine offers fewer slots or CPUs than it should.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineSlotsMissing
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorUpdatesLost
     expr: |-
-      max by (pool, machine, machine_group, severity, instance, text) (
-        topk by (pool, machine, machine_group) (1, last_over_time(instance:htcondor_finding:judged{alert="HTCondorUpdatesLost"}[2h]) >= 0)
-      )
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorUpdatesLost"}[2h]) >= 0
+      ))
     labels:
       severity: warning
       instance: ''
@@ -557,6 +558,6 @@ groups:
       summary: Updates from an HTCondor machine are being lost.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.2f" $value | humanizePercentage) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.2f" $value | humanizePercentage) }}'
-      details_url: http://{{ $labels.instance }}/
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorUpdatesLost
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}

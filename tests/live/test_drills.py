@@ -25,28 +25,28 @@ def test_missing_machines():
 
     page = drill.message("HTCondorSlotsMissing", "drill")
     assert page.receiver == "pager"
-    assert "lost 60% of its capacity, on 3 machines" in page.text
-    assert "Slots: 10 expected" in page.text
-    assert re.search(
-        r"\((updates_not_arriving|host_unreachable)\)\. (Set UPDATE_COLL|Check the machine's power)", page.text
-    )
+    assert re.search("lost 60% of its (slots|CPUs), on 3 machines", page.title)
+    assert "- slots: 10 expected" in page.text
+    assert re.search(r"(?s)\(updates_not_arriving\).*\nSet UPDATE_COLL|\(host_unreachable\).*\nCheck the", page.text)
 
     # The page may go out as the first of the three turns stale. The alert's text then grows to cover them all.
-    eventually(lambda: len(drill.firing("HTCondorMachineMissing")) == 3)
+    eventually(lambda: len(drill.folded("HTCondorMachineMissing")) == 3)
     for words in (
-        "Slots: 10 expected, 4 advertised, 4 fresh.",
-        "(updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true",
-        "(host_unreachable). Known to be alive: 2.",
-        f"{unheard.machine}, {also_unheard.machine}, {unplugged.machine}.",
+        "- slots: 10 expected, 4 advertised, 4 fresh\n",
+        "(updates_not_arriving)\n",
+        "\nSet UPDATE_COLLECTOR_WITH_TCP = true",
+        "(host_unreachable)\n",
+        "known to be alive, and not in the pool: 2 machines\n",
+        f"{unheard.machine}, {also_unheard.machine}, {unplugged.machine}\n",
     ):
         eventually(lambda words=words: words in drill.firing("HTCondorSlotsMissing")[0]["annotations"]["description"])
 
-    # Fourteen polls outlast `keep_firing_for`, so only the rules' hold can keep the alerts firing.
+    # Fourteen polls outlast the lingering of an ended finding, so only the exporter's hold can keep the alert firing.
     thaw = faults.hang(pool.collector)
     drill.message("HTCondorCollectorUnreachable", pool.hosts)
     blind_for = drill.exporter.value("htcondor_polls_total") + 14
     throughout(
-        lambda: drill.firing("HTCondorSlotsMissing") and len(drill.firing("HTCondorMachineMissing")) == 3,
+        lambda: drill.firing("HTCondorSlotsMissing") and len(drill.folded("HTCondorMachineMissing")) == 3,
         until=lambda: drill.exporter.value("htcondor_polls_total") >= blind_for,
         every=2,
     )
@@ -73,7 +73,8 @@ def test_a_machine_with_one_slot_of_two():
 
     ticket = drill.message("HTCondorMachineSlotsMissing", half.machine)
     assert ticket.receiver == "tickets"
-    assert "Slots: 1 of 2. CPUs: 1 of 2. Restart the startd." in ticket.text
+    assert "shows 1 of 2 slots and 1 of 2 CPUs" in ticket.title
+    assert "\nRestart the startd.\n" in ticket.text
 
     with (half.folder / "condor_config").open("a") as config:
         config.write("NUM_CPUS = 2\nNUM_SLOTS_TYPE_1 = 2\n")
@@ -96,11 +97,14 @@ def test_dropped_updates():
     for alert in ("HTCondorMachineAdStale", "HTCondorMachineMissing"):
         ticket = drill.message(alert, unheard.machine)
         assert ticket.receiver == "tickets"
-        assert "(updates_not_arriving). Set UPDATE_COLLECTOR_WITH_TCP = true" in ticket.text.partition(alert)[2]
+        assert re.search(rf"(?s)\(updates_not_arriving\).*\nSet UPDATE_COLLECTOR_WITH_TCP = true.*{alert}", ticket.text)
     _update_by_tcp(unheard)
 
     drill.finish("HTCondorUpdatesLost", "HTCondorMachineMissing")
     assert {machine for *_, machine in drill.notified()} == {unheard.machine, lossy.machine}
+    assert [each.title.split()[0] for each in drill.messages if unheard.machine in each.title] == [
+        *("[WARNING]", "[WARNING]", "[RESOLVED]")  # stale, missing and back
+    ]
 
 
 def _update_by_tcp(startd):
@@ -120,10 +124,10 @@ def test_hung_startd():
     assert ticket.receiver == "tickets"
     assert re.search(rf"slot1@{hung.machine} has been Matched for \d", ticket.text)
     assert "HTCondorStartdHung (warning)" in ticket.text
-    assert "(startd_hung). Restart the startd: kill -9 it" in ticket.text
+    assert re.search(r"(?s)\(startd_hung\).*\nRestart the startd: kill -9 it", ticket.text)
 
     # Its ad turns stale later. That is the same fault, and no news.
-    eventually(lambda: drill.firing("HTCondorMachineAdStale"))
+    eventually(lambda: drill.folded("HTCondorMachineAdStale"))
     drill.exporter.after_polls(5)
     assert len(drill.alarms()) == 1
 
@@ -145,14 +149,14 @@ def test_duplicate_claims():
     page = eventually(pages)[0]
     assert broken.machine in page.title
     assert "HTCondorDuplicateClaims (critical)" in page.text
-    assert f"3 jobs are shown as running on slot1_1@{broken.machine}" in page.text
+    assert f"3 jobs of 3 schedds run on slot1_1@{broken.machine}" in page.title
     assert "take the machine out" in page.text
     jobs = eventually(lambda: drill.finding("HTCondorDuplicateClaims"))["evidence"]
     roles = {re.search(r" of ([^,:]+)", job)[1]: job.rpartition(": ")[2] for job in jobs}
     assert roles == {schedds[0].name: "a ghost", schedds[1].name: "a ghost", schedds[2].name: "holds the slot"}
 
     # The ghosts are in the page already, so no ticket follows it.
-    eventually(lambda: drill.firing("HTCondorGhostJobs"))
+    eventually(lambda: drill.firing("HTCondorGhostJobs") or drill.folded("HTCondorGhostJobs"))
     drill.exporter.after_polls(9)
     assert [alarm["receiver"] for alarm in drill.alarms()][-1] == "pager"
 
@@ -171,8 +175,8 @@ def test_black_hole():
 
     page = drill.message("HTCondorBlackHole", hole.machine)
     assert page.receiver == "pager"
-    assert int(re.search(r"(\d+) never started", page.text)[1]) >= 10
-    assert "Take it out with condor_off -startd" in page.text
+    assert int(re.search(r"swallowed (\d+) jobs", page.title)[1]) >= 10
+    assert "- all of them never started there\n$ condor_off -startd" in page.text
 
     mend()
     drill.finish("HTCondorBlackHole")
@@ -199,13 +203,13 @@ def test_activation_failures(release, method):
 
     ticket = drill.message("HTCondorMachineActivationFailures", big.machine)
     assert ticket.receiver == "tickets"
-    assert int(re.search(r"(\d+) activations have recently failed", ticket.text)[1]) >= 5
+    assert int(re.search(r"(\d+) activations failed", ticket.title)[1]) >= 5
     # The queue forgets a job's reason when it starts again, which may be before the next poll.
     assert "(timed_out_or_refused)" in ticket.text or (method == "queue" and "(unknown)" in ticket.text)
     assert "JOB_START_DELAY" in ticket.text
     page = drill.message("HTCondorActivationFailures", schedd.name)
     assert page.receiver == "pager"
-    assert re.search(rf"% of the recent activations of {schedd.name} failed: \d+ of 2\d", page.text)
+    assert re.search(rf"% of the activations of {schedd.name} fail\n- \d+ of 2\d recent attempts", page.text)
 
     drill.finish("HTCondorMachineActivationFailures", "HTCondorActivationFailures")
     assert {machine for *_, machine in drill.notified()} == {big.machine, None}

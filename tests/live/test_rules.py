@@ -1,7 +1,7 @@
 """The pack in promtool, on made-up series. Times are in minutes. What is found, and when, is tested in Python."""
 
 import math
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 import yaml
@@ -13,11 +13,13 @@ from tests.rules.promtool import PACK, alerts_at, firings, input_series, promtoo
 NODE = {"machine": "node1", "machine_group": "compute"}
 MISSING, LOST = "HTCondorMachineMissing", "HTCondorSlotsMissing"
 DOWN, STALE_DATA, DEGRADED = "HTCondorExporterDown", "HTCondorDataStale", "HTCondorExporterDegraded"
+UNREACHABLE = "HTCondorCollectorUnreachable"
 EVER = math.inf
 
+JUDGED = (MISSING, LOST, UNREACHABLE)
 STARTING = {"htcondor_exporter_build_info": 1, "htcondor_data_stale": 0}
 STALE = STARTING | {"htcondor_data_stale": 1}
-WELL = STARTING | {"htcondor_up": 1} | {series("htcondor_judging", alert=name): 1 for name in (MISSING, LOST)}
+WELL = STARTING | {"htcondor_up": 1} | {series("htcondor_judging", alert=name): 1 for name in JUDGED}
 
 
 def finding(alert, value=800, severity="warning", text="Gone for {value}\nLook.", **labels):
@@ -35,6 +37,11 @@ def target(scrapes, instance="exporter:19618", **labels):
 def watching(collector, negotiator):
     collectors = series("htcondor_collector_up", collector=collector)
     return WELL | {collectors: 1, series("htcondor_negotiator_ad_age_seconds", negotiator=negotiator): 9}
+
+
+def blind_to(collector):
+    found = finding(UNREACHABLE, 1, "critical", collector=collector)
+    return WELL | found | {series("htcondor_collector_up", collector=collector): 0}
 
 
 def written(folder, *sites):
@@ -73,6 +80,8 @@ def test_each_finding_of_twins_is_one_alert_with_its_subject_and_text(release, t
         assert (labels, text["headline"], text.get("cause") == "shut_down") == expected[labels["alertname"]]
         assert text["description"] == f"{text['headline']}\nCure.\nMore."
         assert text["runbook_url"] in [f"http://{twin}/runbooks/{labels['alertname']}" for twin in "ab"]
+        page = "machines/the%20machine" if "machine" in labels else ""
+        assert text["details_url"] in [f"http://{twin}/{page}" for twin in "ab"]
 
 
 # By pool: each exporter's scrapes, and every alert that must fire: its severity, instance, start and end.
@@ -87,7 +96,7 @@ STORIES = {
         {"a": [WELL | finding(LOST, 0.1)] * 2 + [WELL | finding(LOST, 0.3, "critical")] * 2},
         [(LOST, "critical", "", 2, 4), (LOST, "warning", "", 0, 2)],
     ),
-    "a blip": ({"a": [SICK] * 2 + [None] * 5 + [STARTING, SICK]}, [(MISSING, "warning", "", 0, 9)]),
+    "a blip": ({"a": [SICK] * 2 + [None] * 4 + [STARTING, SICK]}, [(MISSING, "warning", "", 0, 8)]),
     "down": (
         {"a": [SICK] * 2 + [None] * 12 + [STARTING]},
         [(DOWN, "critical", "a", 7, 19), (MISSING, "warning", "", 0, 15)],
@@ -116,6 +125,18 @@ STORIES = {
     "degraded through a restart": (
         {"a": [FAILING] * 12 + [None] * 4 + [STARTING] * 3 + [FAILING] * 3},
         [(DEGRADED, "warning", "a", 10, 27)],
+    ),
+    "the collector is dead, and its finding lingers": (
+        {name: [blind_to("cm1")] * 3 + [blind_to("cm1") | watching("cm1", "cm1")] * 5 for name in "ab"},
+        [(UNREACHABLE, "critical", "", 0, 8)],
+    ),
+    "one twin is cut off from the collector, and the other restarts": (
+        {"a": [blind_to("cm1")] * 8, "b": [watching("cm1", "cm1")] * 3 + [None] * 2 + [watching("cm1", "cm1")] * 25},
+        [(UNREACHABLE, "warning", "", 0, 8)],
+    ),
+    "two pools, and one's collector is dead": (
+        {"a": [blind_to("cm1")] * 8, "b": [watching("cm2", "cm2")] * 30},
+        [(UNREACHABLE, "critical", "", 0, 8), ("HTCondorPoolsMerged", "warning", "", 10, EVER)],
     ),
     "twins on two collectors": ({"a": [watching("cm1", "cm1")] * 30, "b": [watching("cm2", "cm1")] * 30}, []),
     "two pools": (
@@ -224,6 +245,7 @@ def test_names_stay_text_in_descriptions_and_links(release, tmp_path):
 
     assert labels["machine"] == name
     assert text["headline"] == text["description"] == f"{name} is gone for 1m 30s"
+    assert unquote(urlsplit(text["details_url"]).path) == f"/machines/{name}"
     assert parse_qs(urlsplit(text["dashboard_url"]).query) == {"var-pool": [name], "var-machine": [name]}
 
 

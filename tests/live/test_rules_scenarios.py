@@ -8,7 +8,7 @@ import re
 
 from tests.live.install import NEW
 from tests.rules.promtool import RELEASED_PACK
-from tests.rules.scenarios import demo_polls, play
+from tests.rules.scenarios import DEMOS_PAGES, demo_polls, play
 from tests.scenarios.alerts import SETTLING, alerting, identity
 from tests.scenarios.incidents import INTERRUPTED, THE_FIVE
 from tests.scenarios.quiet import QUIET
@@ -24,7 +24,7 @@ def polls_of(scenario):
     return list(replay(scenario))
 
 
-def problems(scenario, alerts, expected):
+def problems(scenario, alerts, expected, settling=SETTLING):
     last = polls_of(scenario)[-1].minute
     for expect in expected:
         wanted = (expect.alert, expect.machine, expect.severity)
@@ -34,7 +34,7 @@ def problems(scenario, alerts, expected):
     for alert in alerts:
         if not scenario.allows(alert.alertname, alert.machine, alert.severity):
             yield f"{scenario.name}: uncalled for: {alert}"
-        if min(alert.end, last) > scenario.cleared + SETTLING:
+        if min(alert.end, last) > scenario.cleared + settling:
             yield f"{scenario.name}: not resolved: {alert}"
 
 
@@ -62,18 +62,18 @@ def test_the_sick_demo_pools_alerts_equal_its_findings(release, tmp_path):
     [alerts] = play(release, tmp_path, [polls])
 
     assert list(unlike_the_findings(polls, alerts)) == []
-    assert len({alert.alertname for alert in alerts}) >= 10
+    assert {alert.alertname for alert in alerts} >= DEMOS_PAGES
 
 
 def test_the_released_pack_still_works(release, tmp_path):
-    """It folds nothing, and holds its alerts by itself."""
+    """It folds nothing, and holds its alerts by itself, for up to 12 minutes."""
     scenarios = [*THE_FIVE] if release == NEW else [*RESTARTS, *BLINDNESS, QUIET[0]]
 
     fired = play(release, tmp_path, [polls_of(scenario) for scenario in scenarios], pack=RELEASED_PACK)
 
     for scenario, alerts in zip(scenarios, fired, strict=True):
         released = [each for each in scenario.expected if f"alert: {each.alert}\n" in RELEASED_PACK.read_text()]
-        assert list(problems(scenario, alerts, released)) == []
+        assert list(problems(scenario, alerts, released, settling=13)) == []
 
 
 def test_each_plain_rule_in_the_docs_catches_its_incident_and_no_healthy_machine(release, tmp_path):

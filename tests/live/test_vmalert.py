@@ -9,6 +9,7 @@ from tests.live.process import Process, new_folder
 from tests.live.services import Exporter
 from tests.live.waiting import PATIENCE, eventually
 from tests.rules.promtool import PACK
+from tests.rules.scenarios import DEMOS_PAGES
 
 STORE, RULER = "127.0.0.1:8428", "127.0.0.1:8880"
 
@@ -44,7 +45,7 @@ def test_the_demos_alerts_fire():
 
     alerts = eventually(firing_as_found, timeout=3 * PATIENCE, every=5)
 
-    assert len({each["name"] for each in alerts}) >= 10
+    assert {each["name"] for each in alerts} >= DEMOS_PAGES
     for text in (each["annotations"] for each in alerts):
         assert text["description"].startswith(f"{text['headline']}\n")
         assert "{value}" not in text["headline"]

@@ -10,6 +10,8 @@ from tests.rules.promtool import PACK, firings, input_series, scrape_of
 from tests.scenarios.alerts import SCRAPE_AND_EVALUATION
 from tests.scenarios.replay import Poll
 
+DEMOS_PAGES = {f"HTCondor{name}" for name in ("SlotsMissing", "BlackHole", "DuplicateClaims", "ActivationFailures")}
+
 
 def demo_polls(minutes):
     """The sick demo pool, which has the daemons' and queues' faults too."""

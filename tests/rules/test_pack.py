@@ -50,7 +50,7 @@ def labels_of(node, known):
             if matching and matching.type == promql_parser.LabelModifierType.Include:
                 assert set(matching.labels) <= left & right, node
             return left | right if str(node.op) == "or" or not left else left
-    assert isinstance(node, promql_parser.NumberLiteral), node
+    assert isinstance(node, promql_parser.NumberLiteral | promql_parser.StringLiteral), node
     return set()
 
 

@@ -34,7 +34,8 @@ def track(before: Tracked, found: Sequence[Finding], pool: Pool, config: Config)
         if not finding.pending and _is_hidden(finding, pool, config):  # what only waits must not ripen unseen
             current[key] = replace(finding, as_last_seen=True)
         elif finding.alerts:
-            lingering[key] = replace(finding, as_last_seen=False), now
+            refilling = finding.as_last_seen and bool(ALERT_NAMED[finding.alert].rests_on)
+            lingering[key] = replace(finding, as_last_seen=refilling), now
     lingering = {key: (f, ended) for key, (f, ended) in lingering.items() if now - ended < _linger_of(f, config)}
 
     # To fold what has been sent, and is still true, would send RESOLVED for it.
@@ -62,7 +63,9 @@ def wait_of(alert: Alert, config: Config) -> float:
 
 
 def _linger_of(finding: Finding, config: Config) -> float:
-    return max(ALERT_NAMED[finding.alert].linger / config.alerts.speed_up, _SETTLING_POLLS * config.poll.interval)
+    """Twice as long once a daemon is back in sight, since the evidence of its recent past must gather again."""
+    linger = ALERT_NAMED[finding.alert].linger * (2 if finding.as_last_seen else 1)
+    return max(linger / config.alerts.speed_up, _SETTLING_POLLS * config.poll.interval)
 
 
 def _key(finding: Finding) -> tuple[str | None, ...]:

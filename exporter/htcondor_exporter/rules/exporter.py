@@ -27,6 +27,11 @@ def targets(site: Site) -> str:
     return site.recorded("htcondor_exporter", "up")
 
 
+def named_collectors(site: Site) -> str:
+    """Those whose name means the same to every exporter."""
+    return site.scraped("htcondor_collector_up", 'collector!~"localhost.*"')
+
+
 def _parts(site: Site) -> str:
     return site.recorded("htcondor_exporter_part_failing", "lasting")
 
@@ -87,9 +92,8 @@ def _merged(site: Site, wait: str) -> str:
     """There are more exporters than any one collector or negotiator has watching it."""
     pool, current = site.pool(), f"and on {site.pool('instance')} {targets(site)}"
     exporters = f"present_over_time({site.scraped('htcondor_up')}[1h] offset {wait})"
-    collectors = site.scraped("htcondor_collector_up", 'collector!~"localhost.*"')
     negotiators = site.scraped("htcondor_negotiator_ad_age_seconds")
-    watched = f"(present_over_time({collectors}[2h]) or present_over_time({negotiators}[2h]))"
+    watched = f"(present_over_time({named_collectors(site)}[2h]) or present_over_time({negotiators}[2h]))"
     return (
         f"topk by {pool} (1, {targets(site)}) and on {pool}\ncount by {pool} ({exporters} {current})\n"
         f"> max by {pool} (count by {site.pool('collector', 'negotiator')} ({watched} {current}))"

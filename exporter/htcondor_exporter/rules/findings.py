@@ -3,9 +3,11 @@
 None has a `for` or a `keep_firing_for`, whose state a restart of Prometheus loses. The exporter has waited already.
 """
 
-from htcondor_exporter.rules.site import EXPORTER_URL, HOLD, Rule, Site, go_string, literal
+from htcondor_exporter.rules.exporter import named_collectors
+from htcondor_exporter.rules.site import HOLD, Rule, Site, go_string, literal
 from htcondor_exporter.signals.alert import Alert
 
+_MACHINE_PAGE = '{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}'
 _FIGURES = {
     "number": 'printf "%.0f" $value',
     "ratio": 'printf "%.2f" $value | humanizePercentage',
@@ -27,21 +29,30 @@ def record(site: Site) -> Rule:
 
 
 def rule(alert: Alert, site: Site) -> Rule:
+    """`topk` leaves one series for each subject, whatever twins and changes of text have made."""
     only_for_text = ("instance", "text", *(["cause"] if alert.diagnosed else []))
-
-    def one_for_each_subject(*matchers: str) -> str:
-        series = f"{_recorded(site)}{{{', '.join((f'alert={go_string(alert.name)}', *matchers))}}}"
-        return f"topk by {site.pool(*alert.subject)} (1, last_over_time({series}[{HOLD}]) >= 0)"
-
-    found = one_for_each_subject()
-    if len(alert.severities) > 1:  # where twins differ, the worse counts
-        found = one_for_each_subject('severity="critical"') + f"\n  or on {site.pool(*alert.subject)} {found}"
+    kept, each = site.pool(*alert.subject, "severity", *only_for_text), site.pool(*alert.subject)
     return {
         "alert": alert.name,
-        "expr": f"max by {site.pool(*alert.subject, 'severity', *only_for_text)} (\n  {found}\n)",
+        "expr": f"max by {kept} (topk by {each} (1,\n  {_found(alert, site)}\n))",
         "labels": site.alert_labels(_severity(alert, site), *only_for_text),
         "annotations": _annotations(alert, site),
     }
+
+
+def _found(alert: Alert, site: Site) -> str:
+    """Where twins differ, the worse counts; but a collector that one of them reaches is only a warning."""
+
+    def lasting(matchers: str = "") -> str:
+        return f"last_over_time({_recorded(site)}{{alert={go_string(alert.name)}{matchers}}}[{HOLD}]) >= 0"
+
+    if len(alert.severities) == 1:
+        return lasting()
+    critical, rest, each = lasting(', severity="critical"'), lasting(), site.pool(*alert.subject)
+    if alert.name == "HTCondorCollectorUnreachable":
+        critical += f"\n  unless on {each} min_over_time({named_collectors(site)}[10m]) == 1"
+        rest = f'label_replace({rest}, "severity", "warning", "", "")'
+    return f"{critical}\n  or on {each} {rest}"
 
 
 def _recorded(site: Site) -> str:
@@ -65,7 +76,7 @@ def _annotations(alert: Alert, site: Site) -> dict[str, str]:
         "headline": f'{{{{ {text} | reReplaceAll "\\n.*" "" }}}}',
         "description": f"{{{{ {text} }}}}",
         **({"cause": '{{ or $labels.cause "unknown" }}'} if alert.diagnosed else {}),
-        "details_url": f"{EXPORTER_URL}/",
+        "details_url": "http://{{ $labels.instance }}/" + (_MACHINE_PAGE if "machine" in alert.subject else ""),
         "runbook_url": site.runbook(alert.name),
         "dashboard_url": site.dashboard(
             alert.dashboard, *(["machine"] if alert.dashboard == "htcondor-machine" else [])

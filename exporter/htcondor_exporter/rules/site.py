@@ -11,7 +11,6 @@ Rule = dict[str, Any]
 
 DEFAULT_SELECTOR = 'job=~".*condor.*"'
 HOLD = "2h"  # how long alerts go on firing after their exporter has fallen silent
-EXPORTER_URL = "http://{{ $labels.instance }}"
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import Duration, humanize
 from htcondor_exporter.model.findings import Finding
@@ -87,14 +89,13 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
     verdict, window = _judge(pool, config), humanize(config.thresholds.recent_window)
     for machine in _black_holes(verdict, config):
         failed, quick = verdict.start_failures[machine], verdict.quick_exits[machine]
-        evidence = [f"{count(failed, 'job')} never started there"] if failed else []
-        if quick:
-            evidence.append(f"{count(quick, 'job')} ended within {humanize(QUICK_EXIT(config))}, unlike elsewhere")
+        never, soon = "never started there", f"ended within {humanize(QUICK_EXIT(config))}, unlike elsewhere"
+        evidence = [f"{count(jobs, 'job')} {fate}" for jobs, fate in ((failed, never), (quick, soon)) if jobs]
         attempts = count(verdict.attempts[machine], "attempt")
-        yield BLACK_HOLE(
+        finding = BLACK_HOLE(
             failed + quick,
             f"{machine} swallowed {counted(failed + quick, 'job')} in the last {window}",
-            evidence=[*evidence, f"that is of {attempts}; the typical machine loses {verdict.typical:.0%}"],
+            notes=[f"{'most' if failed and quick else 'all'} of them {never if failed >= quick else soon}"],
             steps=[
                 command("condor_off", "-startd", "-constraint", f"Machine == {quoted(machine)}"),
                 "That takes it out of the pool. Then check its EXECUTE disk, its container runtime and StarterLog.",
@@ -102,6 +103,8 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
             shown_by=sorted(schedd for name, schedd in verdict.failures if name == machine),
             **on(pool, machine),
         )
+        typical = f"that is of {attempts}; the typical machine loses {verdict.typical:.0%}"
+        yield replace(finding, evidence=(*evidence, typical))
 
 
 def _black_holes(verdict: Verdict, config: Config) -> list[str]:
