@@ -1,4 +1,4 @@
-"""The dashboards. Each is a module with `build`; `verdicts` and `faults` turn the alerts' conditions into colours."""
+"""The dashboards. Each is a module with `build`; `verdicts` turns the exporter's findings into words and colours."""
 
 import json
 

@@ -47,7 +47,12 @@ class Board:
             .time(f"now-{span}", "now")
             .refresh("30s" if name == "wall" else "1m")
             .link(others.include_vars(True).keep_time(True))
-            .with_variable(build.DatasourceVariable("datasource").label("Data source").type("prometheus"))
+            .with_variable(
+                build.DatasourceVariable("datasource")
+                .label("Data source")
+                .type("prometheus")
+                .current(model.VariableOption(True, "default", "default"))  # else Grafana takes the first in its list
+            )
             .with_variable(
                 _variable("job", "htcondor_exporter_build_info")
                 .description("The exporter's scrape job. All stands for those that the alert rules select.")
@@ -103,6 +108,7 @@ def _variable(label: str, series: str) -> build.QueryVariable:
         .label(label.capitalize())
         .datasource(_DATASOURCE)
         .query(f"label_values({series}, {label})")
-        .refresh(model.VariableRefresh.ON_TIME_RANGE_CHANGED)
+        # At each refresh, Grafana would swap a value that has left the list for the first one.
+        .refresh(model.VariableRefresh.ON_DASHBOARD_LOAD)
         .sort(model.VariableSort.ALPHABETICAL_ASC)
     )

@@ -3,11 +3,9 @@
 from grafana.builders import verdicts
 from grafana.builders.board import Board
 from grafana.builders.panels import Line, bars, graph
-from grafana.builders.queries import EXPORTER_UP, summed
-from grafana.builders.states import severity
-from grafana.builders.tables import YES_OR_NO, Column, level, listing
-from htcondor_exporter.rules import ALERTS
-from htcondor_exporter.rules.promql import enclosed, read
+from grafana.builders.queries import EXPORTER_UP, ranked, read, summed
+from grafana.builders.tables import YES_OR_NO, Column, findings_table, listing
+from htcondor_exporter.findings.metrics import SUBJECT_LABELS
 
 _DAEMON = ("daemon", "daemon_name")
 
@@ -20,20 +18,11 @@ def build() -> Board:
 
 
 def _faults(board: Board) -> None:
-    """Machines' own alerts are left to Pool health."""
-    names = [a.name for a in ALERTS if a.name in verdicts.OTHER or "machine" not in a.fault.subject]
-    labels = list(dict.fromkeys(label for a in ALERTS if a.name in names for label in a.fault.subject))
-    sources = ", ".join(f'"{label}"' for label in labels)
-    joined = f'label_join({enclosed(severity(names, "summary", *labels))}, "where", " ", {sources})'
-    rows = f'label_replace({joined}, "where", "$1", "where", " *(.*?) *")'
-    faults = listing(
-        "Alert conditions of the pool, its daemons and the exporter",
-        "Those that hold now. An alert itself may wait some minutes. Pool health has those of single machines.",
-        rows,
-        ("summary", "where"),
-        level(names)._replace(query=rows),
-    )
-    board.row(6, (20, faults), (4, verdicts.data_age(24)))
+    """Pool health has those of single machines."""
+    labels = [label for label in SUBJECT_LABELS if label not in ("machine", "slot")]
+    found, sources = ranked(*labels, "into", matcher='machine=""'), ", ".join(f'"{label}"' for label in labels)
+    rows = f'label_replace(label_join({found}, "where", " ", {sources}), "where", "$1", "where", " *(.*?) *")'
+    board.row(6, (20, findings_table("Findings about no one machine", rows, "where")), (4, verdicts.data_age(24)))
 
 
 def _central(board: Board) -> None:
@@ -152,7 +141,7 @@ def _exporter(board: Board) -> None:
         Column("Probes waiting", "htcondor_probes_waiting"),
         Column("Series left out", "htcondor_fault_series_omitted"),
         Column("Unusable ads", "sum by (instance) (htcondor_unusable_ads)"),
-        labels={"version": "exporter_build_info"},
+        labels={"version": "exporter_build_info", "part": "exporter_part_failing"},
     )
     board.row(4, (24, exporters))
     polls = graph(

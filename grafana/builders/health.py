@@ -3,9 +3,8 @@
 from grafana.builders import verdicts
 from grafana.builders.board import Board
 from grafana.builders.panels import Line, bars, graph
-from grafana.builders.queries import SEEN, only_if, summed
-from grafana.builders.tables import YES_OR_NO, Column, level, listing
-from htcondor_exporter.rules.promql import read
+from grafana.builders.queries import SEEN, among, only_if, ranked, read, summed
+from grafana.builders.tables import YES_OR_NO, Column, findings_table, level, listing
 
 _MACHINE, _SLOT, _GROUP = ("machine",), ("machine", "slot"), "machine_group"
 _CAUSE = {"cause": "machine_diagnosis"}
@@ -15,6 +14,8 @@ _HEIGHT = 8
 def build() -> Board:
     board = Board("health", "Which machines are sick, and why.", "3h")
     board.row(4, *((4, tile) for tile in verdicts.signals(20)))
+    found = ranked("machine", "cause", "into", matcher='machine!=""')
+    board.row(9, (8, verdicts.faults(18)), (16, findings_table("Findings about machines", found, "machine", "cause")))
     for section in (_missing, _stale, _stuck, _claims, _starts, _capacity):
         section(board)
     return board
@@ -28,7 +29,7 @@ def _missing(board: Board) -> None:
         "Stale, missing, or short of slots or CPUs. One within its grace, as for a reboot, raises no alert.",
         f"{away} or htcondor_machine_short_seconds",
         _MACHINE,
-        level(verdicts.MISSING[1:], *_MACHINE),
+        level(among(*verdicts.MISSING), *_MACHINE),
         Column(
             "For",
             "htcondor_machine_missing_seconds or htcondor_machine_short_seconds or htcondor_machine_ad_age_seconds",
@@ -72,7 +73,7 @@ def _stale(board: Board) -> None:
         "Lost updates are counted over each machine's latest ones. A total loss shows only as age.",
         'htcondor_machine_status{status="stale"} or htcondor_machine_update_loss_ratio',
         _MACHINE,
-        level(verdicts.STALE, *_MACHINE),
+        level(among(*verdicts.STALE), *_MACHINE),
         Column("Age of ads", "htcondor_machine_ad_age_seconds", "s"),
         Column("Updates lost", "htcondor_machine_update_loss_ratio", "percentunit"),
         labels=_CAUSE,
@@ -102,7 +103,7 @@ def _stuck(board: Board) -> None:
         "htcondor_slot_dwell_seconds",
         _SLOT,
         Column("For", "htcondor_slot_dwell_seconds", "s"),
-        level(verdicts.STUCK, *_SLOT),
+        level(among(*verdicts.STUCK), *_SLOT),
         labels={"state": "slot_dwell_seconds", **_CAUSE},
     )
     longest = graph(
@@ -125,7 +126,7 @@ def _claims(board: Board) -> None:
         "htcondor_slot_claims",
         _SLOT,
         Column("Jobs", "htcondor_slot_claims"),
-        level(["HTCondorDuplicateClaims"], *_SLOT),
+        level(among("DuplicateClaims"), *_SLOT),
     )
     ghosts = listing(
         "Machines with ghost jobs",
@@ -133,7 +134,7 @@ def _claims(board: Board) -> None:
         "htcondor_machine_ghost_jobs",
         _MACHINE,
         Column("Ghost jobs", "htcondor_machine_ghost_jobs"),
-        level(["HTCondorGhostJobs"], *_MACHINE),
+        level(among("GhostJobs"), *_MACHINE),
     )
     both = graph(
         "Duplicates and ghosts",
@@ -151,7 +152,7 @@ def _starts(board: Board) -> None:
         "Within recent_window. Swallowed jobs never started, or ended within seconds unlike elsewhere.",
         "htcondor_machine_recent_activations or htcondor_machine_stalled_activations",
         _MACHINE,
-        level(verdicts.STARTS[:2], *_MACHINE),
+        level(among(*verdicts.STARTS), *_MACHINE),
         Column("Attempts", "htcondor_machine_recent_activations"),
         Column("Failed", summed("machine_recent_activation_failures", "reason", by="machine")),
         Column("Hanging", "htcondor_machine_stalled_activations"),

@@ -2,17 +2,12 @@
 
 from grafana_foundation_sdk.models.common import AxisPlacement, LineInterpolation
 
-from grafana.builders import faults, verdicts
+from grafana.builders import verdicts
 from grafana.builders.board import Board
-from grafana.builders.panels import Line, graph, settings
-from grafana.builders.queries import first
-from grafana.builders.states import raised
-from grafana.builders.tables import Column, level, listing
-from htcondor_exporter.rules import ALERTS
-from htcondor_exporter.rules.promql import enclosed, read
-from htcondor_exporter.signals.advice import CAUSES, CURES
-
-_ALERTS = [alert.name for alert in ALERTS if "machine" in alert.fault.subject]
+from grafana.builders.panels import Line, graph, settings, worded
+from grafana.builders.queries import ranked, read
+from grafana.builders.tables import YES_OR_NO, Column, findings_table, listing
+from htcondor_exporter.signals.advice import CURES
 
 
 def _line(legend: str, metric: str, colour: str) -> Line:
@@ -25,26 +20,18 @@ def _limit(legend: str, threshold: str, beside: str) -> Line:
 
 def build() -> Board:
     board = Board("machine", "What is wrong with one machine, since when, and what to do.", "3h")
-    board.row(5, (20, faults.machine_verdict(28)), (4, verdicts.data_age(28)))
-    wrong = listing(
-        "What is wrong",
-        "Every alert whose condition holds for this machine now. The exporter serves their runbooks at /runbooks/.",
-        f'{enclosed(raised(_ALERTS))} and on (machine) label_replace(vector(1), "machine", "$machine", "", "")',
-        ("summary",),
-        level(_ALERTS, "summary"),
-    )
-    causes = dict(enumerate(CAUSES, 1))
-    code = first(*(f'{n} * group by (cause) (htcondor_machine_diagnosis{{cause="{c}"}})' for n, c in causes.items()))
+    board.row(5, (20, verdicts.machine_verdict(28)), (4, verdicts.data_age(28)))
+    diagnosis = 'label_join(htcondor_machine_diagnosis, "cure", "", "cause")'
     cure = listing(
         "Why, and what to do",
         "The exporter's diagnosis of a machine that is stale, missing or stuck.",
-        code,
-        ("cause",),
-        Column("What to do", code, words={n: (CURES[cause], "text") for n, cause in causes.items()}),
+        diagnosis,
+        ("cause", "cure"),
+        Column("Host is up", f"{diagnosis} * on () group_left () max(htcondor_machine_alive)", words=YES_OR_NO),
     )
-    cure.override_by_name("Cause", settings({"custom.width": 180}))
-    cure.override_by_name("What to do", settings({"custom.align": "left"}))
-    board.row(6, (10, wrong), (14, cure))
+    look = {"mappings": worded({cause: (words, "text") for cause, words in CURES.items()}), "custom.minWidth": 820}
+    cure.override_by_name("What to do", settings(look | {"custom.wrapText": True, "custom.inspect": True}))
+    board.row(6, (9, findings_table("Its findings", ranked("into"))), (15, cure))
 
     board.section("In the pool")
     slots = graph(

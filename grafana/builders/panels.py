@@ -1,6 +1,6 @@
 """Stats, bars and graphs in the house style. The present comes from instant queries, so no dead value lingers."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from grafana_foundation_sdk.builders import bargauge, common, dashboard, prometheus, stat, table, timeseries
@@ -8,12 +8,17 @@ from grafana_foundation_sdk.models import common as option
 from grafana_foundation_sdk.models import dashboard as model
 
 from grafana.builders.board import ref_id
-from grafana.builders.states import BLUE, GREY
 
 AnyPanel = TypeVar("AnyPanel", stat.Panel, bargauge.Panel, table.Panel, timeseries.Panel)
-Words = Mapping[Any, tuple[str, str]]  # for each whole number, its text and its colour
+Words = Mapping[Any, tuple[str, str]]  # for each value, its text and its colour
 
 NOTHING = "Nothing reported"
+
+# Grey is unknown, and blue is a figure with no judgement on it.
+GREEN, AMBER, RED, BLUE, GREY = "dark-green", "#ffb833", "dark-red", "semi-dark-blue", "#565b64"
+# The same, as text on a dark or a light background.
+TEXT = {GREEN: "green", AMBER: "orange", RED: "red", BLUE: "blue", GREY: "#8e9199"}
+WARNING, CRITICAL = 1000, 2000  # where each severity's ranks begin
 
 
 class Line(NamedTuple):
@@ -33,8 +38,20 @@ def titled(panel: AnyPanel, title: str, description: str, unit: str = "locale") 
     return panel.title(title).description(description).unit(unit).thresholds(grey).overrides([])
 
 
-def worded(words: Words) -> model.ValueMap:
-    return model.ValueMap({f"{value:d}": model.ValueMappingResult(*to) for value, to in words.items()})
+def worded(words: Words) -> list[model.ValueMapping]:
+    """A `range` stands for all of its values."""
+    results = {value: model.ValueMappingResult(*to) for value, to in words.items()}
+    spans = {value: results.pop(value) for value in words if isinstance(value, range)}
+    return [
+        model.ValueMap({str(value): result for value, result in results.items()}),
+        *(model.RangeMap(model.DashboardRangeMapOptions(span[0], span[-1], to)) for span, to in spans.items()),
+    ]
+
+
+def severities(spell: Callable[[str], str] = str, as_text: bool = False) -> dict[Any, tuple[str, str]]:
+    """Words for the ranks."""
+    levels = ((WARNING, "warning", AMBER), (CRITICAL, "critical", RED))
+    return {range(low, low + 1000): (spell(word), TEXT[c] if as_text else c) for low, word, c in levels}
 
 
 def settings(values: Mapping[str, object]) -> list[model.DynamicConfigValue]:
@@ -52,11 +69,13 @@ def link(panel: stat.Panel, target: dict[str, str]) -> stat.Panel:
     return panel
 
 
-def sign(title: str, description: str, query: str, size: int, unit: str = "locale", scale: float = 1.75) -> stat.Panel:
-    """A field of colour with the `name` label, `size` pixels high, above a value that is `scale` times that."""
+def sign(
+    title: str, description: str, *lines: Line, size: int, unit: str = "locale", scale: float = 1.75
+) -> stat.Panel:
+    """A field of colour for each series: its legend, `size` pixels high, above a value that is `scale` times that."""
     return (
         titled(stat.Panel(), title, description, unit)
-        .with_target(instant(query, "{{name}}"))
+        .targets([instant(line.query, line.legend) for line in lines])
         .decimals(0)
         .no_value("Unknown")
         .color_scheme(dashboard.FieldColor().mode(model.FieldColorModeId.THRESHOLDS))
@@ -68,6 +87,11 @@ def sign(title: str, description: str, query: str, size: int, unit: str = "local
         .wide_layout(False)
         .text(common.VizTextDisplayOptions().title_size(size).value_size(round(size * scale)))
     )
+
+
+def figures(title: str, description: str, *lines: Line, unit: str = "locale", size: int = 22) -> stat.Panel:
+    """Big numbers with no judgement on them."""
+    return sign(title, description, *lines, size=size, unit=unit, scale=2).color_mode(option.BigValueColorMode.NONE)
 
 
 def bars(title: str, description: str, *rows: Line, unit: str = "locale") -> bargauge.Panel:

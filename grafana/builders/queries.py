@@ -1,63 +1,83 @@
-"""PromQL for panels. As in the alert pack, metrics are named bare, and `scoped` adds the variables' matchers."""
+"""PromQL for panels. Metrics are named bare, and `scoped` adds the variables' matchers."""
 
 import re
-
-from htcondor_exporter.rules import ALERTS
-from htcondor_exporter.rules.promql import enclosed, labelled, lines, read
-from htcondor_exporter.rules.sight import EXPORTERS
 
 # An empty `$pool` matches series that have no such label.
 SELECTOR = 'job=~"$job", pool="$pool"'
 
 SEEN = "htcondor_up == 1"
-SETTLED = f"{SEEN} and htcondor_warming_up == 0"
+SETTLED = "htcondor_up > htcondor_warming_up"  # seen, and not warming up
 # Other targets may match the job's pattern too.
-EXPORTER_UP = "max by (pool, instance) (up and on (job, instance) present_over_time(htcondor_exporter_build_info[1d]))"
+EXPORTER_UP = "max by (instance) (up and on (job, instance) present_over_time(htcondor_exporter_build_info[1d]))"
+# What only Prometheus can judge. Every other fault is a finding.
+EXPORTER_FAULTS = f"{EXPORTER_UP} == 0 or htcondor_data_stale == 1 or htcondor_exporter_part_failing"
 
-_SERIES = re.compile(r'"[^"]*"|(?P<name>\bhtcondor_\w+|\bup\b)(?:\{(?P<matchers>[^}]*)\})?')
-_RECORDED = re.compile(r"\w+:\w+:\w+")
-_RECORDS = {record.name: record.condition for alert in ALERTS for record in alert.needs} | {EXPORTERS: EXPORTER_UP}
-_OF_A_MACHINE = ("htcondor_machine_", "htcondor_slot_")
+_SERIES = re.compile(r'"[^"]*"|(?P<name>\bhtcondor_\w+|\bup\b|(?=\{))(?:\{(?P<matchers>[^}]*)\})?')
+_OF_A_MACHINE = re.compile(r"htcondor_(machine_|slot_|finding\b)")
 
 
 def scoped(expression: str, one_machine: bool = False) -> str:
     def select(series: re.Match[str]) -> str:
-        if not series["name"]:
+        if series["name"] is None:
             return series[0]
-        machine = 'machine="$machine"' if one_machine and series["name"].startswith(_OF_A_MACHINE) else None
+        machine = 'machine="$machine"' if one_machine and _OF_A_MACHINE.search(series[0]) else None
         return f"{series['name']}{{{', '.join(filter(None, (SELECTOR, machine, series['matchers'])))}}}"
 
     return _SERIES.sub(select, expression)
 
 
-def condition(alert: str) -> str:
-    """What raises the alert, with the recording rules written out so that the pack need not be loaded."""
-    text = next(each.fault.condition for each in ALERTS if each.name == alert)
-    return _RECORDED.sub(lambda name: enclosed(_RECORDS[name[0]]), text)
+def read(metric: str, *labels: str) -> str:
+    """A metric as its pool has it, however many exporters report it."""
+    return f"max by ({', '.join(labels)}) (htcondor_{metric})"
 
 
 def summed(metric: str, *labels: str, by: str = "") -> str:
-    """The sum over `labels`, each series counted once however many exporters report it."""
+    """The sum over `labels`, each series counted once."""
     return f"sum by ({by}) ({read(metric, *labels, *filter(None, [by]))})"
 
 
 def first(*expressions: str, on: str = "") -> str:
     """For each value of the labels in `on`, the first expression that has one."""
-    return f"\nor on ({on}) ".join(map(enclosed, expressions))
+    return f"\nor on ({on}) ".join(f"({expression})" for expression in expressions)
 
 
 def only_if(expression: str, test: str) -> str:
-    return lines(enclosed(expression), f"and on () {enclosed(test)}")
+    return f"({expression})\nand on () ({test})"
+
+
+def unless(expression: str, *tests: str) -> str:
+    return f"({expression})\nunless on () ({' or '.join(tests)})"
 
 
 def when(test: str, value: int) -> str:
-    return f"{value:d} * group {enclosed(test)}"
+    return f"{value:d} * group({test})"
 
 
-def sparse(expression: str) -> str:
-    """A term of a sum. Its series exist only above zero; another term must vanish when nothing is known."""
-    return enclosed(f"{expression} or vector(0)")
+def labelled(expression: str, label: str, value: str) -> str:
+    return f'label_replace({expression}, "{label}", "{value}", "", "")'
 
 
-def named(expression: str, name: str) -> str:
-    return labelled(expression, "name", name)
+def among(*alerts: str) -> str:
+    """A label matcher. The names lack their prefix."""
+    return f'alert=~"HTCondor({"|".join(alerts)})"'
+
+
+def counts(matcher: str = "") -> str:
+    """The number of findings of each alert that has any, alerting or folded."""
+    return f"htcondor_findings{{{matcher}}} > 0"
+
+
+def ranks(matcher: str = "") -> str:
+    """The rank and the tile of each alert that has findings."""
+    return f"{read('alert_rank', 'alert', 'severity', 'tile')} and on (alert, severity) {counts(matcher)}"
+
+
+def findings(matcher: str = "") -> str:
+    """Those that alert, and those that are folded."""
+    return "{" + ", ".join(filter(None, ('__name__=~"htcondor_finding(_folded)?"', matcher))) + "}"
+
+
+def ranked(*labels: str, matcher: str = "") -> str:
+    """The findings by `labels`, each with its alert's rank and tile."""
+    found = f"group by ({', '.join(('alert', 'severity', *labels))}) ({findings(matcher)})"
+    return f"{found}\n* on (alert, severity) group_left (tile) topk by (alert, severity) (1, htcondor_alert_rank)"

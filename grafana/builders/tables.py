@@ -1,6 +1,6 @@
 """Tables: one query chooses the rows and their labels, and each further one adds a column."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from grafana_foundation_sdk.builders import common, table
@@ -9,22 +9,17 @@ from grafana_foundation_sdk.models.common import TableAutoCellOptions
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
 from grafana.builders.board import link_to, ref_id
-from grafana.builders.panels import NOTHING, Words, instant, settings, titled, worded
-from grafana.builders.queries import first
-from grafana.builders.states import TEXT, State, severity
-from htcondor_exporter.rules.promql import enclosed, lines
+from grafana.builders.panels import AMBER, GREEN, NOTHING, TEXT, Words, instant, settings, severities, titled, worded
+from grafana.builders.queries import first, ranked
 
-_HEADINGS = {"machine_group": "Group", "daemon_name": "Name", "summary": "Condition", "accounting_group": "Group"}
-_WIDTHS = {"machine": 200, "slot": 260, "cause": 180, "summary": 440, "daemon_name": 240, "instance": 260}
-_WIDTHS |= dict.fromkeys(("schedd", "collector", "negotiator", "accounting_group"), 200) | {"user": 320}
+_HEADINGS = {"machine_group": "Group", "daemon_name": "Name", "accounting_group": "Group", "tile": "Fault"}
+_HEADINGS |= {"into": "Folded into", "cure": "What to do", "part": "Failing part"}
+_WIDTHS = {"machine": 200, "slot": 260, "cause": 180, "tile": 200, "daemon_name": 240, "instance": 260, "where": 480}
+_WIDTHS |= dict.fromkeys(("schedd", "collector", "negotiator", "accounting_group", "into"), 200) | {"user": 320}
 _NARROWEST = 60
-_LEVELS = {
-    State.CRITICAL: ("Critical", TEXT[State.CRITICAL.colour]),
-    State.WARNING: ("Warning", TEXT[State.WARNING.colour]),
-    State.OK: ("No alert", "text"),
-}
 
-YES_OR_NO = {1: ("Yes", TEXT[State.OK.colour]), 0: ("No", TEXT[State.WARNING.colour])}
+YES_OR_NO = {1: ("Yes", TEXT[GREEN]), 0: ("No", TEXT[AMBER])}
+_LEVELS = severities(str.capitalize, as_text=True) | {0: ("No alert", "text")}
 
 
 class Column(NamedTuple):
@@ -36,15 +31,16 @@ class Column(NamedTuple):
     decimals: int = 0
 
 
-def level(alerts: Iterable[str], *key: str) -> Column:
-    return Column("Level", severity(alerts, *key), words=_LEVELS, otherwise=f"{State.OK:d}")
+def level(matcher: str, *key: str) -> Column:
+    """The worst finding of each row, among the alerts that match."""
+    return Column("Level", ranked(*key, matcher=matcher), words=_LEVELS, otherwise="0")
 
 
 def _with_label(keys: str, key: tuple[str, ...], label: str, metric: str) -> str:
     """The rows, with a label from `metric` where it has one. Of several, that of the greatest value counts."""
     shared = ", ".join(name for name in key if name != "slot" or metric.startswith("slot_"))
     source = f"group by ({shared}, {label}) (topk by ({shared}) (1, htcondor_{metric}))"
-    return first(lines(keys, f"* on ({shared}) group_left ({label}) {source}"), keys, on=", ".join(key))
+    return first(f"{keys}\n* on ({shared}) group_left ({label}) {source}", keys, on=", ".join(key))
 
 
 def listing(
@@ -57,7 +53,7 @@ def listing(
 ) -> table.Panel:
     """A row for each `key` in `rows`, sorted by the first column. `labels` are further ones, each with its metric."""
     labels, by = labels or {}, ", ".join(key)
-    keys = f"group by ({by}) {enclosed(rows)}"
+    keys = f"group by ({by}) ({rows})"
     panel = titled(table.Panel(), title, description).no_value(NOTHING).min_width(_NARROWEST).filterable(False)
     panel.cell_options(TableAutoCellOptions())
     panel.sort_by([common.TableSortByFieldState().display_name(columns[0].heading).desc(True)])
@@ -65,7 +61,7 @@ def listing(
     # No query may be empty while another has rows: Grafana would then merge them on their time alone.
     texts = (_with_label(keys, key, label, metric) for label, metric in labels.items())
     figures = (
-        first(lines(f"max by ({by}) {enclosed(c.query)}", f"and {keys}"), f"{c.otherwise} * {keys}", on=by)
+        f"max by ({by}) ({c.query})" + ("" if c.query == rows else f"\nand {keys}\nor {c.otherwise} * {keys}")
         for c in columns
     )
     panel.targets([instant(query).format(PromQueryFormat.TABLE) for query in (*figures, *texts)])
@@ -88,6 +84,11 @@ def listing(
     return panel
 
 
+def findings_table(title: str, rows: str, *labels: str) -> table.Panel:
+    about = "Worst first. A finding that is folded into another alert raises none of its own."
+    return listing(title, about, rows, ("tile", *labels, "into"), Column("Level", rows, words=_LEVELS))
+
+
 def _label_style(label: str) -> dict[str, object]:
     style: dict[str, object] = {"unit": "string", "noValue": "-", "custom.minWidth": _WIDTHS.get(label, 100)}
     return style | ({"links": [link_to("machine", "__value.raw")]} if label == "machine" else {})
@@ -95,6 +96,6 @@ def _label_style(label: str) -> dict[str, object]:
 
 def _column_style(column: Column) -> dict[str, object]:
     absent = model.DashboardSpecialValueMapOptions(model.SpecialValueMatch.NULL_AND_NAN, model.ValueMappingResult("-"))
-    mappings = [model.SpecialValueMap(absent), *([worded(column.words)] if column.words else [])]
+    mappings = [model.SpecialValueMap(absent), *(worded(column.words) if column.words else ())]
     style: dict[str, object] = {"unit": column.unit, "decimals": column.decimals, "mappings": mappings}
     return style | ({"custom.cellOptions": {"type": "color-text"}} if column.words else {})

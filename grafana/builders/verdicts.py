@@ -1,76 +1,139 @@
-"""The pool's verdict, the data's age, and a tile for each signal."""
+"""Verdicts, tiles and ranked lists. Names and ranks come with the findings, so a new alert needs no edit here.
 
-from typing import NamedTuple
+Where a panel has several queries, they exclude each other.
+"""
+
+from collections.abc import Iterator
 
 from grafana_foundation_sdk.builders import stat
+from grafana_foundation_sdk.models import common as option
 
+from grafana.builders import panels
+from grafana.builders import queries as q
 from grafana.builders.board import link_to
-from grafana.builders.panels import fixed, link, settings, sign, worded
-from grafana.builders.queries import SEEN, SETTLED, condition, first, named, only_if, sparse, summed, when
-from grafana.builders.states import AMBER, BLUE, GREEN, GREY, RED, State, raised, severity
-from htcondor_exporter.rules import ALERTS
-from htcondor_exporter.rules.promql import enclosed, labelled, lines, read
+from grafana.builders.panels import AMBER, BLUE, GREEN, GREY, RED, TEXT, WARNING, Line, sign, worded
+from grafana.builders.queries import EXPORTER_FAULTS, SEEN, SETTLED, first, only_if, unless
+from htcondor_exporter.signals import ALERTS
 
-
-def _alerts(*names: str) -> list[str]:
-    return [f"HTCondor{name}" for name in names]
-
-
-MISSING = _alerts("SlotsMissing", "MachineMissing", "MachineAdStale", "MachineSlotsMissing", "StartdHung")
-STALE = _alerts("MachineAdStale", "UpdatesLost")
-STUCK = _alerts("SlotStuckMatched", "SlotStuck")
-CLAIMS = _alerts("DuplicateClaims", "GhostJobs")
-STARTS = _alerts("BlackHole", "MachineActivationFailures", "ActivationFailures")
-EVERY = [alert.name for alert in ALERTS]
-OTHER = [name for name in EVERY if name not in (*MISSING, *STALE, *STUCK, *CLAIMS, *STARTS)]
+# The alerts that colour the tiles of the five signals.
+MISSING = ("SlotsMissing", "MachineMissing", "MachineAdStale", "MachineSlotsMissing", "StartdHung")
+STALE = ("MachineAdStale", "UpdatesLost")
+STUCK = ("SlotStuckMatched", "SlotStuck")
+CLAIMS = ("DuplicateClaims", "GhostJobs")
+STARTS = ("BlackHole", "MachineActivationFailures", "ActivationFailures")
+FIVE = tuple(dict.fromkeys((*MISSING, *STALE, *STUCK, *CLAIMS, *STARTS)))
+_OTHER = q.among(*FIVE).replace("=~", "!~")
 
 _UNJUDGED = "htcondor_machines_unjudged > 0"
-_NO_BASELINE = f"{read('baseline_known')} == 0"
-_SCHEDD_DOWN = f"{read('schedd_up', 'schedd')} == 0"
-_HISTORY_DOWN = f"{read('schedd_history_up', 'schedd')} == 0"
-_UNKNOWN = f"vector({State.UNKNOWN:d})"
+_NO_BASELINE = f"{q.read('baseline_known')} == 0"
+_SCHEDD_DOWN = f"{q.read('schedd_up', 'schedd')} == 0"
+_RUNS_UNSEEN = 'max by (__name__, schedd) ({__name__=~"htcondor_schedd(_history)?_up"}) == 0'
+_WORST = q.read("machine_worst_finding", "machine", "fault")
+_PENDING = "htcondor_finding_pending"
+_ROWS = 8
 
 
-class Outcome(NamedTuple):
-    test: str
-    word: str
-    colour: str
-    reason: str
-
-
-_BLIND = (
-    Outcome(f"{read('up')} == 0", "NO COLLECTOR", RED, "No collector answers, so the pool cannot be judged"),
-    Outcome("htcondor_data_stale == 0 unless on () htcondor_up", "STARTING", GREY, "The first poll is under way"),
-    Outcome("htcondor_data_stale unless on () htcondor_up", "STALE DATA", RED, "The exporter has stopped polling"),
-    Outcome("absent(htcondor_up)", "NO EXPORTER", RED, "Prometheus gets nothing from the exporter"),
-)
-_CALM = (
-    Outcome(f"{_UNJUDGED} or absent(htcondor_warming_up == 0)", "WARMING UP", BLUE, "The collector is refilling"),
-    Outcome(_NO_BASELINE, "WELL SO FAR", BLUE, "Nothing says yet which machines to expect"),
-    Outcome(SETTLED, "ALL WELL", GREEN, "No fault anywhere in the pool"),
-)
+def _paint(panel: stat.Panel, name: str, colour: str, **look: str) -> None:
+    panel.override_by_name(name, panels.settings({"color": panels.fixed(colour), **look}))
 
 
 def verdict(size: int) -> stat.Panel:
-    codes = {outcome: code for code, outcome in enumerate((*_BLIND, *_CALM), 10)}
-    blind, calm = ([named(when(o.test, codes[o]), o.reason) for o in outcomes] for outcomes in (_BLIND, _CALM))
-    worst = f'label_join(topk(1, {severity(EVERY, "summary")}), "name", "", "summary")'
-    words: dict[int, tuple[str, str]] = {code: (outcome.word, outcome.colour) for outcome, code in codes.items()}
-    words |= {State.CRITICAL: ("CRITICAL", RED), State.WARNING: ("WARNING", AMBER)}
-    about = "The worst alert whose condition holds now. An alert itself may wait some minutes, and linger afterwards."
-    return sign("Is the pool well?", about, first(*blind, worst, *calm), size, scale=3).mappings([worded(words)])
+    calm, polling = unless(SEEN, q.counts(), EXPORTER_FAULTS), "min(htcondor_data_stale)"
+    settled = unless(only_if(calm, SETTLED), _UNJUDGED)
+    outcomes = (
+        ("NO COLLECTOR", RED, "No collector answers, so the pool cannot be judged", "max(htcondor_up) == 0"),
+        ("STARTING", GREY, "The first poll is under way", unless(f"{polling} == 0", "htcondor_up")),
+        ("STALE DATA", RED, "The exporter has stopped polling", unless(f"{polling} == 1", "htcondor_up")),
+        ("NO EXPORTER", RED, "Prometheus gets nothing from the exporter", "absent(htcondor_data_stale)"),
+        (
+            "WARNING",
+            AMBER,
+            "An exporter, or a part of one, is failing",
+            only_if(unless(SEEN, q.counts()), EXPORTER_FAULTS),
+        ),
+        ("WARMING UP", BLUE, "The collector is refilling", only_if(calm, f"{_UNJUDGED} or absent({SETTLED})")),
+        ("CHECKING", BLUE, "A fault is seen, and its alert waits to be sure", only_if(settled, _PENDING)),
+        (
+            "WELL SO FAR",
+            BLUE,
+            "Nothing says yet which machines to expect",
+            only_if(unless(settled, _PENDING), _NO_BASELINE),
+        ),
+        ("ALL WELL", GREEN, "No fault anywhere in the pool", unless(settled, _PENDING, _NO_BASELINE)),
+    )
+    panel = sign(
+        "Is the pool well?",
+        "The worst alert that has a finding, or why there is none.",
+        Line("{{alert}}", only_if(f"topk(1, {q.ranks()})", SEEN)),
+        *(Line(reason, q.when(test, code)) for code, (_, _, reason, test) in enumerate(outcomes)),
+        size=size,
+        scale=2.6,
+    )
+    for alert in ALERTS:
+        panel.override_by_name(alert.name, panels.settings({"displayName": alert.summary.removesuffix(".")}))
+    return panel.mappings(worded(panels.severities(str.upper) | {code: each[:2] for code, each in enumerate(outcomes)}))
 
 
-def _tile(
-    title: str, about: str, value: str, state: str, size: int, looks: dict[State, dict[str, object]]
-) -> stat.Panel:
-    """A figure whose colour comes from `state`: that becomes the series' name, which overrides can match."""
-    stated = lines(enclosed(value), f'* on () group_left (state) count_values("state", {enclosed(state)})')
-    query = first(stated, labelled(_UNKNOWN, "state", f"{State.UNKNOWN:d}"))
-    panel = sign(title, about, f'label_replace({enclosed(query)}, "name", "state $1", "state", "(.*)")', size)
-    for each, look in looks.items():
-        panel.override_by_name(f"state {each:d}", settings({"color": fixed(each.colour), **look}))
-    return panel.mappings([worded({State.UNKNOWN: ("Unknown", GREY)})])
+def machine_verdict(size: int) -> stat.Panel:
+    calm = (
+        ("Away, within its grace", BLUE, 'htcondor_machine_status{status=~"stale|missing"}'),
+        ("In maintenance", BLUE, 'htcondor_machine_status{status="maintenance"}'),
+        ("Offline", BLUE, 'htcondor_machine_status{status="offline"}'),
+        ("Slots take no work", BLUE, "htcondor_machine_slots_refusing"),
+        ("Short, within its grace", BLUE, "htcondor_machine_short_seconds"),
+        ("Well", GREEN, only_if("htcondor_machine_slots_expected", SETTLED)),
+    )
+    states = "\nor ".join(f"{code} * group by (machine) ({test})" for code, (_, _, test) in enumerate(calm))
+    panel = sign(
+        "Is the machine well?",
+        "Its worst finding. Unknown also for a healthy machine that has no series.",
+        Line("{{machine}}: {{fault}}", f"topk(1, {_WORST})"),
+        Line("{{machine}}", unless(only_if(states, SEEN), "htcondor_machine_worst_finding")),
+        size=size,
+    )
+    return panel.mappings(worded(panels.severities(str.upper) | {code: each[:2] for code, each in enumerate(calm)}))
+
+
+def _ranking(title: str, about: str, legend: str, rows: str, any_row: str, size: int) -> stat.Panel:
+    """The worst rows, each with its severity."""
+    sure = unless(SETTLED, _UNJUDGED, _SCHEDD_DOWN)
+    panel = sign(
+        title,
+        about,
+        Line(legend, f"sort_desc(topk({_ROWS}, {rows}))"),
+        Line("Findings", unless(first(q.when(sure, 0), q.when(SETTLED, 1)), any_row)),
+        size=size,
+        scale=1,
+    )
+    panel.mappings(worded(panels.severities(as_text=True) | {0: ("None", TEXT[GREEN]), 1: ("None seen", TEXT[BLUE])}))
+    panel.color_mode(option.BigValueColorMode.VALUE).wide_layout(True)
+    return panel.orientation(option.VizOrientation.HORIZONTAL).justify_mode(option.BigValueJustifyMode.AUTO)
+
+
+def faults(size: int) -> stat.Panel:
+    """A tile for each alert that has findings."""
+    numbers = f'count_values by (alert, severity) ("number", {q.read("findings", "alert", "severity")})'
+    own = f'{WARNING} * count_values("number", count({EXPORTER_FAULTS}))'
+    rows = f"({q.ranks()})\n* on (alert, severity) group_left (number) {numbers}"
+    rows += f"\nor {q.labelled(own, 'tile', 'Exporter failing')}"
+    rows = f'label_replace({rows}, "many", ": $1", "number", "([2-9]|..+)")'
+    about = f"The {_ROWS} worst alerts, each with its number of findings, alerting or folded."
+    panel = _ranking("What is wrong", about, "{{tile}}{{many}}", rows, f"{q.counts()} or {EXPORTER_FAULTS}", size)
+    return panels.link(panel, link_to("health"))
+
+
+def worst_machines(size: int) -> stat.Panel:
+    """A row for each fault, so that a dead rack does not crowd out the rest."""
+    others = f'count_values by (fault) ("others", {q.read("machines_by_fault", "fault")} - 1)'
+    rows = f"topk by (fault) (1, {_WORST})\n* on (fault) group_left (others) {others}"
+    for label, text, source, pattern in (
+        ("host", "$1$2", "machine", "([^.]*[^.0-9][^.]*)[.].*|(.*)"),  # an address keeps its dots
+        ("more", " and $1 more", "others", "([1-9].*)"),
+    ):
+        rows = f'label_replace({rows}, "{label}", "{text}", "{source}", "{pattern}")'
+    about = f"The {_ROWS} worst faults, each with one of its machines. A machine counts once, under its worst."
+    panel = _ranking("Worst machines", about, "{{fault}}: {{host}}{{more}}", rows, _WORST, size)
+    return panels.link(panel, link_to("machine", "__field.labels.machine"))
 
 
 def data_age(size: int) -> stat.Panel:
@@ -78,106 +141,82 @@ def data_age(size: int) -> stat.Panel:
     stamp = "htcondor_collector_last_success_timestamp_seconds"
     news = f"({stamp} unless {stamp} == {stamp} offset 15s) and htcondor_collector_up == 1"
     age = f"time() - max(max_over_time(timestamp({news})[6h:15s]))"
-    fresh = only_if(f"{age} <= 3 * max(htcondor_poll_interval_seconds) + 60", SEEN)
-    names = {State.OK: "Data is fresh", State.CRITICAL: "Data is OLD", State.UNKNOWN: "Data"}
-    return _tile(
+    limit = only_if("3 * max(htcondor_poll_interval_seconds) + 60", SEEN)
+    panel = sign(
         "Age of the data",
         "Time since Prometheus last got news of a collector's answer. Old when none answers, or after three polls.",
-        age,
-        first(when(fresh, State.OK), f"vector({State.CRITICAL:d})"),
-        size,
-        {state: {"displayName": name, "unit": "s"} for state, name in names.items()},
+        Line("Data is fresh", f"{age} <= ({limit})"),
+        Line("Data is OLD", f"{age} > ({limit} or vector(-1))"),
+        size=size,
+        unit="s",
     )
+    _paint(panel, "Data is fresh", GREEN)
+    _paint(panel, "Data is OLD", RED)
+    return panel
 
 
 def pool_size(size: int) -> stat.Panel:
-    present = first(only_if(summed('machines{status="present"}', "machine_group"), SETTLED), _UNKNOWN)
-    demo = f"{enclosed(first('max(htcondor_demo)', 'max(last_over_time(htcondor_demo[1d]))'))} == 1"
-    query = first(named(only_if(present, demo), "SIMULATED POOL"), named(present, "Machines"))
-    about = "Machines that are present. The demo pool is labelled here as simulated."
-    panel = sign("Pool $pool", about, query, size, "suffix:present")
-    panel.override_by_name("SIMULATED POOL", settings({"color": fixed("dark-purple")}))
-    return panel.mappings([worded({State.UNKNOWN: ("Unknown", GREY)})])
-
-
-def _signal(
-    title: str, name: str, about: str, value: str, alerts: list[str], doubts: tuple[str, ...], size: int
-) -> stat.Panel:
-    """A zero needs the pool in sight, and green also needs none of the `doubts`."""
-    known = lines(enclosed(value), f"> on () ({when(SETTLED, -1)} or vector(0))")
-    sure = lines(SETTLED, *(f"unless on () ({doubt})" for doubt in doubts))
-    state = first(severity(alerts), when(sure, State.OK), f"vector({State.UNSURE:d})")
-    words = {each: each.name.lower() for each in State} | {State.OK: "OK", State.UNSURE: "seen"}
-    looks: dict[State, dict[str, object]] = {
-        each: {"displayName": name, "unit": f"suffix:{word}"} for each, word in words.items()
-    }
-    return link(_tile(title, about, known, state, size, looks), link_to("daemons" if alerts is OTHER else "health"))
-
-
-def signals(size: int) -> list[stat.Panel]:
-    """The five signals, and all that is left."""
-    stale = 'htcondor_machine_status{status="stale"}'
-    lossy = f"count({enclosed(condition('HTCondorUpdatesLost'))} unless on (machine) {stale})"
-    ghostly = f"count({read('machine_ghost_jobs', 'machine')} unless on (machine) htcondor_slot_claims)"
-    failed = summed("schedd_recent_activation_failures", "schedd")
-    unstarted = (
-        "max(htcondor_stalled_activations)",
-        summed("machine_recent_start_failures", "machine"),
-        summed("machine_recent_quick_exits", "machine"),
+    present = first(only_if(q.summed('machines{status="present"}', "machine_group"), SETTLED), "vector(-1)")
+    demo = f"({first('max(htcondor_demo)', 'max(last_over_time(htcondor_demo[1d]))')}) == 1"
+    panel = sign(
+        "Pool $pool",
+        "Machines that are present. The demo pool is labelled here as simulated.",
+        Line("SIMULATED POOL", only_if(present, demo)),
+        Line("Machines", unless(present, demo)),
+        size=size,
+        unit="suffix:present",
     )
-    return [
-        _signal(
-            "Expected against advertised",
-            "Lost machines",
+    _paint(panel, "SIMULATED POOL", "dark-purple")
+    return panel.mappings(worded({-1: ("Unknown", GREY)}))
+
+
+def _stated(value: str, state: str) -> str:
+    return f"({value})\n* on () group_left (severity) group by (severity) ({state})"
+
+
+def _signal(value: str, alerts: tuple[str, ...], *doubts: str) -> tuple[str, str]:
+    """With findings, and without. Green needs the pool in sight, and none of the `doubts`."""
+    sure = q.labelled(unless(SETTLED, *doubts) if doubts else SETTLED, "severity", "OK")
+    calm = _stated(value, first(sure, q.labelled(SETTLED, "severity", "seen")))
+    return _stated(value, f"topk(1, {q.ranks(q.among(*alerts))})"), unless(calm, q.counts(q.among(*alerts)))
+
+
+def signals(size: int) -> Iterator[stat.Panel]:
+    """The five signals, and all that is left. Each figure's `severity` label gives its colour and its word."""
+    stale = f"count(group by (machine) ({q.findings(q.among(*STALE))})) or {q.when('htcondor_machines', 0)}"
+    ghostly = f"count({q.read('machine_ghost_jobs', 'machine')} unless on (machine) htcondor_slot_claims)"
+    failed = f"max({q.summed('schedd_recent_activation_failures', 'schedd')} or htcondor_recent_activation_failures)"
+    unstarted = '{__name__=~"htcondor_(stalled_activations|machine_recent_(start_failures|quick_exits))"}'
+    other = f"max by (alert, severity) ({q.counts(_OTHER)}) or count({EXPORTER_FAULTS})"
+    worst = first(q.counts(f'{_OTHER}, severity="critical"'), q.labelled("vector(1)", "severity", "warning"))
+    tiles = {
+        ("Expected against advertised", "Lost machines"): (
             "Machines that are stale, missing or short of slots beyond their grace. One that reboots is not lost.",
-            summed("machines_lost", "machine_group"),
-            MISSING,
-            (_UNJUDGED, _NO_BASELINE),
-            size,
+            _signal(q.summed("machines_lost", "machine_group"), MISSING, _UNJUDGED, _NO_BASELINE),
         ),
-        _signal(
-            "Age of ads",
-            "Stale or lossy",
-            "Machines whose ads are stale, or that lose too many of their updates.",
-            summed('machines{status="stale"}', "machine_group") + f" + {sparse(lossy)}",
-            STALE,
-            (),
-            size,
+        ("Age of ads", "Stale or lossy"): (
+            "Machines whose ads are stale, or that lose updates.",
+            _signal(stale, STALE),
         ),
-        _signal(
-            "Time in a passing state",
-            "Stuck slots",
+        ("Time in a passing state", "Stuck slots"): (
             "Slots that have been Matched, Claimed/Idle or Preempting for too long.",
-            summed("slots_stuck", "state"),
-            STUCK,
-            (),
-            size,
+            _signal(q.summed("slots_stuck", "state"), STUCK),
         ),
-        _signal(
-            "Jobs on each slot",
-            "Duplicate claims",
+        ("Jobs on each slot", "Duplicate claims"): (
             "Slots with several running jobs, and other machines with ghost jobs.",
-            f"max(htcondor_duplicate_claim_slots) + {sparse(ghostly)}",
-            CLAIMS,
-            (_SCHEDD_DOWN,),
-            size,
+            _signal(f"max(htcondor_duplicate_claim_slots) + ({ghostly} or vector(0))", CLAIMS, _SCHEDD_DOWN),
         ),
-        _signal(
-            "Activation of claims",
-            "Failed starts",
+        ("Activation of claims", "Failed starts"): (
             "Activations that recently failed or are hanging, and jobs that a machine swallowed. A few are normal.",
-            "\n+ ".join((f"max({failed} or htcondor_recent_activation_failures)", *map(sparse, unstarted))),
-            STARTS,
-            (_SCHEDD_DOWN, _HISTORY_DOWN),
-            size,
+            _signal(f"{failed} + (sum(max by (__name__, machine) ({unstarted})) or vector(0))", STARTS, _RUNS_UNSEEN),
         ),
-        _signal(
-            "Daemons, queues and the exporter",
-            "Other faults",
-            "Conditions of every other alert that hold now. Daemons and jobs lists them.",
-            first(f"count{enclosed(raised(OTHER))}", when(SEEN, 0)),
-            OTHER,
-            (),
-            size,
+        ("All other alerts", "Other faults"): (
+            "The findings of every other alert, and the exporter's own faults.",
+            (_stated(f"sum({other})", worst), q.labelled(unless(q.when(SETTLED, 0), other), "severity", "OK")),
         ),
-    ]
+    }
+    for (title, name), (about, queries) in tiles.items():
+        panel = sign(title, about, *(Line("{{severity}}", query) for query in queries), size=size)
+        for word, colour in (("critical", RED), ("warning", AMBER), ("OK", GREEN), ("seen", BLUE)):
+            _paint(panel, word, colour, displayName=name, unit=f"suffix:{word}")
+        yield panels.link(panel, link_to("health"))

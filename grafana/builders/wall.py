@@ -1,11 +1,8 @@
 """One 1080p screen, read from across a room."""
 
-from grafana_foundation_sdk.builders import common
-from grafana_foundation_sdk.models.common import BarGaugeNamePlacement
-
-from grafana.builders import faults, verdicts
+from grafana.builders import verdicts
 from grafana.builders.board import Board
-from grafana.builders.panels import Line, bars, graph
+from grafana.builders.panels import Line, figures, graph
 from grafana.builders.queries import SETTLED, only_if, summed
 
 _GROUP = "machine_group"
@@ -25,9 +22,10 @@ def _machines(status: str, colour: str) -> Line:
 
 def build() -> Board:
     board = Board("wall", "Whether the pool is well, on one screen.", "3h")
-    board.row(6, (16, verdicts.verdict(32)), (4, verdicts.pool_size(28)), (4, verdicts.data_age(28)))
-    board.row(6, *((4, tile) for tile in verdicts.signals(32)))
-    capacity = bars(
+    board.row(5, (16, verdicts.verdict(30)), (4, verdicts.pool_size(28)), (4, verdicts.data_age(28)))
+    board.row(5, *((4, tile) for tile in verdicts.signals(30)))
+    board.row(9, (10, verdicts.faults(28)), (14, verdicts.worst_machines(28)))
+    capacity = figures(
         "Capacity",
         "Fresh slots and CPUs as a share of those expected, and the claimed share of what is advertised.",
         _share("Slots present", summed("slots_fresh", _GROUP), summed("slots_expected", _GROUP)),
@@ -45,7 +43,5 @@ def build() -> Board:
         _machines("missing", "orange"),
         stacked=True,
     )
-    capacity.max(1).no_value("Unknown").name_placement(BarGaugeNamePlacement.TOP).max_viz_height(100)
-    capacity.text(common.VizTextDisplayOptions().title_size(24).value_size(36))
-    board.row(14, (10, faults.worst_machines(32)), (6, capacity), (8, trend))
+    board.row(7, (12, capacity), (12, trend))
     return board

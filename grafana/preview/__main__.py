@@ -28,7 +28,7 @@ def main():
         return f"cannot draw previews: {reason}"
     replays = {name: replay(STORIES[name], MINUTES) for name in arguments.story or ["sick"]}
     views = [(story, uid, arguments.machine) for story in replays for uid in load_dashboards()]
-    answers = answer_stories(NEW, replays, views)
+    answers = answer_stories(NEW, replays, load_dashboards(), views)
     names = (f"{uid.removeprefix('htcondor-')}-{story}".removesuffix("-sick") for story, uid, _ in answers)
     pictures = [arguments.folder / f"{name}.png" for name in names]
     draw(list(answers.values()), pictures)

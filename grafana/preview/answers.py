@@ -43,9 +43,9 @@ def answer(url, dashboard, start, end, **variables):
     return dashboard | {"start": start, "end": end, "variables": variables}
 
 
-def answer_stories(release, replays, views):
-    """Each view, which is (story, uid, machine), answered by a Prometheus in namespaces of its own."""
-    dashboards, start = load_dashboards(), min(scrapes[0].moment for scrapes in replays.values())
+def answer_stories(release, replays, dashboards, views):
+    """Each view, which is (story, key in `dashboards`, machine), answered by a Prometheus in namespaces of its own."""
+    start = min(scrapes[0].moment for scrapes in replays.values())
     with tempfile.TemporaryFile("w+") as channel:
 
         def ask():

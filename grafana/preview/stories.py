@@ -1,17 +1,18 @@
-"""What Prometheus would have scraped from the demo pool, replayed through the real `advance` and signals."""
+"""What Prometheus would have scraped from the demo pool, replayed through the exporter's own code."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.findings import judge
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.render.exposition import expose
 from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
 from htcondor_exporter.render.report import report_on, served_samples
 from htcondor_exporter.sources.demo import Demo
 from htcondor_exporter.sources.demo.world import World
-from htcondor_exporter.state.advance import Memory, advance
+from htcondor_exporter.state.advance import Memory
 
 END = 1_800_025_200  # a whole hour, and fixed, so that pictures can be compared
 STEP = 60
@@ -63,7 +64,8 @@ STORIES = {
     "dead-collector": Story(event=_collectors_die),
     "collector-just-died": Story(event=_collectors_die, minutes_ago=1),
     "warming-collector": Story(event=_collectors_restart, minutes_ago=2),
-    "dead-schedd": Story(event=_schedd_dies),
+    "dead-schedd": Story(event=_schedd_dies, minutes_ago=11),
+    "schedd-just-died": Story(event=_schedd_dies, minutes_ago=1),
     "reboot": Story(event=_machine_reboots, minutes_ago=3),
     "dead-machine": Story(event=_machine_dies, minutes_ago=14),
     "wrong-clock": Story(clock_offset=-7200),
@@ -94,13 +96,16 @@ def replay(story, minutes):
             story.event(demo.world)
         exporter = story.exporter if moment >= turn else "works"
         if exporter == "works":
-            memory = advance(memory, demo.answers(moment, memory.pool.to_probe), demo.config, moment)
+            memory = judge(memory, demo.answers(moment, memory.pool.to_probe), demo.config, moment)
             health.polls += 1
             health.poll_seconds = max(source.seconds for source in memory.pool.sources.values())
         if moment >= first:
             health.stale = exporter == "stale"
-            report = report_on(memory.pool, demo.config)
-            samples = served_samples(memory.pool, report, demo.config) if exporter == "works" else []
-            text = expose([*measure_own(health, demo.config), *samples]).text.decode()
-            scrapes.append(Scrape(moment - story.clock_offset, None if exporter == "dead" else text, report.findings))
+            report = report_on(memory.pool, demo.config, findings=memory.tracked.findings)
+            samples = served_samples(memory.pool, report, demo.config, memory.tracked) if exporter == "works" else []
+            text = expose(
+                [*measure_own(health, demo.config, memory.pool if samples else Memory().pool), *samples]
+            ).text.decode()
+            findings = [*report.findings, *(finding for finding, _ in memory.tracked.lingering)]
+            scrapes.append(Scrape(moment - story.clock_offset, None if exporter == "dead" else text, findings))
     return scrapes

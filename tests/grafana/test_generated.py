@@ -8,13 +8,13 @@ from grafana.builders import generate
 from grafana.preview.answers import DASHBOARDS, load_dashboards
 from grafana.preview.draw import TOOLS, lacking
 from htcondor_exporter.commands.dashboards import PROVISIONING, provisioning
-from htcondor_exporter.rules import ALERTS
+from htcondor_exporter.signals import ALERTS
 from tests.live.install import in_ci
 
 
 def test_the_json_is_what_the_builders_generate():
     committed, generated = {path.name: path.read_text() for path in DASHBOARDS.iterdir()}, generate()
-    assert not [name for name in committed | generated if committed.get(name) != generated.get(name)], "make dashboards"
+    assert not [name for name in committed | generated if committed.get(name) != generated.get(name)], "make generated"
 
 
 def test_the_provisioning_file_is_the_commands():

@@ -9,7 +9,8 @@ import pytest
 
 from grafana.preview.answers import interpolate, load_dashboards
 from htcondor_exporter import signals
-from htcondor_exporter.model.metrics import PREFIX, declared_in
+from htcondor_exporter.findings import metrics as findings
+from htcondor_exporter.model.metrics import PREFIX, Metric, declared_in
 from htcondor_exporter.render import limit, own_metrics
 from htcondor_exporter.rules import DEFAULT_SELECTOR
 
@@ -19,8 +20,8 @@ UNITS = {"locale", "s", "percentunit", "string", "dateTimeAsIso"}
 TARGET_LABELS = {"job", "instance", "pool"}
 LABELS = {"up": TARGET_LABELS} | {
     PREFIX + metric.name: {*metric.labels, *TARGET_LABELS}
-    for module in (*signals.SIGNALS, limit, own_metrics)
-    for metric in declared_in(module)
+    for module in (signals, *signals.SIGNALS, findings, limit, own_metrics)
+    for metric in declared_in(module, Metric)
 }
 
 
@@ -52,6 +53,14 @@ def selectors(tree):
     return [(node, parent) for node, parent in tree if isinstance(node, promql.VectorSelector)]
 
 
+def labels_of(selector):
+    """Those of all the metrics that it selects."""
+    pattern = selector.name or next(m.value for m in selector.matchers.matchers if m.name == "__name__")
+    metrics = [name for name in LABELS if re.fullmatch(pattern, name)]
+    assert len(metrics) > pattern.count("|") + pattern.count("?"), pattern
+    return {"__name__"}.union(*(LABELS[name] for name in metrics))
+
+
 def test_every_panel_is_described_and_uses_the_datasource_variable(dashboard):
     for panel in panels(dashboard):
         assert panel["type"] in ("stat", "bargauge", "timeseries", "table")
@@ -77,7 +86,9 @@ def test_the_variables(dashboard):
     assert f'{job["name"]}=~"{job["allValue"]}"' == DEFAULT_SELECTOR
     assert job["includeAll"] and job["current"]["value"] == ["$__all"]
     assert [each["name"] for each in others] == ["pool", *(["machine"] * (dashboard["uid"] == "htcondor-machine"))]
-    assert all(each["refresh"] == 2 and each["datasource"] == DATASOURCE for each in (job, *others))
+    assert datasource["current"]["value"] == "default"
+    # On load only: a later refresh would swap a pool or a machine that has left the list for another.
+    assert all(each["refresh"] == 1 and each["datasource"] == DATASOURCE for each in (job, *others))
 
 
 def test_panels_fill_the_grid_without_overlap(dashboard):
@@ -90,7 +101,20 @@ def test_panels_fill_the_grid_without_overlap(dashboard):
 def test_the_wall_is_one_screen():
     wall = DASHBOARDS["htcondor-wall"]["panels"]
     assert max(panel["gridPos"]["y"] + panel["gridPos"]["h"] for panel in wall) == 26
-    assert len(wall) <= 12
+    assert len(wall) <= 14
+
+
+def test_no_query_is_over_a_thousand_characters(dashboard):
+    lengths = {(p["title"], t["refId"]): len(t["expr"]) for p in panels(dashboard) for t in p["targets"]}
+    assert {query: length for query, length in lengths.items() if length > 1000} == {}
+
+
+def test_every_alert_that_a_query_names_is_declared(dashboard):
+    for title, _, tree in queries(dashboard):
+        patterns = [m.value for selector, _ in selectors(tree) for m in selector.matchers.matchers if m.name == "alert"]
+        for pattern in patterns:
+            named = [alert for alert in signals.ALERTS if re.fullmatch(pattern, alert.name)]
+            assert len(named) == pattern.count("|") + 1, title
 
 
 def test_every_selector_is_a_declared_metric_of_the_chosen_job_and_pool(dashboard):
@@ -98,15 +122,15 @@ def test_every_selector_is_a_declared_metric_of_the_chosen_job_and_pool(dashboar
         assert selectors(tree), title
         for selector, _ in selectors(tree):
             matchers = {matcher.name: matcher.value for matcher in selector.matchers.matchers}
-            assert matchers.keys() <= LABELS[selector.name], (title, selector.name)
+            assert matchers.keys() <= labels_of(selector), (title, selector.name)
             assert (matchers["job"], matchers["pool"]) == ("JOB", "POOL")
-            if dashboard["uid"] == "htcondor-machine" and "machine" in LABELS[selector.name]:
+            if dashboard["uid"] == "htcondor-machine" and "machine" in labels_of(selector):
                 assert matchers["machine"] == "MACHINE", (title, selector.name)
 
 
 def test_labels_in_groupings_and_legends_come_from_the_querys_metrics(dashboard):
     for title, target, tree in queries(dashboard):
-        known = set().union(*(LABELS[selector.name] for selector, _ in selectors(tree)))
+        known = set().union(*(labels_of(selector) for selector, _ in selectors(tree)))
         used = set(re.findall(r"{{(\w+)}}", target["legendFormat"]))
         for node, _ in tree:
             if isinstance(node, promql.Call) and node.func.name in ("label_replace", "label_join"):
@@ -121,7 +145,7 @@ def test_counters_and_only_counters_are_rated(dashboard):
     for title, target, tree in queries(dashboard):
         for selector, parent in selectors(tree):
             rated = isinstance(parent, promql.Call) and parent.func.name in ("rate", "increase")
-            assert rated == selector.name.endswith("_total"), (title, selector.name)
+            assert rated == (selector.name or "").endswith("_total"), (title, selector.name)
             assert not rated or "[$__rate_interval]" in target["expr"]
 
 

@@ -1,30 +1,34 @@
 """Every panel's queries in a real Prometheus with no rules loaded, against the exporter's own findings."""
 
 import fcntl
+import json
 import os
 import pickle
+import re
 import time
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 
 from grafana.builders import verdicts
-from grafana.builders.states import AMBER, BLUE, GREEN, GREY, RED, TEXT
+from grafana.builders.panels import AMBER, BLUE, GREEN, GREY, RED, TEXT
 from grafana.preview.answers import MACHINE, SINCE_SCRAPE, answer, answer_stories, load_dashboards
 from grafana.preview.draw import draw, lacking
 from grafana.preview.stories import STORIES, replay
+from htcondor_exporter.signals import ALERT_NAMED
 from tests.live.install import NEW, Unavailable, check_isolation, install
 from tests.live.services import Exporter, Metrics, Prometheus
 from tests.live.waiting import eventually
 
 WALL, HEALTH, ONE, DAEMONS = UIDS = [f"htcondor-{name}" for name in ("wall", "health", "machine", "daemons")]
-VERDICT, AGE, WORST = "Is the pool well?", "Age of the data", "Worst machines"
+VERDICT, AGE, WORST, FAULTS = "Is the pool well?", "Age of the data", "Worst machines", "What is wrong"
 LOST, STALE, STUCK, CLAIMS, STARTS, OTHER = TILES = [tile.build().title for tile in verdicts.signals(1)]
 MACHINES = {
     "node042": ("Startd hung", AMBER),
     "node058": ("Black hole", RED),
-    "node023": ("Many jobs on a slot", RED),
+    "node023": ("Duplicate claims", RED),
     "big02": ("Activations fail", AMBER),
     "win15": ("Losing updates", AMBER),
     "lab007": ("Short of slots or CPUs", AMBER),
@@ -36,6 +40,14 @@ MACHINES = {
 }
 VIEWS = {(story, uid, MACHINE) for story in STORIES for uid in UIDS}
 VIEWS |= {("sick", ONE, f"{name}.demo.invalid") for name in MACHINES} | {("reboot", ONE, "node001.demo.invalid")}
+RELEASED = {(story, f"released {uid}", MACHINE) for story, uid in (*(("sick", uid) for uid in UIDS), ("healthy", WALL))}
+RELEASED |= {("sick", f"released {ONE}", f"{name}.demo.invalid") for name in MACHINES}
+
+
+def all_dashboards():
+    folder = Path(__file__).parents[1] / "compatibility/0.1.0/dashboards"
+    released = [json.loads(file.read_text()) for file in folder.iterdir()]
+    return load_dashboards() | {f"released {dashboard['uid']}": dashboard for dashboard in released}
 
 
 class Shown(NamedTuple):
@@ -48,14 +60,26 @@ def shown(dashboard, title):
     """What a stat shows. `test_grafana_shows_the_same` holds this to Grafana's own code."""
     (panel,) = (panel for panel in dashboard["panels"] if panel["title"] == title)
     defaults, readings = panel["fieldConfig"]["defaults"], []
-    for series in panel["targets"][0]["result"]:
-        name, value = series["metric"]["name"], series["value"][1]
+    for target, series in ((each, series) for each in panel["targets"] for series in each["result"]):
+        name, value = legend(target, series["metric"]), series["value"][1]
         matched = (each for each in panel["fieldConfig"]["overrides"] if each["matcher"]["options"] == name)
         own = {setting["id"]: setting["value"] for each in matched for setting in each["properties"]}
         plain = {"text": float(value), "color": own.get("color", {}).get("fixedColor", GREY)}
-        mapped = defaults["mappings"][0]["options"].get(value, plain)
+        mapped = next(mappings_of(value, defaults.get("mappings", ())), plain)
         readings.append(Shown(own.get("displayName", name), mapped["text"], mapped["color"]))
     return readings or [Shown("", defaults["noValue"], GREY)]
+
+
+def legend(target, labels):
+    return re.sub(r"{{(\w+)}}", lambda found: labels.get(found[1], ""), target["legendFormat"])
+
+
+def mappings_of(value, mappings):
+    for options in (mapping["options"] for mapping in mappings):
+        if value in options:
+            yield options[value]
+        elif "from" in options and options["from"] <= float(value) <= options["to"]:
+            yield options["result"]
 
 
 def results(dashboard, *kinds):
@@ -96,7 +120,8 @@ def told_by(tmp_path_factory):
         except Unavailable as reason:
             pytest.skip(f"LIVE TESTS CANNOT RUN: {reason}")
         replays = once("replays", lambda: {name: replay(s, max(8, s.minutes_ago + 1)) for name, s in STORIES.items()})
-        return Stories(replays, once(release.name, lambda: answer_stories(release, replays, sorted(VIEWS))))
+        views = sorted(VIEWS | RELEASED)
+        return Stories(replays, once(release.name, lambda: answer_stories(release, replays, all_dashboards(), views)))
 
     return tell
 
@@ -107,6 +132,7 @@ def stories(told_by, release):
 
 
 def test_the_sick_pool_fills_every_panel(stories):
+    """Also of the released dashboards."""
     filled = Counter()
     for (story, uid, _), dashboard in stories.answers.items():
         if story == "sick":
@@ -116,7 +142,7 @@ def test_the_sick_pool_fills_every_panel(stories):
 
 def test_the_sick_pools_tiles_agree_with_the_exporter(stories):
     last = stories.replays["sick"][-1]
-    metrics, findings = Metrics(last.text), [finding for finding in last.findings if not finding.unconfirmed]
+    metrics, findings = Metrics(last.text), [f for f in last.findings if not (f.unconfirmed or f.pending)]
 
     def total(name, **labels):
         return sum(sample.value for sample in metrics.select(f"htcondor_{name}", **labels))
@@ -135,7 +161,7 @@ def test_the_sick_pools_tiles_agree_with_the_exporter(stories):
         STUCK: (1, AMBER),
         CLAIMS: (1, RED),
         STARTS: (failed + total("stalled_activations") + swallowed, RED),
-        OTHER: (sum(finding.alert in verdicts.OTHER for finding in findings), AMBER),
+        OTHER: (sum(finding.alert.removeprefix("HTCondor") not in verdicts.FIVE for finding in findings), AMBER),
     }
     assert shown(stories.board("sick"), "Pool")[0].name == "SIMULATED POOL"
     capacity = [float(series["value"][1]) for series in results(stories.board("sick"))["Capacity"]]
@@ -147,37 +173,50 @@ def test_the_sick_pools_tiles_agree_with_the_exporter(stories):
 def test_the_worst_machines_come_first_with_their_cause(stories):
     away = ("HTCondorMachineMissing", "HTCondorMachineAdStale")
     causes = Counter(finding.cause for finding in stories.replays["sick"][-1].findings if finding.alert in away)
-    rows = [(name.strip(), word, colour) for name, word, colour in shown(stories.board("sick"), WORST)]
+    rows = shown(stories.board("sick"), WORST)
     assert rows[:3] == [
-        ("node058", "Black hole", TEXT[RED]),
-        ("node023", "Many jobs on a slot", TEXT[RED]),
-        ("node042", "Startd hung", TEXT[AMBER]),
+        ("Black hole: node058", "critical", TEXT[RED]),
+        ("Duplicate claims: node023", "critical", TEXT[RED]),
+        ("Startd hung: node042", "warning", TEXT[AMBER]),
     ]
-    assert [(name.split(" ", 1)[1], word) for name, word, _ in rows[3:6]] == [
-        (f"and {causes['updates_not_arriving'] - 1} more", "Updates not arriving"),
-        ("and 8 more", "Startd down"),
-        ("and 17 more", "Host unreachable"),
-    ]
+    assert {re.sub(r": \S+", ":", row.name) for row in rows} >= {
+        f"Updates not arriving: and {causes['updates_not_arriving'] - 1} more",
+        "Startd down: and 8 more",
+        "Host unreachable: and 17 more",
+    }
+
+
+def test_the_wall_has_a_tile_for_each_of_the_worst_alerts_as_they_are_declared(stories):
+    findings = (f for f in stories.replays["sick"][-1].findings if not (f.unconfirmed or f.pending))
+    numbers = Counter((finding.severity, ALERT_NAMED[finding.alert]) for finding in findings)
+    ranks = {
+        (f"{alert.tile}: {n}".removesuffix(": 1"), level): (level, -alert.rank) for (level, alert), n in numbers.items()
+    }
+    assert [ranks[row[:2]] for row in shown(stories.board("sick"), FAULTS)] == sorted(ranks.values())[:8]
+    assert shown(stories.board("sick"), VERDICT)[0].name + "." == ALERT_NAMED["HTCondorSlotsMissing"].summary
 
 
 def test_pool_health_lists_every_machine_that_has_a_finding(stories):
     tables = results(stories.board("sick", HEALTH), "table")
     listed = {(s["metric"].get("machine"), s["metric"].get("cause")) for rows in tables.values() for s in rows}
-    findings = [f for f in stories.replays["sick"][-1].findings if f.machine and not f.unconfirmed]
+    findings = [f for f in stories.replays["sick"][-1].findings if f.machine and not (f.unconfirmed or f.pending)]
     assert len(findings) > 60
     assert {(finding.machine, finding.cause) for finding in findings} <= listed
 
 
 def test_each_machines_verdict(stories):
     boards = {name: stories.board("sick", ONE, f"{name}.demo.invalid") for name in MACHINES}
-    assert {name: shown(board, "Is the machine well?")[0][1:] for name, board in boards.items()} == MACHINES
+    for name, board in boards.items():
+        ((title, word, colour),) = shown(board, "Is the machine well?")
+        assert (title.partition(": ")[2] or word, colour) == MACHINES[name], name
+        assert word == {RED: "CRITICAL", AMBER: "WARNING"}.get(colour, word)
 
 
 @pytest.mark.parametrize("story", ["healthy", "reboot", "wrong-clock"])
 def test_a_well_pool_is_green(stories, story):
     assert stories.tile(story, VERDICT) == ("ALL WELL", GREEN)
     assert [stories.tile(story, title) for title in TILES] == [(0, GREEN)] * 6
-    assert stories.tile(story, WORST) == ("None", TEXT[GREEN])
+    assert stories.tile(story, WORST) == stories.tile(story, FAULTS) == ("None", TEXT[GREEN])
     assert stories.tile(story, AGE) == (SINCE_SCRAPE, GREEN)
 
 
@@ -186,7 +225,7 @@ def test_a_machine_is_a_fault_only_beyond_its_grace(stories):
     assert shown(rebooting, "Is the machine well?") == [("node001.demo.invalid", "Away, within its grace", BLUE)]
     assert stories.tile("dead-machine", VERDICT) == ("WARNING", AMBER)
     assert stories.tile("dead-machine", LOST) == (1, AMBER)
-    assert stories.tile("dead-machine", WORST) == ("Host unreachable", TEXT[AMBER])
+    assert shown(stories.board("dead-machine"), WORST) == [("Host unreachable: node001", "warning", TEXT[AMBER])]
 
 
 @pytest.mark.parametrize(
@@ -205,8 +244,9 @@ def test_what_is_not_known_is_neither_green_nor_zero(stories, story, verdict, ag
     for uid in UIDS:
         board = stories.board(story, uid)
         for title in results(board, "stat").keys() - {VERDICT, AGE}:
-            (reading,) = shown(board, title)
-            assert reading[1:] == ("Unknown", GREY) or (title == OTHER and reading.value and reading.colour == RED)
+            for _, value, colour in shown(board, title):
+                is_fault = title in (OTHER, FAULTS) and value and colour in (RED, AMBER, TEXT[RED], TEXT[AMBER])
+                assert (value, colour) == ("Unknown", GREY) or is_fault, title
     assert not results(stories.board(story))["Capacity"]
     assert shown(stories.board(story), f"Pool {story}")[0].name == "SIMULATED POOL"
     if story in ("dead-exporter", "stale-data"):
@@ -214,10 +254,11 @@ def test_what_is_not_known_is_neither_green_nor_zero(stories, story, verdict, ag
             filled = {
                 title for title, found in results(stories.board(story, uid), "table", "bargauge").items() if found
             }
-            assert filled <= {"Alert conditions of the pool, its daemons and the exporter", "Exporters"}
+            assert filled <= {"Exporters"}
 
 
 def test_with_a_schedd_down_the_jobs_signals_are_not_green(stories):
+    assert stories.tile("schedd-just-died", VERDICT) == ("CHECKING", BLUE)
     assert stories.tile("dead-schedd", VERDICT) == ("WARNING", AMBER)
     expected = [(0, GREEN)] * 3 + [(0, BLUE)] * 2 + [(1, AMBER)]
     assert [stories.tile("dead-schedd", title) for title in TILES] == expected
@@ -237,6 +278,14 @@ def test_two_exporters_double_nothing(stories):
     assert len(results(stories.board("two-exporters", DAEMONS))["Length of a poll"]) == 2
 
 
+def test_the_released_wall_still_tells_the_truth(stories):
+    sick, healthy = (stories.board(story, f"released {WALL}") for story in ("sick", "healthy"))
+    for title in (VERDICT, AGE, LOST, STUCK, CLAIMS, STARTS):
+        assert shown(sick, title)[0][1:] == stories.tile("sick", title)
+        assert shown(healthy, title)[0][1:] == stories.tile("healthy", title)
+    assert shown(sick, WORST)[0][:2] == ("node058 ", "Black hole")
+
+
 def test_grafana_shows_the_same(told_by, tmp_path):
     if reason := lacking("chromium"):
         pytest.skip(reason)
@@ -244,7 +293,7 @@ def test_grafana_shows_the_same(told_by, tmp_path):
     colours |= {"green": "#73bf69", "orange": "#ff9830", "red": "#f2495c", "blue": "#5794f2"}
     words = {GREEN: " OK", BLUE: " seen", AMBER: " warning", RED: " critical"}
     stories = told_by(NEW)
-    boards = [*(stories.board("sick", uid) for uid in UIDS), *stories.answers.values()]
+    boards = [*(stories.board("sick", uid) for uid in UIDS), *(stories.answers[view] for view in VIEWS)]
     pictures = [tmp_path / f"{uid}.png" for uid in UIDS]
     for board, drawn in zip(boards, draw(boards, pictures), strict=True):
         for title in results(board, "stat"):

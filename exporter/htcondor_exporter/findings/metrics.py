@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings.tracking import is_judging
 from htcondor_exporter.model.findings import Finding, Subject, Tracked
-from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.signals import ALERT_NAMED, ALERTS
 from htcondor_exporter.text import printable
 
@@ -23,6 +23,12 @@ PENDING = Metric("finding_pending", "A finding that is still within its alert's 
 FOLDED = Metric("finding_folded", "A finding for which another alert stands.", (*_LABELS, "into"), sparse=True)
 TOTAL = Metric("findings", "Findings that alert or are folded; exact whatever the series limit.", ("alert", "severity"))
 RANK = Metric("alert_rank", "How bad each alert is; from 2000 it is critical.", ("alert", "severity", "tile"))
+WORST = Metric(
+    "machine_worst_finding",
+    "The rank of a machine's worst finding, alerting or folded. fault is its cause in words, or else its tile.",
+    (*MACHINE, "fault"),
+)
+MACHINES = Metric("machines_by_fault", "Machines by their worst finding; exact whatever the series limit.", ("fault",))
 JUDGING = Metric("judging", "1 once the lack of a finding of this alert means that there is no such fault.", ("alert",))
 
 _AS_LAST_SEEN = "\nAs last seen: it cannot be judged at present."
@@ -40,12 +46,29 @@ def series_of(findings: Sequence[Finding], tracked: Tracked) -> list[Sample]:
 
 
 def measure_findings(findings: Sequence[Finding], tracked: Tracked, config: Config) -> Iterator[Sample]:
-    totals = Counter((each.alert, each.severity) for each in _shown(findings, tracked) if not each.pending)
+    shown = [each for each in _shown(findings, tracked) if not each.pending]
+    totals = Counter((each.alert, each.severity) for each in shown)
     for alert in ALERTS:
         for severity in alert.severities:
             yield TOTAL(totals[alert.name, severity], alert.name, severity)
-            yield RANK(alert.rank + (2000 if severity == "critical" else 1000), alert.name, severity, alert.tile)
+            yield RANK(_rank(alert.name, severity), alert.name, severity, alert.tile)
         yield JUDGING(is_judging(alert, tracked, config), alert.name)
+    yield from _worst_of_machines(shown)
+
+
+def _worst_of_machines(findings: Sequence[Finding]) -> Iterator[Sample]:
+    worst: dict[str, Sample] = {}
+    for finding in sorted(findings, key=lambda each: _rank(each.alert, each.severity)):
+        if finding.machine:
+            cause = finding.cause.replace("_", " ").capitalize() if finding.cause and finding.cause != "unknown" else ""
+            labels = finding.machine, finding.machine_group or "", cause or ALERT_NAMED[finding.alert].tile
+            worst[finding.machine] = WORST(_rank(finding.alert, finding.severity), *labels)
+    yield from worst.values()
+    yield from (MACHINES(n, fault) for fault, n in Counter(each.labels[-1] for each in worst.values()).items())
+
+
+def _rank(alert: str, severity: str) -> int:
+    return ALERT_NAMED[alert].rank + (2000 if severity == "critical" else 1000)
 
 
 def _shown(findings: Sequence[Finding], tracked: Tracked) -> list[Finding]:
