@@ -24,6 +24,11 @@ INCIDENTS = {
     ("MachineActivationFailures", "big02"),
     ("ActivationFailures", None),
     ("BlackHole", "node058"),
+    ("MachineBroken", "gpu10"),
+    ("MachineResourcesMissing", "gpu04"),
+    ("MachineUnusable", "node066"),
+    ("MachinesRefusingWork", None),
+    ("ClaimStranded", "node035"),
 }
 
 

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from htcondor_exporter.config.overview import Overview
 from htcondor_exporter.config.values import Pattern
@@ -37,3 +38,37 @@ def test_excused(excuse):
     watch = pool_of(3, 3, "draining", **excuse)
     assert not watch.found("MachinesRefusingWork")
     assert not watch.series("machine_slots_refusing")
+
+
+def refusing_for(*whys, others=100, refusal="unhealthy"):
+    ads = [with_slot(startd(f"bad{number}"), refusal=refusal, why=why) for number, why in enumerate(whys)]
+    return [*ads, *(startd(f"node{number}") for number in range(others))]
+
+
+def unfolded(*ads):
+    watch = Watch()
+    watch.wait(16, *ads)
+    return {each.machine: each for each in watch.memory.tracked.findings if each.alerts}
+
+
+def test_one_clause_is_one_alert_whatever_the_values_and_the_share():
+    full = [f"Scratch > 10 is false: Scratch is {number}" for number in range(5)]
+    found = unfolded(*refusing_for(*full, "Ok is false"))
+    assert found.keys() == {None, "bad5"}
+    assert "on 5, Scratch > 10 is false, such as bad0" in found[None].notification
+
+    found = unfolded(*refusing_for(*full[:4]))
+    assert len(found) == 4
+    assert "Scratch is 3" in found["bad3"].evidence[0] and "Scratch is 3" not in found["bad3"].notification
+
+
+def test_a_large_drain_hides_no_sick_machine():
+    draining = [with_slot(startd(f"old{number}"), refusal="draining") for number in range(5)]
+    assert unfolded(*draining, *refusing_for("Ok is false", others=5)).keys() == {None, "bad0"}
+    assert unfolded(*draining, *refusing_for(others=50)) == {}
+
+
+@pytest.mark.parametrize("other", ["policy", "out_of_service", ""])
+def test_a_slot_that_is_switched_off_beside_one_that_is_not_accuses_nobody(other):
+    off, sound = with_slot(startd("a", slots=2), refusal="unhealthy").slots
+    assert unfolded(replace(startd("a"), slots=(off, replace(sound, refusal=other)))) == {}

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from htcondor_exporter.config.overview import Overview
-from htcondor_exporter.model.collector import Resources, State
+from htcondor_exporter.model.collector import Refusal, Resources, State
 from tests.state.watching import DOWN, Watch, startd, with_slot
 
 GIB = 2**30
@@ -26,6 +26,9 @@ def uses(ad, metric="cpus"):
         (Resources(3, 127 * 2**20), {}, {"claimed": 5, "unusable": 3}),
         (Resources(3, 0), {"refusal": "draining"}, {"claimed": 5, "draining": 3}),
         (WHOLE, {"refusal": "broken"}, {"unhealthy": 8}),
+        (Resources(3, GIB), {"lost": Resources(2)}, {"claimed": 3, "idle": 3, "unhealthy": 2}),
+        (WHOLE, {"refusal": "policy"}, {"owner": 8}),
+        (WHOLE, {"refusal": "out_of_service"}, {"draining": 8}),
         (WHOLE, {"state": "Owner"}, {"owner": 8}),
         (WHOLE, {"state": "Claimed"}, {"idle": 8}),
         (WHOLE, {"heard": -700}, {"stale": 8}),
@@ -54,10 +57,11 @@ CHANGES = st.fixed_dictionaries(
         "partitionable": st.booleans(),
         "backfill": st.booleans(),
         "state": st.sampled_from(get_args(State)),
-        "refusal": st.sampled_from(["", "draining", "broken", "unhealthy"]),
+        "refusal": st.sampled_from(get_args(Refusal)),
+        "lost": SIZES,
         "heard": st.integers(-800, 0),
     }
-)
+).map(lambda slot: slot | {"lost": slot["lost"].at_most(slot["total"])})
 
 
 @given(st.lists(CHANGES, max_size=5))

@@ -74,6 +74,8 @@ def test_a_missing_attribute_is_a_fault_if_other_free_slots_have_it():
     assert verdicts(silent, slot(name="b", CvmfsOk=True)) == {
         "a": ("unhealthy", "CvmfsOk is undefined, though other machines define it")
     }
+    just_begun = slot("CvmfsOk =?= true", DaemonStartTime=NOON - 5, MyCurrentTime=NOON)
+    assert verdicts(just_begun, slot(name="b", CvmfsOk=True)) == {}
     assert verdicts(silent, slot(name="b", CvmfsOk=True, State='"Claimed"')) == {}  # it may be its job's
 
 

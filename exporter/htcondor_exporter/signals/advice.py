@@ -58,6 +58,10 @@ def counted(number: float, noun: str) -> str:
     return f"{VALUE} {noun}{'' if number == 1 else 's'}"
 
 
+def gibibytes(size: float) -> str:
+    return f"{round(size / 2**30, 1):,.10g} GiB"
+
+
 def on(pool: Pool, machine: str) -> Subject:
     return {"machine": machine, "machine_group": pool.group_of(machine)}
 

@@ -98,12 +98,13 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
         if dwell.stuck:
             slot = dwell.slot
             state = "Matched" if slot.state == "Matched" else f"{slot.state}/{slot.activity}"
+            under_job = ["its job shows as running all the while"] if slot.name in pool.claims.idle_under_job else []
             yield diagnosed(
                 STUCK_MATCHED if slot.state == "Matched" else STUCK_OTHERWISE,
                 dwell.seconds,
                 f"{slot.name} has been {state} for {VALUE}",
                 pool.machines.get(dwell.machine) or Machine(dwell.machine, pool.group_of(dwell.machine), None),
-                evidence=[f"a slot should leave {state} within {humanize(dwell.limit or 0)}"],
+                evidence=[f"a slot should leave {state} within {humanize(dwell.limit or 0)}", *under_job],
                 look=show_slots(dwell.machine, "State", "Activity", "time() - EnteredCurrentActivity"),
                 otherwise=RESTART_STARTD,
                 slot=slot.name,

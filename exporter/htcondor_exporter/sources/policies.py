@@ -16,10 +16,11 @@ MAY_REFUSE = (
     ' START =?= false || (START =!= true && State =!= "Claimed") || (Healthy == 0) =?= true'
     ' || (Requirements =?= false && State =!= "Claimed" && Cpus > 0 && Memory > 0 && (Disk > 0 || TotalSlotDisk == 0)))'
 )
-ATTRIBUTES = ("Name", "MyAddress", *refusal.REFUSAL_ATTRIBUTES)
+ATTRIBUTES = ("Name", "MyAddress", "MyCurrentTime", "DaemonStartTime", *refusal.REFUSAL_ATTRIBUTES)
 
 _ONE_FREE_SLOT = 'State =?= "Unclaimed" && DynamicSlot =!= true && (SlotID > 1) =!= true'  # it has no job's attributes
 _MOST_DOUBTS = 20
+_FIRST_AD_SECONDS = 60  # a startd's first ads may come before its scripts have reported
 _ALIKE, _SHORTEST_TYPO = 0.88, 6
 
 Ask = Callable[[str, Sequence[str]], Iterable[Ad]]  # for slot ads, by a constraint; whole, if no attribute is named
@@ -39,6 +40,7 @@ def key_of(ad: Ad) -> SlotKey:
 def read_verdicts(ask: Ask, now: float) -> dict[SlotKey, Verdict]:
     judge, verdicts = _Judge(now), {}
     doubtful: dict[refusal.Refusal, list[SlotKey]] = {}
+    just_begun = set()
     for ad in ask(MAY_REFUSE, ATTRIBUTES):
         slot = texts_of(ad.classad)
         if slot.get("requirements") == "false" and "start" not in slot:  # also for a moment between two claims
@@ -50,9 +52,11 @@ def read_verdicts(ask: Ask, now: float) -> dict[SlotKey, Verdict]:
             verdicts[key_of(ad)] = Verdict("broken", f"a health check fails: {found.sentence}")
         elif found.kind == "undefined":
             doubtful.setdefault(found, []).append(key_of(ad))
+            if 0 < ad.number("MyCurrentTime") < ad.number("DaemonStartTime") + _FIRST_AD_SECONDS:
+                just_begun.add(key_of(ad))
         else:
             verdicts[key_of(ad)] = Verdict("unhealthy" if found.kind == "fault" else "policy", found.sentence)
-    return verdicts | _settled(doubtful, ask) if doubtful else verdicts
+    return verdicts | _settled(doubtful, just_begun, ask) if doubtful else verdicts
 
 
 class _Judge:
@@ -95,7 +99,9 @@ def _own_clauses(slot: Texts) -> Iterable[tuple[str, list[str]]]:
             yield clause.text, list(own)
 
 
-def _settled(doubtful: dict[refusal.Refusal, list[SlotKey]], ask: Ask) -> dict[SlotKey, Verdict]:
+def _settled(
+    doubtful: dict[refusal.Refusal, list[SlotKey]], just_begun: set[SlotKey], ask: Ask
+) -> dict[SlotKey, Verdict]:
     """A name that a slot lacks may be one that some jobs set, unless other slots have it, or this one nearly has."""
     commonest = sorted(doubtful, key=lambda found: (-len(doubtful[found]), found))[:_MOST_DOUBTS]
     names = sorted({name for found in commonest for name in found.missing if name.isidentifier()})
@@ -107,14 +113,14 @@ def _settled(doubtful: dict[refusal.Refusal, list[SlotKey]], ask: Ask) -> dict[S
     samples = {key_of(ad): ad for ad in ask(sampled, ())}
     verdicts: dict[SlotKey, Verdict] = {}
     for found in commonest:
-        sample = samples.get(doubtful[found][0])
+        slots, sample = doubtful[found], samples.get(doubtful[found][0])
         if elsewhere.issuperset(found.missing):
-            clue = "other machines define it"
+            slots, clue = [slot for slot in slots if slot not in just_begun], "other machines define it"
         elif sample and len(found.missing) == 1 and (meant := _meant(found.missing[0], sample)):
             clue = f"the machine has {meant}"
         else:
             continue
-        verdicts |= dict.fromkeys(doubtful[found], Verdict("unhealthy", f"{found.sentence}, though {clue}"))
+        verdicts |= dict.fromkeys(slots, Verdict("unhealthy", f"{found.sentence}, though {clue}"))
     return verdicts
 
 

@@ -33,7 +33,7 @@ _RACKS = (
 )
 _DRAINING = {"state": "Drained", "activity": "Retiring", "refusal": "draining"}
 _JOB_SECONDS = (600, 7200)
-_WITHOUT_SOUND_JOBS = ("node023", "node058")
+_WITHOUT_SOUND_JOBS = ("node023", "node058", "gpu04")
 
 
 def build_campus(start: float, healthy: bool) -> World:
@@ -45,7 +45,9 @@ def build_campus(start: float, healthy: bool) -> World:
             # The hung startd's ads never expire, so that it stays in Matched for as long as the demo runs.
             own = replace(build, lifetime=FOR_EVER) if name == "node042" else build
             nodes[name] = node = world.add(f"{name}.{DOMAIN}", own)
-            hosts.append(Host(node.machine, build.slots, int(build.slots * build.each.cpus), group))
+            hosts.append(
+                Host(node.machine, build.slots, int(build.slots * build.each.cpus), group, gpus=int(build.each.gpus))
+            )
             if healthy or name not in _WITHOUT_SOUND_JOBS:
                 world.keep_busy(node, jobs, _JOB_SECONDS, share)
     for name in ("node011", "node012", "gpu07"):
@@ -76,6 +78,14 @@ def _fall_sick(world: World, nodes: dict[str, Node]) -> None:
         world.time.every(3600, partial(_restart, server), first=300 * turn)
     for name in ("win15", "node081"):
         faults.drop_updates(nodes[name], one_in=3)
+
+    for name in ("node066", "node067"):
+        nodes[name].refuse("NODE_IS_HEALTHY is false")
+    for number in range(84, 90):
+        nodes[f"node{number:03}"].refuse("HAS_CVMFS is undefined, though other machines define it")
+    nodes["gpu10"].report_broken("OfflineGPUs is GPU-5c1e77a0", Resources(gpus=1))
+    faults.reboot_with(nodes["gpu04"], replace(_GPU.each, gpus=0))
+    faults.strand_claim(world, nodes["node035"])
 
     world.time.after(900, partial(faults.hang_in_matched, nodes["node042"]))
     faults.pile_up_claims(world, nodes["node023"], every=210)

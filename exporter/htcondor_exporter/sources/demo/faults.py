@@ -2,8 +2,12 @@
 
 import itertools
 
+from msgspec.structs import replace
+
+from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.schedd import Outcome
 from htcondor_exporter.sources.demo.node import LEASE, Node
+from htcondor_exporter.sources.demo.schedd import SMALL_JOB
 from htcondor_exporter.sources.demo.world import World
 
 
@@ -16,6 +20,18 @@ def drop_updates(node: Node, one_in: int = 1) -> None:
 def hang_in_matched(node: Node) -> None:
     node.change(f"slot1@{node.name}", state="Matched")
     node.hang()
+
+
+def strand_claim(world: World, node: Node) -> None:
+    """A slot stays Busy for a job that its schedd has long forgotten."""
+    if slot := node.claim(SMALL_JOB):
+        node.change(slot.name, activity="Busy", job=f"{world.schedds[0].name}#17.0")
+
+
+def reboot_with(node: Node, each: Resources) -> None:
+    node.build = replace(node.build, each=each)
+    node.shut_down()
+    node.boot()
 
 
 def pile_up_claims(world: World, node: Node, every: float) -> None:

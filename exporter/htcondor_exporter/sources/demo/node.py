@@ -8,8 +8,18 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from htcondor_exporter.model.base import Value
-from htcondor_exporter.model.collector import DEFAULT_AD_LIFETIME, Children, Master, Resources, Slot, Startd, TopSlot
+from htcondor_exporter.model.collector import (
+    DEFAULT_AD_LIFETIME,
+    Children,
+    Master,
+    Refusal,
+    Resources,
+    Slot,
+    Startd,
+    TopSlot,
+)
 from htcondor_exporter.model.probes import ProbeResult
+from htcondor_exporter.sources.damage import with_loss
 from htcondor_exporter.sources.demo.collector import Collector
 from htcondor_exporter.sources.demo.timeline import Timeline
 
@@ -111,6 +121,18 @@ class Node:
         self.slots[name] = replace(slot, since=self._time.now if passing else 0.0)
         self._send(name)
 
+    def report_broken(self, reason: str, lost: Resources) -> None:
+        """That much of its first slot, until its next boot."""
+        self._sender = replace(self._sender, broken=(reason,))
+        first = next(slot for slot in self.slots.values() if isinstance(slot, TopSlot))
+        self.slots[first.name] = with_loss(first, lost)
+
+    def refuse(self, why: str, refusal: Refusal = "unhealthy") -> None:
+        """Its START changes, which shows at its next update. With no `why`, it takes jobs again."""
+        for name, slot in self.slots.items():
+            if isinstance(slot, TopSlot):
+                self.slots[name] = replace(slot, refusal=refusal if why else "", why=why)
+
     def claim(self, share: Resources) -> Slot | None:
         """A slot in Claimed/Idle, if the startd has room."""
         tops = [slot for slot in self.slots.values() if isinstance(slot, TopSlot) and not slot.backfill]
@@ -134,7 +156,7 @@ class Node:
             del self.slots[name]
             self._send(_parent(name))
         else:
-            self.change(name, state="Unclaimed", activity="Idle", claim="", kept_idle="")
+            self.change(name, state="Unclaimed", activity="Idle", claim="", kept_idle="", job="")
 
     def probe(self) -> ProbeResult:
         if self.build.brokered:
@@ -181,6 +203,7 @@ class Node:
 
     def _free(self, slot: TopSlot) -> Resources:
         taken = [share for child, (share, _) in self._children.items() if _parent(child) == slot.name]
+        taken.append(slot.lost)
         return Resources(
             slot.total.cpus - sum([share.cpus for share in taken]),
             slot.total.memory_bytes - sum([share.memory_bytes for share in taken]),

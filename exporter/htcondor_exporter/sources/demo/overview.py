@@ -35,15 +35,10 @@ _HELD = {"transfer_input": 14, "out_of_resources": 9, "user_request": 6, "transf
 
 
 class Overview:
-    """When sick, one schedd holds a flood of jobs, one is at its limit, and some machines take no work."""
+    """When sick, one schedd holds a flood of jobs, and one is at its limit."""
 
     def __init__(self, world: World, healthy: bool) -> None:
         self._world, self._healthy, self._began = world, healthy, world.time.now
-        for node in () if healthy else world.nodes:
-            if refusal := {"node066": "unhealthy", "node067": "unhealthy", "gpu10": "broken"}.get(
-                node.name.split(".")[0]
-            ):
-                node.change(f"slot1@{node.name}", refusal=refusal)
 
     def add_to(self, answers: list[Answer[Any]]) -> Iterator[Answer[Any]]:
         for answer in answers:

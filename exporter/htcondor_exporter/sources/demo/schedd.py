@@ -46,9 +46,9 @@ class Schedd:
         """Run a job that will end as it is told, unless its startd fails first. None if there is no room."""
         if not self.up or (slot := node.claim(share)) is None:
             return None
-        if outcome != "activation_failed":
-            node.change(slot.name, activity="Busy")
         job = Job(cluster, next(self._procs), slot.name, node.ip, slot.claim, self._time.now, outcome not in _NEVER_RAN)
+        if outcome != "activation_failed":
+            node.change(slot.name, activity="Busy", job=f"{self.name}#{cluster}.{job.proc}")
         self.jobs[job.cluster, job.proc] = job
         self._total = replace(self._total, attempts=self._total.attempts + 1)
 
