@@ -529,6 +529,70 @@ groups:
       details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorSlotStuck
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
+  - alert: HTCondorMachineBroken
+    expr: |-
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineBroken"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: HTCondor calls a part of a machine broken or offline.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineBroken
+      dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
+  - alert: HTCondorMachineUnusable
+    expr: |-
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineUnusable"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: An HTCondor machine refuses every job.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineUnusable
+      dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
+  - alert: HTCondorClaimStranded
+    expr: |-
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorClaimStranded"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: An HTCondor slot is held for a job that its schedd does not have.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorClaimStranded
+      dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
+  - alert: HTCondorMachineResourcesMissing
+    expr: |-
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineResourcesMissing"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: An HTCondor machine offers fewer GPUs or less memory than it should.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.2f" $value | humanizePercentage) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.2f" $value | humanizePercentage) }}'
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineResourcesMissing
+      dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorMachineSlotsMissing
     expr: |-
       max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,

@@ -1,5 +1,6 @@
 """YAML files decoded into typed settings, with errors that name the line."""
 
+import contextlib
 import difflib
 import os
 import re
@@ -9,13 +10,15 @@ from typing import Any, TypeVar, get_args
 import msgspec
 import yaml
 
-from htcondor_exporter.errors import InputError
+from htcondor_exporter.errors import ContentError, InputError
 from htcondor_exporter.text import MEGABYTE, read_text
+from htcondor_exporter.trees import Scalar, line_of, parse_yaml
 
 T = TypeVar("T")
 
 _SIZE_LIMIT = 2 * MEGABYTE
-_NODE_LIMIT = 500_000  # aliases can blow a small file up without bound
+_VALUE_LIMIT = 500_000  # aliases can blow a small file up without bound
+_TYPES = yaml.SafeLoader("")
 _HINTS = {
     r"Expected `float` <= 1\.0": "; write 5% as 0.05",
     r"Expected `float`, got `str`": "; write a plain number, and 5% as 0.05",
@@ -29,7 +32,6 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def load(path: str | Path, schema: type[T]) -> T:
     """Decode a file. A `Path` is taken from the file's folder, and other custom types have a `parse` method."""
-    root, data = _parse(read_text(path, _SIZE_LIMIT), path)
 
     def decode_value(kind: Any, value: object) -> object:
         if isinstance(value, dict | list):
@@ -39,51 +41,27 @@ def load(path: str | Path, schema: type[T]) -> T:
         return Path(path).parent / os.path.expanduser(str(value)) if kind is Path else kind.parse(str(value))  # noqa: PTH111 (pathlib raises on an unknown user)
 
     try:
-        data = {} if data is None else _without_empty_sections(data, _keys_of(schema))
-        return msgspec.convert(data, schema, dec_hook=decode_value)
+        root = parse_yaml(read_text(path, _SIZE_LIMIT), _VALUE_LIMIT)
+        return msgspec.convert({} if root is None else _typed(root, _keys_of(schema)), schema, dec_hook=decode_value)
+    except ContentError as error:
+        raise InputError(str(error), path, error.line) from None
     except msgspec.ValidationError as error:
         raise _located(str(error), root, schema, path) from None
 
 
-def _parse(text: str, path: str | Path) -> tuple[yaml.Node | None, Any]:
-    try:
-        root = yaml.compose(text, yaml.SafeLoader)
-        _check_nodes(root, path)
-        return root, yaml.safe_load(text)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        hint = "; put a name with a range in quotes" if str(error.problem).endswith("but got '['") else ""
-        raise InputError(f"not valid YAML: {error.problem}{hint}", path, line) from None
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InputError(f"not valid YAML: {str(error).splitlines()[0]}", path) from None
+def _typed(node: Any, keys: set[str]) -> Any:
+    """Numbers and truth values as YAML has them. A section that is all comments is null, and means the defaults."""
+    if isinstance(node, dict):
+        return {str(key): _typed(value, keys) for key, value in node.items() if value is not None or key not in keys}
+    if isinstance(node, Scalar):
+        tag = _TYPES.resolve(yaml.ScalarNode, node, (node.plain, False))  # type: ignore[no-untyped-call]
+        with contextlib.suppress(ValueError, yaml.YAMLError):
+            return _TYPES.yaml_constructors[tag](_TYPES, yaml.ScalarNode(tag, str(node)))
+        return str(node)
+    return [_typed(item, keys) for item in node] if isinstance(node, list) else node
 
 
-def _check_nodes(root: yaml.Node | None, path: str | Path) -> None:
-    pending = [root]
-    for _ in range(_NODE_LIMIT):
-        if not pending:
-            return
-        node = pending.pop()
-        if isinstance(node, yaml.SequenceNode):
-            pending += node.value
-        elif isinstance(node, yaml.MappingNode):
-            seen = set()
-            for key, value in node.value:
-                if str(key.value) in seen:
-                    raise InputError(f"the key `{key.value}` is given twice", path, key.start_mark.line + 1)
-                seen.add(str(key.value))
-                pending.append(value)
-    raise InputError(f"holds more than {_NODE_LIMIT:,} values", path)
-
-
-def _without_empty_sections(data: Any, keys: set[str]) -> Any:
-    """A section whose lines are all commented out reads as null, and means the defaults."""
-    if isinstance(data, dict):
-        return {k: _without_empty_sections(v, keys) for k, v in data.items() if v is not None or k not in keys}
-    return [_without_empty_sections(item, keys) for item in data] if isinstance(data, list) else data
-
-
-def _located(message: str, root: yaml.Node | None, schema: type, path: str | Path) -> InputError:
+def _located(message: str, root: Any, schema: type, path: str | Path) -> InputError:
     cause, _, location = message.partition(" - at ")
     dotted = location.rpartition("`$")[2].strip("`.")
     steps = re.findall(r"[^.\[\]]+", dotted.replace("[...]", ""))
@@ -113,12 +91,12 @@ def _keys_of(kind: object) -> set[str]:
     return {key for part in get_args(kind) for key in _keys_of(part)}
 
 
-def _line_of(node: yaml.Node | None, steps: list[str]) -> int:
-    line = node.start_mark.line if node else 0
+def _line_of(node: Any, steps: list[str]) -> int:
+    line = line_of(node) or 1
     for step in steps:
-        if isinstance(node, yaml.SequenceNode) and step.isdigit():
-            node = node.value[int(step)]
-            line = node.start_mark.line if node else line
-        elif isinstance(node, yaml.MappingNode) and (pairs := [pair for pair in node.value if pair[0].value == step]):
-            line, node = pairs[0][0].start_mark.line, pairs[0][1]
-    return int(line) + 1
+        if isinstance(node, list) and step.isdigit():
+            node = node[int(step)]
+            line = line_of(node) or line
+        elif isinstance(node, dict) and step in node:
+            line, node = next(key.line for key in node if key == step), node[step]
+    return line

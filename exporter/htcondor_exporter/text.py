@@ -1,6 +1,5 @@
 """Files as people save them, and foreign text made safe to show."""
 
-import codecs
 import gzip
 import io
 import sys
@@ -8,18 +7,13 @@ import zlib
 from pathlib import Path
 from typing import BinaryIO
 
+import charset_normalizer
+
 from htcondor_exporter.errors import InputError
 
 MEGABYTE = 1_000_000
 
-# UTF-32 first: its little-endian mark starts with that of UTF-16.
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # the last is what Excel and Notepad write on a western Windows
 
 
 def read_text(path: str | Path, limit: int) -> str:
@@ -44,7 +38,14 @@ def decode(data: bytes, where: object, limit: int) -> str:
             raise InputError("the gzip data is cut off", where) from None
         except (OSError, zlib.error) as error:
             raise InputError(f"the gzip data is damaged: {error}", where) from None
-    return data.decode(_encoding_of(data), errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        raise InputError("is a workbook or an archive; save it as CSV or plain text", where)
+    # Left to itself, the library takes some UTF-8 for Windows-1252, and either for UTF-16 without a byte-order mark.
+    encodings = ["utf_16_le" if data[0] else "utf_16_be"] if data[:2].count(0) == 1 else _ENCODINGS
+    matches = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=99, preemptive_behaviour=False)
+    if not matches:
+        raise InputError("is not text in UTF-8, UTF-16 or Windows-1252", where)
+    return str(min(matches, key=lambda match: match.encoding == "cp1252")).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def too_large(where: object, limit: int) -> InputError:
@@ -65,19 +66,3 @@ def _read_limited(stream: BinaryIO | gzip.GzipFile, where: object, limit: int) -
         if len(data) > limit:
             raise too_large(where, limit)
     return bytes(data)
-
-
-def _encoding_of(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    head = data[:64]
-    if len(head) >= 2 and not any(head[1::2]) and all(head[::2]):
-        return "utf-16-le"
-    if len(head) >= 2 and not any(head[::2]) and all(head[1::2]):
-        return "utf-16-be"
-    try:
-        data.decode("utf-8")
-    except UnicodeDecodeError:
-        return "cp1252"  # what Excel and Notepad write on a western Windows
-    return "utf-8"

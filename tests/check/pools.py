@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds, Resources, Startd, TopSlot
-from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.roster import Record, Roster
 from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, PROBES
@@ -41,6 +41,8 @@ def campus(present, missing):
     roster = Roster({name: replace(r, status="missing", shut_down=name in shut_down) for name, r in records.items()})
     probes = {name: [*_PROBES, ProbeResult.NO_SUCH_HOST, ProbeResult.REFUSED][n % 7] for n, name in enumerate(missing)}
     config = replace(CONFIG, inventories=("hosts.txt",))
-    listing = Answer(SourceId(INVENTORY, "hosts.txt"), NOW, tuple(Host(name, 2, 2) for name in [*present, *missing]))
+    listing = Answer(
+        SourceId(INVENTORY, "hosts.txt"), NOW, Inventory(tuple(Host(name, 2, 2) for name in [*present, *missing]))
+    )
     answers = collector(map(startd, present)), listing, Answer(SourceId(PROBES, ""), NOW, probes)
     return seen(*answers, roster=roster, config=config), config

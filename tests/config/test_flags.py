@@ -77,7 +77,7 @@ def test_errors_name_the_file_line_and_cause(load, text, line, cause):
 
 def test_an_alias_bomb_is_refused(load):
     levels = [f"l{n}: &l{n} [{', '.join([f'*l{n - 1}'] * 9)}]" for n in range(1, 12)]
-    with pytest.raises(InputError, match="more than 500,000 values"):
+    with pytest.raises(InputError, match="limit of 500,000 values"):
         load("\n".join(["l0: &l0 x", *levels]))
 
 

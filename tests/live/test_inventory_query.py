@@ -7,7 +7,7 @@ import pytest
 from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.sources.inventory import load_hosts
+from htcondor_exporter.sources.inventory import load_inventory
 from tests.live.services import Prometheus
 from tests.live.waiting import eventually
 
@@ -24,7 +24,7 @@ def test_queries(sandbox, release):
     eventually(lambda: sorted(value for _, value in prometheus.query("up")) == [0, 1])
 
     def ask(query):
-        hosts = load_hosts(InventorySettings(prometheus.url, query=query, group_label="rack"), allow_empty=True)
+        hosts = list(load_inventory(InventorySettings(prometheus.url, query=query, group_label="rack")).hosts)
         return sorted(hosts, key=lambda host: host.name)
 
     alive, dead = Host("node1.pool.test", group="r1"), Host("node2.pool.test", group="r2")

@@ -16,6 +16,7 @@ from htcondor_exporter.model.collector import (
     Startd,
     TopSlot,
 )
+from htcondor_exporter.model.inventory import Inventory
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Job
 from htcondor_exporter.sources.kinds import COLLECTOR
@@ -97,6 +98,7 @@ class Watch:
         return {" ".join(labels): value for metric, labels, value in samples if metric.name == name}
 
     def _answer(self, kind, name, body):
+        body = Inventory(body) if kind == "inventory" and isinstance(body, tuple) else body
         return Answer(SourceId(kind, name), self.now, body, error="" if body is not DOWN else "down")
 
     def _stamped(self, ad):

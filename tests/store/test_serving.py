@@ -11,6 +11,7 @@ from htcondor_exporter import cli
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.roster import Record, Roster
+from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store import lock
 from htcondor_exporter.store.location import roster_path
 from htcondor_exporter.store.serving import ServedRoster
@@ -39,7 +40,7 @@ def serve(tmp_path, monkeypatch):
     def serve(pool):
         return ServedRoster(Config(pool=pool, state_dir=tmp_path), first_start=True)
 
-    serve("cm.test").save(KNOWN, ())
+    serve("cm.test").save(Memory(KNOWN), ())
     return serve
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 import msgspec
@@ -25,6 +25,7 @@ class InventorySettings(Settings, frozen=True):
     group_label: str | None = None  # the one that holds its group
     group: str | None = None  # for machines that the source gives no group
     groups: tuple[str, ...] = ()  # take only the machines of these groups
+    max_drop: Annotated[float, msgspec.Meta(ge=0, le=1)] = 0.5  # a list that drops a larger share is held back
     timeout: Duration = Duration(30)
     refresh: Duration = Duration(300)
     ca_file: Path | None = None

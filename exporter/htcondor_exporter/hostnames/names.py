@@ -25,6 +25,11 @@ def normalize(name: str) -> str:
     return name.rstrip(".")
 
 
+def is_address(name: str) -> bool:
+    """Of a normalised name. No top-level domain is a number."""
+    return ":" in name or ("." in name and name.rpartition(".")[2].isdigit())
+
+
 def match_names(listed: Iterable[str], known: Iterable[str]) -> tuple[dict[str, str], dict[str, tuple[str, ...]]]:
     """Map listed names to the pool's names, and ambiguous ones to their candidates. All names are normalised.
 
@@ -59,7 +64,6 @@ def _by_short_name(names: Iterable[str]) -> dict[str, list[str]]:
     full_names = defaultdict(list)
     for name in names:
         short, _, domain = name.partition(".")
-        is_address = ":" in name or domain.rpartition(".")[2].isdigit()  # no top-level domain is a number
-        if domain and not is_address:
+        if domain and not is_address(name):
             full_names[short].append(name)
     return full_names

@@ -22,3 +22,18 @@ class Host(msgspec.Struct, frozen=True, gc=False, array_like=True, omit_defaults
     memory: int | None = None  # bytes
     until: float | None = None  # when its maintenance ends, in Unix seconds
     traits: tuple[tuple[str, str], ...] = ()  # each name as the config's `traits` spells it, and its value
+
+
+class Inventory(msgspec.Struct, frozen=True):
+    """One reading of a source."""
+
+    hosts: tuple[Host, ...]
+    column: str = ""  # that the names came from, if the format has any
+    notes: tuple[str, ...] = ()  # what was skipped or is in doubt
+    marks_only: bool = False  # it is a table of nothing but names and statuses, so it may have no rows
+
+    @property
+    def summary(self) -> str:
+        count, column = len(self.hosts), f" from the column `{self.column}`" if self.column else ""
+        names = ", ".join(host.name for host in self.hosts[:3]) + (", ..." if count > 3 else "")
+        return f"read {count:,} machine{'' if count == 1 else 's'}{column}{': ' if names else ''}{names}"

@@ -198,6 +198,7 @@ class Pool(Frozen, frozen=True):
     to_probe: tuple[ProbeTarget, ...] = ()
     clock_step: float = 0.0  # the exporter's wall clock, less its timeline
     listed: dict[str, int] = {}  # how many hosts each inventory's last good list has
+    accepted: frozenset[str] = frozenset()  # the codes given to `roster accept`, until their lists are read
     former_groups: dict[str, FormerGroup] = {}  # of machines that have lately left, or cannot be seen
     negotiators: dict[str, Negotiator] = {}  # also those whose ads have gone
     remembered: dict[str, object] = {}  # the signals' own memories

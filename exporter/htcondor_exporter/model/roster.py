@@ -45,6 +45,7 @@ class Retirement(msgspec.Struct, frozen=True):
 
     at: float
     run: int | None = None  # when set, no ad of this startd run does: it left the inventory while still running
+    record: Record | None = None  # for when an inventory lists it again; `roster forget` keeps none
 
 
 class KnownSchedd(msgspec.Struct, frozen=True):

@@ -23,6 +23,7 @@ from htcondor_exporter.runtime.logs import set_up_logging
 from htcondor_exporter.runtime.messages import FromEngine, Polled, Refused, Reload, Start, Started
 from htcondor_exporter.runtime.poller import Batch, Poller
 from htcondor_exporter.runtime.process import become_child, prepare_for_large_answers, receive, release_memory, send
+from htcondor_exporter.runtime.roster_log import log_roster_changes
 from htcondor_exporter.runtime.snapshots import render
 from htcondor_exporter.sources.kinds import FORGET, PROBES
 from htcondor_exporter.sources.preflight import check_files, with_pool
@@ -95,6 +96,7 @@ class Engine:
             )
             return self._publish(batch, poll_started)
         log_changes(self._memory.pool, memory.pool)
+        log_roster_changes(self._memory, memory)
         self._memory = memory
         health.roster_up = not self._store or self._store.save(memory, forgotten)
 

@@ -12,6 +12,7 @@ from htcondor_exporter.model.answers import Answer, Body, Kind, SourceId
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.pool import Source
 from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.model.tallies import Holds
 from htcondor_exporter.sources.accounting import AccountingQuestion
@@ -19,10 +20,20 @@ from htcondor_exporter.sources.collector import CollectorQuestion
 from htcondor_exporter.sources.custom import CustomAdsQuestion, CustomJobsQuestion
 from htcondor_exporter.sources.holds import HoldsQuestion
 from htcondor_exporter.sources.hosts import InventoryQuestion, LivenessQuestion, ProbeQuestion
-from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR, HISTORY, HOLDS, SCHEDD, is_configured
+from htcondor_exporter.sources.kinds import (
+    ACCOUNTING,
+    COLLECTOR,
+    HISTORY,
+    HOLDS,
+    INVENTORY,
+    LIVENESS,
+    SCHEDD,
+    is_configured,
+)
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.schedd import HistoryQuestion, QueueQuestion
 from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.state.listing import pool_names
 
 _HISTORY_OVERLAP_SECONDS = 10  # epoch records have one-second stamps, and many writers
 _START_UP_SECONDS = 5
@@ -42,17 +53,24 @@ class Plan:
         for name, ads in pool.answers(COLLECTOR).items():
             self._sizes[SourceId(COLLECTOR, name)] = sum(len(s.slots) + len(s.dynamic) for s in ads.startds)
         self._sources = {key: replace(s, body=None) if key in self._sizes else s for key, s in pool.sources.items()}
+        self._known = pool_names(memory.roster, pool.answers(COLLECTOR).values()) if config.inventories else set()
+        # The pool's names tell an inventory's columns apart, so at a first start it is read after a collector.
+        self._lists_wait = not self._known and all(self._last(COLLECTOR, name).up for name in config.collectors)
 
     def opening(self) -> list[Question]:
         """Remembered schedds are asked beside the collectors, and whoever has waited longest goes first."""
         schedds = sorted(self._schedds.values(), key=lambda location: self._last(SCHEDD, location.name).asked)
-        return [*map(self._collector, self.config.collectors), *self._host_lists(), *map(self._queue, schedds)]
+        lists = [*(() if self._lists_wait else self._inventories(self.started)), *self._liveness()]
+        return [*map(self._collector, self.config.collectors), *lists, *map(self._queue, schedds)]
 
     def following(self, answer: Answer[Any]) -> Iterator[Question]:
         kind, name = answer.source
         if answer.body is None:
             return
         if kind == COLLECTOR:
+            if self._lists_wait:
+                self._known, self._lists_wait = pool_names(Roster(), [answer.body]), False
+                yield from self._inventories(answer.at + answer.seconds)
             for location in answer.body.schedds:
                 if self._is_news(location):
                     self._schedds[location.name] = location
@@ -126,17 +144,22 @@ class Plan:
         metrics = [metric for metric in self.config.custom_metrics_on if metric.of_jobs == of_jobs]
         return sorted(metrics, key=lambda metric: self._last(metric.source_kind, daemon).seconds)
 
-    def _host_lists(self) -> Iterator[Question]:
-        """A file is read at each poll and a URL at its own pace, with its own timeout."""
-        lists: list[tuple[type[InventoryQuestion], InventorySettings]]
-        lists = [(InventoryQuestion, settings) for settings in self.config.inventory_settings]
-        for question, settings in lists + ([(LivenessQuestion, self.config.liveness)] if self.config.liveness else []):
-            last, common = self._last(question.kind, settings.name), self._common(question.kind, settings.name)
-            if settings.is_url:
-                if question is InventoryQuestion and last.up and self.started - last.asked < settings.refresh:
-                    continue
-                common |= {"background": bool(last.asked), "deadline": self.started + settings.timeout + 1}
-            yield question(**common, settings=settings)
+    def _inventories(self, now: float) -> Iterator[Question]:
+        """A file is read at each poll, and a URL at its own pace."""
+        for settings in self.config.inventory_settings:
+            last = self._last(INVENTORY, settings.name)
+            if not (settings.is_url and last.up and self.started - last.asked < settings.refresh):
+                common = self._of_a_list(INVENTORY, settings, now)
+                yield InventoryQuestion(**common, traits=self.config.traits, known=self._known)
+
+    def _liveness(self) -> Iterator[Question]:
+        if self.config.liveness:
+            yield LivenessQuestion(**self._of_a_list(LIVENESS, self.config.liveness, self.started))
+
+    def _of_a_list(self, kind: Kind[Body], settings: InventorySettings, now: float) -> dict[str, Any]:
+        """A URL has its own timeout."""
+        own = {"background": bool(self._last(kind, settings.name).asked), "deadline": now + settings.timeout + 1}
+        return self._common(kind, settings.name) | (own if settings.is_url else {}) | {"settings": settings}
 
 
 def probe_question(targets: tuple[ProbeTarget, ...], config: Config, now: float, seconds: float) -> ProbeQuestion:

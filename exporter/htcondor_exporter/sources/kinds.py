@@ -7,7 +7,7 @@ from typing import TypeVar
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Kind, SourceId
 from htcondor_exporter.model.collector import CollectorAds
-from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.schedd import History, Queue
 from htcondor_exporter.model.tallies import Accounts, Holds, Readings
@@ -87,7 +87,7 @@ CUSTOM = _declare(  # each of a site's own metrics is a source, of a collector o
 )
 INVENTORY = _declare(
     "inventory",
-    tuple[Host, ...],
+    Inventory,
     "the inventory",
     is_on=lambda config, source: any(source.name == each.name for each in config.inventory_settings),
 )

@@ -1,14 +1,18 @@
 """What must be right before any polling, and cannot be told from the config alone."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.sources.inventory import load_hosts
+from htcondor_exporter.model.inventory import Inventory
+from htcondor_exporter.sources.inventory import load_inventory
+from htcondor_exporter.sources.inventory.fields import NeedsPool
 from htcondor_exporter.sources.token import read_token
+
+Readings = dict[InventorySettings, Inventory | InputError]  # an error is one that the pool's names may settle
 
 
 def with_pool(config: Config) -> Config:
@@ -26,13 +30,27 @@ def with_pool(config: Config) -> Config:
         raise InputError(f"COLLECTOR_HOST is {collectors!r}, which cannot be used; give --pool HOST") from None
 
 
-def check_files(config: Config, in_use: Sequence[InventorySettings] = ()) -> None:
+def check_files(
+    config: Config,
+    in_use: Sequence[InventorySettings] = (),
+    known: Collection[str] = (),
+    may_be_empty: Collection[str] = (),
+) -> Readings:
     """A URL may be down for now; a file that is wrong when first named is a mistake."""
     if config.token_file:
         read_token(config.token_file)
+    readings: Readings = {}
     for settings in config.inventory_settings:
         if not settings.is_url and settings not in in_use:
-            load_hosts(settings)
+            try:
+                readings[settings] = inventory = load_inventory(settings, config.traits, known)
+                if not inventory.hosts and not inventory.marks_only and settings.name not in may_be_empty:
+                    raise InputError("lists no machines", settings.name)
+            except InputError as error:
+                if not isinstance(error.__cause__, NeedsPool):
+                    raise
+                readings[settings] = error
+    return readings
 
 
 def doubts(config: Config) -> Iterator[str]:

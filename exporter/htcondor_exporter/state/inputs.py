@@ -60,7 +60,7 @@ def gather_inputs(
     all_masters.sort(key=lambda master: (not master.ephemeral, -master.age))  # a machine's own outranks a pilot's
     masters = {master.machine: master for master in all_masters if master.age <= thresholds.ad_late}
     known = {*startds, *masters, *(name for name, r in roster.machines.items() if r.heard or r.master_address)}
-    listing = match_lists(roster.inventories, known, config)
+    listing = match_lists(roster, known, config)
     return Inputs(
         config,
         at=max(source.answered for source in collectors.values()),

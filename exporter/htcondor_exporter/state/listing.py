@@ -1,15 +1,22 @@
-"""The inventories' hosts, under the names that the pool knows them by."""
+"""The inventories' last good lists, and their hosts under the names that the pool knows them by."""
 
-from collections.abc import Collection, Iterable, Mapping
+import hashlib
+from collections.abc import Collection, Iterable, Sequence, Set
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.hostnames import match_names
 from htcondor_exporter.model.answers import Answer
-from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.sources.kinds import INVENTORY
+from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.model.inventory import Host, Inventory
+from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.sources.kinds import FORGET, INVENTORY
+
+ACCEPT = "accept:"  # `roster accept` sends its code as `roster forget` sends a name
+_FEW = 5  # a smaller drop is never held back, unless it leaves nothing
 
 Lists = dict[str, tuple[Host, ...]]
 
@@ -18,22 +25,96 @@ class Listing(NamedTuple):
     hosts: dict[str, Host]
     ambiguous: dict[str, tuple[str, ...]]
     complete: bool  # every inventory has a list, so a host in none of them has left
+    members: Set[str] = frozenset()  # named by a list that expects machines, and does not only mark some
 
 
-def last_good_lists(before: Lists, answers: Iterable[Answer[Any]], config: Config) -> Lists:
-    lists = before | {a.source.name: a.body for a in answers if a.source.kind == INVENTORY and a.body is not None}
-    return {each.name: lists[each.name] for each in config.inventory_settings if each.name in lists}
+def pool_names(roster: Roster, collectors: Iterable[CollectorAds] = ()) -> set[str]:
+    """The machines that have been in the pool, and not only in a list."""
+    names = {name for name, record in roster.machines.items() if record.heard or record.master_address}
+    names.update(name for name, retirement in roster.retired.items() if retirement.record)
+    for ads in collectors:
+        names.update((startd.machine for startd in ads.startds), (master.machine for master in ads.masters))
+    return names
 
 
-def match_lists(lists: Mapping[str, tuple[Host, ...]], known: Collection[str], config: Config) -> Listing:
-    listed = [host for hosts in lists.values() for host in hosts]
-    matched, ambiguous = match_names((host.name for host in listed), known) if listed else ({}, {})
+def take_lists(
+    roster: Roster, answers: Sequence[Answer[Any]], accepted: Set[str], config: Config
+) -> tuple[Lists, list[Answer[Any]], frozenset[str]]:
+    """The last good lists, the answers with each list that is held back as a failure, and the codes still unused."""
+    requests = (name for answer in answers if answer.source.kind == FORGET for name in answer.body or ())
+    codes = {*accepted, *(name.removeprefix(ACCEPT) for name in requests if name.startswith(ACCEPT))}
+    configured = {each.name: each for each in config.inventory_settings}
+    new = {each.source.name: each.body for each in answers if each.source.kind == INVENTORY and each.body is not None}
+    lists = {name: hosts for name, hosts in roster.inventories.items() if name in configured}
+    offered, errors = lists | {name: inventory.hosts for name, inventory in new.items()}, {}
+    for name in new.keys() & configured.keys():
+        if (why := why_held_back(new[name], configured[name], roster, offered)) and _code(new[name]) not in codes:
+            errors[name] = why
+        else:
+            lists[name] = new[name].hosts
+            codes -= {_code(new[name])} if why else set()
+    screened = [
+        replace(each, body=None, error=f"{each.source.name}: {errors[each.source.name]}")
+        if each.source.kind == INVENTORY and each.source.name in errors
+        else each
+        for each in answers
+    ]
+    return {name: lists[name] for name in configured if name in lists}, screened, frozenset(codes)
+
+
+def why_held_back(new: Inventory, settings: InventorySettings, roster: Roster, lists: Lists) -> str:
+    """Empty for a list that may be used. A machine that has moved to another of `lists` is not dropped."""
+    last = roster.inventories.get(settings.name)
+    if last is None and not new.hosts:
+        return "" if new.marks_only else "lists no machines"
+    if last is None:  # it may take the place of a source with another name
+        old = {name for name, record in roster.machines.items() if record.listed}
+        others = [host.name for name, hosts in lists.items() if name != settings.name for host in hosts]
+        old -= set(match_names(others, old)[0].values())
+    elif last == new.hosts or not _expects_machines(last):
+        return ""
+    else:
+        old = {host.name for host in last if host.status != "retired"}
+    wanted = [host.name for hosts in (new.hosts, *lists.values()) for host in hosts if host.status != "retired"]
+    matched, ambiguous = match_names(old, wanted)
+    dropped = len(old) - len(matched) - len(ambiguous)
+    if dropped <= settings.max_drop * len(old) or dropped < min(_FEW, len(old)):
+        return ""
+    if new.hosts and (known := pool_names(roster)) and not match_names(old, known)[0] and match_names(wanted, known)[0]:
+        return ""  # the old list was the wrong one
+    return (
+        f"{'' if new.hosts else 'lists no machines, and '}is held back, since it drops {dropped:,} of {len(old):,} "
+        f"machines at once ({new.summary}); if that is meant, run `htcondor-exporter roster accept {_code(new)}`"
+    )
+
+
+def _code(inventory: Inventory) -> str:
+    """So that what is accepted is the list that was shown, and not a later mishap."""
+    names = sorted(host.name for host in inventory.hosts if host.status != "retired")
+    return hashlib.sha256(" ".join(names).encode()).hexdigest()[:6]
+
+
+def _expects_machines(hosts: Iterable[Host]) -> bool:
+    return any(host.status == "active" for host in hosts)
+
+
+def match_lists(roster: Roster, known: Collection[str], config: Config) -> Listing:
+    lists = roster.inventories
+    names = [host.name for hosts in lists.values() for host in hosts]
+    matched, ambiguous = match_names(names, known) if names else ({}, {})
+    if retired := [name for name, retirement in roster.retired.items() if retirement.record]:
+        matched |= match_names((name for name in names if name not in matched), retired)[0]
     hosts: dict[str, Host] = {}
-    for host in listed:
-        if host.name not in ambiguous:
-            name = matched.get(host.name, host.name)
-            hosts[name] = _combined(hosts[name], host) if name in hosts else host
-    return Listing(hosts, ambiguous, complete=len(lists) == len(config.inventories))
+    members = set()
+    for listed in lists.values():
+        expects = _expects_machines(listed)
+        for host in listed:
+            if host.name not in ambiguous:
+                name = matched.get(host.name, host.name)
+                hosts[name] = _combined(hosts[name], host) if name in hosts else host
+                if expects:
+                    members.add(name)
+    return Listing(hosts, ambiguous, len(lists) == len(config.inventories), members)
 
 
 def _combined(first: Host, second: Host) -> Host:

@@ -38,7 +38,7 @@ def forget(roster: Roster, names: Collection[str], now: float) -> Roster:
 def take_census(roster: Roster, inputs: Inputs) -> Census:
     census = Census({}, {}, _retirements(roster, inputs))
     for name in sorted({*inputs.startds, *inputs.masters, *roster.machines, *inputs.listing.hosts}):
-        record = None if name in census.retired else roster.machines.get(name)
+        record = None if name in census.retired else roster.machines.get(name) or _restored(name, roster, inputs)
         startds = _not_outdated(inputs.startds.get(name, []), record, inputs)
         advertised_group = next((s.group for s in startds if s.group), record.advertised_group if record else "")
         group = _group(name, advertised_group, inputs)
@@ -50,7 +50,7 @@ def take_census(roster: Roster, inputs: Inputs) -> Census:
                 record or Record(),
                 group=group.name,
                 advertised_group=advertised_group,
-                listed=listed or bool(record and record.listed and not inputs.listing.complete),
+                listed=name in inputs.listing.members or bool(record and record.listed and _stays_listed(name, inputs)),
             )
             census.records[name], census.machines[name] = judge(name, record, own, group, inputs)
         elif passing := _passing_machine(name, startds, group, inputs):
@@ -59,14 +59,21 @@ def take_census(roster: Roster, inputs: Inputs) -> Census:
 
 
 def _retirements(roster: Roster, inputs: Inputs) -> dict[str, Retirement]:
-    retired = dict(roster.retired)
-    if inputs.listing.complete and inputs.config.inventories:
-        ambiguous = {name for names in inputs.listing.ambiguous.values() for name in names}
-        for name, record in roster.machines.items():
-            if record.listed and record.heard and name not in inputs.listing.hosts and name not in ambiguous:
-                runs = [startd.run for startd in inputs.startds.get(name, ())]
-                retired[name] = Retirement(inputs.at, max(runs, default=record.run))
+    listing, retired = inputs.listing, dict(roster.retired)
+    ambiguous = {name for names in listing.ambiguous.values() for name in names}
+    for name, record in roster.machines.items():
+        has_left = record.listed and name not in listing.hosts and name not in ambiguous
+        if record.heard and has_left and listing.complete and inputs.config.inventories:
+            runs = [startd.run for startd in inputs.startds.get(name, ())]
+            retired[name] = Retirement(inputs.at, max(runs, default=record.run), record)
+        elif record.heard and _is_marked_retired(name, inputs):
+            retired[name] = Retirement(inputs.at, record=record)
     return {name: retirement for name, retirement in retired.items() if _is_still_retired(retirement, name, inputs)}
+
+
+def _is_marked_retired(name: str, inputs: Inputs) -> bool:
+    host = inputs.listing.hosts.get(name)
+    return any_matches(inputs.config.retired, name) or bool(host and host.status == "retired")
 
 
 def _is_still_retired(retirement: Retirement, name: str, inputs: Inputs) -> bool:
@@ -74,7 +81,21 @@ def _is_still_retired(retirement: Retirement, name: str, inputs: Inputs) -> bool
         startd.presence == "live" and startd.heard > retirement.at and startd.run > (retirement.run or -1)
         for startd in inputs.startds.get(name, ())
     )
-    return not returned and name not in inputs.listing.hosts and inputs.at - retirement.at < inputs.config.forget_after
+    wanted = name in inputs.listing.hosts and not _is_marked_retired(name, inputs)
+    return not returned and not wanted and inputs.at - retirement.at < inputs.config.forget_after
+
+
+def _restored(name: str, roster: Roster, inputs: Inputs) -> Record | None:
+    """What was known of a retired machine that is listed again. One that was well gets a grace to come back in."""
+    record = roster.retired[name].record if name in roster.retired and name in inputs.listing.hosts else None
+    if record and record.status not in ("missing", "stale"):
+        return replace(record, away_since=inputs.at, short_since=0.0)
+    return record
+
+
+def _stays_listed(name: str, inputs: Inputs) -> bool:
+    """A list that only marks machines neither makes them members nor, when a mark ends, retires them."""
+    return not inputs.listing.complete or (name in inputs.listing.hosts and bool(inputs.listing.members))
 
 
 def _not_outdated(startds: list[Startd], record: Record | None, inputs: Inputs) -> list[Startd]:
@@ -100,7 +121,7 @@ def _is_expected(
     name: str, record: Record | None, startds: Sequence[Startd], own: Sequence[Startd], group: Group, inputs: Inputs
 ) -> bool:
     config, host, master = inputs.config, inputs.listing.hosts.get(name), inputs.masters.get(name)
-    if group.ephemeral or any_matches(config.retired, name) or (host and host.status == "retired"):
+    if group.ephemeral or _is_marked_retired(name, inputs):
         return False
     if host or (record and record.listed and not inputs.listing.complete):
         return True

@@ -17,7 +17,7 @@ from htcondor_exporter.sources.kinds import (
     declaration_of,
     is_configured,
 )
-from htcondor_exporter.state.listing import last_good_lists
+from htcondor_exporter.state.listing import take_lists
 from htcondor_exporter.state.schedds import remember_schedds
 
 Answers = Sequence[Answer[object]]
@@ -30,6 +30,7 @@ def bodies(answers: Answers, kind: Kind[Body]) -> list[tuple[Body, float]]:
 
 def take_sources(roster: Roster, before: Pool, answers: Answers, config: Config, now: float) -> tuple[Roster, Pool]:
     """A pool with nothing in it but its sources, less those that are no longer asked."""
+    lists, answers, accepted = take_lists(roster, answers, before.accepted, config)
     sources = {key: each for key, each in _updated(before, answers, config, now).items() if is_configured(key, config)}
     pool = Pool(now, sources)
     collectors = pool.answered(COLLECTOR)
@@ -42,10 +43,10 @@ def take_sources(roster: Roster, before: Pool, answers: Answers, config: Config,
         roster,
         schedds=schedds,
         collectors=roster.collectors | {name: source.answered for name, source in collectors.items()},
-        inventories=last_good_lists(roster.inventories, answers, config),
+        inventories=lists,
     )
     asked = {key: each for key, each in sources.items() if key.name not in gone or not _may_be_of_a_schedd(key.kind)}
-    return roster, Pool(now, asked)
+    return roster, Pool(now, asked, accepted=accepted)
 
 
 def _may_be_of_a_schedd(kind: str) -> bool:

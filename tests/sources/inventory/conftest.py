@@ -1,17 +1,21 @@
 import pytest
 
 from htcondor_exporter.config.inventory import InventorySettings
-from htcondor_exporter.sources.inventory import load_hosts
+from htcondor_exporter.sources.inventory import load_inventory
 
 
 @pytest.fixture(scope="session")
-def load(tmp_path_factory):
-    """Load a text from a file whose name gives no hint of the format."""
-    path = tmp_path_factory.mktemp("inventory") / "machines"
+def read(tmp_path_factory):
+    """Read a text from a file whose name gives no hint of the format."""
+    folder = tmp_path_factory.mktemp("inventory")
 
-    def load(text, allow_empty=False, **settings):
-        path.write_bytes(text if isinstance(text, bytes) else text.encode())
-        hosts = load_hosts(InventorySettings(str(path), **settings), allow_empty=allow_empty)
-        return sorted(hosts, key=lambda host: host.name)
+    def read(text, known="", traits=(), name="machines", **settings):
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+        return load_inventory(InventorySettings(str(folder / name), **settings), traits, known.split())
 
-    return load
+    return read
+
+
+@pytest.fixture(scope="session")
+def load(read):
+    return lambda *args, **settings: sorted(read(*args, **settings).hosts, key=lambda host: host.name)

@@ -15,7 +15,7 @@ from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.durations import Duration
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.sources.inventory import load_hosts
+from htcondor_exporter.sources.inventory import load_inventory
 
 SECRET = "s3cret-Value"
 
@@ -60,7 +60,7 @@ def token_file(tmp_path):
 
 def failure(url, **settings):
     with pytest.raises(InputError) as error:
-        load_hosts(InventorySettings(url, **settings), allow_empty=True)
+        load_inventory(InventorySettings(url, **settings))
     assert SECRET.lower() not in str(error.value).lower()
     return str(error.value)
 
@@ -72,15 +72,15 @@ def answer(*series, **more):
 
 def test_compressed_http_sd(serve):
     url, _ = serve(gzip.compress(b'[{"targets": ["n1:9100"]}]'), headers={"Content-Encoding": "gzip"})
-    assert load_hosts(InventorySettings(url)) == [Host("n1")]
+    assert list(load_inventory(InventorySettings(url)).hosts) == [Host("n1")]
 
 
 def test_the_token_is_read_each_time_and_stays_with_its_server(serve, token_file):
     elsewhere, seen_elsewhere = serve(b"n1\n")
     url, seen = serve(itertools.repeat(b"x" * 1000), 302, {"Location": elsewhere})
-    assert load_hosts(InventorySettings(url, token_file=token_file)) == [Host("n1")]
+    assert list(load_inventory(InventorySettings(url, token_file=token_file)).hosts) == [Host("n1")]
     token_file.write_text("renewed")
-    load_hosts(InventorySettings(url, token_file=token_file))
+    load_inventory(InventorySettings(url, token_file=token_file))
     assert [request.headers["Authorization"] for request in seen] == [f"Bearer {SECRET}", "Bearer renewed"]
     assert [request.headers["Authorization"] for request in seen_elsewhere] == [None, None]
 
@@ -134,20 +134,20 @@ def test_private_certificate_authority(serve, tmp_path):
     assert "not trusted" in failure(url)
     assert "does not exist" in failure(url, ca_file=tmp_path / "ca.pem")
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
-    assert load_hosts(InventorySettings(url, ca_file=tmp_path / "ca.pem")) == [Host("n1")]
+    assert list(load_inventory(InventorySettings(url, ca_file=tmp_path / "ca.pem")).hosts) == [Host("n1")]
 
 
 def test_query(serve):
     query = 'up{job=~"a&b|c+"}'
     url, seen = serve(answer({"instance": "N1:9100", "rack": "r7", "status": "200"}, {"instance": "https://n2/ping"}))
-    hosts = load_hosts(InventorySettings(url + "/prom/?tenant=a", query=query, group_label="rack"))
+    hosts = list(load_inventory(InventorySettings(url + "/prom/?tenant=a", query=query, group_label="rack")).hosts)
     assert hosts == [Host("n1", group="r7"), Host("n2")]
     asked = urlsplit(seen[0].path)
     assert (asked.path, parse_qs(asked.query)) == ("/prom/api/v1/query", {"tenant": ["a"], "query": [query]})
 
 
 def test_nobody_alive(serve):
-    assert load_hosts(InventorySettings(serve(answer())[0], query="up == 1"), allow_empty=True) == []
+    assert list(load_inventory(InventorySettings(serve(answer())[0], query="up == 1")).hosts) == []
 
 
 @pytest.mark.parametrize(

@@ -179,5 +179,4 @@ def test_damage_gives_hosts_or_a_one_line_error(load, sample, start, length, noi
         shown = [host.name for host in load(text[:start] + noise + text[start + length :])]
     except InputError as error:
         shown = [str(error)]
-    assert shown
     assert all(line.isprintable() for line in shown)

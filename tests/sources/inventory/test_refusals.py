@@ -4,7 +4,7 @@ import pytest
 
 from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.sources.inventory import load_hosts
+from htcondor_exporter.sources.inventory import load_inventory
 
 ALIAS_BOMB = "a0: &a0 [n1, n2]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}, *a{n}]\n" for n in range(40))
 
@@ -12,10 +12,8 @@ ALIAS_BOMB = "a0: &a0 [n1, n2]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n},
 @pytest.mark.parametrize(
     "text", ["", " \n", "# soon\n", "machine,slots\n", "[compute]\n", "[]", "{}", "---\n", "machines:\n", "all:\n"]
 )
-def test_an_empty_source_is_an_error_unless_allowed(load, text):
-    with pytest.raises(InputError, match="machines: lists no machines"):
-        load(text)
-    assert load(text, allow_empty=True) == []
+def test_an_empty_source(load, text):
+    assert load(text) == []
 
 
 REFUSALS = [
@@ -36,7 +34,7 @@ REFUSALS = [
     ("machine,cpus\nn1,1.000\n", ":2: `n1`: CPUs must be a whole number"),
     ("machine,enabled\nn1,maybe\n", ":2: `n1`: enabled must be yes or no"),
     ("machine,cpus\nn1,4,5\n", ":2: the row has 3 cells"),
-    ("machine,cpus\n,4\n", ":2: the row has nothing in the column `machine`"),
+    ("machine,cpus\n,4\n", ": lists no machines; line 2: rows with nothing in the column `machine`"),
     ("machine,cpus\nn1,4\nn", ":3: the last row is short"),
     ('machine,note\nn1,"open\nn2,x\n', ":2: not valid CSV"),
     ("machine,cpus,CPUs\nn1,1,2\n", ":1: has two columns"),
@@ -68,7 +66,7 @@ REFUSALS = [
 @pytest.mark.parametrize(("text", "message"), REFUSALS, ids=[message for _, message in REFUSALS])
 def test_errors_name_the_file_line_and_cause(load, text, message):
     with pytest.raises(InputError) as error:
-        load(text, allow_empty=True)
+        load(text)
     assert "/machines" + message in str(error.value)
 
 
@@ -81,8 +79,8 @@ def test_too_many_rows_are_refused_unparsed(load, head, row):
 def test_missing_and_oversized_files(tmp_path):
     path = tmp_path / "hosts"
     with pytest.raises(InputError, match="hosts: cannot be read"):
-        load_hosts(InventorySettings(str(path)))
+        load_inventory(InventorySettings(str(path)))
     path.touch()
     os.truncate(path, 100_000_001)
     with pytest.raises(InputError, match="limit of 100 MB"):
-        load_hosts(InventorySettings(str(path)))
+        load_inventory(InventorySettings(str(path)))

@@ -16,7 +16,7 @@ from htcondor_exporter.render.report import Look
 from htcondor_exporter.runtime.demo_poller import DemoPoller
 from htcondor_exporter.runtime.poller import Batch, Poller
 from htcondor_exporter.signals.advice import count
-from htcondor_exporter.sources.kinds import PROBES
+from htcondor_exporter.sources.kinds import INVENTORY, PROBES
 from htcondor_exporter.sources.preflight import check_files, with_pool
 
 Progress = Callable[[str], None]
@@ -35,9 +35,7 @@ def look_at_demo(config: Config) -> Look:
 
 def look_at_pool(config: Config, probe_seconds: float, progress: Progress) -> Look:
     with contextlib.closing(Poller()) as poller:
-        config = with_pool(config)
-        check_files(config)
-        return _Visit(poller, config, probe_seconds, progress).run()
+        return _Visit(poller, with_pool(config), probe_seconds, progress).run()
 
 
 class _Visit:
@@ -45,6 +43,7 @@ class _Visit:
         self._poller, self._progress, self._probe_seconds = poller, progress, probe_seconds
         self._asking = config
         roster, self._gaps = read_roster(config)
+        check_files(config, may_be_empty=roster.inventories)
         roster, self._judging, self._basis = with_remembered_inventories(roster, self._asking)
         self._memory = first_memory(roster, config, clock.now())
         self._probed: set[str] = set()
@@ -70,9 +69,9 @@ class _Visit:
             for batch, _ in self._poller.poll(self._memory, self._asking):  # it waits for no source that has failed
                 self._take(batch)
         pool = replace(self._memory.pool, clock_step=clock.step())
-        return Look(
-            pool, self._judging, [*self._gaps, *self._unprobed(), *_no_negotiator(pool, self._asking)], self._basis
-        )
+        notes = [Gap(f"{name}: {note}") for name, read in pool.answers(INVENTORY).items() for note in read.notes]
+        gaps = [*self._gaps, *notes, *self._unprobed(), *_no_negotiator(pool, self._asking)]
+        return Look(pool, self._judging, gaps, self._basis)
 
     def _take(self, batch: Batch, now: float | None = None) -> None:
         if batch:

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
+from htcondor_exporter.errors import InputError
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.render.gaps import Gap, naming
 from htcondor_exporter.render.report import Look
 from htcondor_exporter.signals.advice import count
@@ -20,9 +22,11 @@ from htcondor_exporter.sources.dump import EmptyDump, read_dump
 from htcondor_exporter.sources.dump.answers import answers_of
 from htcondor_exporter.sources.dump.dating import Dating, date
 from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
-from htcondor_exporter.sources.inventory import load_hosts
-from htcondor_exporter.sources.kinds import INVENTORY, SCHEDD
+from htcondor_exporter.sources.inventory import load_inventory
+from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, SCHEDD
 from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.state.listing import pool_names, why_held_back
+from htcondor_exporter.state.sources import bodies
 from htcondor_exporter.text import printable
 
 _LAST_MOMENT = 2**33
@@ -33,8 +37,14 @@ def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progre
     ads, gaps, empty_files = _read(paths, config, progress)
     dating = date(ads)
     now = at or dating.newest or clock.now()
-    lists = [Answer(SourceId(INVENTORY, each.name), now, tuple(load_hosts(each))) for each in config.inventory_settings]
-    answers = [*lists, *answers_of(ads, config, now, at or dating.of_status or now)]
+    answers = [*answers_of(ads, config, now, at or dating.of_status or now)]
+    known = pool_names(Roster(), (body for body, _ in bodies(answers, COLLECTOR)))
+    for settings in config.inventory_settings:
+        inventory = load_inventory(settings, config.traits, known)
+        if why := why_held_back(inventory, settings, Roster(), {}):
+            raise InputError(why, settings.name)
+        answers.append(Answer(SourceId(INVENTORY, settings.name), now, inventory))
+        gaps += (Gap(f"{settings.name}: {note}") for note in inventory.notes)
     pool = judge(Memory(serving=False), answers, config, now).pool
     gaps += _what_is_left_out(ads, pool, config, bool(empty_files))
     if pool.visible:

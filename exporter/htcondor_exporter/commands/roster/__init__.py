@@ -1,4 +1,4 @@
-"""List the machines and daemons that the exporter expects, or forget some. Safe while it is serving."""
+"""List the machines and daemons that the exporter expects, forget some, or accept an inventory. Safe while serving."""
 
 import argparse
 import re
@@ -14,6 +14,7 @@ from htcondor_exporter.commands.roster.selection import select
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.roster import Cause, Roster, Status
 from htcondor_exporter.render.gaps import naming
+from htcondor_exporter.state.listing import ACCEPT
 from htcondor_exporter.store.location import find_store
 from htcondor_exporter.text import printable
 
@@ -50,7 +51,7 @@ def _code(text: str) -> str:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.action == "accept":
-        find_store(load_config(arguments)).request_forgetting([f"accept:{arguments.code}"])
+        find_store(load_config(arguments)).request_forgetting([ACCEPT + arguments.code])
         print(f"If the list that is held back has the code {arguments.code}, the exporter takes it at its next poll.")
         return 0
     filters = {"groups": arguments.group, "statuses": arguments.status, "causes": arguments.cause}

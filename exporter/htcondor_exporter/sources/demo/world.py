@@ -7,7 +7,7 @@ from typing import Any
 
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import Resources, ScheddLocation
-from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.probes import ProbeResult, ProbeTarget
 from htcondor_exporter.sources.demo.collector import Collector
 from htcondor_exporter.sources.demo.node import Build, Node
@@ -57,7 +57,7 @@ class World:
         for schedd in self.schedds:
             answers.append(self._answer(SCHEDD, schedd.name, schedd.queue() if schedd.up else None))
             answers.append(self._answer(HISTORY, schedd.name, schedd.history() if schedd.up else None))
-        answers += [self._answer(INVENTORY, name, tuple(hosts)) for name, hosts in self.inventories.items()]
+        answers += [self._answer(INVENTORY, name, Inventory(tuple(hosts))) for name, hosts in self.inventories.items()]
         if to_probe:
             nodes = {node.machine: node for node in self.nodes}
             names = (target.machine for target in to_probe)

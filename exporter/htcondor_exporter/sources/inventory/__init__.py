@@ -1,5 +1,5 @@
 """Lists of machines, from files and URLs: text -> entries (one reader a format) -> hosts."""
 
-from htcondor_exporter.sources.inventory.load import load_hosts
+from htcondor_exporter.sources.inventory.load import load_inventory
 
-__all__ = ["load_hosts"]
+__all__ = ["load_inventory"]

@@ -10,11 +10,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from htcondor_exporter.config.inventory import InventorySettings
+from htcondor_exporter.errors import ContentError, quoted
 from htcondor_exporter.hostnames import MACHINE_LIMIT
-from htcondor_exporter.sources.inventory.entries import NO_FACTS, ContentError, Entry, Facts, quoted, too_many_machines
-from htcondor_exporter.sources.inventory.fields import Vocabulary, in_group
-from htcondor_exporter.sources.inventory.trees import line_of
+from htcondor_exporter.sources.inventory.entries import NO_FACTS, Entry, Facts, too_many_machines
+from htcondor_exporter.sources.inventory.fields import Reading, flat, in_group
+from htcondor_exporter.trees import line_of
 
 SECTION = re.compile(r"^[ \t]*+\[ *+([^\s:\[\]]++)(?::(\w++))? *+\][ \t]*+(?:[#;].*)?$", re.MULTILINE)
 
@@ -40,9 +40,8 @@ def is_ansible(tree: Any) -> bool:
 
 
 class AnsibleInventory:
-    def __init__(self, settings: InventorySettings) -> None:
-        self._chosen = settings.groups
-        self._variables = Vocabulary(settings, variables=True)
+    def __init__(self, reading: Reading) -> None:
+        self._reading, self._chosen = reading, reading.settings.groups
         self._groups: defaultdict[str, _Group] = defaultdict(_Group, all=_Group())
         self._names: dict[str, str] = {}  # each host's machine name, which a variable may give
 
@@ -94,9 +93,7 @@ class AnsibleInventory:
             raise too_many_machines(line)
 
     def _read(self, variables: dict[str, Any], line: int | None) -> tuple[str, Facts]:
-        """Templates are left out: only Ansible can fill them in."""
-        plain = {key: value for key, value in variables.items() if not (isinstance(value, str) and "{{" in value)}
-        return self._variables.read(plain, line)
+        return self._reading.read(flat(variables), line, variables=True)
 
     def _entries(self) -> Iterator[Entry]:
         """A host's variables beat its groups', and a child's its parents'. Its group is the first that lists it."""
@@ -170,6 +167,8 @@ def _mapping(node: Any, owner: str) -> dict[str, Any]:
 
 def _members(node: Any, group: str) -> dict[str, Any]:
     names = [node] if node and isinstance(node, str) else node
-    if isinstance(names, list) and all(isinstance(name, str) for name in names):
-        return dict.fromkeys(names)
+    if isinstance(names, list):
+        names = [name.get("__ansible_unsafe") if isinstance(name, dict) else name for name in names]
+        if all(isinstance(name, str) for name in names):
+            return dict.fromkeys(names)
     return _mapping(node, group)

@@ -16,7 +16,7 @@ from htcondor_exporter import __version__
 from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.sources.inventory.entries import SIZE_LIMIT
+from htcondor_exporter.sources.inventory.entries import SIZE_LIMIT, one_page
 from htcondor_exporter.text import MEGABYTE, decode, read_text, too_large
 
 _QUERY_PATH = "/api/v1/query"
@@ -75,6 +75,8 @@ def _get(settings: InventorySettings, token: str | None) -> bytes:
         is_json = "json" in response.headers.get("Content-Type", "")
         if response.status_code != 200 and not (settings.query and is_json and response.status_code in _QUERY_FAILURES):
             raise InputError(_refusal(response.status_code), settings.name)
+        if response.links.keys() & {"next", "prev"}:
+            raise InputError(str(one_page()), settings.name)
         if (response.raw.length_remaining or 0) > SIZE_LIMIT:
             raise too_large(settings.name, SIZE_LIMIT)
         body = bytearray()

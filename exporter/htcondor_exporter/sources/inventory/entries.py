@@ -1,9 +1,10 @@
-"""What every reader yields, and what it raises."""
+"""What every reader yields, and its limits."""
 
 import itertools
 import re
 from typing import NamedTuple
 
+from htcondor_exporter.errors import ContentError
 from htcondor_exporter.hostnames import MACHINE_LIMIT
 from htcondor_exporter.model.inventory import HostStatus
 from htcondor_exporter.text import MEGABYTE
@@ -19,13 +20,18 @@ class Facts(NamedTuple):
     cpus: int | None = None
     group: str | None = None
     status: HostStatus | None = None
+    gpus: int | None = None
+    memory: int | None = None
+    until: float | None = None
+    traits: tuple[tuple[str, str], ...] = ()
 
     def over(self, defaults: "Facts") -> "Facts":
         if self in (NO_FACTS, defaults):
             return defaults
         if defaults == NO_FACTS:
             return self
-        return Facts._make(default if own is None else own for own, default in zip(self, defaults, strict=True))
+        facts = Facts._make(default if own is None else own for own, default in zip(self, defaults, strict=True))
+        return facts._replace(traits=tuple(dict(defaults.traits + self.traits).items())) if defaults.traits else facts
 
 
 NO_FACTS = Facts()
@@ -33,12 +39,8 @@ NO_FACTS = Facts()
 Entry = tuple[str, Facts, int | None]  # a name or range, its facts, and its line
 
 
-class ContentError(Exception):
-    """A fault in an inventory's text; `load_hosts` adds the file or URL."""
-
-    def __init__(self, cause: str, line: int | None = None) -> None:
-        super().__init__(cause)
-        self.line = line
+def one_page() -> ContentError:
+    return ContentError("is one page of several; ask for all machines at once, as NetBox's `limit=0` does")
 
 
 def too_many_machines(line: int | None = None) -> ContentError:
@@ -51,7 +53,3 @@ def check_rows(text: str, start: str = r"[ \t]*+[^\s#;]", headings: int = 0) -> 
         rows = re.finditer("\n" + start, "\n" + text)
         if next(itertools.islice(rows, MACHINE_LIMIT + headings, None), None):
             raise too_many_machines()
-
-
-def quoted(text: str) -> str:
-    return f"`{text}`" if len(text) <= 60 else f"`{text[:60]}...`"

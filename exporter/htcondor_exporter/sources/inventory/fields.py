@@ -1,19 +1,24 @@
-"""The words that people use for a machine's columns and their values."""
+"""Which column holds which field: by its heading, and for the machine by the names that the pool knows."""
 
-import functools
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from htcondor_exporter.config.inventory import InventorySettings
-from htcondor_exporter.model.inventory import HostStatus
-from htcondor_exporter.sources.inventory.entries import NO_FACTS, ContentError, Facts, quoted
+from htcondor_exporter.errors import ContentError, quoted
+from htcondor_exporter.hostnames import expand, is_address, normalize
+from htcondor_exporter.sources.inventory import values
+from htcondor_exporter.sources.inventory.entries import Facts
+from htcondor_exporter.sources.inventory.values import BLANKS, READERS, bare
+
+NUMBERED_NAME = re.compile(r"(?=.*[a-z])(?=.*[0-9.])[\w.,:/\[\]-]+$", re.IGNORECASE)
 
 # Where a source has several of a field's names, the first wins.
 _COLUMNS = {
     "machine": "machine machinename fqdn hostname dnsname host nodename node servername server computername computer "
-    "workernode worker name machines hostnames hosts nodes nodelist servers instance target address ipaddress ip",
+    "workernode worker certname name machines hostnames hosts nodes nodelist servers instance target "
+    "address ipaddress ip",
     "slots": "htcondorslots slots expectedslots slotsexpected totalslots numslots nslots slotcount numberofslots",
     "cpus": "htcondorcpus cpus expectedcpus totalcpus numcpus ncpus cpucount numberofcpus vcpus "
     "cores cpucores totalcores numcores ncores corecount numberofcores",
@@ -30,104 +35,133 @@ _VARIABLES = {
     "group": "htcondorgroup machinegroup group",
     "status": "htcondorstatus status",
 }
-_STATUS_WORDS: dict[HostStatus, str] = {
-    "active": "active up ok online on enabled live running ready available production prod inproduction inservice "
-    "inuse deployed operational",
-    "maintenance": "maintenance maint inmaintenance undermaintenance down downtime offline off poweredoff disabled "
-    "inactive drain draining drained repair inrepair broken faulty failed rma outofservice spare standby planned "
-    "staged inventory",
-    "retired": "retired decommissioned decommissioning decom decomm removed deleted disposed scrapped archived eol",
-}
-_STATUSES = {word: status for status, words in _STATUS_WORDS.items() for word in words.split()}
-_FLAGS = dict.fromkeys(("yes", "y", "true", "1", "x"), True) | dict.fromkeys(("no", "n", "false", "0"), False)
-_BLANKS = {"", "-", "--", "\N{EN DASH}", "\N{EM DASH}", "?", "n/a", "#n/a", "na", "nan", "null", "none"}
-# Spreadsheets write 64 as 64.0 or 6.40E+01; 1.000 could be one or a thousand.
-_NUMBER = re.compile(r"[0-9]{1,6}(?:[.,]00?)?|[0-9](?:[.,][0-9]+)?[eE]\+?0?[0-5]")
-_GROUP_LENGTH = 200
+# These never decide what a text is, and a value that cannot be read is skipped.
+_EXTRAS = re.compile(
+    r"(?:htcondor|expected|total|num)?(?:(?P<gpus>n?gpus|gpucount)|(?P<memory>(?:memory|mem|ram)(?:[kmgt]i?b|bytes)?)"
+    r"|(?P<until>(?:maintenance)?until))"
+)
 
 
-class Vocabulary:
-    """Finds the fields among a table's columns, a record's keys, or variables and labels."""
+class Reading:
+    """What the readers of one source share. `known` has the pool's names, and is empty if they cannot be had."""
 
-    def __init__(self, settings: InventorySettings, *, variables: bool = False) -> None:
-        names = {field: words.split() for field, words in (_VARIABLES if variables else _COLUMNS).items()}
-        chosen = {"machine": settings.label, "group": settings.group_label}
-        self._meanings = {word: (rank, field) for field in names for rank, word in enumerate(names[field])}
-        for field, label in chosen.items():
-            if label:
-                self._meanings = {word: meaning for word, meaning in self._meanings.items() if meaning[1] != field}
-                self._meanings[bare(label)] = (0, field)
-        self._found: dict[tuple[str, ...], dict[str, str]] = {}
+    def __init__(self, settings: InventorySettings, traits: Sequence[str], known: Collection[str]) -> None:
+        self.settings, self.column, self.marks_only = settings, settings.label or "", False
+        self.notes: dict[str, str] = {}  # the first of each kind
+        self.known = {_short(name) for name in known}
+        self._traits = {bare(trait): trait for trait in traits}
+        self._found: dict[tuple[Any, ...], dict[str, str]] = {}
 
-    def find(self, keys: Iterable[str]) -> dict[str, str]:
+    def note(self, kind: str, text: str, line: int | None = None) -> None:
+        self.notes.setdefault(kind, f"line {line}: {text}" if line else text)
+
+    def in_pool(self, names: Iterable[str]) -> set[str]:
+        """Those of the pool's short names that these names or ranges stand for."""
+        return {_short(name) for pattern in set(names) for name in _first_names(pattern)} & self.known
+
+    def find(self, keys: Iterable[str], *, variables: bool = False, extras: bool = False) -> dict[str, str]:
         """The key that holds each field."""
         keys = tuple(keys)
-        if keys not in self._found:
-            known = [(meaning, key) for key in keys if (meaning := self._meanings.get(bare(key)))]
-            self._found[keys] = {field: key for (_, field), key in sorted(known, reverse=True)}
-        return self._found[keys]
+        if (found := self._found.get(asked := (keys, variables, extras, self.column))) is None:
+            by_word = {bare(key): key for key in reversed(keys)}
+            words = {field: text.split() for field, text in (_VARIABLES if variables else _COLUMNS).items()}
+            if group := self.settings.group_label:
+                words["group"] = [bare(group)]
+            if self.column:
+                others = [] if self.settings.label else words.get("machine", [])
+                words["machine"] = [bare(self.column), *others]
+            found = {field: by_word[word] for field in words for word in reversed(words[field]) if word in by_word}
+            for word, key in sorted(by_word.items(), key=lambda each: each[0].startswith("htcondor")) if extras else ():
+                if match := _EXTRAS.fullmatch(word):
+                    found[str(match.lastgroup)] = key
+                if word in self._traits:
+                    found[f"trait {self._traits[word]}"] = key
+            self._found[asked] = found
+        return found
 
-    def read(self, record: Mapping[str, Any], line: int | None = None) -> tuple[str, Facts]:
+    def read(self, record: Mapping[str, Any], line: int | None, *, variables: bool = False) -> tuple[str, Facts]:
         """A record's machine (empty if it names none) and facts."""
-        values = {}
-        for field, key in self.find(record).items():
-            value = record[key]
-            if isinstance(value, dict | list):
-                raise ContentError(f"{quoted(key)} must be a single value", getattr(key, "line", line))
-            values[field] = "" if value is None else unicodedata.normalize("NFKC", str(value)).strip()
-        machine = values.pop("machine", "")
-        try:
-            return machine, _facts(**values) if values else NO_FACTS
-        except ValueError as error:
-            raise ContentError(f"{quoted(machine)}: {error}" if machine else str(error), line) from None
+        keys = self.find(record, variables=variables, extras=True)
+        machine, said, traits = _text(record.get(keys.get("machine", ""))), dict[str, Any](), []
+        for field, key in keys.items():
+            text = _text(record[key])
+            try:
+                if field == "group":
+                    said[field] = values.group(text)
+                elif field in READERS and text.lower() not in BLANKS:
+                    said[field] = READERS[field](text, "CPUs" if field == "cpus" else key)
+                elif field.startswith("trait ") and text.lower() not in BLANKS:
+                    traits.append((field.removeprefix("trait "), text))
+            except ValueError as error:
+                if field in _COLUMNS and (not variables or bare(key).startswith("htcondor")):
+                    raise ContentError(f"{quoted(machine)}: {error}" if machine else str(error), line) from None
+                self.note(key, f"{error}; such values are skipped", line)
+        enabled, maintenance, retired = (said.pop(flag, None) for flag in ("enabled", "maintenance", "retired"))
+        if retired or maintenance or enabled is False:
+            said["status"] = "retired" if retired else "maintenance"
+        return machine, Facts(**said, traits=tuple(traits))
+
+    def choose_column(self, records: Sequence[Mapping[str, Any]], usual: str | None, line: int | None = None) -> None:
+        """The column with most of the pool's machines beats the `usual` one, which a heading or the format suggests."""
+        if self.settings.label or not records:
+            return
+        cells = {key: [text for each in records if (text := _text(each.get(key)))] for key in records[0]}
+        # A rack, an owner or a hypervisor repeats itself.
+        rivals = [key for key, texts in cells.items() if key == usual or 2 * len(set(texts)) > len(texts)]
+        found = {key: self.in_pool(cells[key]) for key in rivals} if self.known else {}
+        most, own = max(map(len, found.values()), default=0), len(found.get(usual or "", ()))
+        if most and 2 * own <= most:
+            best = [key for key in found if len(found[key]) == most or (own and key == usual)]
+            best = best[:1] if all(found[key] == found[best[0]] for key in best) else best
+        elif usual and (own or not all(is_address(normalize(text)) for text in cells.get(usual, ()))):
+            best = [usual]
+        else:
+            best = [key for key in rivals if key != usual and all(map(NUMBERED_NAME.match, cells[key]))]
+            best = [usual] if usual and len(best) != 1 else best
+        if len(best) != 1:
+            choice = quoted(", ".join(best or cells))
+            raise self.doubt(f"cannot tell which column has the machines; set `label` to one of {choice}", line)
+        self.column = self.column or best[0]
+
+    def doubt(self, cause: str, line: int | None) -> ContentError:
+        return (ContentError if self.known else NeedsPool)(cause, line)
 
 
-def bare(word: str) -> str:
-    """`Host Name (FQDN)` and `host_name` are one word."""
-    return re.sub(r"\([^()]*\)|[\W_]", "", word.casefold())
+class NeedsPool(ContentError):
+    """The pool's names may yet settle it."""
+
+
+def flat(record: Mapping[str, Any], depth: int = 3) -> dict[str, Any]:
+    """`{status: {value: active}}` gives `status` and `status.value`. Lists and Ansible's templates are left out."""
+    plain = {}
+    for key, value in record.items():
+        if isinstance(value, dict) and depth:
+            inner = flat(value, depth - 1)
+            plain[key] = next((inner[word] for word in ("__ansible_unsafe", "value", "name") if word in inner), None)
+            plain |= {f"{key}.{name}": each for name, each in inner.items()}
+        elif not isinstance(value, dict | list) and "{{" not in str(value):
+            plain[key] = value
+    return plain
 
 
 def in_group(name: str, line: int | None) -> Facts:
     try:
-        return Facts(group=_group(name))
+        return Facts(group=values.group(name))
     except ValueError as error:
         raise ContentError(str(error), line) from None
 
 
-def _group(text: str) -> str | None:
-    name = " ".join(text.split())
-    if len(name) > _GROUP_LENGTH or not name.isprintable():
-        raise ValueError(f"{quoted(name)} is not a group's name")
-    return None if name in ("", "-") else name
+def _text(value: Any) -> str:
+    return "" if value is None else unicodedata.normalize("NFKC", str(value)).strip()
 
 
-@functools.lru_cache(maxsize=4096)  # most machines are alike
-def _facts(slots: str = "", cpus: str = "", group: str = "", status: str = "", **flags: str) -> Facts:
-    return Facts(_number("slots", slots), _number("CPUs", cpus), _group(group), _flagged(flags) or _status(status))
+def _first_names(pattern: str) -> Iterable[str]:
+    try:
+        return expand(pattern, 10_000) if "[" in pattern else (pattern,)
+    except ValueError:
+        return ()
 
 
-def _number(what: str, text: str) -> int | None:
-    if text.lower() in _BLANKS:
-        return None
-    if _NUMBER.fullmatch(text) and (number := float(text.replace(",", "."))).is_integer():
-        return int(number)
-    raise ValueError(f"{what} must be a whole number below a million, in plain digits, not {quoted(text)}")
-
-
-def _status(text: str) -> HostStatus | None:
-    if text.lower() in _BLANKS:
-        return None
-    if status := _STATUSES.get(bare(text)):
-        return status
-    raise ValueError(f"unknown status {quoted(text)}; write active, maintenance or retired")
-
-
-def _flagged(flags: dict[str, str]) -> HostStatus | None:
-    """The status that yes-or-no columns give, if they take the machine out of service."""
-    said = {field: _FLAGS.get(text.lower()) for field, text in flags.items() if text.lower() not in _BLANKS}
-    for field, value in said.items():
-        if value is None:
-            raise ValueError(f"{field} must be yes or no, not {quoted(flags[field])}")
-    if said.get("retired"):
-        return "retired"
-    return "maintenance" if said.get("maintenance") or said.get("enabled") is False else None
+def _short(name: str) -> str:
+    name = normalize(name)
+    return name if is_address(name) else name.partition(".")[0]

@@ -1,38 +1,56 @@
-"""A name or range on each line, or all of them on one line."""
+"""Names and ranges, on lines of their own or in a row."""
 
 import io
 import itertools
 import re
 from collections.abc import Iterator
 
-from htcondor_exporter.sources.inventory.entries import NO_FACTS, ContentError, Entry, check_rows, quoted
+from htcondor_exporter.errors import ContentError, quoted
+from htcondor_exporter.sources.inventory.entries import NO_FACTS, Entry, check_rows
+from htcondor_exporter.sources.inventory.fields import NUMBERED_NAME, Reading
 
 _COMMENT = re.compile(r"^[#;]|^//|#|\s;")
 _WORD = re.compile(r"(?:\[[^\[\]]*+\]|[^\s,;\"'])++")
 _TITLE = re.compile(r"[^\W\d_a-z][^\W\d_]*:?(?: [^,;\t]*)?[,;\t]*")
-_NUMBERED_NAME = re.compile(r"(?=.*[a-z])(?=.*[0-9.])", re.IGNORECASE)
 _SERVER_REPLIES = {"ok", "error", "unauthorized", "forbidden", "null", "none", "true", "false"}
 
 
-def read_host_list(text: str) -> Iterator[Entry]:
+def read_host_list(text: str, reading: Reading) -> Iterator[Entry]:
     check_rows(text)
-    lines = content_lines(text)
-    head = list(itertools.islice(lines, 10))
-    untitled = list(itertools.dropwhile(lambda numbered: " " in numbered[1] and is_title(numbered[1]), head))
-    if untitled and _NUMBERED_NAME.match(untitled[0][1]):  # else it is all prose
-        head = untitled
-    if len(head) == 1 and (following := next(lines, None)):
-        head.append(following)
-    if len(head) == 1:
-        yield from _single_line(*head[0])
-        return
-    for number, line in itertools.chain(head, lines):
-        if _WORD.fullmatch(line):
-            yield line, NO_FACTS, number
-        elif len(words := _WORD.findall(line)) > 1:
-            raise _not_a_name(line, number)
-        elif words:
-            yield words[0], NO_FACTS, number
+    lines = list(content_lines(text))
+    untitled = list(itertools.dropwhile(lambda numbered: " " in numbered[1] and is_title(numbered[1]), lines))
+    if untitled and re.search("[0-9.]", untitled[0][1]):  # else it is all prose
+        lines = untitled
+    if reading.settings.format == "auto" and _has_heading(lines, reading):
+        reading.column = lines.pop(0)[1].strip("\"',;")
+    widths = {len(_WORD.findall(line)) for _, line in lines}
+    for number, line in lines:
+        words = _WORD.findall(line)
+        # A digit or a dot tells names in a row from a message, and their likeness from the cells of a table.
+        if len(words) > 1 or (len(lines) == 1 and line.lower().rstrip(".") in _SERVER_REPLIES):
+            alike = len({re.sub(r"\[.*\]|[0-9]", "", word) for word in words}) == 1
+            no_table = len(lines) == 1 or alike or ("[" in line and len(widths) > 1)
+            if not no_table or not all(map(NUMBERED_NAME.match, words)):
+                hint = "a table needs a header row such as machine,slots,cpus"
+                raise ContentError(f"expected one host name, not {quoted(line)}; {hint}", number)
+        yield from ((word, NO_FACTS, number) for word in words)
+
+
+def _has_heading(lines: list[tuple[int, str]], reading: Reading) -> bool:
+    """Whether a first line that is not in the pool, and is unlike the others, is no machine."""
+    if len(lines) < 2:
+        return False
+    number, first = lines[0][0], lines[0][1].strip("\"',;")
+    if not re.fullmatch(r"[^\s\d.,;:\[]+", first) or reading.in_pool([first]):
+        return False
+    if re.search(r".name$|[^\w-]", first, re.IGNORECASE | re.ASCII):
+        return True
+    if all(re.search("[0-9.]", line) for _, line in lines[1:]):
+        doubt = f"{quoted(first)} may be a heading; set `label: {first}` if so, or `format: hosts` if it is a machine"
+        if (first != first.lower() and lines[1][1].islower()) or reading.settings.source.lower().endswith(".csv"):
+            raise reading.doubt(doubt, number)
+        reading.note("heading", doubt, number)
+    return False
 
 
 def content_lines(text: str) -> Iterator[tuple[int, str]]:
@@ -48,21 +66,3 @@ def content_lines(text: str) -> Iterator[tuple[int, str]]:
 def is_title(line: str) -> bool:
     """Whether a line starts like a sentence: with a capitalised word that has no digit or dot."""
     return bool(_TITLE.fullmatch(line.strip('"')))
-
-
-def _single_line(number: int, line: str) -> Iterator[Entry]:
-    """Names in a row need a digit or a dot each, which tells them from a message such as `Access denied`."""
-    if line.lower().rstrip(".") in _SERVER_REPLIES:
-        raise _not_a_name(line, number)
-    for word in _WORD.finditer(line):
-        if word[0] != line.strip("\"',;") and not _NUMBERED_NAME.match(word[0]):
-            raise _not_a_name(line, number)
-        yield word[0], NO_FACTS, number
-
-
-def _not_a_name(line: str, number: int) -> ContentError:
-    return ContentError(
-        f"expected one host name, not {quoted(line)}; a table needs a header row such as machine,slots,cpus "
-        "(the setting `label` names another machine column)",
-        number,
-    )

@@ -5,9 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from htcondor_exporter.errors import ContentError, quoted
 from htcondor_exporter.hostnames import MACHINE_LIMIT, count, expand, normalize
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.sources.inventory.entries import ContentError, Entry, Facts, quoted, too_many_machines
+from htcondor_exporter.sources.inventory.entries import Entry, Facts, too_many_machines
 
 _NAME = re.compile(r"(?=.{1,253}$)(?![0-9-]+$)\w[\w-]*(?:\.[\w-]+)*", re.ASCII)
 _PATTERN_LENGTH = 500_000
@@ -25,8 +26,8 @@ def merge(entries: Iterable[Entry], default_group: str | None) -> list[Host]:
             machines[name] = facts.over(machines[name]) if name in machines else facts
     groups = _spellings(facts.group for facts in machines.values())
     return [
-        Host(name, slots, cpus, groups[group] if group else default_group, status or "active")
-        for name, (slots, cpus, group, status) in machines.items()
+        Host(name, slots, cpus, groups.get(group or "", default_group), status or "active", gpus, memory, until, traits)
+        for name, (slots, cpus, group, status, gpus, memory, until, traits) in machines.items()
     ]
 
 

@@ -1,88 +1,111 @@
 """Machines in YAML or JSON: names, records, groups of them, and Prometheus's file_sd and http_sd."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
-from htcondor_exporter.config.inventory import InventorySettings
-from htcondor_exporter.sources.inventory.entries import NO_FACTS, ContentError, Entry, Facts, quoted
-from htcondor_exporter.sources.inventory.fields import Vocabulary, in_group
-from htcondor_exporter.sources.inventory.trees import line_of
+from htcondor_exporter.errors import ContentError, quoted
+from htcondor_exporter.sources.inventory.entries import NO_FACTS, Entry, Facts, one_page
+from htcondor_exporter.sources.inventory.fields import NUMBERED_NAME, Reading, flat, in_group
+from htcondor_exporter.sources.inventory.values import bare
+from htcondor_exporter.trees import line_of
 
 _LISTS = {"machines", "hosts", "nodes", "servers", "groups", "inventory"}
+_WRAPPERS = {"results", "result", "data", "items", "value", "rows", "records", "devices"}
+_OTHER_PAGE = re.compile(r"(next|prev|previous)(link|url|page|pagetoken|cursor)?|hasmore|hasnext")
 
 
-def read_records(tree: Any, settings: InventorySettings) -> Iterator[Entry]:
+def read_records(tree: Any, reading: Reading) -> Iterator[Entry]:
+    if isinstance(tree, dict):
+        lists = [key for key, value in tree.items() if value and isinstance(value, list)]
+        if len(lists) == 1 and isinstance(tree[lists[0]][0], dict):
+            _check_whole(tree, len(tree[lists[0]]))
+            tree = tree[lists[0]] if lists[0].lower() in _WRAPPERS else tree
     if isinstance(tree, dict) and not _lists_in(tree):
         if {"error", "errors"} & {key.lower() for key in tree}:
             raise ContentError("holds an error message, not a list of machines")
-        if list(tree.values()) == [None]:  # the first line of a file that is being written
+        if list(tree.values()) == [None] or tree.get("results") == []:  # the first is a file that is being written
             return iter(())
-    return _Reader(settings).machines(tree, NO_FACTS)
+    return _machines(tree, NO_FACTS, reading)
 
 
-class _Reader:
-    def __init__(self, settings: InventorySettings) -> None:
-        self._keys = Vocabulary(settings)
-        self._labels = Vocabulary(settings, variables=True)
+def _check_whole(page: dict[str, Any], records: int) -> None:
+    said = {bare(key.rpartition(".")[2]): str(value or "") for key, value in flat(page).items()}
+    total = next((said[key] for key in ("subtotal", "total", "totalcount", "count") if key in said), "")
+    links = [value for key, value in said.items() if _OTHER_PAGE.fullmatch(key) and value != "false"]
+    if any(links) or (total.isdecimal() and float(total) > records):
+        raise one_page()
 
-    def machines(self, node: Any, defaults: Facts) -> Iterator[Entry]:
-        if isinstance(node, list):
-            for item in node:
-                yield from self._item(item, defaults)
-        elif isinstance(node, dict) and (_lists_in(node) or "targets" in node):
-            yield from self._item(node, defaults)
-        elif isinstance(node, dict):
-            yield from self._by_name(node, defaults)
-        elif node is not None:
-            raise ContentError(f"expected a list of machines, not {quoted(str(node))}", line_of(node))
 
-    def _item(self, item: Any, defaults: Facts) -> Iterator[Entry]:
-        if isinstance(item, str):
-            yield item.strip(), defaults, line_of(item)
-        elif not isinstance(item, dict):
-            if item is not None:
-                raise ContentError("expected a machine's name or record", line_of(item))
-        elif "targets" in item:
-            yield from self._targets(item, defaults)
-        elif lists := _lists_in(item):
-            name, facts = self._read({key: value for key, value in item.items() if key not in lists})
-            for key in lists:
-                yield from self.machines(item[key], facts.over(in_group(name, line_of(item)).over(defaults)))
-        elif len(item) == 1 and not self._keys.find(item):
-            yield from self._by_name(item, defaults)
+def _machines(node: Any, defaults: Facts, reading: Reading) -> Iterator[Entry]:
+    if isinstance(node, list):
+        records = [flat(item) for item in node if _is_record(item, reading)]
+        if len(records) == len(node) > 0:
+            reading.choose_column(records, reading.find(records[0]).get("machine"), line_of(node))
+        for item in node:
+            yield from _item(item, defaults, reading)
+    elif isinstance(node, dict):
+        yield from (_item if _lists_in(node) or "targets" in node else _by_name)(node, defaults, reading)
+    elif node is not None:
+        raise ContentError(f"expected a list of machines, not {quoted(str(node))}", line_of(node))
+
+
+def _is_record(item: Any, reading: Reading) -> bool:
+    if not isinstance(item, dict) or "targets" in item or _lists_in(item):
+        return False
+    return len(item) > 1 or bool(reading.find(item)) or all(isinstance(value, str) for value in item.values())
+
+
+def _item(item: Any, defaults: Facts, reading: Reading) -> Iterator[Entry]:
+    line = line_of(item)
+    if isinstance(item, str):
+        yield item.strip(), defaults, line
+    elif _is_record(item, reading):
+        if "machine" not in reading.find(record := flat(item)):
+            raise ContentError("a record has no `machine` (the setting `label` names another key)", line)
+        name, facts = reading.read(record, line)
+        if name:
+            yield name, facts.over(defaults), line
         else:
-            name, facts = self._read(item)
-            if not name:
-                raise ContentError("a record has no `machine` (the setting `label` names another key)", line_of(item))
-            yield name, facts.over(defaults), line_of(item)
-
-    def _by_name(self, mapping: dict[str, Any], defaults: Facts) -> Iterator[Entry]:
-        """Each key is a group if machines are listed under it, else a machine."""
-        groups = {key for key, value in mapping.items() if isinstance(value, list) or _lists_in(value)}
-        for key, value in mapping.items():
-            if key in groups or (groups and value is None):
-                yield from self.machines(value, in_group(key, line_of(key)).over(defaults))
-            elif value is None:
-                yield key, defaults, line_of(key)
-            elif isinstance(value, dict) and (self._keys.find(value) or _is_flat(value)):
-                name, facts = self._read(value)
-                yield name or key, facts.over(defaults), line_of(key)
-            else:
-                raise ContentError(f"{quoted(key)} holds neither a list of machines nor a record of one", line_of(key))
-
-    def _targets(self, item: dict[str, Any], defaults: Facts) -> Iterator[Entry]:
+            reading.note("unnamed", "records with no name are skipped", line)
+    elif not isinstance(item, dict):
+        if item is not None:
+            raise ContentError("expected a machine's name or record", line)
+    elif "targets" in item:
         targets, labels = item["targets"] or [], item.get("labels") or {}
-        if not isinstance(targets, list) or not all(isinstance(target, str) for target in targets):
-            raise ContentError("`targets` must be a list of names", line_of(item))
-        if not isinstance(labels, dict):
-            raise ContentError("`labels` must be a mapping", line_of(item))
-        name, facts = self._labels.read(labels, line_of(labels))
-        facts = facts.over(defaults)
-        for target in targets:
-            yield name or target, facts, line_of(target)
+        if (
+            not isinstance(targets, list)
+            or not all(isinstance(t, str) for t in targets)
+            or not isinstance(labels, dict)
+        ):
+            raise ContentError("`targets` must be a list of names, and `labels` a mapping", line)
+        name, facts = reading.read(flat(labels), line_of(labels), variables=True)
+        yield from ((name or target, facts.over(defaults), line_of(target)) for target in targets)
+    elif lists := _lists_in(item):
+        name, facts = reading.read(flat({key: value for key, value in item.items() if key not in lists}), line)
+        for key in lists:
+            yield from _machines(item[key], facts.over(in_group(name, line).over(defaults)), reading)
+    else:
+        yield from _by_name(item, defaults, reading)
 
-    def _read(self, record: dict[str, Any]) -> tuple[str, Facts]:
-        return self._keys.read(record, line_of(record))
+
+def _by_name(mapping: dict[str, Any], defaults: Facts, reading: Reading) -> Iterator[Entry]:
+    """Each key is a group if machines are listed under it, else a machine."""
+    groups = {key for key, value in mapping.items() if isinstance(value, list) or _lists_in(value)}
+    for key, value in mapping.items():
+        if key in groups or (groups and value is None):
+            yield from _machines(value, in_group(key, line_of(key)).over(defaults), reading)
+        elif value is None:
+            yield key, defaults, line_of(key)
+        elif not isinstance(value, dict) or not (reading.find(value) or _is_flat(value)):
+            raise ContentError(f"{quoted(key)} holds neither a list of machines nor a record of one", line_of(key))
+        else:
+            name, facts = reading.read(flat(value), line_of(value))
+            texts = [] if name or NUMBERED_NAME.match(key) or reading.in_pool([key]) else [*map(str, value.values())]
+            if reading.in_pool(texts) or any(re.search(r"\w\[[0-9]|^@", text) for text in texts):
+                cure = "write each as a list, as in `compute: ['node[01-04]']`"
+                raise ContentError(f"{quoted(key)} is no machine, but holds groups of them; {cure}", line_of(key))
+            yield name or key, facts.over(defaults), line_of(key)
 
 
 def _lists_in(node: Any) -> list[str]:

@@ -1,27 +1,23 @@
 """JSON and YAML as plain dicts and lists, within limits."""
 
 import json
-import re
-from dataclasses import dataclass
 from typing import Any
 
 import yaml
 
-from htcondor_exporter.hostnames import MACHINE_LIMIT
-from htcondor_exporter.sources.inventory.entries import VALUE_LIMIT, ContentError, check_rows, quoted, too_many_machines
-
-YAML_LINE = re.compile(r"---(?:\s|$)|%YAML|-(?:\s|$)|[^\s,;#][^,;#\t]*?(?<!:):(?:\s|$)")
+from htcondor_exporter.errors import ContentError, quoted
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 _DEPTH_LIMIT = 40
 _NULLS = {"", "~", "null", "Null", "NULL"}
 
 
-class _Scalar(str):
+class Scalar(str):
     """A YAML value as written, so that a host called `no` or `010` keeps its name."""
 
-    __slots__ = ("line",)
+    __slots__ = ("line", "plain")
     line: int
+    plain: bool  # without quotes or a tag
 
 
 def line_of(node: Any) -> int | None:
@@ -31,9 +27,9 @@ def line_of(node: Any) -> int | None:
     return getattr(node, "line", None)
 
 
-def parse_json(text: str) -> Any:
-    if text.count(",") > VALUE_LIMIT:
-        raise _too_many_values()
+def parse_json(text: str, limit: int) -> Any:
+    if text.count(",") > limit:
+        raise ContentError(f"holds more than the limit of {limit:,} values")
     try:
         return json.loads(text, object_pairs_hook=_mapping) if text.strip() else None
     except json.JSONDecodeError as error:
@@ -42,14 +38,13 @@ def parse_json(text: str) -> Any:
         raise ContentError("not valid JSON: it is nested too deeply, or a number is too long") from None
 
 
-def parse_yaml(text: str) -> Any:
-    if first_item := re.search(r"^ *+- ", text, re.MULTILINE):
-        check_rows(text, first_item[0])
+def parse_yaml(text: str, limit: int) -> Any:
     try:
-        documents = [document for document in _documents(text) if document is not None]
+        documents = [document for document in _documents(text, limit) if document is not None]
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else None
-        raise ContentError(f"not valid YAML: {error.problem}", line) from None
+        mark = error.problem_mark
+        hint = "; put a name with a range in quotes" if mark and text[mark.index : mark.index + 1] == "[" else ""
+        raise ContentError(f"not valid YAML: {error.problem}{hint}", mark.line + 1 if mark else None) from None
     except yaml.YAMLError as error:
         raise ContentError(f"not valid YAML: {str(error).splitlines()[0]}") from None
     if len(documents) > 1:
@@ -68,52 +63,42 @@ def _json_fault(error: json.JSONDecodeError) -> str:
     return error.msg.removesuffix(" at")
 
 
-@dataclass
-class _Collection:
-    items: list[Any]
-    anchor: str | None = None
-    values_before: int = 0
-    capacity: int = MACHINE_LIMIT
-
-
-def _documents(text: str) -> list[Any]:
+def _documents(text: str, limit: int) -> list[Any]:
     """Built from the parser's events: PyYAML's loaders bound neither aliases nor depth, and keep no lines."""
-    stack = [_Collection([])]
+    stack: list[tuple[list[Any], str | None, int]] = [([], None, 0)]  # items, anchor, and the values before it
     anchors: dict[str | None, tuple[Any, int]] = {}
     values = 0  # as if every alias were written out
+    node: Any
     for event in yaml.parse(text, _LOADER):
-        node: Any
+        line = event.start_mark.line + 1 if event.start_mark else 0
         if isinstance(event, yaml.ScalarEvent):
             node = None
             if event.style or event.value not in _NULLS:
-                node = _Scalar(event.value)
-                node.line = _line(event)
+                node = Scalar(event.value)
+                node.line, node.plain = line, event.implicit[0]
             anchors[event.anchor] = node, 1
             values += 1
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(stack) > _DEPTH_LIMIT:
-                raise ContentError("is nested too deeply", _line(event))
-            items_each = 2 if isinstance(event, yaml.MappingStartEvent) else 1
-            stack.append(_Collection([], event.anchor, values, items_each * MACHINE_LIMIT))
+                raise ContentError("is nested too deeply", line)
+            stack.append(([], event.anchor, values))
             values += 1
             continue
         elif isinstance(event, yaml.CollectionEndEvent):
-            done = stack.pop()
-            node = _yaml_mapping(done.items) if isinstance(event, yaml.MappingEndEvent) else done.items
-            anchors[done.anchor] = node, values - done.values_before
+            items, anchor, values_before = stack.pop()
+            node = _yaml_mapping(items) if isinstance(event, yaml.MappingEndEvent) else items
+            anchors[anchor] = node, values - values_before
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
-                raise ContentError(f"not valid YAML: the alias {quoted(str(event.anchor))} is unknown", _line(event))
+                raise ContentError(f"not valid YAML: the alias {quoted(str(event.anchor))} is unknown", line)
             node, size = anchors[event.anchor]
             values += size
         else:
             continue
-        stack[-1].items.append(node)
-        if values > VALUE_LIMIT:
-            raise _too_many_values(_line(event))
-        if len(stack[-1].items) > stack[-1].capacity:
-            raise too_many_machines(_line(event))
-    return stack[0].items
+        stack[-1][0].append(node)
+        if values > limit:
+            raise ContentError(f"holds more than the limit of {limit:,} values", line)
+    return stack[0][0]
 
 
 def _yaml_mapping(items: list[Any]) -> dict[str, Any]:
@@ -137,11 +122,3 @@ def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
             if first.setdefault(key, value) != value:
                 raise ContentError(f"the key {quoted(key)} is given twice", line_of(key))
     return mapping
-
-
-def _line(event: yaml.Event) -> int:
-    return event.start_mark.line + 1 if event.start_mark else 1
-
-
-def _too_many_values(line: int | None = None) -> ContentError:
-    return ContentError(f"holds more than the limit of {VALUE_LIMIT:,} values", line)
