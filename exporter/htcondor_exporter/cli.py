@@ -17,6 +17,7 @@ PROGRAM = "htcondor-exporter"
 COMMANDS = {
     "serve": "serve metrics, a status page and runbooks (the default)",
     "check": "look at the pool or a saved dump, and explain what is wrong",
+    "why": "say why a job waits, or why a machine gets no work",
     "roster": "list or forget the machines that are expected",
     "rules": "print the Prometheus alert rules",
     "dashboards": "write the Grafana dashboards",

@@ -3,7 +3,7 @@
 from grafana.builders import verdicts
 from grafana.builders.board import Board
 from grafana.builders.panels import Line, bars, graph
-from grafana.builders.queries import EXPORTER_UP, ranked, read, summed
+from grafana.builders.queries import EXPORTER_UP, WAITING, ranked, read, summed
 from grafana.builders.tables import YES_OR_NO, Column, findings_table, listing
 from htcondor_exporter.findings.metrics import SUBJECT_LABELS
 
@@ -98,6 +98,19 @@ def _queues(board: Board) -> None:
         Line("{{reason}}", f"sort_desc({summed('schedd_held_jobs', 'schedd', by='reason')})"),
     )
     board.row(7, (14, jobs), (10, held))
+    waiting = graph(
+        "Why jobs wait",
+        "Every idle job has one reason. `htcondor-exporter why JOB` explains one job.",
+        Line("{{reason}}", WAITING),
+        stacked=True,
+    )
+    oldest = bars(
+        "Longest wait",
+        "How long the oldest idle job with each reason has waited.",
+        Line("{{reason}}", f"sort_desc({read('schedd_oldest_waiting_job_age_seconds', 'reason')})"),
+        unit="s",
+    )
+    board.row(7, (14, waiting), (10, oldest))
 
 
 def _shares(board: Board) -> None:

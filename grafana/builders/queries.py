@@ -36,6 +36,9 @@ def summed(metric: str, *labels: str, by: str = "") -> str:
     return f"sum by ({by}) ({read(metric, *labels, *filter(None, [by]))})"
 
 
+WAITING = f"{summed('schedd_jobs_waiting', 'schedd', by='reason')} > 0"
+
+
 def first(*expressions: str, on: str = "") -> str:
     """For each value of the labels in `on`, the first expression that has one."""
     return f"\nor on ({on}) ".join(f"({expression})" for expression in expressions)

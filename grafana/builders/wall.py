@@ -2,8 +2,8 @@
 
 from grafana.builders import verdicts
 from grafana.builders.board import Board
-from grafana.builders.panels import Line, figures, graph
-from grafana.builders.queries import SETTLED, only_if, summed
+from grafana.builders.panels import Line, bars, figures, graph
+from grafana.builders.queries import SETTLED, WAITING, only_if, summed
 
 _GROUP = "machine_group"
 
@@ -43,5 +43,10 @@ def build() -> Board:
         _machines("missing", "orange"),
         stacked=True,
     )
-    board.row(7, (12, capacity), (12, trend))
+    waiting = bars(
+        "Why jobs wait",
+        "Idle jobs, by the five commonest reasons.",
+        Line("{{reason}}", f"sort_desc(topk(5, {WAITING}))"),
+    )
+    board.row(7, (10, capacity), (7, waiting), (7, trend))
     return board

@@ -1,6 +1,8 @@
 """The flags that commands share, and how they are laid over the config file."""
 
 import argparse
+import re
+from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,12 +17,29 @@ from htcondor_exporter.errors import InputError
 
 Section = TypeVar("Section", bound=msgspec.Struct)
 
+_LAST_MOMENT = 2**33  # in the year 2242; more is milliseconds, or a date without its hyphens
+
 
 def duration(text: str) -> Duration:
     try:
         return Duration.parse(text)
     except ValueError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def moment(text: str) -> float:
+    try:
+        if re.fullmatch(r"@?[0-9]{9,}(\.[0-9]+)?", text.strip()):
+            seconds = float(text.strip().removeprefix("@"))
+        elif (moment := datetime.fromisoformat(re.sub(" ?UTC$", "Z", text.strip().upper()))).tzinfo:
+            seconds = moment.timestamp()
+        else:
+            raise argparse.ArgumentTypeError(f"{text!r} has no time zone; write it like 2026-03-01T14:30:00+01:00")
+    except ValueError:
+        seconds = 0
+    if not 0 < seconds < _LAST_MOMENT:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time; write 2026-03-01T14:30:00Z, or Unix seconds")
+    return seconds
 
 
 def add_roster_flags(parser: argparse.ArgumentParser) -> None:
@@ -41,12 +60,24 @@ def add_roster_flags(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_pool_flags(parser: argparse.ArgumentParser) -> None:
-    """What it takes to look at a pool."""
+def add_access_flags(parser: argparse.ArgumentParser) -> None:
+    """What it takes to ask a pool."""
     add_roster_flags(parser)
     add = parser.add_argument
     add("--demo", action="store_true", default=None, help="use a simulated pool, with every kind of fault")
     add("--token.file", type=Path, metavar="FILE", help="an IDTOKEN with READ access")
+
+
+def add_dump_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--from", dest="dumps", nargs="+", action="extend", metavar="FILE", help="saved ads; - is standard input")
+    add("--at", type=moment, metavar="TIME", help="when they were saved: RFC 3339 or Unix seconds")
+
+
+def add_pool_flags(parser: argparse.ArgumentParser) -> None:
+    """What it takes to judge a pool."""
+    add_access_flags(parser)
+    add = parser.add_argument
     add("--inventory", action="append", metavar="FILE_OR_URL", help="the machines that should be there; repeatable")
     add(
         "--probe", action=argparse.BooleanOptionalAction, help="ask silent startds directly for the cause (default: on)"
@@ -73,6 +104,10 @@ def add_web_flags(parser: argparse.ArgumentParser) -> None:
 
 def load_config(arguments: argparse.Namespace) -> Config:
     flag = vars(arguments).get
+    if flag("dumps") and (flag("demo") or flag("pool")):
+        raise InputError("give --from, --pool or --demo, not two of them")
+    if flag("at") and not flag("dumps"):
+        raise InputError("--at dates a dump, so it needs --from")
     if flag("demo") and flag("pool"):
         raise InputError("give --demo or --pool, not both")
     if flag("demo") and flag("inventory"):

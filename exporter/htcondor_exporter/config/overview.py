@@ -30,6 +30,7 @@ class Overview(Settings, frozen=True):
     daemons: Annotated[bool, about("the central daemons, and negotiation")] = True
     jobs: Annotated[bool, about("each schedd's jobs, limits and transfers")] = True
     holds: Annotated[bool, about("held jobs by reason")] = True
+    waiting: Annotated[bool, about("why idle jobs wait")] = True
     users: Annotated[bool, about("jobs and priorities by user name")] = False
     accounting_groups: Annotated[bool, about("jobs and quotas by accounting group")] = False
     custom: Annotated[bool, about("the config's custom_metrics")] = True

@@ -36,6 +36,14 @@ class Poll(Settings, frozen=True):
         return self.timeout or self.interval * 0.75
 
 
+class Analysis(Settings, frozen=True):
+    interval: Duration = minutes(5)
+
+    def __post_init__(self) -> None:
+        if self.interval <= 0:
+            raise ValueError("`interval` must be above zero")
+
+
 class Web(Settings, frozen=True):
     listen_address: str = ":19618"
     config_file: Path | None = None
@@ -105,6 +113,7 @@ class Config(Settings, frozen=True):
     token_file: Path | None = None
     state_dir: Path | None = None
     poll: Poll = Poll()
+    waiting: Analysis = Analysis()
     web: Web = Web()
     log: Log = Log()
     probes: Probes = Probes()

@@ -10,10 +10,10 @@ from htcondor_exporter.render.names import brief
 from htcondor_exporter.signals.advice import count
 from htcondor_exporter.signals.capacity_lost import LEAST_MACHINES, WARNING
 from htcondor_exporter.signals.presence import is_long_short, is_overdue
-from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
+from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
 
 _NAMES_WIDTH = 60
-_EXPLAINED = {COLLECTOR, SCHEDD, HISTORY, INVENTORY, LIVENESS}
+_EXPLAINED = {COLLECTOR, SCHEDD, HISTORY, INVENTORY, LIVENESS, ANALYSIS}
 
 
 class Gap(msgspec.Struct, frozen=True):
@@ -45,6 +45,11 @@ def _of_sources(pool: Pool) -> Iterator[Gap]:
         yield Gap(f"the machines of the inventory {name} are not known", blinding=True)
     if down(LIVENESS):
         yield Gap("the liveness source fails, so only probes and masters tell which hosts are up")
+    for analysis in pool.sources_of(ANALYSIS).values():
+        if not analysis.up:
+            yield Gap(f"why jobs wait is not known: {analysis.error}")
+        elif analysis.body and analysis.body.unread:
+            yield Gap(f"why jobs wait is not known for {naming(analysis.body.unread, 'schedd')}")
     for kind in sorted({key.kind for key, source in pool.sources.items() if not source.up} - _EXPLAINED):
         yield Gap(f"the query for {kind} fails on {naming(down(kind), 'daemon')}")
     if by_queue := [name for name, history in pool.answers(HISTORY).items() if history.method == "queue"]:

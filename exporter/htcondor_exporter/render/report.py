@@ -1,10 +1,11 @@
 """The verdict, the findings and the sources' health: what `check`, `/api/findings` and the status page all show."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from htcondor_exporter import signals
 from htcondor_exporter.config import Config
@@ -13,9 +14,11 @@ from htcondor_exporter.findings.metrics import measure_findings, series_of
 from htcondor_exporter.model.findings import Finding, Tracked
 from htcondor_exporter.model.metrics import Sample
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.waiting import Waiting, WaitReason
 from htcondor_exporter.render.gaps import Gap, gaps_in
 from htcondor_exporter.render.limit import limit_series
 from htcondor_exporter.signals.advice import count
+from htcondor_exporter.signals.waiting import analysis_of
 
 Verdict = Literal["ok", "warning", "critical", "unknown"]
 
@@ -29,6 +32,18 @@ class SourceReport(msgspec.Struct, frozen=True):
     error: str | None
 
 
+class WaitingJobs(msgspec.Struct, frozen=True):
+    """Idle jobs that wait for the same thing, on any schedd."""
+
+    reason: WaitReason
+    jobs: int
+    why: str
+    advice: str
+    example: str  # the oldest, as `12.0`; empty if none was read
+    schedd: str  # of the example
+    seconds: int  # that the example has waited
+
+
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Verdict
     headline: str  # the one thing that most needs saying
@@ -37,6 +52,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     findings: list[Finding]
     gaps: list[Gap]  # the blinding ones first
     sources: list[SourceReport]
+    waiting: list[WaitingJobs]  # most first
 
 
 class Look(NamedTuple):
@@ -58,7 +74,8 @@ def report_on(
 ) -> Report:
     """`findings` are a serving exporter's tracked ones; else nothing waits. With `one_look`, unconfirmed ones count."""
     if findings is None:
-        findings = signals.find(pool, config)
+        young = (replace(f, unconfirmed=True, pending=False) if f.pending else f for f in signals.find(pool, config))
+        findings = signals.worst_first(young)
         findings = list(map(Folds(findings).apply, findings))
     found = list(findings)
     unseen = sorted([*gaps, *gaps_in(pool, config)], key=lambda gap: not gap.blinding)
@@ -75,12 +92,27 @@ def report_on(
             SourceReport(str(key.kind), key.name, source.up, source.error or None)
             for key, source in sorted(pool.sources.items())
         ],
+        waiting=_waiting(pool),
     )
 
 
 def served_samples(pool: Pool, report: Report, config: Config, tracked: Tracked = Tracked()) -> list[Sample]:
     samples = [*signals.measure(pool, config), *measure_findings(report.findings, tracked, config)]
     return limit_series(samples, series_of(report.findings, tracked), report.findings, config.series)
+
+
+def _waiting(pool: Pool) -> list[WaitingJobs]:
+    alike = defaultdict(list)
+    for wait in (analysis_of(pool) or Waiting()).waits:
+        alike[wait.reason, wait.why, wait.advice].append(wait)
+    rows = []
+    for (reason, why, advice), waits in alike.items():
+        oldest = min(waits, key=lambda wait: wait.since or pool.now)
+        seconds = max(0, round(pool.now - (oldest.since or pool.now)))
+        rows.append(
+            WaitingJobs(reason, sum(w.jobs for w in waits), why, advice, oldest.example, oldest.schedd, seconds)
+        )
+    return sorted(rows, key=lambda row: -row.jobs)
 
 
 def _verdict(findings: Sequence[Finding], gaps: Sequence[Gap], pool: Pool) -> tuple[Verdict, str]:

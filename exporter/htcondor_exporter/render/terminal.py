@@ -4,19 +4,21 @@ import os
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.render.digest import Fold, Section, digest
 from htcondor_exporter.render.names import brief
-from htcondor_exporter.render.report import Report
+from htcondor_exporter.render.report import Report, WaitingJobs
+from htcondor_exporter.signals.advice import count
 from htcondor_exporter.text import printable
 
 _PLAIN_WIDTH, _LEAST_WIDTH = 120, 40
 _COLOURS = {"critical": "1;31", "warning": "1;33", "unknown": "1;35", "ok": "1;32"}
 _COLOURS |= {"title": "1", "aside": "2", "command": "36"}
-_EXAMPLE_EVIDENCE = 4
+_EXAMPLE_EVIDENCE, _MOST_WAITS = 4, 6
 
 
 def show_progress(text: str) -> None:
@@ -51,6 +53,8 @@ class Screen:
         blocks = digest(report.findings, folding=self.folding)
         for block in blocks:
             lines += ["", *(self._fold(block) if isinstance(block, Fold) else self._section(block))]
+        if report.waiting:
+            lines += ["", *self._waiting(report.waiting)]
         if report.gaps:
             lines += ["", self._paint("Caveats", "title")]
             lines += (line for gap in report.gaps for line in self._prose(gap.text, "  - "))
@@ -58,6 +62,15 @@ class Screen:
             lines.append(self._paint("Add --names for whole host lists, or --all for every finding.", "aside"))
         text = "\n".join(lines) + "\n"
         return text if self.terminal else text.replace("|", r"\x7c")  # Nagios takes what follows a bar for figures
+
+    def _waiting(self, rows: Sequence[WaitingJobs]) -> Iterator[str]:
+        yield self._paint(f"Why {count(sum(row.jobs for row in rows), 'idle job')} cannot start", "title")
+        shown = rows[:_MOST_WAITS] if self.folding else rows
+        for row in shown:
+            oldest = f" The oldest, {row.example} of {row.schedd}, has waited {humanize(row.seconds)}."
+            yield from self._prose(f"{row.jobs:,} {row.reason}: {row.why}{oldest if row.example else ''}", "  - ")
+        if others := sum(row.jobs for row in rows[len(shown) :]):
+            yield from self._prose(f"{others:,} for other reasons, which --all lists.", "  - ")
 
     def _section(self, section: Section) -> Iterator[str]:
         if section.first.machine:

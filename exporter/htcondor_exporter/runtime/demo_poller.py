@@ -31,6 +31,9 @@ class DemoPoller:
     def probe(self, targets: tuple[ProbeTarget, ...], config: Config, seconds: float) -> None:
         """Nothing is probed: the simulation's replies come with the next poll."""
 
+    def analyse(self, memory: Memory, config: Config) -> None:
+        """The simulation's analysis comes with its polls too."""
+
     def rest(self, until: float, wake: socket.socket | None = None) -> Batch:
         select.select([wake] if wake else [], [], [], max(0, until - clock.now()))
         return []

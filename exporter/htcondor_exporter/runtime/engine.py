@@ -63,6 +63,7 @@ class Engine:
             for batch, ended in self._poller.poll(self._memory, self._config):
                 self._publish(batch, started if ended else None)
             self._poller.probe(self._memory.pool.to_probe, self._config, self._config.poll.deadline)
+            self._poller.analyse(self._memory, self._config)
             self._rest(started + self._config.poll.interval)
 
     def _rest(self, until: float) -> None:

@@ -14,7 +14,8 @@ from htcondor_exporter.model.answers import Answer
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.runtime.dispatcher import Dispatcher
 from htcondor_exporter.runtime.plan import Plan, probe_question
-from htcondor_exporter.sources.kinds import PROBES
+from htcondor_exporter.runtime.waiting import waiting_question
+from htcondor_exporter.sources.kinds import ANALYSIS, PROBES
 from htcondor_exporter.sources.token import make_token_folder, read_token
 from htcondor_exporter.state.advance import Memory
 
@@ -53,8 +54,13 @@ class Poller:
         if targets and all(answer.source.kind != PROBES for answer in self._batch):
             self._dispatcher.submit([probe_question(targets, config, clock.now(), seconds)])
 
+    def analyse(self, memory: Memory, config: Config) -> None:
+        """Start looking into the idle jobs, if that is due. No poll waits for it."""
+        if all(answer.source.kind != ANALYSIS for answer in self._batch):
+            self._dispatcher.submit(list(filter(None, [waiting_question(memory, config, clock.now())])))
+
     def rest(self, until: float, wake: socket.socket | None = None) -> Batch:
-        """Between polls: wait a while, and return early with the answers if a source that had failed is back."""
+        """Between polls: wait a while, and return early with the answers if one is news that should not wait."""
         answers = self._step(until, wake)
         recovered = any(answer.body is not None and answer.source.kind != PROBES for answer in answers)
         return self._take() if recovered else []

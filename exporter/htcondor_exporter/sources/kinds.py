@@ -11,6 +11,7 @@ from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.schedd import History, Queue
 from htcondor_exporter.model.tallies import Accounts, Holds, Readings
+from htcondor_exporter.model.waiting import Waiting
 
 Body = TypeVar("Body")
 
@@ -22,6 +23,7 @@ class Declaration:
     daemon: str = ""  # the kind of daemon that is asked this, once it has answered its main question
     is_on: Callable[[Config, SourceId], bool] = lambda config, source: True
     loss: str = ""  # what the exporter cannot do without it, unless it has an alert of its own
+    interval: Callable[[Config], float] = lambda config: 0  # where it is asked less often than at every poll
 
 
 KINDS: dict[str, Declaration] = {}
@@ -46,8 +48,9 @@ def _declare(
     daemon: str = "",
     is_on: Callable[[Config, SourceId], bool] = Declaration.is_on,
     loss: str = "",
+    interval: Callable[[Config], float] = Declaration.interval,
 ) -> Kind[Body]:
-    KINDS[name] = Declaration(body_type, what, daemon, is_on, loss)
+    KINDS[name] = Declaration(body_type, what, daemon, is_on, loss, interval)
     return Kind(name)
 
 
@@ -76,6 +79,15 @@ ACCOUNTING = _declare(
     lambda config, _: config.overview.users or config.overview.accounting_groups,
     "cannot read the users' priorities and the groups' quotas",
 )
+ANALYSIS = _declare(
+    "analysis",
+    Waiting,
+    "the analysis of idle jobs",
+    is_on=lambda config, _: config.overview.waiting,
+    loss="cannot tell why jobs wait, so it may miss a pool that starts none",
+    interval=lambda config: config.waiting.interval,
+)
+IDLE_JOBS = "idle_jobs"  # the name of its one source
 CUSTOM = _declare(  # each of a site's own metrics is a source, of a collector or a schedd
     "custom",
     Readings,

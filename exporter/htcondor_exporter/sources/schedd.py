@@ -29,9 +29,7 @@ class ScheddQuestion(Question):
     location: ScheddLocation
 
     def schedd(self) -> htcondor2.Schedd:
-        return htcondor2.Schedd(
-            classad2.ClassAd({"MyAddress": self.location.address, "CondorVersion": self.location.version})
-        )
+        return schedd_at(self.location)
 
     def jobs(self, constraint: str, attributes: Sequence[str], limit: int = -1) -> list[Ad]:
         return [Ad(ad) for ad in self.schedd().query(constraint, list(attributes), limit=limit)]
@@ -92,7 +90,7 @@ class HistoryQuestion(ScheddQuestion):
     offset: float
 
     def ask(self) -> History:
-        too_old = _version(self.location) < _FIRST_DATED_EPOCHS
+        too_old = version_of(self.location) < _FIRST_DATED_EPOCHS
         with explained(self.location.address, self):
             if not too_old:
                 with contextlib.suppress(htcondor2.HTCondorException):  # it keeps none, or will not serve it
@@ -110,6 +108,10 @@ class HistoryQuestion(ScheddQuestion):
         ]
 
 
-def _version(location: ScheddLocation) -> tuple[int, ...]:
+def schedd_at(location: ScheddLocation) -> htcondor2.Schedd:
+    return htcondor2.Schedd(classad2.ClassAd({"MyAddress": location.address, "CondorVersion": location.version}))
+
+
+def version_of(location: ScheddLocation) -> tuple[int, ...]:
     match = re.search(r"([0-9]{1,4})\.([0-9]{1,4})", location.version)
     return tuple(map(int, match.groups())) if match else ()

@@ -62,5 +62,11 @@ def _updated(before: Pool, answers: Answers, config: Config, now: float) -> dict
         else:
             last = sources.get(answer.source) or Source(False)
             sources[answer.source] = Source(False, answer.error, answer.at, answer.seconds, last.answered, last.body)
-    oldest = now - ANSWER_LIFETIME_POLLS * config.poll.interval
-    return {key: source if source.answered >= oldest else replace(source, body=None) for key, source in sources.items()}
+    return {
+        key: source if now - source.answered <= _lifetime(key, config) else replace(source, body=None)
+        for key, source in sources.items()
+    }
+
+
+def _lifetime(source: SourceId, config: Config) -> float:
+    return ANSWER_LIFETIME_POLLS * max(config.poll.interval, declaration_of(source.kind).interval(config))

@@ -57,6 +57,7 @@ class _Visit:
                 self._start_probes()  # while a hung source is sat out
                 self._progress("Waiting for a source that is slow to answer")
         first_look = clock.now()
+        self._poller.analyse(self._memory, self._asking)
         self._finish()
         while self._start_probes() and self._finish():
             pass

@@ -1,9 +1,9 @@
 """Judge saved ads as if the daemons had just given them. Nothing in them is probed or looked up."""
 
+import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -18,26 +18,32 @@ from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.render.gaps import Gap, naming
 from htcondor_exporter.render.report import Look
 from htcondor_exporter.signals.advice import count
-from htcondor_exporter.sources.dump import EmptyDump, read_dump
 from htcondor_exporter.sources.dump.answers import answers_of
 from htcondor_exporter.sources.dump.dating import Dating, date
 from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
+from htcondor_exporter.sources.dump.waiting import is_idle, read_pool_ads
 from htcondor_exporter.sources.inventory import load_inventory
-from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, SCHEDD
+from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, IDLE_JOBS, INVENTORY, SCHEDD
+from htcondor_exporter.sources.matching.analysis import analyse
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.state.listing import pool_names, why_held_back
 from htcondor_exporter.state.sources import bodies
-from htcondor_exporter.text import printable
 
 _LAST_MOMENT = 2**33
 
 
 def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progress: Callable[[str], None]) -> Look:
     config = replace(config, pool=(), demo=False, liveness=None, probes=replace(config.probes, enabled=False))
-    ads, gaps, empty_files = _read(paths, config, progress)
+    wanted = wanted_attributes(config.expressions)
+    ads = SortedAds.read(paths, wanted, progress)
+    gaps = [Gap(*each) for each in ads.gaps]
     dating = date(ads)
     now = at or dating.newest or clock.now()
     answers = [*answers_of(ads, config, now, at or dating.of_status or now)]
+    if config.overview.waiting and ads.daemons["slot"] and any(map(is_idle, itertools.chain(*ads.jobs.values()))):
+        idle = read_pool_ads(lambda more: SortedAds.read(paths, {*wanted, *more}, progress), now)
+        idle.schedds = [schedd for schedd in idle.schedds if config.schedds.wants(schedd.name)]
+        answers.append(Answer(SourceId(ANALYSIS, IDLE_JOBS), now, analyse(idle, config)))
     known = pool_names(Roster(), (body for body, _ in bodies(answers, COLLECTOR)))
     for settings in config.inventory_settings:
         inventory = load_inventory(settings, config.traits, known)
@@ -46,34 +52,11 @@ def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progre
         answers.append(Answer(SourceId(INVENTORY, settings.name), now, inventory))
         gaps += (Gap(f"{settings.name}: {note}") for note in inventory.notes)
     pool = judge(Memory(serving=False), answers, config, now).pool
-    gaps += _what_is_left_out(ads, pool, config, bool(empty_files))
+    gaps += _what_is_left_out(ads, pool, config, bool(ads.empty_files))
     if pool.visible:
         gaps += _doubts_about_ages(dating, at, config)
-    empty = "".join(f" {name} holds no ads, and is taken for an empty queue or history." for name in empty_files)
+    empty = "".join(f" {name} holds no ads, and is taken for an empty queue or history." for name in ads.empty_files)
     return Look(pool, config, gaps, _basis(ads, at, dating) + empty)
-
-
-def _read(
-    paths: Sequence[str], config: Config, progress: Callable[[str], None]
-) -> tuple[SortedAds, list[Gap], list[str]]:
-    """Also returns the names of the empty files. It is an error if all are."""
-    ads, gaps, empty = SortedAds(), list[Gap](), list[str]()
-    distinct = dict.fromkeys(paths)
-    for path in distinct:
-        name = "standard input" if path == "-" else printable(Path(path).name)
-        progress(f"Reading {name}")
-        try:
-            dump = read_dump(path, wanted_attributes(config.expressions))
-        except EmptyDump:
-            empty.append(name)
-            if len(empty) == len(distinct):
-                raise
-            continue
-        ads.add(dump, name)
-        gaps += (Gap(printable(warning)) for warning in dump.warnings)
-        if dump.unread_schedds:
-            gaps.append(Gap(f"{name} lacks the jobs of {count(dump.unread_schedds, 'schedd')}", blinding=True))
-    return ads, gaps, empty
 
 
 def _what_is_left_out(ads: SortedAds, pool: Pool, config: Config, has_empty_file: bool) -> Iterator[Gap]:

@@ -7,13 +7,16 @@ from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Schedds
-from htcondor_exporter.model.answers import Answer
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.sources.demo.campus import COLLECTORS, INVENTORY, build_campus
 from htcondor_exporter.sources.demo.overview import CUSTOM_METRIC, Overview
+from htcondor_exporter.sources.demo.waiting import pool_ads
+from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS
+from htcondor_exporter.sources.matching.analysis import analyse
 
-# Two looks while all is well, one just after the faults begin, and enough to fill the recent window and to probe.
-_MINUTES_AGO = (50, 46, 44, 36, 28, 20, 15, 12, 9, 6, 3, 1)
+# A few looks before most faults, one just after the faults begin, and enough to fill the recent window and to probe.
+_MINUTES_AGO = (75, 67, 59, 50, 46, 44, 36, 28, 20, 15, 12, 9, 6, 3, 1)
 
 
 class Demo:
@@ -32,4 +35,9 @@ class Demo:
         return self._past
 
     def answers(self, now: float, to_probe: Sequence[ProbeTarget] = ()) -> list[Answer[Any]]:
-        return list(self._overview.add_to(self.world.answers(now, to_probe)))
+        answers = list(self._overview.add_to(self.world.answers(now, to_probe)))
+        if self.config.overview.waiting:
+            answers.append(
+                Answer(SourceId(ANALYSIS, IDLE_JOBS), now, analyse(pool_ads(self.world), self.config, safe=True))
+            )
+        return answers

@@ -8,7 +8,9 @@ from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.sources.demo import faults
 from htcondor_exporter.sources.demo.node import FOR_EVER, GIB, Build, Node
+from htcondor_exporter.sources.demo.waiting import idle_job
 from htcondor_exporter.sources.demo.world import World
+from htcondor_exporter.sources.matching.ads import Group
 
 DOMAIN = "demo.invalid"
 COLLECTORS = (f"cm1.{DOMAIN}", f"cm2.{DOMAIN}")
@@ -33,7 +35,7 @@ _RACKS = (
 )
 _DRAINING = {"state": "Drained", "activity": "Retiring", "refusal": "draining"}
 _JOB_SECONDS = (600, 7200)
-_WITHOUT_SOUND_JOBS = ("node023", "node058", "gpu04")
+_WITHOUT_SOUND_JOBS = ("node023", "node047", "node058", "node069", "gpu04")
 
 
 def build_campus(start: float, healthy: bool) -> World:
@@ -52,10 +54,29 @@ def build_campus(start: float, healthy: bool) -> World:
                 world.keep_busy(node, jobs, _JOB_SECONDS, share)
     for name in ("node011", "node012", "gpu07"):
         world.time.after(1, partial(nodes[name].change, f"slot1@{nodes[name].name}", **_DRAINING))
+    _queue_jobs(world, nodes)
     if not healthy:
+        nodes["node047"].attributes["filesystemdomain"] = f'"node047.{DOMAIN}"'
         hosts += [Host(f"lab{number}.{DOMAIN}", 2, 2, "desktops") for number in range(141, 145)]
-        world.time.after(300, lambda: _fall_sick(world, nodes))
+        world.time.after(1800, lambda: _fall_sick(world, nodes))
     return world
+
+
+def _queue_jobs(world: World, nodes: dict[str, Node]) -> None:
+    """Each of the six users has one kind of idle job."""
+    for name in (f"node{number:03}" for number in range(1, 71)):
+        nodes[name].attributes["hasinfiniband"] = "true"
+    kinds = (
+        (idle_job(Resources(20, 64 * GIB), "TARGET.HasInfiniband"), ""),
+        (idle_job(Resources(1, 2 * GIB), 'TARGET.Machine == "node069.demo.invalid"'), "no match found"),
+        (idle_job(Resources(16, 128 * GIB, 4), "TARGET.GPUs >= RequestGPUs"), ""),
+        (idle_job(Resources(8, 2048 * GIB)), ""),
+        (idle_job(Resources(1, 2 * GIB)), "concurrency limit matlab reached"),
+        (idle_job(Resources(1, 2 * GIB), deferraltime=str(FOR_EVER)), ""),
+    )
+    for user, (job, rejection) in enumerate(kinds, 1):
+        group = Group(job, 0, f"{3000 + user}.0", world.time.now - 600 * user, rejection)
+        world.schedds[user % len(world.schedds)].idle.append(group)
 
 
 def _fall_sick(world: World, nodes: dict[str, Node]) -> None:
@@ -85,6 +106,7 @@ def _fall_sick(world: World, nodes: dict[str, Node]) -> None:
         nodes[f"node{number:03}"].refuse("HAS_CVMFS is undefined, though other machines define it")
     nodes["gpu10"].report_broken("OfflineGPUs is GPU-5c1e77a0", Resources(gpus=1))
     faults.reboot_with(nodes["gpu04"], replace(_GPU.each, gpus=0))
+    faults.refuse_claims(nodes["node069"])
     faults.strand_claim(world, nodes["node035"])
 
     world.time.after(900, partial(faults.hang_in_matched, nodes["node042"]))

@@ -28,6 +28,10 @@ def strand_claim(world: World, node: Node) -> None:
         node.change(slot.name, activity="Busy", job=f"{world.schedds[0].name}#17.0")
 
 
+def refuse_claims(node: Node) -> None:
+    node.attributes |= {"recentclaimrequests": "18", "recentjobstarts": "0"}
+
+
 def reboot_with(node: Node, each: Resources) -> None:
     node.build = replace(node.build, each=each)
     node.shut_down()

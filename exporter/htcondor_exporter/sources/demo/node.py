@@ -53,6 +53,7 @@ class Node:
         self.powered = self.has_master = False
         self.drops: Callable[[str], bool] = lambda ad: False  # the network's verdict on a slot's update, or MASTER's
         self.slots: dict[str, Slot] = {}
+        self.attributes: dict[str, str] = {}  # of its slots, that only the matching of jobs reads
         self.on_loss: dict[str, Callable[[float], None]] = {}  # by slot: tells a schedd how soon its job is over
         self._time, self._collectors = time, collectors
         self._sender = Startd(name, self.machine, 0, 0.0, ())

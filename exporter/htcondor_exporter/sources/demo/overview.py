@@ -79,6 +79,8 @@ class Overview:
 
     def _queue(self, number: int, queue: Queue) -> Queue:
         users = [self._user_jobs(user) for user in range(1, _USERS + 1) if user % 3 == number]
+        for group, user in zip(self._world.schedds[number].idle, users, strict=True):
+            group.jobs = user["idle"]
         running, full = len(queue.jobs), not self._healthy and number == 2
         jobs = {"idle": sum(user["idle"] for user in users), "running": running}
         jobs |= {"held": sum(self._holds(number).by_reason.values()), "suspended": 0, "removed": 0}

@@ -9,6 +9,7 @@ from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.schedd import Activations, History, Job, Jobs, Method, Outcome, Queue, Reason, Run
 from htcondor_exporter.sources.demo.node import GIB, Node
 from htcondor_exporter.sources.demo.timeline import Timeline
+from htcondor_exporter.sources.matching.ads import Group
 
 SMALL_JOB = Resources(1, 2 * GIB)
 
@@ -21,6 +22,9 @@ class Schedd:
         self.name = name
         self.method: Method = "epoch_history"
         self.jobs: dict[tuple[int, int], Job] = {}
+        self.idle: list[Group] = []
+        self.own: dict[str, str] = {}  # what its ad says of its limits
+        self.denies_negotiator = False
         self._time = time
         self._procs = itertools.count()
         self._runs: deque[Run] = deque()

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import sys
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
@@ -43,7 +44,15 @@ def read_dump(path: str, wanted: Collection[str] | None = None) -> Dump:
     Ads hold the `wanted` attributes, in any case, and what those refer to, as a daemon's answer would.
     They never hold secrets.
     """
-    return parse_dump(read_text(path, SIZE_LIMIT), "standard input" if path == "-" else path, wanted)
+    if path == "-":
+        return parse_dump(_text_of(sys.stdin), "standard input", wanted)
+    return parse_dump(read_text(path, SIZE_LIMIT), path, wanted)
+
+
+@functools.lru_cache(maxsize=1)
+def _text_of(standard_input: object) -> str:
+    """Kept, since idle jobs call for a second reading."""
+    return read_text("-", SIZE_LIMIT)
 
 
 def parse_dump(text: str, where: str, wanted: Collection[str] | None = None) -> Dump:

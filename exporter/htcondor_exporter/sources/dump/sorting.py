@@ -2,13 +2,17 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
 
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.collector import host_of
 from htcondor_exporter.sources import daemon_ads, damage, job_ads, policies, slot_ads, vitals
 from htcondor_exporter.sources.ads import Ad
-from htcondor_exporter.sources.dump import Dump
+from htcondor_exporter.sources.dump import Dump, EmptyDump, read_dump
+from htcondor_exporter.text import printable
 
 _GLOBAL_JOB_ID = re.compile(r"(.+)#([0-9]{1,9})\.([0-9]{1,9})#[0-9]*")
 _COUNTERS = [
@@ -18,6 +22,7 @@ _EPOCH_MARKS = ("EpochWriteDate", "EpochAdType", "RunInstanceID")
 _JOB_MARKS = ("ClusterId", "ProcId", "JobStatus", "GlobalJobId", "RemoteHost")
 _KINDS = {"machine": "slot", "slot": "slot", "daemonmaster": "master", "scheduler": "schedd", "startd": "startd"}
 _KINDS |= {"collector": "collector", "negotiator": "negotiator", "job": "job"}
+_KINDS |= {"submitter": "submitter", "accounting": "accounting"}
 
 
 def wanted_attributes(expressions: Expressions) -> set[str]:
@@ -35,6 +40,28 @@ class SortedAds:
     daemons: defaultdict[str, list[Ad]] = field(default_factory=lambda: defaultdict(list))  # by kind; slots too
     jobs: defaultdict[str, list[Ad]] = field(default_factory=lambda: defaultdict(list))  # by schedd, as are epochs
     epochs: defaultdict[str, list[Ad]] = field(default_factory=lambda: defaultdict(list))
+    gaps: list[tuple[str, bool]] = field(default_factory=list)  # what could not be read, and whether that blinds us
+    empty_files: list[str] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, paths: Sequence[str], wanted: Collection[str], progress: Callable[[str], None]) -> Self:
+        """It is an error if all the files are empty."""
+        ads, distinct = cls(), dict.fromkeys(paths)
+        for path in distinct:
+            name = "standard input" if path == "-" else printable(Path(path).name)
+            progress(f"Reading {name}")
+            try:
+                dump = read_dump(path, wanted)
+            except EmptyDump:
+                ads.empty_files.append(name)
+                if len(ads.empty_files) == len(distinct):
+                    raise
+                continue
+            ads.add(dump, name)
+            ads.gaps += ((printable(warning), False) for warning in dump.warnings)
+            if lacking := dump.unread_schedds:
+                ads.gaps.append((f"{name} lacks the jobs of {lacking:,} schedd{'s' * (lacking > 1)}", True))
+        return ads
 
     def add(self, dump: Dump, file_name: str) -> None:
         """Jobs that do not say whose they are go under the file's name."""

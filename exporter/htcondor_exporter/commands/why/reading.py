@@ -1,0 +1,99 @@
+"""The ads that `why` needs, from the pool, a dump or the demo. Each way is imported when it is taken."""
+
+import argparse
+import contextlib
+import dataclasses
+import sys
+from collections.abc import Collection
+from pathlib import Path
+
+from htcondor_exporter import clock
+from htcondor_exporter.config import Config
+from htcondor_exporter.errors import InputError, quoted
+from htcondor_exporter.render.names import brief
+from htcondor_exporter.sources.matching.ads import PoolAds
+from htcondor_exporter.text import printable
+
+_READING_SECONDS = 120
+
+
+def read_ads(arguments: argparse.Namespace, config: Config, job: str, schedd: str | None) -> PoolAds:
+    """With a `job`, that is the only one. With a `schedd`, so is that."""
+    if not arguments.dumps and not config.demo:
+        return _from_pool(config, job, schedd)
+    ads = _from_dumps(arguments.dumps, arguments.at, config, job) if arguments.dumps else _from_demo(config, job)
+    chosen = _chosen([each.name for each in ads.schedds], schedd, config)
+    ads.schedds = [each for each in ads.schedds if each.name in chosen]
+    return ads
+
+
+def _chosen(names: Collection[str], wanted: str | None, config: Config) -> list[str]:
+    if wanted is None:
+        return [name for name in names if config.schedds.wants(name)]
+    for spelling in (str, lambda name: name.rpartition("@")[2], lambda name: name.rpartition("@")[2].partition(".")[0]):
+        if found := [name for name in names if spelling(name).lower() == wanted.lower()]:
+            return found
+    raise InputError(f"no schedd is named {quoted(wanted)}; there {'are ' + brief(names, 80) if names else 'is none'}")
+
+
+def _from_pool(config: Config, job: str, schedd: str | None) -> PoolAds:
+    from htcondor_exporter.sources.condor import use_token
+    from htcondor_exporter.sources.preflight import with_pool
+    from htcondor_exporter.sources.question import SourceError
+    from htcondor_exporter.sources.token import make_token_folder, read_token
+    from htcondor_exporter.sources.waiting import WaitingQuestion
+
+    errors = []
+    with contextlib.ExitStack() as stack:
+        if config.token_file:
+            use_token(read_token(config.token_file), Path(stack.enter_context(make_token_folder())))
+        for collector in with_pool(config).collectors:
+            deadline = clock.now() + _READING_SECONDS
+            question = WaitingQuestion(
+                name="why", deadline=deadline, config=config, collector=collector, failed_before=True
+            )
+            try:
+                known = {location.name: location for location in question.locate_schedds()}
+                names = _chosen(known, schedd, config)
+                ads = dataclasses.replace(question, schedds=tuple(known[name] for name in names)).read(deadline, job)
+            except SourceError as error:
+                errors.append(f"{collector}: {error}")
+                continue
+            if unread := set(names) - {each.name for each in ads.schedds}:
+                trouble = f"{brief(unread, 80)} gave no jobs; `htcondor-exporter check` says why"
+                if job and not any(each.groups for each in ads.schedds):
+                    raise InputError(trouble)
+                print(printable(f"Warning: {trouble}."), file=sys.stderr)
+            return ads
+    raise InputError("; ".join(errors))
+
+
+def _from_dumps(paths: list[str], at: float | None, config: Config, job: str) -> PoolAds:
+    from htcondor_exporter.sources.dump.dating import date
+    from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
+    from htcondor_exporter.sources.dump.waiting import is_idle, read_pool_ads
+
+    def read(more: Collection[str]) -> SortedAds:
+        return SortedAds.read(paths, {*wanted_attributes(config.expressions), *more}, lambda text: None)
+
+    ads = read(())
+    if not ads.daemons["slot"]:
+        raise InputError("the dump holds no slot ads; add the output of `condor_status -any -long`")
+    if not ads.jobs and not ads.empty_files:
+        print("Warning: the dump holds no jobs; add those of `condor_q -global -allusers -long`.", file=sys.stderr)
+    now = at or date(ads).newest or clock.now()
+    if not job:
+        return read_pool_ads(read, now, is_idle)
+    return read_pool_ads(read, now, lambda ad: f"{ad.integer('ClusterId', -1)}.{ad.integer('ProcId')}" == job)
+
+
+def _from_demo(config: Config, job: str) -> PoolAds:
+    from htcondor_exporter.sources.demo import Demo
+    from htcondor_exporter.sources.demo.waiting import pool_ads
+
+    demo = Demo(clock.now(), config)
+    demo.answers(clock.now())
+    ads = pool_ads(demo.world)
+    for schedd in ads.schedds if job else ():
+        schedd.groups = [group for group in schedd.groups if group.example == job]
+    return ads
