@@ -11,10 +11,12 @@ from msgspec.structs import asdict, replace
 
 import htcondor_exporter
 from htcondor_exporter import signals
-from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Group
+from htcondor_exporter.model.answers import SourceId
+from htcondor_exporter.model.waiting import Shunned, Waiting
 from htcondor_exporter.runtime.demo_poller import DemoPoller
 from htcondor_exporter.signals import advice
+from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS
 
 PACKAGE = Path(htcondor_exporter.__file__).parent
 RUNBOOKS = sorted((PACKAGE / "runbooks").glob("*.md"))
@@ -55,7 +57,7 @@ def in_findings():
 
 def _troubled_pools():
     """The demo as it is, with its thresholds on a hair trigger, with a wrong clock, and with its sources down."""
-    demo = DemoPoller(Config())
+    demo = DemoPoller(signals.Config())
     pool, config = demo.catch_up().pool, demo.config
     yield pool, config
     nervous = {name: -1 for name in asdict(config.thresholds) if name not in _KEPT}
@@ -65,12 +67,17 @@ def _troubled_pools():
     machine = next(each for each in pool.machines.values() if each.status == "present")
     skewed = replace(machine, startds=tuple(replace(startd, skew=3600) for startd in machine.startds))
     yield replace(pool, machines=pool.machines | {machine.name: skewed}), config
+    analysis = SourceId(ANALYSIS, IDLE_JOBS)
+    refusing = [Shunned(name, "refusing", "", 9, 1, "1.0", "SCHEDD") for name in pool.machines]
+    stopped = replace(pool.sources[analysis], answered=pool.now + 1, body=Waiting(shunned=tuple(refusing)))
+    yield replace(pool, sources=pool.sources | {analysis: stopped}), config
     yield replace(pool, sources={key: replace(source, up=False) for key, source in pool.sources.items()}), config
 
 
 def _places_that_make_commands():
     for file in (PACKAGE / "signals").glob("*.py"):
-        for node in ast.walk(ast.parse(file.read_text())):
+        functions = [each for each in ast.parse(file.read_text()).body if isinstance(each, ast.FunctionDef)]
+        for node in (node for function in functions for node in ast.walk(function)):
             if isinstance(node, ast.Call) and getattr(node.func, "id", None) in ("command", "show_slots"):
                 yield str(file), node.lineno
 
@@ -81,4 +88,5 @@ def _steps(finding):
             for subject in ("slot", "machine", "schedd", "collector"):
                 if name := getattr(finding, subject):
                     step = step.replace(name, subject.upper())
-            yield Advised(step.removeprefix("$ "))
+            step = re.sub(r"why [0-9.]+ --schedd \S+", "why JOB --schedd SCHEDD", step)
+            yield Advised(re.sub(r"why \S+\.invalid", "why MACHINE", step).removeprefix("$ "))

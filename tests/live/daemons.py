@@ -57,6 +57,15 @@ class Daemon(Process):
             self.signal(signal.SIGQUIT)
         return self.wait()
 
+    def configure(self, **settings):
+        """These settings hold from its next start or `reconfigure`."""
+        with (self.folder / "condor_config").open("a") as config:
+            config.writelines(f"{key} = {value}\n" for key, value in settings.items())
+        return self
+
+    def reconfigure(self, **settings):
+        self.configure(**settings).signal(signal.SIGHUP)
+
     @property
     def master_address(self):
         return self._address_file("master").read_text().splitlines()[0] if self.master else None
@@ -86,8 +95,7 @@ class Startd(Daemon):
     def upgrade(self, release):
         """Shut down cleanly, and come back as that release. Not under a master."""
         self.stop()
-        with (self.folder / "condor_config").open("a") as config:
-            config.write(f"RELEASE_DIR = {release.folder}\n")
+        self.configure(RELEASE_DIR=release.folder)
         self.command[0] = str(release.program("condor_startd"))
         return self.start()
 

@@ -56,11 +56,11 @@ def name_host(name, address):
         hosts.write(f"{address} {name}\n")
 
 
-def drop_packets(match):
+def drop_packets(match, verdict="drop"):
     """Silently drop what an nftables `match` selects, such as `ip daddr 127.0.0.5`. Returns the undo function."""
     require_namespace()
     table = f"inet drop_{os.urandom(4).hex()}"
-    rules = f"table {table} {{\n chain arriving {{\n type filter hook input priority 0\n {match} drop\n }}\n}}\n"
+    rules = f"table {table} {{\n chain arriving {{\n type filter hook input priority 0\n {match} {verdict}\n }}\n}}\n"
     subprocess.run(["nft", "-f", "-"], input=rules, text=True, check=True)
     return lambda: subprocess.run(["nft", f"delete table {table}"], check=True)
 

@@ -193,8 +193,8 @@ def test_two_thousand_machines_falling_silent_make_one_page_and_no_ticket():
 
     page, last = inbox.messages
     assert page.receiver == "pager"
-    assert page.title.startswith("[CRITICAL] The pool has lost 80% of its capacity")
+    assert page.title.startswith("[CRITICAL] The pool has lost 80% of its slots")
     assert "2,000 machines" in page.title
-    assert "Slots: 5,012 expected" in page.text
+    assert "slots: 5,012 expected" in page.text
     assert last.title == "[WARNING] GhostJobs here"
     assert [each["labels"]["alertname"] for each in prometheus.firing()] == ["HTCondorSlotsMissing"]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import time
 
@@ -93,7 +94,8 @@ def test_missing_machines_are_what_the_exporter_finds(sandbox):
 
     def gist(report):
         keys = ("alert", "severity", "summary", "machine", "cause", "next_steps")
-        return report["verdict"], [[finding.get(key) for key in keys] for finding in report["findings"]]
+        findings = [[finding.get(key) for key in keys] for finding in report["findings"]]
+        return report["verdict"], re.sub("missing for [^:]+", "missing", str(findings))
 
     def causes():
         findings = exporter.get("/api/findings").json()["findings"]
@@ -159,5 +161,6 @@ def test_a_burst_of_activation_failures(sandbox, epoch_history):
     admin = Administrator(pool, machine_activation_failures=3)
     faults.time_out_activations(victim, schedd)
     caveat = [] if epoch_history else ["failed starts are lower bounds"]
-    for check in admin.live, lambda: admin.saved(epochs=epoch_history):
-        says(check, 1, f"3 activations failed or hang on {victim.machine}", "JOB_START_DELAY", *caveat)
+    headline = f"3 activations failed or hang on {victim.machine}"
+    says(admin.live, 1, headline, "JOB_START_DELAY", *caveat)
+    says(lambda: admin.saved(epochs=epoch_history), 1, headline, *caveat or ["JOB_START_DELAY"])

@@ -27,14 +27,15 @@ def test_missing_machines():
     assert page.receiver == "pager"
     assert re.search("lost 60% of its (slots|CPUs), on 3 machines", page.title)
     assert "- slots: 10 expected" in page.text
-    assert re.search(r"(?s)\(updates_not_arriving\).*\nSet UPDATE_COLL|\(host_unreachable\).*\nCheck the", page.text)
+    assert re.search(r"(?s)\(updates_not_arriving\).*UPDATE_COLL|\(host_unreachable\).*\nCheck the", page.text)
 
     # The page may go out as the first of the three turns stale. The alert's text then grows to cover them all.
     eventually(lambda: len(drill.folded("HTCondorMachineMissing")) == 3)
     for words in (
         "- slots: 10 expected, 4 advertised, 4 fresh\n",
         "(updates_not_arriving)\n",
-        "\nSet UPDATE_COLLECTOR_WITH_TCP = true",
+        "PERMISSION DENIED in CollectorLog",
+        "UPDATE_COLLECTOR_WITH_TCP = true",
         "(host_unreachable)\n",
         "known to be alive, and not in the pool: 2 machines\n",
         f"{unheard.machine}, {also_unheard.machine}, {unplugged.machine}\n",
@@ -97,7 +98,7 @@ def test_dropped_updates():
     for alert in ("HTCondorMachineAdStale", "HTCondorMachineMissing"):
         ticket = drill.message(alert, unheard.machine)
         assert ticket.receiver == "tickets"
-        assert re.search(rf"(?s)\(updates_not_arriving\).*\nSet UPDATE_COLLECTOR_WITH_TCP = true.*{alert}", ticket.text)
+        assert re.search(rf"(?s)\(updates_not_arriving\).*UPDATE_COLLECTOR_WITH_TCP = true.*{alert}", ticket.text)
     _update_by_tcp(unheard)
 
     drill.finish("HTCondorUpdatesLost", "HTCondorMachineMissing")

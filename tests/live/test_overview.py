@@ -39,7 +39,7 @@ def test_resources_equal_condor_status(pool):
     roomy, tight = pool.add_startd(**gpus), pool.add_startd()
     static, drained = pool.add_startd(cpus=3, static=True), pool.add_startd(cpus=5)
     sick = pool.add_startd(cpus=6, NODE_IS_HEALTHY=False, STARTD_ATTRS="NODE_IS_HEALTHY", START="NODE_IS_HEALTHY")
-    owned = pool.add_startd(cpus=1, static=True, START=False, IS_OWNER=True)
+    owned = pool.add_startd(cpus=1, static=True, START="KeyboardIdle > 1000000000", IS_OWNER="START =?= false")
     schedd.submit(on=roomy, request_gpus=1)
     schedd.submit(on=tight, request_memory=4096)
     schedd.submit(on=static)
@@ -97,12 +97,12 @@ def test_jobs_equal_condor_q(pool):
         assert nonzero(metrics.by("status", "htcondor_schedd_jobs")) == listed == statuses
         assert metrics.by("reason", "htcondor_schedd_held_jobs") == reasons
         assert metrics.value("htcondor_schedd_recent_held_jobs") == 3
+        assert metrics.by("direction", "htcondor_schedd_transfers_limit") == {"upload": 7}
         return metrics
 
     statuses, reasons = {"idle": 3, "running": 3, "held": 5, "completed": 1}, {"user_request": 2, "job_policy": 3}
     metrics = eventually(lambda: figures_agree(statuses, reasons))
     assert metrics.value("htcondor_schedd_running_jobs_limit") == 2
-    assert metrics.by("direction", "htcondor_schedd_transfers_limit") == {"upload": 7}
     assert metrics.by("direction", "htcondor_schedd_transfers_waiting") == {"upload": 0, "download": 0}
     eventually(lambda: alerts(exporter) == {"HTCondorScheddAtLimit", "HTCondorHeldJobsSurge"})
 

@@ -200,7 +200,9 @@ def test_a_full_and_a_read_only_disk(small_pool):
         return True
 
     def remount(mode):
-        return subprocess.run(["mount", "--no-mtab", "-o", f"remount,{mode}", disk]).returncode == 0
+        """Over the disk, since the exporter's lock keeps a file of it open for writing."""
+        subprocess.run(["mount", "--no-mtab", "--bind", disk, disk], check=True)
+        return subprocess.run(["mount", "--no-mtab", "-o", f"remount,bind,{mode}", disk]).returncode == 0
 
     troubles = [(fill, (disk / "filler").unlink, "full"), (lambda: remount("ro"), lambda: remount("rw"), "written")]
     for number, (spoil, mend, word) in enumerate(troubles):

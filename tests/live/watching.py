@@ -4,7 +4,7 @@ import contextlib
 
 import psutil
 
-from tests.live.waiting import eventually, throughout
+from tests.live.waiting import PATIENCE, eventually, throughout
 
 FAULT_SERIES = (
     *("machine_status", "machine_diagnosis", "machine_update_loss_ratio", "machine_dynamic_slots_unadvertised"),
@@ -21,6 +21,24 @@ def no_warm_up(**thresholds):
 def accused(metrics):
     """The machines that have any fault's series."""
     return {sample.labels["machine"] for name in FAULT_SERIES for sample in metrics.select(f"htcondor_{name}")}
+
+
+def alerting(exporter):
+    """Each finding that alerts, as (the alert without its prefix, its machine or schedd)."""
+    labels = [sample.labels for sample in exporter.metrics().select("htcondor_finding")]
+    return {(each["alert"].removeprefix("HTCondor"), each.get("machine") or each.get("schedd")) for each in labels}
+
+
+def alerts_are(exporter, *expected):
+    """Wait for just these alerts, and return all their notifications' text."""
+
+    def text():
+        assert alerting(exporter) == set(expected)
+        return "\n".join(
+            ["Alerts:", *(sample.labels["text"] for sample in exporter.metrics().select("htcondor_finding"))]
+        )
+
+    return eventually(text, timeout=2 * PATIENCE, every=1)
 
 
 def statuses(metrics):

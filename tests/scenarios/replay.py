@@ -14,6 +14,7 @@ import msgspec
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings import judge
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.metrics import Sample
@@ -22,14 +23,17 @@ from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
 from htcondor_exporter.render.report import report_on, served_samples
 from htcondor_exporter.sources.demo.node import Build
+from htcondor_exporter.sources.demo.waiting import pool_ads
 from htcondor_exporter.sources.demo.world import World
-from htcondor_exporter.sources.kinds import SCHEDD
+from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS, SCHEDD
+from htcondor_exporter.sources.matching.analysis import analyse
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.memory import encode, restore
 
 FAULT = 1_800_000_000.0
 VICTIM = "victim.test"
 INVENTORY = "hosts.txt"
+ANALYSIS_MINUTES = 5
 WORST_PHASE = -1  # polls fall a second before each whole minute, so every threshold is just missed
 
 
@@ -130,6 +134,9 @@ class Stage(World):
 
     def answers(self, now, to_probe=()):
         answers = {answer.source: answer for answer in super().answers(now, to_probe)}
+        if any(schedd.idle for schedd in self.schedds) and round((now - FAULT) / 60) % ANALYSIS_MINUTES == 0:
+            source = SourceId(ANALYSIS, IDLE_JOBS)
+            answers[source] = Answer(source, now, analyse(pool_ads(self), Config(), safe=True))
         for schedd in self.schedds if self.schedd_lag else ():
             later = super().answers(self.time.now + self.schedd_lag)
             answers |= {answer.source: answer for answer in later if answer.source == (SCHEDD, schedd.name)}

@@ -122,7 +122,8 @@ def _read_schedd(location: ScheddLocation, own: Texts, asked: Collection[str], j
         ads.groups.append(Group(ad, jobs, oldest, entered.get(oldest, now)))
     ads.add_rejections(marked, now)
     if groups and version_of(location) >= _FIRST_USER_LIMITS:
-        ads.users = _texts(schedd.queryUserAds("MaxJobsRunning >= 0", list(wanted.USER_ATTRIBUTES)))
+        with contextlib.suppress(htcondor2.HTCondorException):  # only a client that authenticates may ask this
+            ads.users = _texts(schedd.queryUserAds("MaxJobsRunning >= 0", list(wanted.USER_ATTRIBUTES)))
     return ads
 
 

@@ -51,7 +51,9 @@ class Slots:
             for clause in clauses_of(
                 slot, "negotiatorrequirements" if "negotiatorrequirements" in slot else "requirements"
             ):
-                holders[clause.text, clause.origin == "withinresourcelimits"].append(row)
+                # A literal START stands for itself, or it would share the doubts about every other slot's START.
+                text = slot.get("start", clause.text) if clause.text.lower() == "start" else clause.text
+                holders[text, clause.origin == "withinresourcelimits"].append(row)
         self._clauses = {key: set_of(rows) for key, rows in holders.items()}
         self._holders = defaultdict[str, int](int)
         for (text, _), rows in self._clauses.items():

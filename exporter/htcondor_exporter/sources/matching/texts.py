@@ -1,6 +1,8 @@
 """Ads as the source text of their attributes: small to keep, quick to compare, and never costly to look into."""
 
 import functools
+import importlib
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable
@@ -121,6 +123,7 @@ def source_of(ad: Texts, names: Iterable[str]) -> str:
 
 def evaluate(text: str, own: str, other: str, now: float) -> Any:
     """`own` and `other` come from `source_of`. Undefined and error are None, and `time()` is `now`."""
+    _evaluate_as_daemons_do()
     try:
         value = _expression(text, int(now)).eval(_ad(own, int(now)), _ad(f"{other} ", int(now)))  # never one ad twice
     except (classad2.ClassAdException, ValueError, SystemError, OverflowError):
@@ -135,6 +138,18 @@ def value_in(text: str, ad: Texts, now: float) -> Any:
 
 def is_true(value: object) -> bool:
     return isinstance(value, int | float) and value != 0
+
+
+@functools.cache
+def _evaluate_as_daemons_do() -> None:
+    """Names resolve in the other ad only once htcondor2 is loaded. For a dump, it gets none of this host's settings."""
+    settings = dict(os.environ)
+    os.environ.update(CONDOR_CONFIG="ONLY_ENV", _CONDOR_NETWORK_HOSTNAME="localhost", _CONDOR_NO_DNS="true")
+    try:
+        importlib.import_module("htcondor2")
+    finally:
+        os.environ.clear()
+        os.environ.update(settings)
 
 
 @functools.lru_cache(maxsize=2048)
