@@ -29,7 +29,7 @@ class Stuck:
         self.pool, self.jobs = pool, {}
 
     def add(self, name, schedd, reasons, words="", **commands):
-        cluster = schedd.submit(**{"accounting_group_user": schedd.machine.partition(".")[0], **commands})
+        cluster = schedd.submit(**{"accounting_group": "any", "accounting_group_user": f"user{len(self.jobs)}"} | commands)
         self.jobs[name] = schedd, f"{cluster}.0", (reasons,) if isinstance(reasons, str) else reasons, words
 
     def verify(self):
@@ -144,11 +144,15 @@ def test_jobs_that_are_matched_and_never_start(pool):
     hidden, sound = pool.add_startd("hidden"), pool.add_startd("sound")
     schedd.submit(on=sound)
     eventually(schedd.running_jobs)
-    drop_packets(f"ip saddr {pool.negotiator.ip} ip daddr {cut_off.ip} tcp dport != 0", "reject with tcp reset")
+    unheard = pool.add_schedd()
+    drop_packets(f"ip saddr {unheard.ip} ip daddr {sound.ip}")
+    port = cut_off.address.partition("?")[0].strip(">").rpartition(":")[2]
+    drop_packets(f"ip saddr {pool.negotiator.ip} ip daddr {cut_off.ip} tcp dport {port}", "reject with tcp reset")
 
     stuck.add("the carved slot fails START", schedd, "claims_failing", "Cpus >= 2", on=carving)
     stuck.add("START needs the negotiator", schedd, "claims_failing", on=ranking)
     stuck.add("the claim is denied", schedd, UNTOLD, on=denying)
+    stuck.add("the claim gets no answer", unheard, "claims_failing", "no answer", on=sound)
     stuck.add("NEGOTIATOR_SLOT_CONSTRAINT", schedd, UNTOLD, on=hidden)
-    stuck.add("the negotiator is cut off", cut_off, "not_negotiated", accounting_group="far")
+    stuck.add("the negotiator is cut off", cut_off, "not_negotiated")
     stuck.verify()

@@ -139,7 +139,7 @@ class Judge:
             and (stamped or string_of(account, "surpluspolicy") == "no")
         ):
             return Verdict("quota", f"The accounting group {name} uses {used:g} of its quota of {quota:g}.", advice)
-        if stamped and fit.now:  # in a full pool the negotiator says that too
+        if stamped and name and fit.now:  # the negotiator says that of a full pool too, and after refused claims
             return Verdict(
                 "quota", f"Its share of the pool is used up; the negotiator says: {group.rejection}.", advice
             )
