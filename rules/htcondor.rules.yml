@@ -196,6 +196,22 @@ groups:
       details_url: http://{{ $labels.instance }}/
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorInventoryFailing
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - alert: HTCondorJobsNotStarting
+    expr: |-
+      max by (pool, severity, instance, text) (topk by (pool) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorJobsNotStarting"}[2h]) >= 0
+      ))
+    labels:
+      severity: critical
+      instance: ''
+      text: ''
+    annotations:
+      summary: HTCondor jobs wait beside free capacity, and none starts.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorJobsNotStarting
+      dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorNegotiatorMissing
     expr: |-
       max by (pool, negotiator, severity, instance, text) (topk by (pool, negotiator) (1,
@@ -245,6 +261,22 @@ groups:
       details_url: http://{{ $labels.instance }}/
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorSlotsMissing
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
+  - alert: HTCondorMachinesFailingTogether
+    expr: |-
+      max by (pool, trait, severity, instance, text) (topk by (pool, trait) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachinesFailingTogether"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: Several HTCondor machines with one fault have something in common.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachinesFailingTogether
+      dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorGroupBelowMinimum
     expr: |-
       max by (pool, machine_group, severity, instance, text) (topk by (pool, machine_group) (1,
@@ -293,6 +325,54 @@ groups:
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.2f" $value | humanizePercentage) }}'
       details_url: http://{{ $labels.instance }}/
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorActivationFailures
+      dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
+  - alert: HTCondorScheddNotNegotiated
+    expr: |-
+      max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorScheddNotNegotiated"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: The HTCondor negotiator does not get through to a schedd.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorScheddNotNegotiated
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - alert: HTCondorShadowsDying
+    expr: |-
+      max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorShadowsDying"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: The shadows of an HTCondor schedd crash or are killed.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorShadowsDying
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - alert: HTCondorJobsRestarting
+    expr: |-
+      max by (pool, machine, machine_group, schedd, severity, instance, text) (topk by (pool, machine, machine_group, schedd) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorJobsRestarting"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: HTCondor jobs are thrown back again and again.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorJobsRestarting
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorDaemonRestarting
     expr: |-
@@ -358,6 +438,8 @@ groups:
       details_url: http://{{ $labels.instance }}/
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorHeldJobsSurge
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+- name: htcondor-2
+  rules:
   - alert: HTCondorClockSkew
     expr: |-
       max by (pool, collector, machine, machine_group, severity, instance, text) (topk by (pool, collector, machine, machine_group) (1,
@@ -493,6 +575,22 @@ groups:
       details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineActivationFailures
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
+  - alert: HTCondorMachineFlapping
+    expr: |-
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineFlapping"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: An HTCondor machine keeps restarting or dropping out.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineFlapping
+      dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorSlotStuckMatched
     expr: |-
       max by (pool, machine, machine_group, slot, severity, instance, text, cause) (topk by (pool, machine, machine_group, slot) (1,
@@ -577,6 +675,22 @@ groups:
       details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorClaimStranded
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
+  - alert: HTCondorClaimsFailing
+    expr: |-
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorClaimsFailing"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: An HTCondor machine is matched again and again, and refuses the claim.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorClaimsFailing
+      dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorMachineResourcesMissing
     expr: |-
       max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
@@ -608,6 +722,22 @@ groups:
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
       details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineSlotsMissing
+      dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
+  - alert: HTCondorMachineUnused
+    expr: |-
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineUnused"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: An HTCondor machine gets no work, while its twins are full and jobs wait.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineUnused
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorUpdatesLost
     expr: |-

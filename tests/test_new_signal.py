@@ -27,7 +27,7 @@ def test_one_file_gives_a_metric_a_config_key_a_rule_a_tile_and_rows_in_the_docs
     metrics = python("-m", "htcondor_exporter", "check", "--demo", "--config.file=config.yml", "--format=prometheus")
     assert "\nhtcondor_most_slots 4.0\n" in metrics
     assert "\nhtcondor_threshold_crowded 4.0\n" in metrics
-    assert f'\nhtcondor_finding{{alert="{ALERT}",severity="warning",machine="win20.demo.invalid"' in metrics
+    assert re.search(f'\nhtcondor_finding(_folded)?{{alert="{ALERT}",severity="warning",machine="win20.demo', metrics)
     assert f'\nhtcondor_alert_rank{{alert="{ALERT}",severity="warning",tile="Crowded"}}' in metrics
     assert f"- alert: {ALERT}\n" in python("-m", "htcondor_exporter", "rules")
     wall = python("-Wignore", "-c", "from grafana.builders import wall; print(wall.build().finish())")

@@ -19,6 +19,8 @@ COMMANDS = {
     "check": "look at the pool or a saved dump, and explain what is wrong",
     "why": "say why a job waits, or why a machine gets no work",
     "roster": "list or forget the machines that are expected",
+    "maintenance": "excuse machines for a time, or acknowledge a broken one",
+    "report": "list outages, and the CPU and GPU time that they cost",
     "rules": "print the Prometheus alert rules",
     "dashboards": "write the Grafana dashboards",
 }
@@ -61,7 +63,7 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _parser(name: str | None, description: str | None) -> argparse.ArgumentParser:
-    listing = "commands:\n" + "\n".join(f"  {command:<12}{text}" for command, text in COMMANDS.items())
+    listing = "commands:\n" + "\n".join(f"  {command:<13}{text}" for command, text in COMMANDS.items())
     parser = _Parser(
         f"{PROGRAM} {name}" if name else PROGRAM,
         usage=None if name else f"{PROGRAM} [COMMAND] [FLAGS]",

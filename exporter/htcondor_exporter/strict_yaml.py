@@ -78,8 +78,8 @@ def _meant(unknown: str, schema: type) -> str:
     sections = {field.encode_name: _keys_of(field.type) for field in msgspec.structs.fields(schema)}
     section, _, key = unknown.rpartition(".")
     homes = [name for name, keys in sections.items() if key in keys and section in ("", name)]
-    if len(homes) == 1:
-        return f"; write `{key}` indented under `{homes[0]}:`"
+    if 0 < len(homes) <= 2:
+        return f"; write `{key}` indented under {' or '.join(f'`{home}:`' for home in homes)}"
     near = difflib.get_close_matches(unknown.lower(), _keys_of(schema), n=1)
     return f"; did you mean `{near[0]}`?" if near and near != [unknown] else ""
 

@@ -1,5 +1,7 @@
 """A section for each signal, with its machines and their causes."""
 
+from grafana_foundation_sdk.builders import bargauge
+
 from grafana.builders import verdicts
 from grafana.builders.board import Board
 from grafana.builders.panels import Line, bars, graph
@@ -16,7 +18,7 @@ def build() -> Board:
     board.row(4, *((4, tile) for tile in verdicts.signals(20)))
     found = ranked("machine", "cause", "into", matcher='machine!=""')
     board.row(9, (8, verdicts.faults(18)), (16, findings_table("Findings about machines", found, "machine", "cause")))
-    for section in (_missing, _stale, _stuck, _claims, _starts, _capacity):
+    for section in (_missing, _stale, _stuck, _claims, _starts, _costs, _capacity):
         section(board)
     return board
 
@@ -169,6 +171,23 @@ def _starts(board: Board) -> None:
         unit="percentunit",
     )
     board.row(_HEIGHT - 1, (16, machines), (8, share))
+
+
+def _costs(board: Board) -> None:
+    board.section("What it cost, in the chosen time range")
+
+    def hours(title: str, about: str, metric: str, label: str, other: str) -> bargauge.Panel:
+        grown = f"max by ({label}, {other}) (increase(htcondor_{metric}_seconds_total[$__range]))"
+        return bars(title, about, Line(f"{{{{{label}}}}}", f"sort_desc(sum by ({label}) ({grown}) / 3600 > 0)"))
+
+    expected = "Capacity that was expected and could not work."
+    board.row(
+        _HEIGHT - 2,
+        (6, hours("CPU-hours lost, by cause", expected, "lost_cpu", "cause", _GROUP)),
+        (6, hours("CPU-hours lost, by group", expected, "lost_cpu", _GROUP, "cause")),
+        (6, hours("GPU-hours lost, by cause", expected, "lost_gpu", "cause", _GROUP)),
+        (6, hours("CPU-hours wasted", "Job time that was thrown away.", "wasted_cpu", "reason", "schedd")),
+    )
 
 
 def _capacity(board: Board) -> None:

@@ -22,7 +22,7 @@ def load_dashboards():
 
 def interpolate(text, dashboard, **variables):
     job = next(variable["allValue"] for variable in dashboard["templating"]["list"] if variable["name"] == "job")
-    values = {"job": job, "__rate_interval": f"{4 * STEP}s", **variables}
+    values = {"job": job, "__range": "3h", "__rate_interval": f"{4 * STEP}s", **variables}
     return re.sub(r"\$([a-z_]+)", lambda found: values[found[1]], text)
 
 

@@ -38,6 +38,9 @@ class ScriptedPoller:
     def probe(self, targets, config, seconds):
         self.probing = probe_question(targets, config, self.now, seconds).targets
 
+    def analyse(self, memory, config):
+        pass
+
     def finish(self):
         results, self.probing = {target.machine: ProbeResult.ANSWERS for target in self.probing}, ()
         self.sleep(self.probe_seconds if results else 0)

@@ -207,3 +207,9 @@ def test_odd_values_never_crash_it(check, changes):
     for form in "text", "json", "prometheus":
         done = check("--format", form, "--from", ads)
         assert done.out and not done.err
+
+
+def test_what_stale_machines_share_is_named_in_a_dump(check, tmp_path):
+    ads = [slot(f"ep{n}", age=800 + 40 * n if n % 40 == 0 else 0, Rack=f"R{n % 40}") for n in range(240)]
+    (tmp_path / "config.yml").write_text("traits: [Rack]")
+    assert "6 of the 6 with Rack R0; 0 of the other 234" in check("--config.file", "config.yml", "--from", ads).out

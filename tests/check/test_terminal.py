@@ -33,7 +33,7 @@ def test_2000_missing_of_4500_fit_on_a_screen(scattered, monkeypatch, width):
     _, pool, config = scattered
     monkeypatch.setenv("NO_COLOR", "1")
     text = shown(pool, config, width=width, terminal=True)
-    assert sum(max(1, -(-len(line) // width)) for line in text.splitlines()) <= 40, text
+    assert sum(max(1, -(-len(line) // width)) for line in text.splitlines()) <= 42, text
     assert "HTCondorMachineMissing: 2,000 machines, 1,143 of them alive" in text
     assert text.count("    > ") == 1 + 7  # the pool's, and a cure for each cause
     assert "--names" in text

@@ -146,7 +146,7 @@ def test_counters_and_only_counters_are_rated(dashboard):
         for selector, parent in selectors(tree):
             rated = isinstance(parent, promql.Call) and parent.func.name in ("rate", "increase")
             assert rated == (selector.name or "").endswith("_total"), (title, selector.name)
-            assert not rated or "[$__rate_interval]" in target["expr"]
+            assert not rated or re.search(r"\[\$__(rate_interval|range)\]", target["expr"])
 
 
 def test_links_lead_to_our_dashboards_and_keep_the_variables(dashboard):

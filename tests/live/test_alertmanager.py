@@ -18,6 +18,7 @@ from tests.live.waiting import eventually
 from tests.rules.promtool import PACK
 from tests.scenarios.incidents import THOUSANDS_SILENT
 from tests.scenarios.replay import replay
+from tests.scenarios.test_patterns import A_RACK, A_RELEASE
 
 SUBJECTS = {each.name.removeprefix("HTCondor"): each.subject for each in signals.ALERTS}
 SUBJECTS |= {
@@ -198,3 +199,26 @@ def test_two_thousand_machines_falling_silent_make_one_page_and_no_ticket():
     assert "slots: 5,012 expected" in page.text
     assert last.title == "[WARNING] GhostJobs here"
     assert [each["labels"]["alertname"] for each in prometheus.firing()] == ["HTCondorSlotsMissing"]
+
+
+@pytest.mark.usefixtures("sandbox")
+@pytest.mark.parametrize(
+    ("scenario", "trait"), [(A_RACK, "on the subnet 10.0.3.0/24"), (A_RELEASE, "with HTCondor 24.6.1")]
+)
+def test_forty_of_a_thousand_machines_that_share_a_trait_make_one_notification(scenario, trait):
+    """From when the first is stale, through when some are missing, to when all are."""
+    polls = [expose(poll.samples).text for poll in replay(scenario) if poll.findings]
+    alertmanager, inbox = start(NEW, speed_up=10)
+    pages = [polls[0]]
+    prometheus = Prometheus(NEW, [serve(pages)], rules=[PACK], alertmanager=alertmanager, interval="2s").start()
+
+    eventually(lambda: inbox.messages)
+    pages.append(polls[-1])
+    eventually(lambda: prometheus.query('count(htcondor_finding_folded{alert="HTCondorMachineMissing"}) == 40'))
+    post(alertmanager, alert("GhostJobs", **NODE))  # its ticket is due after any of theirs
+    eventually(lambda: len(inbox.messages) >= 2)
+
+    ticket, last = inbox.messages
+    assert ticket.title == f"[WARNING] 40 machines {trait} have fallen out of the pool"
+    assert f"40 of the 40 {trait}" in ticket.text
+    assert last.title == "[WARNING] GhostJobs here"

@@ -68,7 +68,8 @@ def test_each_finding_of_twins_is_one_alert_with_its_subject_and_text(release, t
         value, shown = figures[alert.unit]
         subject = {label: f"the {label}" for label in alert.subject}
         for level in alert.severities:  # the worse hides the other
-            scrape |= finding(alert.name, value, level, "At {value} here\nCure.\nMore.", cause="shut_down", **subject)
+            text = "At {value} here\nCure.\nMore." if level == min(alert.severities) else "Less bad"
+            scrape |= finding(alert.name, value, level, text, cause="shut_down", **subject)
         labels = {"alertname": alert.name, "pool": "main", "severity": min(alert.severities)} | subject
         expected[alert.name] = labels, f"At {shown} here", alert.diagnosed
     inputs = target([scrape], "a", pool="main", pod="a") + target([scrape], "b", pool="main", job="condor2", node="b")

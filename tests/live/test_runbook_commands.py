@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import signal
 import subprocess
 import time
 
@@ -103,6 +104,10 @@ def leave_traces_of_trouble(terminal):
     schedd.submit(on=startd, input="/no/such/file", skip_filechecks="true")
     eventually(lambda: schedd.jobs("ProcId", constraint="JobStatus == 5"))
     eventually(lambda: pool.ads("schedd", "Name", constraint="RecentJobsNotStarted > 0"))
+
+    terminal.running_job()
+    faults.signal_all(schedd.descendants(), signal.SIGKILL)
+    eventually(lambda: "died with signal" in schedd.log())
 
     refused = pool.add_startd("refused", wait=False, NETWORK_INTERFACE="127.0.1.1")
     eventually(lambda: "PERMISSION DENIED" in pool.collector.log())

@@ -29,7 +29,9 @@ class Stuck:
         self.pool, self.jobs = pool, {}
 
     def add(self, name, schedd, reasons, words="", **commands):
-        cluster = schedd.submit(**{"accounting_group": "any", "accounting_group_user": f"user{len(self.jobs)}"} | commands)
+        cluster = schedd.submit(
+            **{"accounting_group": "any", "accounting_group_user": f"user{len(self.jobs)}"} | commands
+        )
         self.jobs[name] = schedd, f"{cluster}.0", (reasons,) if isinstance(reasons, str) else reasons, words
 
     def verify(self):

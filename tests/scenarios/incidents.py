@@ -127,6 +127,7 @@ _BURST = (
     Expect("HTCondorMachineActivationFailures", 5, until=15),
     Expect("HTCondorActivationFailures", 5, None, "critical", until=14),
 )
+_FLAPPING = (f"HTCondorMachineFlapping {VICTIM}", f"HTCondorJobsRestarting {VICTIM}")  # it dies under each job
 _DUPLICATES = (Expect("HTCondorDuplicateClaims", 5, severity="critical"), Expect("HTCondorGhostJobs", 5))
 _BLACK_HOLE = (Expect("HTCondorBlackHole", 5, severity="critical"),)
 
@@ -165,7 +166,7 @@ THE_FIVE = (
         ABOUT_THE_VICTIM,
         cleared=41,
     ),
-    Scenario("duplicate claims", disk_fails, 45, _DUPLICATES, watched=12),
+    Scenario("duplicate claims", disk_fails, 45, _DUPLICATES, _FLAPPING, watched=12),
     Scenario("activation failures", burst_of_starts("epoch_history"), 30, _BURST, cleared=18),
 )
 
@@ -228,7 +229,7 @@ _LASTING = {
     "hung": Scenario("hung startd", hangs_in_matched, 0, (Expect("HTCondorStartdHung", 6),), ABOUT_THE_VICTIM),
     "matched": Scenario("Matched slot", stays_in("Matched", "Idle"), 0, (Expect("HTCondorSlotStuckMatched", 6),)),
     "short": Scenario("one slot of two", comes_back_with_one_slot, 0, (Expect("HTCondorMachineSlotsMissing", 17),)),
-    "duplicates": Scenario("duplicate claims", disk_fails, 0, _DUPLICATES, watched=12),
+    "duplicates": Scenario("duplicate claims", disk_fails, 0, _DUPLICATES, _FLAPPING, watched=12),
     "bursts": Scenario("activation failures", bursts_of_starts, 0, tuple(e._replace(until=99) for e in _BURST)),
     "hole": Scenario("black hole", black_hole("start_failed"), 0, _BLACK_HOLE),
 }

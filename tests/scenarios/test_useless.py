@@ -153,7 +153,7 @@ def gpu_startd_reboots_beside_another(stage):
     stage.victim()
     second = stage.add(f"gpus@{VICTIM}", GPU)
     stage.at(0, second.shut_down)
-    stage.at(14, second.boot)
+    stage.at(10, second.boot)
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from htcondor_exporter.model.collector import (
     TopSlot,
 )
 from htcondor_exporter.model.inventory import Inventory
+from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Job
 from htcondor_exporter.sources.kinds import COLLECTOR
@@ -51,7 +52,7 @@ def job(number, slot, claim, born=LONG_AGO, **fields):
 class Watch:
     def __init__(self, serving=True, **settings):
         self.config = Config(**{"pool": "cm"} | settings)
-        self.memory = Memory(serving=serving)
+        self.memory = Memory(pool=Pool(0, watched_since=LONG_AGO), serving=serving)
         self.now = START
         self.started = dict.fromkeys(self.config.collectors, LONG_AGO)  # of each collector
 

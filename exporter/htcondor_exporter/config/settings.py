@@ -107,6 +107,11 @@ class Alerts(Settings, frozen=True):
     speed_up: Annotated[float, Meta(ge=1, le=3600)] = 1  # for drills: divides how long alerts wait and linger
 
 
+class History(Settings, frozen=True):
+    keep: Duration = Duration(90 * 86400)
+    max_megabytes: Count = 200
+
+
 class Config(Settings, frozen=True):
     pool: str | tuple[str, ...] = ()
     demo: bool = False
@@ -125,6 +130,7 @@ class Config(Settings, frozen=True):
     retired: tuple[Pattern, ...] = ()
     traits: tuple[str, ...] = ()
     forget_after: Duration = Duration(30 * 86400)
+    history: History = History()
     expressions: Expressions = Expressions()
     series: Series = Series()
     overview: Overview = Overview()

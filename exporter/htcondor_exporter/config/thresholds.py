@@ -19,11 +19,15 @@ def minutes(count: float) -> Duration:
     return Duration(count * 60)
 
 
+class Unset(Duration):
+    """A default, which what is learned of the pool may replace."""
+
+
 class Thresholds(Settings, frozen=True):
-    ad_stale: Annotated[Duration, about("Age at which an ad is stale: two missed updates, and a margin")] = minutes(11)
+    ad_stale: Annotated[Duration, about("Age at which an ad is stale; unless set, more for slow startds")] = Unset(660)
     collector_warmup: Annotated[Duration, about("Least time that a restarted collector gets to refill")] = minutes(10)
     missing_grace: Annotated[Duration, about("How long a machine may be missing, as for a reboot")] = minutes(12)
-    slots_short: Annotated[Duration, about("How long a present machine may lack slots or CPUs")] = minutes(15)
+    slots_short: Annotated[Duration, about("How long a present machine may lack slots or CPUs")] = minutes(12)
     updates_lost: Annotated[Ratio, about("Lost share of a machine's latest updates that is a warning")] = 0.1
     updates_lost_least: Annotated[Count, about("Fewest lost updates for which that share counts")] = 3
     clock_skew: Annotated[Duration, about("How far two clocks may differ")] = minutes(2)

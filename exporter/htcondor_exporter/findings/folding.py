@@ -6,9 +6,9 @@ from msgspec.structs import replace
 
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.signals import ALERT_NAMED
+from htcondor_exporter.signals.alert import ANY_WARNING
 
 _POOL = ("pool", "")
-_ANY_WARNING = "*"
 
 
 class Folds:
@@ -19,7 +19,7 @@ class Folds:
             alert = ALERT_NAMED[finding.alert]
             names = alert.replaces + (alert.replaces_when_critical if finding.severity == "critical" else ())
             if finding.machine and finding.severity == "critical":  # one sick machine is one story
-                names += (_ANY_WARNING,)
+                names += (ANY_WARNING,)
             for scope in _scopes(finding) if names and not finding.unconfirmed else ():
                 for name in names:
                     self._into.setdefault((name, *scope), alert.name)
@@ -30,8 +30,9 @@ class Folds:
             ("group", finding.machine_group),
             ("machine", finding.machine),
             ("collector", finding.collector),
+            ("schedd", finding.schedd),
         )
-        names = (finding.alert, _ANY_WARNING) if finding.severity == "warning" else (finding.alert,)
+        names = (finding.alert, ANY_WARNING) if finding.severity == "warning" else (finding.alert,)
         return next(filter(None, (self._into.get((name, *scope)) for scope in scopes for name in names)), None)
 
     def apply(self, finding: Finding) -> Finding:
@@ -42,6 +43,6 @@ class Folds:
 def _scopes(finding: Finding) -> list[tuple[str, str]]:
     if machines := finding.machines or ((finding.machine,) if finding.machine else ()):
         return [("machine", name) for name in machines]
-    if finding.collector:
-        return [("collector", finding.collector)]
+    if finding.collector or finding.schedd:
+        return [("collector", finding.collector) if finding.collector else ("schedd", finding.schedd or "")]
     return [("group", finding.machine_group) if finding.machine_group else _POOL]

@@ -27,7 +27,10 @@ def track(before: Tracked, found: Sequence[Finding], pool: Pool, config: Config)
         key = _key(finding)
         earlier = last.pop(key, None) or lingering.pop(key, (None,))[0]
         since = earlier.since if earlier else now
-        waits = finding.pending or now - since < wait_of(ALERT_NAMED[finding.alert], config) - _JITTER_SECONDS
+        waits = (
+            finding.pending
+            or now - since < wait_of(ALERT_NAMED[finding.waits_as or finding.alert], config) - _JITTER_SECONDS
+        )
         current.setdefault(key, replace(finding, since=since, pending=waits and (not earlier or earlier.pending)))
 
     for key, finding in last.items():

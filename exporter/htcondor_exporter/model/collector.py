@@ -11,6 +11,7 @@ from msgspec.structs import astuple, replace
 
 from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
+from htcondor_exporter.model.inventory import Traits
 
 # "Other" is any word that a later HTCondor adds: its slots must not go missing for that.
 State = Literal[
@@ -140,6 +141,7 @@ class Startd(Value, frozen=True):
     detected_memory_bytes: float = 0
     out_of_service: bool = False  # by the site's own expression
     broken: tuple[str, ...] = ()  # HTCondor's own reasons for whatever is broken or offline there
+    traits: Traits = ()  # its kernel, and those that the config names
 
     @property
     def agrees_on_children(self) -> bool:

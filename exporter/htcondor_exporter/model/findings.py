@@ -52,6 +52,7 @@ class Finding(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     shown_by: tuple[str, ...] = ()  # the daemons whose answers it rests on, other than its subject
     unconfirmed: bool = False  # seen in one answer only; its alert waits for a second
 
+    waits_as: str | None = None  # the alert whose wait it has, if not its own
     since: float = 0.0  # when a serving exporter first found it
     pending: bool = False  # still within its alert's wait
     folded_into: str | None = None  # the alert that stands for it

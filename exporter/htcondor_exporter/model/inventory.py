@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 HostStatus = Literal["active", "maintenance", "retired"]
+Traits = tuple[tuple[str, str], ...]  # what failing machines may share: each name, and its value
 
 
 class Host(msgspec.Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
@@ -21,7 +22,7 @@ class Host(msgspec.Struct, frozen=True, gc=False, array_like=True, omit_defaults
     gpus: int | None = None
     memory: int | None = None  # bytes
     until: float | None = None  # when its maintenance ends, in Unix seconds
-    traits: tuple[tuple[str, str], ...] = ()  # each name as the config's `traits` spells it, and its value
+    traits: Traits = ()  # named as in the config
 
 
 class Inventory(msgspec.Struct, frozen=True):

@@ -1,5 +1,6 @@
 """The state of the pool at one moment: all that the signals see."""
 
+import math
 from typing import Generic, NamedTuple, cast, get_args
 
 import msgspec
@@ -7,6 +8,8 @@ import msgspec
 from htcondor_exporter.model.answers import Body, Kind, SourceId
 from htcondor_exporter.model.collector import CollectorAds, Refusal, Slot, Startd, host_of, startd_name
 from htcondor_exporter.model.daemons import Negotiator
+from htcondor_exporter.model.inventory import Traits
+from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.roster import Cause, Status
 from htcondor_exporter.model.schedd import Activations, History, Job, Queue, Run
@@ -78,6 +81,10 @@ class Machine(Frozen, frozen=True):
     clues: tuple[str, ...] = ()  # what the cause rests on
     caught_up: float = 0.0  # when it was last heard again after being late
     equipment: Equipment = Equipment()
+    stale_after: float = math.inf  # the age at which its ads are stale
+    address: str = ""  # as last advertised, as are most of the traits
+    traits: Traits = ()
+    maintenance: Window | None = None  # unless only its own ads say so
 
     @property
     def refusal(self) -> Refused | None:
@@ -86,6 +93,11 @@ class Machine(Frozen, frozen=True):
             return None
         reasons = (Refused(slot.refusal, slot.why) for s in self.startds for slot in s.slots if not slot.backfill)
         return min(reasons, key=lambda each: (get_args(Refusal).index(each.word), each.why), default=None)
+
+    @property
+    def late_after(self) -> float:
+        """The age at which its ads have missed one update."""
+        return self.stale_after / 2
 
     @property
     def counted(self) -> bool:
@@ -196,6 +208,8 @@ class Pool(Frozen, frozen=True):
     claims: Claims = Claims()
     recent: dict[str, Recent] = {}  # by schedd
     to_probe: tuple[ProbeTarget, ...] = ()
+    update_interval: float = 0.0  # that is usual here; 0 until it shows
+    watched_since: float = 0.0
     clock_step: float = 0.0  # the exporter's wall clock, less its timeline
     listed: dict[str, int] = {}  # how many hosts each inventory's last good list has
     accepted: frozenset[str] = frozenset()  # the codes given to `roster accept`, until their lists are read

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 from htcondor_exporter.model.collector import ScheddLocation
-from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.model.inventory import Host, Traits
 from htcondor_exporter.model.probes import ProbeResult
 
 Status = Literal["present", "stale", "missing", "offline", "maintenance"]
@@ -38,6 +38,11 @@ class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     gpus: float = 0  # the most that it is known to offer, as is the next
     memory_bytes: float = 0
     out_of_service: bool = False  # as its ads last said
+    updates: int = 0  # that the ad which was `heard` had been sent, lost ones too
+    gap: float = 0  # between its last two
+    longest_gap: float = 0
+    interval: float = 0  # its update interval, once two gaps have agreed
+    traits: Traits = ()
 
 
 class Retirement(msgspec.Struct, frozen=True):

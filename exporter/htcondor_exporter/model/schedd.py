@@ -18,6 +18,8 @@ Outcome = Literal[
 Reason = Literal[
     "timed_out_or_refused", "requirements", "claim_gone", "slot_busy", "broken", "shutting_down", "unknown"
 ]
+# Why a run that had begun was thrown away. "preempted" is by rank or priority, where HTCondor says so.
+Waste = Literal["preempted", "evicted", "startd_stopped", "disconnected", "crashed", "shadow_died"]
 Method = Literal["epoch_history", "queue"]
 
 
@@ -53,6 +55,7 @@ class Queue(Value, frozen=True):
     unusable: int = 0
     vitals: Vitals | None = None
     load: Load = Load()
+    vanished: int = 0  # shadows that ended with no exit code since it started; may be too low, even below 0
     complete: bool = True  # False for a dump that may hold only some of its running jobs
 
 
@@ -69,6 +72,9 @@ class Run(Value, frozen=True):
     reason: Reason = "unknown"
     owner: int = 0  # a digest: owners are only compared
     flocked: bool = False
+    waste: Waste | None = None
+    cpus: float = 1
+    ran_before: float = 0  # for a failed activation straight after a run in the same slot, that run's seconds
 
 
 class History(Value, frozen=True):

@@ -63,7 +63,7 @@ def _of_machines(pool: Pool, config: Config) -> Iterator[Gap]:
     if not pool.machines:
         yield Gap("no machine is in the pool, and none is expected", blinding=True)
     if unjudged := [m.name for m in counted if m.status is None or (pool.warming and _is_short(m))]:
-        why = "the collector is new and still filling" if pool.warming else "nothing that knew them answers yet"
+        why = "the collector is new and still filling" if pool.warming else "too little has been seen of them yet"
         yield Gap(f"{naming(unjudged, 'machine')} cannot be judged: {why}", blinding=True)
     elif pool.warming:
         has_minimum = any(group.min_cpus for group in config.groups)
@@ -86,4 +86,4 @@ def _is_in_grace(machine: Machine, pool: Pool, config: Config) -> bool:
     if machine.status != "present":
         return machine.status == "missing" and not is_overdue(machine, config)
     newly_short = _is_short(machine) and not pool.warming and not is_long_short(machine, config)
-    return not machine.cause and (newly_short or (machine.age or 0) > config.thresholds.ad_late)
+    return not machine.cause and (newly_short or (machine.age or 0) > machine.late_after)

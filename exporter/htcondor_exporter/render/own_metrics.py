@@ -19,6 +19,7 @@ POLL_DURATION = Metric("poll_duration_seconds", "The last whole poll, until its 
 POLL_INTERVAL = Metric("poll_interval_seconds", "The configured time from one poll to the next.")
 STALE = Metric("data_stale", "1 when polling has stopped; all figures of the pool are then withdrawn.")
 ROSTER_UP = Metric("roster_up", "1 if the roster was last saved without error; otherwise it lives on in memory.")
+HISTORY_SAVED = Metric("exporter_history_saved", "1 if the history that `report` reads was last saved without error.")
 PROBES = Metric("probes_total", "Startds asked directly.")
 PROBES_WAITING = Metric("probes_waiting", "Machines whose probe is due.")
 RELOADED = Metric("config_last_reload_successful", "1 if the last attempt to load the config succeeded.")
@@ -33,6 +34,7 @@ class OwnHealth:
     poll_seconds: float | None = None
     stale: bool = False
     roster_up: bool = True
+    history_saved: bool = True
     probes: int = 0
     probes_waiting: int = 0
     reloaded: bool = True
@@ -51,6 +53,7 @@ def measure_own(health: OwnHealth, config: Config, pool: Pool = Pool(0)) -> Iter
     if health.poll_seconds is not None:
         yield POLL_DURATION(health.poll_seconds)
     yield ROSTER_UP(health.roster_up)
+    yield HISTORY_SAVED(health.history_saved)
     yield PROBES(health.probes)
     yield PROBES_WAITING(health.probes_waiting)
     yield RELOADED(health.reloaded)
@@ -62,6 +65,8 @@ def measure_own(health: OwnHealth, config: Config, pool: Pool = Pool(0)) -> Iter
 def _failing_parts(health: OwnHealth, pool: Pool) -> Iterator[tuple[str, str]]:
     if not health.roster_up:
         yield "roster", "cannot save its roster, so a restart would forget which machines to expect"
+    elif not health.history_saved:
+        yield "report", "cannot save its history, so a restart would lose the latest outages"
     if not health.reloaded:
         yield "config", "refused its new config, and still uses the old one"
     for kind in {key.kind for key, source in pool.sources.items() if not source.up}:

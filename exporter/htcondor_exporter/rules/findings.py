@@ -51,7 +51,7 @@ def _found(alert: Alert, site: Site) -> str:
     critical, rest, each = lasting(', severity="critical"'), lasting(), site.pool(*alert.subject)
     if alert.name == "HTCondorCollectorUnreachable":
         critical += f"\n  unless on {each} min_over_time({named_collectors(site)}[10m]) == 1"
-        rest = f'label_replace(topk by {each} (1, {rest}), "severity", "warning", "", "")'
+        rest = f'label_replace({rest}, "severity", "warning", "", "")'
     return f"{critical}\n  or on {each} {rest}"
 
 

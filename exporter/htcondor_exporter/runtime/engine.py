@@ -41,6 +41,7 @@ class Engine:
         self._store: ServedRoster | None = None
         self._verdict = ""
         if isinstance(poller, DemoPoller):
+            poller.keep_history()
             self._config, self._memory = poller.config, poller.catch_up()
             return
         self._config = with_pool(start.config)
@@ -90,7 +91,8 @@ class Engine:
         now, health = clock.now(), self._health
         forgotten = self._store.forget_requests() if self._store else ()
         answers = [*batch, Answer(SourceId(FORGET, ""), now, forgotten)]
-        memory = judge(self._memory, answers, self._config, now, clock.step())
+        windows = self._store.windows() if self._store else ()
+        memory = judge(replace(self._memory, windows=windows), answers, self._config, now, clock.step())
         if self._store and self._store.recognises(memory.roster):
             self._memory = replace(
                 self._store.memory, pool=replace(self._memory.pool, remembered=self._store.memory.pool.remembered)
@@ -98,8 +100,12 @@ class Engine:
             return self._publish(batch, poll_started)
         log_changes(self._memory.pool, memory.pool)
         log_roster_changes(self._memory, memory)
+        if self._store:
+            health.roster_up = self._store.save(memory, forgotten)
+            health.history_saved = self._store.record(self._memory.pool, memory, self._config)
+        elif isinstance(self._poller, DemoPoller):
+            self._poller.record(self._memory.pool, memory)
         self._memory = memory
-        health.roster_up = not self._store or self._store.save(memory, forgotten)
 
         health.polls += poll_started is not None
         health.probes += sum(len(answer.body or ()) for answer in batch if answer.source.kind == PROBES)

@@ -101,6 +101,7 @@ class Plan:
             expected_ads=self._sizes.get(SourceId(COLLECTOR, name), _UNKNOWN_SIZE),
             expressions=self.config.expressions,
             offset=self._offsets.get(name, self._clock_step),
+            traits=self.config.traits,
             negotiators=self.config.overview.daemons,
         )
 

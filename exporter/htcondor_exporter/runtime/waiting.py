@@ -4,6 +4,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, IDLE_JOBS, SCHEDD
 from htcondor_exporter.sources.waiting import WaitingQuestion
 from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.state.intervals import with_usual_interval
 
 _LEAST_SECONDS, _MOST_SECONDS = 60, 180
 
@@ -23,7 +24,7 @@ def waiting_question(memory: Memory, config: Config, now: float) -> WaitingQuest
         name=IDLE_JOBS,
         deadline=now + min(max(_LEAST_SECONDS, interval), _MOST_SECONDS),
         background=True,
-        config=config,
+        config=with_usual_interval(config, pool.update_interval),
         collector=best,
         offset=collectors[best].offset,
         schedds=tuple(known[name].location for name in sorted(idle) if name in known and idle[name] != 0),

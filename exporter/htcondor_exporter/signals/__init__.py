@@ -1,6 +1,7 @@
 """Pure functions of the pool's state, one file a signal. A file here is found by itself.
 
 It declares its metrics, thresholds, alerts and memory as constants, and has `measure`, `find` or both.
+One that works on the findings of the others has `review`.
 """
 
 import importlib
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter import config as core
 from htcondor_exporter.config import thresholds as core_thresholds
-from htcondor_exporter.config.thresholds import Count, Ratio, about
+from htcondor_exporter.config.thresholds import Count, Ratio, Unset, about
 from htcondor_exporter.durations import Duration, humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Declared, Metric, Sample, declared_in
@@ -23,7 +24,7 @@ from htcondor_exporter.signals.alert import Alert
 from htcondor_exporter.signals.declaring import Remembered, Threshold
 
 _MODULES = [importlib.import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__)]
-SIGNALS = tuple(module for module in _MODULES if hasattr(module, "measure") or hasattr(module, "find"))
+SIGNALS = tuple(module for module in _MODULES if {"measure", "find", "review"} & vars(module).keys())
 
 
 def _declared(kind: type[Declared]) -> list[Declared]:
@@ -32,10 +33,10 @@ def _declared(kind: type[Declared]) -> list[Declared]:
 
 ALERTS = tuple(sorted(_declared(Alert), key=lambda alert: (-alert.rank, alert.name)))
 ALERT_NAMED = {alert.name: alert for alert in ALERTS}
-MEMORIES: list[Remembered[Any]] = _declared(Remembered)
+MEMORIES: list[Remembered[Any]] = sorted(_declared(Remembered), key=lambda memory: memory.order)
 
 _TYPES: dict[type, Any] = {Duration: Duration, float: Ratio, int: Count}
-_UNITS: dict[type, str] = {Duration: "_seconds", float: "_ratio", int: ""}
+_UNITS: dict[type, str] = {Duration: "_seconds", Unset: "_seconds", float: "_ratio", int: ""}
 
 # The config file's whole shape: the signals' thresholds are among its keys.
 Thresholds: Any = msgspec.defstruct(
@@ -57,7 +58,10 @@ METRICS = [*_declared(Metric), *GAUGES.values()]
 
 
 def remember(pool: Pool, config: core.Config) -> Pool:
-    return replace(pool, remembered={each.name: each.step(each(pool), pool, config) for each in MEMORIES})
+    """A memory that is declared in a file which another imports is stepped first."""
+    for each in MEMORIES:
+        pool = replace(pool, remembered=pool.remembered | {each.name: each.step(each(pool), pool, config)})
+    return pool
 
 
 def measure(pool: Pool, config: core.Config) -> list[Sample]:
@@ -66,7 +70,12 @@ def measure(pool: Pool, config: core.Config) -> list[Sample]:
 
 
 def find(pool: Pool, config: core.Config) -> list[Finding]:
-    return worst_first(each for signal in SIGNALS if hasattr(signal, "find") for each in signal.find(pool, config))
+    found = (each for signal in SIGNALS if hasattr(signal, "find") for each in signal.find(pool, config))
+    excused = {machine.name for machine in pool.machines.values() if machine.status == "maintenance"}
+    findings = [each for each in found if each.machine not in excused]
+    for signal in SIGNALS:
+        findings = signal.review(findings, pool, config) if hasattr(signal, "review") else findings
+    return worst_first(findings)
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
@@ -81,7 +90,7 @@ def with_defaults(text: str) -> str:
     def written(key: re.Match[str]) -> str:
         if (default := DEFAULTS.get(key[1])) is None:
             return key[0]
-        forms = {Duration: humanize, float: "{:.0%}".format, int: str}
+        forms = {Duration: humanize, Unset: humanize, float: "{:.0%}".format, int: str}
         return f"{forms[type(default)](default)} ({key[0]})"  # type: ignore[operator]
 
     return re.sub(r"`(\w+)`", written, text)

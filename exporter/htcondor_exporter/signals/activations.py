@@ -13,12 +13,15 @@ from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Reason
 from htcondor_exporter.signals.advice import command, count, counted, on, quoted, show_slots
 from htcondor_exporter.signals.alert import GRADED, VALUE, Alert
+from htcondor_exporter.signals.bursts import describe_bursts
 from htcondor_exporter.signals.declaring import Threshold
+from htcondor_exporter.signals.shadows import losing_shadows
 from htcondor_exporter.signals.swallowed import recent_runs
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 _SCHEDD = ("schedd",)
 _ROUNDING_SECONDS = 3  # by which a job's last attempt may seem to end after its next began
+_AT_ONCE_SECONDS = 5
 _COUNTERS = ("RecentShadowsStarted", "RecentJobsNotStarted")
 
 ATTEMPTS = Metric(
@@ -154,27 +157,31 @@ def _failing_machines(pool: Pool, config: Config) -> Iterator[Finding]:
             schedds[pool.machine_of(run.slot)].add(schedd)
     for claim in pool.claims.stalled:
         schedds[claim.machine].add(claim.schedd)
-    for machine in sorted({*failures, *stalled}):
+    totals = stalled + Counter({machine: reasons.total() for machine, reasons in failures.items()})
+    bursts = describe_bursts(pool, [machine for machine, total in totals.items() if total >= LEAST_FAILURES(config)])
+    for machine, total in sorted(totals.items()):
         reasons, hanging = failures.get(machine, Counter()), stalled[machine]
-        if (total := reasons.total() + hanging) >= LEAST_FAILURES(config):
+        if total >= LEAST_FAILURES(config):
+            burst = [bursts[machine]] if machine in bursts else []
             [(commonest, _)] = (reasons + Counter[Reason]({"timed_out_or_refused": hanging})).most_common(1)
             meaning, cure = REASONS[commonest]
             evidence = [f"{n:,} failed in the last {window}: {REASONS[why][0]}" for why, n in reasons.most_common()]
             finding = ON_A_MACHINE(
                 total,
                 f"{counted(total, 'activation')} failed or hang on {machine}",
-                notes=[f"mostly, {meaning} ({commonest})"],
+                notes=[f"mostly, {meaning} ({commonest})", *burst],
                 steps=[show_slots(machine, "State", "Activity", "RecentDaemonCoreDutyCycle"), cure],
                 shown_by=sorted(schedds[machine]),
                 **on(pool, machine),
             )
-            yield replace(finding, evidence=(*evidence, *([f"{hanging:,} hanging now"] if hanging else [])))
+            yield replace(finding, evidence=(*evidence, *([f"{hanging:,} hanging now"] if hanging else []), *burst))
 
 
 def _failures(pool: Pool) -> dict[str, Counter[Reason]]:
     failures: defaultdict[str, Counter[Reason]] = defaultdict(Counter)
-    for _, run in recent_runs(pool):
-        if run.outcome == "activation_failed":
+    dying = losing_shadows(pool)  # their jobs find their slots still busy, through no fault of the machine
+    for schedd, run in recent_runs(pool):
+        if run.outcome == "activation_failed" and not (schedd in dying and run.seconds < _AT_ONCE_SECONDS):
             failures[pool.machine_of(run.slot)][run.reason] += 1
     return failures
 

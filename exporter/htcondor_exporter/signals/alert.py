@@ -5,6 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Unpack
 
+from msgspec.structs import replace
+
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding, Severity, Subject
@@ -16,6 +18,7 @@ Dashboard = Literal["htcondor-wall", "htcondor-health", "htcondor-machine", "htc
 GRADED: tuple[Severity, ...] = ("critical", "warning")
 VALUE = "{value}"  # stands for the figure in a headline: a label that held the figure would make a series of each
 MINUTE = 60
+ANY_WARNING = "*"  # among the alerts that another replaces
 
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 _LONGEST_LINE, _LONGEST_NOTIFICATION = 300, 950  # stores limit a label's length
@@ -85,6 +88,12 @@ class Alert:
         if self.unit == "seconds":
             return humanize(figure)
         return f"{figure:.0%}" if self.unit == "ratio" else f"{figure:,.10g}"
+
+
+def with_note(finding: Finding, note: str) -> Finding:
+    headline, *rest = finding.notification.split("\n")
+    notification = _notification([headline, f"- {note}", *rest])
+    return replace(finding, evidence=(note, *finding.evidence), notification=notification)
 
 
 def _notification(lines: Sequence[str]) -> str:

@@ -13,6 +13,7 @@ from htcondor_exporter.model.pool import Machine, Pool, Size
 from htcondor_exporter.signals.advice import CAUSES, command, count, counted, cure_for
 from htcondor_exporter.signals.alert import GRADED, MINUTE, VALUE, Alert
 from htcondor_exporter.signals.declaring import Threshold
+from htcondor_exporter.signals.flapping import FLAPPING, flapping_machines
 from htcondor_exporter.signals.presence import is_long_short, is_overdue
 
 _GROUP = ("machine_group",)
@@ -57,7 +58,7 @@ SLOTS_MISSING = Alert(
     severities=GRADED,
     unit="ratio",
     linger=7 * MINUTE,  # machines return over one update interval, and the last ones must not raise their own alerts
-    replaces=("HTCondorMachineMissing", "HTCondorMachineAdStale", "HTCondorMachineSlotsMissing"),
+    replaces=("HTCondorMachineMissing", "HTCondorMachineAdStale", "HTCondorMachineSlotsMissing", FLAPPING.name),
     replaces_when_critical=(  # what costs jobs always gets through
         *("HTCondorUpdatesLost", "HTCondorStartdHung", "HTCondorSlotStuck", "HTCondorSlotStuckMatched"),
         "HTCondorGroupBelowMinimum",
@@ -108,7 +109,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
     """A group gets a finding of its own only where it is worse off than the pool."""
     if pool.warming:
         return
-    whole = _tally([machine for machine in pool.machines.values() if machine.counted], _lost_machines(pool, config))
+    whole = _tally([machine for machine in pool.machines.values() if machine.counted], lost_machines(pool, config))
     if of_pool := _severity(whole, config, None):
         yield _finding(whole, of_pool, None)
     for group, tally in _by_group(pool, config).items():
@@ -125,7 +126,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
             )
 
 
-def _lost_machines(pool: Pool, config: Config) -> set[str]:
+def lost_machines(pool: Pool, config: Config) -> set[str]:
     """Machines that fail together turn stale minutes apart, each by its last update.
 
     So once the first is lost, those that fell silent with it count at once: the pool's alert is then ahead of theirs.
@@ -133,8 +134,10 @@ def _lost_machines(pool: Pool, config: Config) -> set[str]:
     counted = [machine for machine in pool.machines.values() if machine.counted]
     silent = [machine for machine in counted if machine.status == "stale" or is_overdue(machine, config)]
     lost = {machine.name for machine in silent} | {m.name for m in counted if is_long_short(m, config)}
+    # Returning does not renew the grace of a machine that flaps.
+    lost |= {name for name in flapping_machines(pool, config) if pool.machines[name].status == "missing"}
     if silent:
-        along = min(machine.silent_for for machine in silent) - config.thresholds.ad_late
+        along = min(machine.silent_for - machine.late_after for machine in silent)
         lost |= {m.name for m in counted if m.silent_for >= along and _is_on_its_way(m, pool, config)}
     return lost
 
@@ -144,15 +147,15 @@ def _is_on_its_way(machine: Machine, pool: Pool, config: Config) -> bool:
     thresholds = config.thresholds
     if machine.cause == "shut_down":
         return machine.silent_for >= thresholds.missing_grace - config.poll.interval
-    habit = machine.caught_up > pool.now - _HABIT * thresholds.ad_stale
-    return machine.status == "missing" or (machine.silent_for > thresholds.ad_late and not habit)
+    habit = machine.caught_up > pool.now - _HABIT * machine.stale_after
+    return machine.status == "missing" or (machine.silent_for > machine.late_after and not habit)
 
 
 def _by_group(pool: Pool, config: Config) -> dict[str, Tally]:
     groups: defaultdict[str, list[Machine]] = defaultdict(list)
     for machine in pool.machines.values():
         groups[machine.group] += [machine] if machine.counted else []
-    lost = _lost_machines(pool, config)
+    lost = lost_machines(pool, config)
     empty: dict[str, list[Machine]] = {"default": []} if pool.visible else {}
     return {group: _tally(machines, lost) for group, machines in (groups or empty).items()}
 

@@ -1,7 +1,8 @@
 """What a signal's file may declare, besides metrics and alerts."""
 
+import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar, cast
 
 from htcondor_exporter.config import Config
@@ -30,6 +31,7 @@ class Remembered(Generic[Value]):
     name: str
     type: type[Value]  # anything that msgspec can store; called with no arguments, it gives the empty memory
     step: Callable[[Value, Pool, Config], Value]  # pure, and run whenever answers come
+    order: int = field(default_factory=itertools.count().__next__)
 
     def __call__(self, pool: Pool) -> Value:
         return cast(Value, pool.remembered[self.name]) if self.name in pool.remembered else self.type()

@@ -47,7 +47,7 @@ STALE = Alert(
     name="HTCondorMachineAdStale",
     summary="An HTCondor machine has stopped updating its ads.",
     tile="Stopped updating",
-    when="A machine's ads are `ad_stale` old",
+    when="A machine's ads are `ad_stale` old, or two of its own update intervals",
     rank=62,
     subject=MACHINE,
     unit="seconds",
@@ -102,9 +102,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
                 machine.silent_for,
                 f"{name} has sent no update for {VALUE}",
                 machine,
-                evidence=[
-                    f"ads are stale from {humanize(config.thresholds.ad_stale)}, and the collector soon drops them"
-                ],
+                evidence=[f"ads are stale from {humanize(machine.stale_after)}, and the collector soon drops them"],
                 look=show_slots(name, "time() - LastHeardFrom", "UpdatesLost"),
             )
         if is_lossy(updates, config.thresholds):

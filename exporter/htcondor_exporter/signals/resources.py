@@ -35,21 +35,21 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         for machine in pool.machines.values():
             groups[machine.group].append(machine)
         for group, machines in groups.items():
-            yield from _measure_group(group, _shares(machines, config.thresholds.ad_stale))
+            yield from _measure_group(group, _shares(machines))
     if pool.visible and config.overview.versions:
         startds = [machine.startds[0] for machine in pool.machines.values() if machine.startds]
         yield from _commonest(VERSIONS, Counter(startd.version or "unknown" for startd in startds))
         yield from _commonest(SYSTEMS, Counter(startd.os or "unknown" for startd in startds))
 
 
-def _shares(machines: list[Machine], ad_stale: float) -> Counter[tuple[str, Resources]]:
+def _shares(machines: list[Machine]) -> Counter[tuple[str, Resources]]:
     """How many pieces there are of each use and size. Most are alike, so this is quicker than adding them up."""
     shares = []
-    for startd in (startd for machine in machines for startd in machine.startds):
+    for machine, startd in [(each, own) for each in machines for own in each.startds]:
         for slot in startd.slots:
             if slot.backfill:
                 continue
-            if startd.seen - slot.heard >= ad_stale:
+            if startd.seen - slot.heard >= machine.stale_after:
                 shares.append(("stale", slot.total))
             elif slot.lost == NOTHING:
                 shares += _uses(slot, slot.total)

@@ -55,7 +55,12 @@ NOT_STARTING = Alert(
     is_hidden=is_unanalysed,
     replaces=(
         *("HTCondorMachinesRefusingWork", "HTCondorMachineUnusable", "HTCondorMachineBroken"),
-        *("HTCondorScheddNotNegotiated", "HTCondorClaimsFailing", "HTCondorMachineUnused"),
+        *(
+            "HTCondorScheddNotNegotiated",
+            "HTCondorClaimsFailing",
+            "HTCondorMachineUnused",
+            "HTCondorMachinesFailingTogether",
+        ),
     ),
 )
 NOT_NEGOTIATED = Alert(

@@ -29,6 +29,7 @@ class CollectorQuestion(Question):
     expressions: Expressions
     offset: float  # its clock less our timeline, as last known
     negotiators: bool = False
+    traits: tuple[str, ...] = ()
 
     def ask(self) -> CollectorAds:
         with explained(collector_address(self.name), self):
@@ -46,12 +47,12 @@ class CollectorQuestion(Question):
         offset = find_offset(lambda constraint: bool(ask(smallest, constraint, ["MyType"])), self.offset)
 
         seen = clock.now()
-        reader = slot_ads.SlotReader(self.expressions, offset, seen)
+        reader = slot_ads.SlotReader(self.expressions, offset, seen, self.traits)
         # The largest answer comes first, while little else is held.
         reader.add_busy_dynamic(ask(AdType.Startd, slot_ads.BUSY_DYNAMIC, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
         # Policies are asked for apart: ads that hold expressions are several times slower to read.
         verdicts = policies.read_verdicts(lambda *selection: drain(ask(AdType.Startd, *selection)), seen + offset)
-        others = ask(AdType.Startd, _OTHER_SLOTS, slot_ads.slot_attributes(self.expressions))
+        others = ask(AdType.Startd, _OTHER_SLOTS, slot_ads.slot_attributes(self.expressions, self.traits))
         reader.add(map(at_once, drain(others)), verdicts)
         startds = reader.startds()
         if damage.may_give_reasons(startds):

@@ -2,7 +2,9 @@
 
 import zlib
 
-from htcondor_exporter.model.schedd import Activations, Job, Jobs, Outcome, Reason, Run
+from msgspec.structs import replace
+
+from htcondor_exporter.model.schedd import Activations, Job, Jobs, Outcome, Reason, Run, Waste
 from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.rows import Integer, Number, Row, RowReader, Text
 from htcondor_exporter.sources.slot_ads import claim_number
@@ -32,15 +34,16 @@ JOB_ATTRIBUTES = _RUNNING_JOBS.attributes
 # run goes on. So a run is dated by JobCurrentStartDate and numbered by NumJobMatches, wherever the ad has them.
 _RUN_ATTRIBUTES = (
     *("ClusterId", "ProcId", "NumJobMatches", "NumShadowStarts", "Owner", "RemotePool", "VacateReasonCode"),
-    *("JobCurrentStartDate", "JobCurrentStartExecutingDate"),
+    *("JobCurrentStartDate", "JobCurrentStartExecutingDate", "CpusProvisioned", "WhenToTransferOutput"),
+    *("SuccessCheckpointExitCode", "LastRemoteHost", "LastRemoteWallClockTime", "JobLastStartDate"),
 )
 EPOCH_ATTRIBUTES = (*_RUN_ATTRIBUTES, "RemoteHost", "EpochWriteDate", "ShadowBday", "ExitCode", "ExitBySignal")
 
 STARTED_IN_VAIN = "LastRemoteHost =!= undefined && (NumJobMatches ?: NumShadowStarts) > (NumJobStarts ?: 0)"
 RETRY_ATTRIBUTES = (
     *_RUN_ATTRIBUTES,
-    *("LastRemoteHost", "LastRemotePool", "JobStatus", "NumJobStarts", "JobLastStartDate", "EnteredCurrentStatus"),
-    *("HoldReasonCode", "LastHoldReasonCode"),
+    *("LastRemotePool", "JobStatus", "NumJobStarts", "EnteredCurrentStatus"),
+    *("HoldReasonCode", "LastHoldReasonCode", "NumJobCompletions"),
 )
 
 # Codes from HTCondor's list of hold and vacate reasons. Those from 1026 need 25.6 at both ends.
@@ -54,6 +57,14 @@ _REFUSALS: dict[int, Reason] = {
 }
 _STARTD_SHUTDOWN, _SCRATCH_DIR_ERROR = 1013, 1024
 _STARTER_FAULTS = (1002, 1003, 1007, 1008, 1012, 1020, 1021, _SCRATCH_DIR_ERROR)
+_WASTES: dict[int, Waste] = {  # 23 has 1005 for every eviction, and 25 for some by rank
+    **dict.fromkeys((1018, 1019), "preempted"),
+    **dict.fromkeys((1005, 1009, 1010, 1011, 1015, 1017), "evicted"),
+    **dict.fromkeys((_STARTD_SHUTDOWN, 1014, 1016), "startd_stopped"),
+    1008: "disconnected",
+    **dict.fromkeys((1002, 1007, 1012), "crashed"),
+}
+_AT_ONCE_SECONDS = 5
 _CANNOT_RUN_HOLDS = (6, 7, 8, 9, 10, 13, 14, 19, 23, 35, 45)  # the job's fault or the machine's
 
 
@@ -61,6 +72,12 @@ def read_activations(schedd_ad: Ad, prefix: str = "") -> Activations:
     """JobsStarted would be the wrong denominator: it counts only each job's first start."""
     attempts = schedd_ad.integer(f"{prefix}ShadowsStarted") + schedd_ad.integer(f"{prefix}ShadowsRecycled")
     return Activations(attempts, schedd_ad.integer(f"{prefix}JobsNotStarted"))
+
+
+def read_vanished(schedd_ad: Ad) -> int:
+    """A shadow that dies of a signal is in no counter, so it is what is left over."""
+    ended = read_activations(schedd_ad).attempts - schedd_ad.integer("ShadowsRunning")
+    return ended - schedd_ad.integer("JobsExited") if schedd_ad.has("JobsExited") else 0
 
 
 def read_jobs(ads: list[Ad], offset: float) -> tuple[Jobs, int]:
@@ -107,7 +124,21 @@ def read_epoch(ad: Ad, offset: float) -> Run:
         outcome, reason = "evicted", "unknown"
     attempt, slot = _attempts(ad), ad.required_text("RemoteHost")
     seconds = max(0, ended - began)
-    return Run(*_job_id(ad), attempt, slot, ended - offset, seconds, outcome, reason, _owner(ad), ad.has("RemotePool"))
+    run = Run(*_job_id(ad), attempt, slot, ended - offset, seconds, outcome, reason, _owner(ad), ad.has("RemotePool"))
+    if outcome == "activation_failed" and seconds < _AT_ONCE_SECONDS and ad.text("LastRemoteHost") == slot:
+        has_run = 0 < ad.number("JobLastStartDate") <= ad.number("JobCurrentStartExecutingDate")
+        return replace(
+            run, cpus=ad.number("CpusProvisioned", 1), ran_before=has_run * ad.number("LastRemoteWallClockTime")
+        )
+    return _with_waste(run, ad, code) if executed else run
+
+
+def _with_waste(run: Run, ad: Ad, code: int) -> Run:
+    """A job that saves its work is meant to be interrupted."""
+    saves = ad.has("SuccessCheckpointExitCode") or ad.text("WhenToTransferOutput") == "ON_EXIT_OR_EVICT"
+    return (
+        run if saves or code not in _WASTES else replace(run, waste=_WASTES[code], cpus=ad.number("CpusProvisioned", 1))
+    )
 
 
 def read_retry(ad: Ad, offset: float) -> Run | None:
@@ -127,6 +158,19 @@ def read_retry(ad: Ad, offset: float) -> Run | None:
         return None
     slot, flocked = ad.required_text("LastRemoteHost"), ad.has("LastRemotePool") or ad.has("RemotePool")
     return Run(*_job_id(ad), attempt, slot, ended - offset, max(0, ended - began), outcome, reason, _owner(ad), flocked)
+
+
+def read_interruption(ad: Ad, offset: float) -> Run | None:
+    """A queued job's last ended attempt, if it ran and was thrown back. Its next start deletes the code."""
+    is_running, seconds = ad.integer("JobStatus") in RUNNING_STATUSES, ad.number("LastRemoteWallClockTime")
+    if not seconds or ad.integer("NumJobCompletions") or ad.has("HoldReasonCode") or ad.has("LastHoldReasonCode"):
+        return None
+    began = ad.number("JobLastStartDate" if is_running else "JobCurrentStartDate")
+    if not began or ad.number("JobCurrentStartExecutingDate") < began or not ad.integer("NumJobStarts"):
+        return None
+    slot, flocked = ad.required_text("LastRemoteHost"), ad.has("LastRemotePool")
+    run = Run(*_job_id(ad), _attempts(ad) - is_running, slot, began + seconds - offset, seconds, "evicted")
+    return _with_waste(replace(run, owner=_owner(ad), flocked=flocked), ad, ad.integer("VacateReasonCode", 1005))
 
 
 def _attempts(ad: Ad) -> int:

@@ -10,7 +10,7 @@ import htcondor2
 
 from htcondor_exporter import clock
 from htcondor_exporter.model.collector import ScheddLocation
-from htcondor_exporter.model.schedd import History, Queue
+from htcondor_exporter.model.schedd import History, Queue, Run
 from htcondor_exporter.sources import job_ads, vitals
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import explained
@@ -57,9 +57,8 @@ class QueueQuestion(ScheddQuestion):
         load = vitals.read_load(own, self._totals())
         jobs, unusable = job_ads.read_jobs(ads, offset)
         total, recent = job_ads.read_activations(own), job_ads.read_activations(own, "Recent")
-        return Queue(
-            jobs, own.integer("DaemonStartTime"), total, recent, offset, unusable, vitals.read_vitals(own), load
-        )
+        run, vanished = own.integer("DaemonStartTime"), job_ads.read_vanished(own)
+        return Queue(jobs, run, total, recent, offset, unusable, vitals.read_vitals(own), load, vanished)
 
     def _totals(self) -> Ad | None:
         """Those in its own ad are minutes old. With a limit of one, it does not walk its queue for these."""
@@ -72,7 +71,7 @@ class QueueQuestion(ScheddQuestion):
 
         The schedd ignores the projection and sends its whole ad, secrets included: it must never be logged.
         """
-        attributes = ["MyCurrentTime", "DaemonStartTime"]
+        attributes = ["MyCurrentTime", "DaemonStartTime", "ShadowsRunning", "JobsExited"]
         attributes += [
             p + name for p in ("", "Recent") for name in ("ShadowsStarted", "ShadowsRecycled", "JobsNotStarted")
         ]
@@ -97,8 +96,13 @@ class HistoryQuestion(ScheddQuestion):
                     return History(
                         "epoch_history", *read_each(self._epochs(), lambda ad: job_ads.read_epoch(ad, self.offset))
                     )
-            ads = self.jobs(job_ads.STARTED_IN_VAIN, job_ads.RETRY_ATTRIBUTES, _MOST_RUNS)
-        return History("queue", *read_each(ads, lambda ad: job_ads.read_retry(ad, self.offset)), too_old)
+            moved = f"LastRemoteHost =!= undefined && EnteredCurrentStatus >= {self.since + self.offset:.0f}"
+            ads = self.jobs(f"({job_ads.STARTED_IN_VAIN}) || ({moved})", job_ads.RETRY_ATTRIBUTES, _MOST_RUNS)
+        return History("queue", *read_each(ads, self._last_attempt), too_old)
+
+    def _last_attempt(self, job: Ad) -> Run | None:
+        in_vain = job_ads.read_retry(job, self.offset) if job.evaluate(job_ads.STARTED_IN_VAIN) is True else None
+        return in_vain or job_ads.read_interruption(job, self.offset)
 
     def _epochs(self) -> list[Ad]:
         """Newest first; `since` stops the schedd's helper from reading every file."""

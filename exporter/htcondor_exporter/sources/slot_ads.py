@@ -1,7 +1,7 @@
 """From slot ads to startds."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Literal, cast, get_args
 
@@ -28,6 +28,7 @@ from htcondor_exporter.model.collector import (
 from htcondor_exporter.sources import damage
 from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.damage import MEBIBYTE
+from htcondor_exporter.sources.matching.ads import readable
 from htcondor_exporter.sources.policies import SlotKey, Verdict, key_of
 from htcondor_exporter.sources.rows import Number, Row, RowReader, Text
 
@@ -58,7 +59,7 @@ _ATTRIBUTES = (
     *("Cpus", "Memory", "GPUs", "TotalSlotCpus", "TotalSlotMemory", "TotalSlotGPUs", "TotalCpus"),
     *("TotalMemory", "DetectedMemory", *damage.SLOT_ATTRIBUTES),
     *("UpdatesTotal", "UpdatesSequenced", "UpdatesLost", "UpdatesHistory", "LastForwarded"),
-    *("Draining", "CondorVersion", "OpSysAndVer", "OpSys"),
+    *("Draining", "CondorVersion", "OpSysAndVer", "OpSys", "UtsnameRelease"),
     *GLIDEIN_ATTRIBUTES,
 )
 _STATES, _ACTIVITIES = frozenset(get_args(State)), frozenset(get_args(Activity))
@@ -68,8 +69,8 @@ _SWITCHED_OFF = Verdict("out_of_service", "expressions.out_of_service is true of
 _RunKey = tuple[str, str, int, Presence]  # startd, machine, start time
 
 
-def slot_attributes(expressions: Expressions) -> list[str]:
-    return [*_ATTRIBUTES, *attributes_in(*astuple(expressions))]
+def slot_attributes(expressions: Expressions, traits: Sequence[str] = ()) -> list[str]:
+    return [*_ATTRIBUTES, *readable(traits), *attributes_in(*astuple(expressions))]
 
 
 def machine_name(ad: Ad) -> str:
@@ -97,7 +98,8 @@ def job_of(global_job_id: str) -> str:
 class SlotReader:
     """Takes one collector's slot ads. `offset` is its clock less our timeline, and `seen` is when it was asked."""
 
-    def __init__(self, expressions: Expressions, offset: float, seen: float) -> None:
+    def __init__(self, expressions: Expressions, offset: float, seen: float, traits: Sequence[str] = ()) -> None:
+        self._traits = {"kernel": "UtsnameRelease"} | {name: name for name in traits if readable([name])}
         self.unusable = 0
         self._expressions, self._offset, self._seen = expressions, offset, seen
         self._runs: dict[_RunKey, Startd] = {}  # as told by the newest ad of each
@@ -274,6 +276,7 @@ class SlotReader:
             memory_bytes=ad.number("TotalMemory") * MEBIBYTE,
             detected_memory_bytes=ad.number("DetectedMemory") * MEBIBYTE,
             out_of_service=ad.evaluate(self._expressions.out_of_service) is True,
+            traits=tuple([(name, str(ad.value(each))[:100]) for name, each in self._traits.items() if ad.has(each)]),
         )
 
     def _with_dynamic(self, runs: list[Startd]) -> Iterable[Startd]:

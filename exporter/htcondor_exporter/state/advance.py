@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.findings import Tracked
+from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.sources.kinds import COLLECTOR, FORGET, SCHEDD
@@ -14,6 +15,7 @@ from htcondor_exporter.state.confirm import Confirmations, FirstSeen
 from htcondor_exporter.state.dwell import find_dwells
 from htcondor_exporter.state.groups import former_groups
 from htcondor_exporter.state.inputs import Inputs, gather_inputs
+from htcondor_exporter.state.intervals import usual_interval, with_usual_interval
 from htcondor_exporter.state.membership import Census, forget, take_census
 from htcondor_exporter.state.merge import merge
 from htcondor_exporter.state.negotiators import watch_negotiators
@@ -28,10 +30,13 @@ class Memory(msgspec.Struct, frozen=True):
     first_seen: FirstSeen = {}
     serving: bool = True  # False for `check`, which cannot watch a grace run out
     tracked: Tracked = Tracked()
+    windows: tuple[Window, ...] = ()  # as the `maintenance` command has stored them
 
 
 def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Memory:
     """Take in any number of answers, from any sources. The result's `pool` is the new state."""
+    usual = usual_interval(memory.roster.machines.values())
+    config = with_usual_interval(config, usual)
     before, serving, thresholds = memory.pool, memory.serving, config.thresholds
     roster = forget(memory.roster, {name for names, _ in bodies(answers, FORGET) for name in names}, now)
     roster, pool = take_sources(roster, before, answers, config, now)
@@ -46,6 +51,8 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         pool,
         collectors=collectors,
         remembered=before.remembered,
+        update_interval=usual,
+        watched_since=before.watched_since or (now if heard else 0),
         listed={name: len(hosts) for name, hosts in roster.inventories.items()},
         visible=bool(heard),
         warming=bool(heard) and all(collectors[name].warming for name in heard),
@@ -57,7 +64,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         recent=slide_windows(before, pool, thresholds.recent_window, serving),
     )
     if heard:
-        inputs = gather_inputs(before, pool, roster, merged, heard, answers, config, serving)
+        inputs = gather_inputs(before, pool, roster, merged, heard, answers, config, serving, memory.windows)
         census = take_census(roster, inputs)
         roster = replace(roster, machines=census.records, retired=census.retired)
         pool = _with_machines(pool, census, inputs)

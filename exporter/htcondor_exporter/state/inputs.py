@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.config.thresholds import Thresholds, Unset
 from htcondor_exporter.hostnames import match_names
 from htcondor_exporter.model.collector import Master, Startd
+from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.sources.kinds import COLLECTOR, LIVENESS, PROBES
 from htcondor_exporter.state.listing import Listing, match_lists
+from htcondor_exporter.state.maintenance import open_windows
 from htcondor_exporter.state.sources import Answers, bodies
 
 
@@ -32,6 +35,10 @@ class Inputs:
     probes: Mapping[str, tuple[ProbeResult, float]]
     stuck: Set[str]
     probe_early: Set[str]  # not stuck yet, but worth a probe ahead of time
+    wall_clock: float
+    usual_interval: float
+    learning: bool  # the startds have not had the time to show their intervals, so an old ad may just be a slow one
+    windows: Mapping[str, Window]  # those that are open
 
     @property
     def first_noticed(self) -> float:
@@ -49,6 +56,7 @@ def gather_inputs(
     answers: Answers,
     config: Config,
     serving: bool,
+    windows: Sequence[Window],
 ) -> Inputs:
     """`heard` has the startds of each collector whose answer stands, and `merged` one view of each."""
     thresholds, collectors = config.thresholds, pool.answered(COLLECTOR)
@@ -61,6 +69,8 @@ def gather_inputs(
     masters = {master.machine: master for master in all_masters if master.age <= thresholds.ad_late}
     known = {*startds, *masters, *(name for name, r in roster.machines.items() if r.heard or r.master_address)}
     listing = match_lists(roster, known, config)
+    wall_clock = pool.now + before.clock_step
+    learning_time = Thresholds().ad_late * (1 if pool.update_interval else 4)
     return Inputs(
         config,
         at=max(source.answered for source in collectors.values()),
@@ -79,6 +89,10 @@ def gather_inputs(
         probe_early={
             d.machine for d in pool.dwells if d.slot.state == "Matched" and d.seconds >= thresholds.dwell_report
         },
+        wall_clock=wall_clock,
+        usual_interval=pool.update_interval,
+        learning=serving and isinstance(thresholds.ad_stale, Unset) and pool.now - pool.watched_since < learning_time,
+        windows=open_windows(windows, wall_clock),
     )
 
 

@@ -6,36 +6,43 @@ from msgspec.structs import replace
 
 from htcondor_exporter.config.settings import Group
 from htcondor_exporter.config.thresholds import Thresholds
-from htcondor_exporter.config.values import any_matches
 from htcondor_exporter.model.collector import Startd, Updates
+from htcondor_exporter.model.inventory import Traits
 from htcondor_exporter.model.pool import Machine, Size
+from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.roster import Record, Status
 from htcondor_exporter.state.diagnosis import Evidence
 from htcondor_exporter.state.inputs import Inputs
+from htcondor_exporter.state.intervals import learn_interval, stale_after
+from htcondor_exporter.state.maintenance import maintenance_of
 from htcondor_exporter.state.sizes import equipment_of, expected_size, learn_size, size_of
 
 
 def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, inputs: Inputs) -> tuple[Record, Machine]:
-    thresholds = inputs.config.thresholds
     live = tuple(startd for startd in startds if startd.presence == "live")
     age = max([startd.age for startd in live], default=None)
-    record = _learn(name, before, startds, live, inputs)
-    expected = expected_size(record, live, inputs.listing.hosts.get(name), group)
+    stale = stale_after(before, inputs.usual_interval, inputs.config.thresholds)
+    record = _learn(name, before, startds, live, stale, inputs)
+    host = inputs.listing.hosts.get(name)
+    expected = expected_size(record, live, host, group)
+    window = maintenance_of(name, inputs.windows, host, inputs.config, inputs.wall_clock)
     switched_off = record.out_of_service and inputs.config.expressions.out_of_service
-    status = "maintenance" if switched_off else _status(name, before, startds, age, inputs)
+    status = "maintenance" if window or switched_off else _status(before, startds, age, stale, inputs)
     if status is None:
         # If it turns out to be missing, its grace has run from here, and it cannot be said to have withdrawn its ads.
         record = replace(record, goodbye_until=0.0, away_since=inputs.at) if record.goodbye_until else record
         return record, Machine(name, group.name, None, expected=expected)
 
     advertised = size_of(live)
-    fresh = advertised if status == "present" else size_of(live, younger_than=thresholds.ad_stale)
+    fresh = advertised if status == "present" else size_of(live, younger_than=stale)
     short = status in ("present", "stale") and fresh.slots > 0 and expected.less(fresh) != Size()
     record = _with_status(name, record, status, inputs)
     record = replace(record, short_since=_short_since(record, age or 0.0, inputs) if short else 0.0)
     sick = status in ("stale", "missing") or (status == "present" and name in inputs.stuck)
-    probe_early = status == "present" and (name in inputs.probe_early or (age or 0) > thresholds.ad_late)
+    late = status == "present" and (age or 0) > stale / 2
+    probe_early = late or (status == "present" and name in inputs.probe_early)
     record = _with_probe(name, record, inputs) if sick or probe_early else replace(record, probe=None, probed=0.0)
+    sick = sick or (late and record.probe is ProbeResult.SILENT)  # hung, with no need to wait for a second update
     machine = Machine(
         name,
         group.name,
@@ -50,9 +57,17 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, in
         never_seen=not record.heard,
         suspect=sick or probe_early,
         caught_up=_caught_up(inputs.before.get(name), age, inputs),
-        equipment=equipment_of(record, live, inputs.listing.hosts.get(name)),
+        equipment=equipment_of(record, live, host),
+        maintenance=window,
+        stale_after=stale,
+        address=record.address,
+        traits=(*record.traits, *host.traits) if host and host.traits else record.traits,
     )
     return _diagnose(record, machine, group, inputs) if sick else (replace(record, cause=None), machine)
+
+
+def traits_of(startd: Startd) -> Traits:
+    return (("release", startd.version), ("operating system", startd.os), *startd.traits)
 
 
 def latest_updates(startds: Sequence[Startd]) -> Updates:
@@ -65,15 +80,19 @@ def is_lossy(updates: Updates, thresholds: Thresholds) -> bool:
     return lost >= thresholds.updates_lost_least and lost / updates.latest >= thresholds.updates_lost
 
 
-def _learn(name: str, record: Record, startds: Sequence[Startd], live: Sequence[Startd], inputs: Inputs) -> Record:
+def _learn(
+    name: str, record: Record, startds: Sequence[Startd], live: Sequence[Startd], stale: float, inputs: Inputs
+) -> Record:
     if master := inputs.masters.get(name):
         record = replace(record, master_address=master.address)
     if not live and (record.heard or not startds):  # absent and offline ads only seed the roster
         return record
     quietest = max(live or startds, key=lambda startd: startd.age)
-    on_time = bool(live) and quietest.age <= inputs.config.thresholds.ad_late
+    on_time = bool(live) and quietest.age <= stale / 2
+    traits = traits_of(quietest)
     return replace(
-        learn_size(record, live or startds),
+        learn_size(learn_interval(record, quietest) if live else record, live or startds),
+        traits=record.traits if traits == record.traits else traits,
         address=quietest.address,
         heard=quietest.heard,
         heard_by=inputs.heard_by.get(name, record.heard_by),
@@ -84,13 +103,14 @@ def _learn(name: str, record: Record, startds: Sequence[Startd], live: Sequence[
     )
 
 
-def _status(name: str, before: Record, startds: Sequence[Startd], age: float | None, inputs: Inputs) -> Status | None:
-    host = inputs.listing.hosts.get(name)
-    if (host and host.status == "maintenance") or any_matches(inputs.config.maintenance, name):
-        return "maintenance"
+def _status(
+    before: Record, startds: Sequence[Startd], age: float | None, stale: float, inputs: Inputs
+) -> Status | None:
     if age is not None:
-        if age < inputs.config.thresholds.ad_stale:
+        if age < stale:
             return "present"
+        if inputs.learning and not before.gap and before.status != "stale":
+            return None
         return "stale" if before.status == "stale" or _silence_counts(before, inputs.receiving, inputs) else None
     if any(startd.presence == "offline" for startd in startds):
         return "offline"
@@ -127,7 +147,7 @@ def _short_since(record: Record, age: float, inputs: Inputs) -> float:
 def _caught_up(before: Machine | None, age: float | None, inputs: Inputs) -> float:
     if before is None or before.age is None or age is None:
         return 0.0
-    was_late = before.status == "present" and before.age > inputs.config.thresholds.ad_late
+    was_late = before.status == "present" and before.age > before.late_after
     return inputs.at if was_late and age < before.age else before.caught_up
 
 

@@ -11,7 +11,7 @@ from htcondor_exporter.model.collector import Startd
 from htcondor_exporter.model.pool import Machine
 from htcondor_exporter.model.roster import Record, Retirement, Roster
 from htcondor_exporter.state.inputs import Inputs
-from htcondor_exporter.state.machines import judge
+from htcondor_exporter.state.machines import judge, traits_of
 from htcondor_exporter.state.sizes import size_of
 
 _TWIN_LAG_SECONDS = 60  # how much later a busy collector may stamp the same update
@@ -141,9 +141,11 @@ def _is_expected(
 
 def _passing_machine(name: str, startds: Sequence[Startd], group: Group, inputs: Inputs) -> Machine | None:
     """Ephemeral and retired machines exist only while their ads are fresh."""
-    fresh = tuple(s for s in startds if s.presence == "live" and s.age < inputs.config.thresholds.ad_stale)
+    stale = inputs.config.thresholds.ad_stale
+    fresh = tuple(s for s in startds if s.presence == "live" and s.age < stale)
     if not fresh:
         return None
     size, age = size_of(fresh), max([startd.age for startd in fresh])
     machine = Machine(name, group.name, "present", fresh, ephemeral=True, advertised=size, fresh=size, age=age)
+    machine = replace(machine, stale_after=stale, address=fresh[0].address, traits=traits_of(fresh[0]))
     return replace(machine, cause="unknown") if name in inputs.stuck else machine

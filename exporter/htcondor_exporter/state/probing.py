@@ -16,7 +16,7 @@ def due_probes(census: Census, inputs: Inputs) -> tuple[ProbeTarget, ...]:
     records = {
         name: record
         for name, record in census.records.items()
-        if (machine := census.machines[name]).suspect and record.probed <= inputs.at - _pause(machine, inputs)
+        if (machine := census.machines[name]).suspect and record.probed <= inputs.at - _pause(machine)
     }
     order = sorted(
         records, key=lambda name: (name not in inputs.stuck and name not in inputs.probe_early, records[name].probed)
@@ -26,6 +26,6 @@ def due_probes(census: Census, inputs: Inputs) -> tuple[ProbeTarget, ...]:
     )
 
 
-def _pause(machine: Machine, inputs: Inputs) -> float:
-    ad_stale = inputs.config.thresholds.ad_stale
+def _pause(machine: Machine) -> float:
+    ad_stale = machine.stale_after
     return min(ad_stale, max(ad_stale / _PROBES_PER_STALENESS, machine.silent_for / _PROBES_PER_SILENCE))

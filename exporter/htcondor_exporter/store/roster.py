@@ -19,12 +19,16 @@ CREATE TABLE IF NOT EXISTS forget_requests (name TEXT PRIMARY KEY)
 """
 
 
+def roster_database(path: Path) -> Database:
+    return Database(path, "roster", FORMAT_VERSION, _SCHEMA)
+
+
 class RosterStore:
     """Each call is one transaction, so other processes can use it beside a serving exporter."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._database = Database(path, "roster", FORMAT_VERSION, _SCHEMA)
+        self._database = roster_database(path)
         self._stored = Roster()
 
     def read(self) -> Roster:

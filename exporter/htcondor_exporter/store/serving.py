@@ -7,20 +7,28 @@ from pathlib import Path
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.maintenance import Window
+from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.store.history import history_path
 from htcondor_exporter.store.location import pool_flags, roster_of_same_startds, roster_path
 from htcondor_exporter.store.lock import RosterInUse, lock
 from htcondor_exporter.store.memory import read_memory, write_memory
+from htcondor_exporter.store.recorder import Recorder, news_of
 from htcondor_exporter.store.roster import RosterStore
+from htcondor_exporter.store.windows import WindowStore
 
 log = logging.getLogger(__name__)
+
+_SPARE_BYTES, _SPARE_BYTES_A_MACHINE = 2_000_000, 2_000
 
 
 class ServedRoster:
     def __init__(self, config: Config, first_start: bool) -> None:
         self._config = config
         self._saved = True
+        self._windows: tuple[Window, ...] = ()
         self._open(roster_path(config), must_exist=first_start)
         self._is_new = not any(record.heard for record in self.opened.machines.values())
         with contextlib.suppress(InputError):
@@ -62,6 +70,17 @@ class ServedRoster:
             return self._store.forget_requests()
         return ()
 
+    def windows(self) -> tuple[Window, ...]:
+        with contextlib.suppress(InputError):
+            self._windows = WindowStore(self.path).read(clock.now() + clock.step())
+        return self._windows
+
+    def record(self, before: Pool, memory: Memory, config: Config) -> bool:
+        """The history stops short of a full disk, so that the roster can still be saved."""
+        spare = _SPARE_BYTES + _SPARE_BYTES_A_MACHINE * len(memory.roster.machines)
+        self.recorder.record(news_of(before, memory), config, spare)
+        return self.recorder.saved
+
     def save(self, memory: Memory, forgotten: tuple[str, ...]) -> bool:
         try:
             self._store.write(memory.roster, forgotten, clock.now())
@@ -78,7 +97,7 @@ class ServedRoster:
 
     def _open(self, path: Path, must_exist: bool) -> None:
         self._lock = lock(path)
-        self._store = RosterStore(path)
+        self._store, self.recorder = RosterStore(path), Recorder(history_path(path))
         try:
             self.opened = self._store.open(clock.now())
             self._store.write(self.opened, (), clock.now())

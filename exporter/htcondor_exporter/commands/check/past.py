@@ -1,5 +1,7 @@
 """What `check` takes over from the exporter's roster."""
 
+import contextlib
+import time
 from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
@@ -8,11 +10,13 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.config.settings import ANSWER_LIFETIME_POLLS
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.render.gaps import Gap
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.location import pool_flags, roster_path, state_folder
 from htcondor_exporter.store.roster import RosterStore
+from htcondor_exporter.store.windows import WindowStore
 
 
 def read_roster(config: Config) -> tuple[Roster, list[Gap]]:
@@ -52,7 +56,13 @@ def first_memory(roster: Roster, config: Config, now: float) -> Memory:
     polled = max(roster.collectors.values(), default=0)
     is_served = now - polled <= ANSWER_LIFETIME_POLLS * config.poll.interval
     present = [name for name, record in roster.machines.items() if is_served and record.status == "present"]
-    return Memory(_with_new_graces(roster, present, polled), serving=False)
+    return Memory(_with_new_graces(roster, present, polled), serving=False, windows=_windows(config))
+
+
+def _windows(config: Config) -> tuple[Window, ...]:
+    with contextlib.suppress(InputError):  # `read_roster` says why
+        return WindowStore(roster_path(config)).read(time.time())
+    return ()
 
 
 def between_looks(memory: Memory, now: float) -> Memory:

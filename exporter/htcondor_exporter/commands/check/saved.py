@@ -34,7 +34,7 @@ _LAST_MOMENT = 2**33
 
 def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progress: Callable[[str], None]) -> Look:
     config = replace(config, pool=(), demo=False, liveness=None, probes=replace(config.probes, enabled=False))
-    wanted = wanted_attributes(config.expressions)
+    wanted = wanted_attributes(config.expressions, config.traits)
     ads = SortedAds.read(paths, wanted, progress)
     gaps = [Gap(*each) for each in ads.gaps]
     dating = date(ads)

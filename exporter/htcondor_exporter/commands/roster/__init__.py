@@ -3,16 +3,15 @@
 import argparse
 import re
 import sys
-from typing import get_args
 
 import msgspec
 
 from htcondor_exporter import clock
 from htcondor_exporter.commands.flags import add_roster_flags, load_config
 from htcondor_exporter.commands.roster.listing import entries_of, table
-from htcondor_exporter.commands.roster.selection import select
+from htcondor_exporter.commands.roster.selection import add_selection_flags, filters_of, select
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.model.roster import Cause, Roster, Status
+from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.render.gaps import naming
 from htcondor_exporter.state.listing import ACCEPT
 from htcondor_exporter.store.location import find_store
@@ -24,18 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     listing = actions.add_parser("list", help="show the roster", allow_abbrev=False)
     forgetting = actions.add_parser("forget", help="stop expecting machines or schedds", allow_abbrev=False)
     for each in (listing, forgetting):
-        add = each.add_argument
-        add("names", nargs="*", metavar="NAME", help="a machine or daemon, by its full or short name; or node[01-16]")
-        add("--group", action="append", default=[], help="only machines of this group")
-        add("--status", action="append", default=[], choices=get_args(Status), help="only with this status")
-        add(
-            "--cause",
-            action="append",
-            default=[],
-            choices=get_args(Cause),
-            metavar="CAUSE",
-            help="only with this cause",
-        )
+        add_selection_flags(each, "a machine or daemon")
         add_roster_flags(each)
     listing.add_argument("--format", choices=("table", "json", "names"), default="table", help="default: table")
     accepting = actions.add_parser("accept", help="take an inventory that is held back", allow_abbrev=False)
@@ -54,7 +42,7 @@ def run(arguments: argparse.Namespace) -> int:
         find_store(load_config(arguments)).request_forgetting([ACCEPT + arguments.code])
         print(f"If the list that is held back has the code {arguments.code}, the exporter takes it at its next poll.")
         return 0
-    filters = {"groups": arguments.group, "statuses": arguments.status, "causes": arguments.cause}
+    filters = filters_of(arguments)
     if arguments.action == "forget" and not arguments.names and not any(filters.values()):
         raise InputError("name the machines or schedds to forget, or give --group, --status or --cause")
     store = find_store(load_config(arguments))

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 
 import msgspec
 
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.render.columns import columns, date_of
 from htcondor_exporter.signals.advice import count
-from htcondor_exporter.text import printable
 
 _HEADER = ("NAME", "KIND", "GROUP", "STATUS", "CAUSE", "SLOTS", "CPUS", "LAST HEARD", "FROM")
 
@@ -28,20 +28,17 @@ class Entry(msgspec.Struct, frozen=True):
 
 def entries_of(roster: Roster) -> list[Entry]:
     machines = (
-        Entry(name, "machine", _date(r.heard), r.group, r.status, r.cause, r.slots or None, r.cpus or None, r.listed)
+        Entry(name, "machine", date_of(r.heard), r.group, r.status, r.cause, r.slots or None, r.cpus or None, r.listed)
         for name, r in roster.machines.items()
     )
-    schedds = (Entry(name, "schedd", _date(schedd.heard)) for name, schedd in roster.schedds.items())
-    collectors = (Entry(name, "collector", _date(answered)) for name, answered in roster.collectors.items())
-    negotiators = (Entry(name, "negotiator", _date(heard)) for name, heard in roster.negotiators.items())
+    schedds = (Entry(name, "schedd", date_of(schedd.heard)) for name, schedd in roster.schedds.items())
+    collectors = (Entry(name, "collector", date_of(answered)) for name, answered in roster.collectors.items())
+    negotiators = (Entry(name, "negotiator", date_of(heard)) for name, heard in roster.negotiators.items())
     return [*machines, *schedds, *negotiators, *collectors]
 
 
 def table(entries: Sequence[Entry], now: float) -> Iterator[str]:
-    rows = [_HEADER, *(_cells(entry, now) for entry in entries)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        yield "  ".join(map(str.ljust, row, widths)).rstrip()
+    yield from columns([_HEADER, *(_cells(entry, now) for entry in entries)])
     kinds = Counter(entry.kind for entry in entries)
     statuses = ", ".join(f"{n:,} {status}" for status, n in Counter(e.status for e in entries).most_common() if status)
     machines = count(kinds.pop("machine", 0), "machine") + (f" ({statuses})" if statuses else "")
@@ -49,13 +46,8 @@ def table(entries: Sequence[Entry], now: float) -> Iterator[str]:
     yield ", ".join([machines, *(count(number, kind) for kind, number in kinds.items())])
 
 
-def _date(moment: float) -> datetime | None:
-    return datetime.fromtimestamp(round(moment), UTC) if 0 < moment < 2**33 else None
-
-
-def _cells(entry: Entry, now: float) -> tuple[str, ...]:
+def _cells(entry: Entry, now: float) -> tuple[str | None, ...]:
     heard = f"{humanize(now - entry.last_heard.timestamp())} ago" if entry.last_heard else "never"
     sizes = (f"{size:.10g}" if size else None for size in (entry.slots, entry.cpus))
     origin = "inventory" if entry.in_inventory else "pool"
-    cells = (entry.name, entry.kind, entry.group, entry.status, entry.cause, *sizes, heard, origin)
-    return tuple(printable(cell or "-") for cell in cells)
+    return entry.name, entry.kind, entry.group, entry.status, entry.cause, *sizes, heard, origin

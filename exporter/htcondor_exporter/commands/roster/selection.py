@@ -1,32 +1,40 @@
 """The part of a roster that names, ranges and filters stand for."""
 
+import argparse
 import re
 from collections.abc import Collection, Sequence
+from typing import get_args
 
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.hostnames import expand, match_names, normalize
-from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.model.roster import Cause, Roster, Status
 
 _PATTERN = re.compile(r"(?:\[[^\]]*\]|[^\s,])+")  # commas and spaces part them, but not within brackets
+
+
+def add_selection_flags(parser: argparse.ArgumentParser, what: str) -> None:
+    add = parser.add_argument
+    add("names", nargs="*", metavar="NAME", help=f"{what}, by its full or short name; or node[01-16]")
+    add("--group", action="append", default=[], help="only machines of this group")
+    add("--status", action="append", default=[], choices=get_args(Status), help="only with this status")
+    add("--cause", action="append", default=[], choices=get_args(Cause), metavar="CAUSE", help="only with this cause")
+
+
+def filters_of(arguments: argparse.Namespace) -> dict[str, list[str]]:
+    return {"groups": arguments.group, "statuses": arguments.status, "causes": arguments.cause}
 
 
 def select(
     roster: Roster, names: Sequence[str], groups: Collection[str], statuses: Collection[str], causes: Collection[str]
 ) -> Roster:
-    """A name, range or group that matches nothing is an error, since it is most likely mistyped."""
-    known_groups = {record.group.casefold(): record.group for record in roster.machines.values()}
-    if unknown := [group for group in groups if group.casefold() not in known_groups]:
-        choice = ", ".join(sorted(known_groups.values())) or "none"
-        raise InputError(f"the roster has no group {unknown[0]!r}; it has {choice}")
+    wanted_groups = groups_named(groups, {record.group for record in roster.machines.values()})
     everything = {*roster.machines, *roster.schedds, *roster.collectors, *roster.negotiators}
-    patterns = _PATTERN.findall(" ".join(names))
-    named = {name for pattern in patterns for name in _named(pattern, everything)} if names else everything
-    wanted_groups = {group.casefold() for group in groups}
+    named = names_matching(names, everything) if names else everything
     machines = {
         name: record
         for name, record in sorted(roster.machines.items())
         if name in named
-        and (not groups or record.group.casefold() in wanted_groups)
+        and (not groups or record.group in wanted_groups)
         and (not statuses or record.status in statuses)
         and (not causes or record.cause in causes)
     }
@@ -38,6 +46,18 @@ def select(
         collectors={name: answered for name, answered in sorted(roster.collectors.items()) if name in named},
         negotiators={name: heard for name, heard in sorted(roster.negotiators.items()) if name in named},
     )
+
+
+def groups_named(groups: Collection[str], known: Collection[str]) -> set[str]:
+    """Here and for names, what matches nothing is an error, since it is most likely mistyped."""
+    spellings = {group.casefold() for group in known}
+    if unknown := [group for group in groups if group.casefold() not in spellings]:
+        raise InputError(f"the roster has no group {unknown[0]!r}; it has {', '.join(sorted(known)) or 'none'}")
+    return {group for group in known if group.casefold() in map(str.casefold, groups)}
+
+
+def names_matching(names: Sequence[str], known: Collection[str]) -> set[str]:
+    return {name for pattern in _PATTERN.findall(" ".join(names)) for name in _named(pattern, known)}
 
 
 def _named(pattern: str, known: Collection[str]) -> set[str]:

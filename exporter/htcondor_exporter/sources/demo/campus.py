@@ -35,7 +35,7 @@ _RACKS = (
 )
 _DRAINING = {"state": "Drained", "activity": "Retiring", "refusal": "draining"}
 _JOB_SECONDS = (600, 7200)
-_WITHOUT_SOUND_JOBS = ("node023", "node047", "node058", "node069", "gpu04")
+_WITHOUT_SOUND_JOBS = ("node023", "node047", "node058", "node069", "node076", "node078", "gpu04")
 
 
 def build_campus(start: float, healthy: bool) -> World:
@@ -107,6 +107,8 @@ def _fall_sick(world: World, nodes: dict[str, Node]) -> None:
     nodes["gpu10"].report_broken("OfflineGPUs is GPU-5c1e77a0", Resources(gpus=1))
     faults.reboot_with(nodes["gpu04"], replace(_GPU.each, gpus=0))
     faults.refuse_claims(nodes["node069"])
+    faults.evict_jobs(world, nodes["node076"], after=200)
+    faults.keep_crashing(world, nodes["node078"], every=500)
     faults.strand_claim(world, nodes["node035"])
 
     world.time.after(900, partial(faults.hang_in_matched, nodes["node042"]))

@@ -68,3 +68,12 @@ def swallow_jobs(world: World, node: Node, outcome: Outcome, every: float, owner
         world.schedds[owner % len(world.schedds)].start(node, 3, outcome, cluster=1000 + owner, owner=owner)
 
     world.time.every(every, swallow)
+
+
+def evict_jobs(world: World, node: Node, after: float) -> None:
+    world.time.every(after + 10, lambda: world.schedds[0].start(node, after, "evicted", waste="evicted"))
+
+
+def keep_crashing(world: World, node: Node, every: float) -> None:
+    """Its master starts it again at once."""
+    world.time.every(every, node.boot)

@@ -6,7 +6,7 @@ from collections import deque
 from msgspec.structs import replace
 
 from htcondor_exporter.model.collector import Resources
-from htcondor_exporter.model.schedd import Activations, History, Job, Jobs, Method, Outcome, Queue, Reason, Run
+from htcondor_exporter.model.schedd import Activations, History, Job, Jobs, Method, Outcome, Queue, Reason, Run, Waste
 from htcondor_exporter.sources.demo.node import GIB, Node
 from htcondor_exporter.sources.demo.timeline import Timeline
 from htcondor_exporter.sources.matching.ads import Group
@@ -35,6 +35,7 @@ class Schedd:
         self.up = True
         self._run = int(self._time.now)
         self._total = Activations()
+        self.killed_shadows = 0
 
     def start(
         self,
@@ -46,6 +47,7 @@ class Schedd:
         owner: int = 1,
         share: Resources = SMALL_JOB,
         reason: Reason = "unknown",
+        waste: Waste | None = None,
     ) -> Job | None:
         """Run a job that will end as it is told, unless its startd fails first. None if there is no room."""
         if not self.up or (slot := node.claim(share)) is None:
@@ -57,12 +59,13 @@ class Schedd:
         self._total = replace(self._total, attempts=self._total.attempts + 1)
 
         def on_loss(after: float) -> None:
-            self._time.after(after, lambda: self._end(job, "evicted", "unknown", owner))
+            lost: Waste = "disconnected" if after else "startd_stopped"
+            self._time.after(after, lambda: self._end(job, "evicted", "unknown", owner, lost, share))
 
         def on_time() -> None:
             if node.process == "running" and node.on_loss.get(job.slot) is on_loss:
                 node.release(job.slot)
-                self._end(job, outcome, reason, owner)
+                self._end(job, outcome, reason, owner, waste, share)
 
         node.on_loss[job.slot] = on_loss
         self._time.after(seconds, on_time)
@@ -72,7 +75,7 @@ class Schedd:
         runs = self._recent_runs()
         started = sum(job.born > self._time.now - _RECENT_SECONDS for job in self.jobs.values())
         recent = Activations(started + len(runs), sum(run.outcome == "activation_failed" for run in runs))
-        return Queue(Jobs.of([*self.jobs.values()]), self._run, self._total, recent)
+        return Queue(Jobs.of([*self.jobs.values()]), self._run, self._total, recent, vanished=self.killed_shadows)
 
     def history(self) -> History:
         runs = self._recent_runs()
@@ -80,10 +83,13 @@ class Schedd:
             runs = tuple(replace(r, outcome="never_ran", reason="unknown") for r in runs if r.outcome in _NEVER_RAN)
         return History(self.method, runs)
 
-    def _end(self, job: Job, outcome: Outcome, reason: Reason, owner: int) -> None:
+    def _end(
+        self, job: Job, outcome: Outcome, reason: Reason, owner: int, waste: Waste | None, share: Resources
+    ) -> None:
         now = self._time.now
         del self.jobs[job.cluster, job.proc]
-        self._runs.append(Run(job.cluster, job.proc, 1, job.slot, now, now - job.born, outcome, reason, owner))
+        run = Run(job.cluster, job.proc, 1, job.slot, now, now - job.born, outcome, reason, owner)
+        self._runs.append(replace(run, waste=waste, cpus=share.cpus) if waste and job.executing else run)
         if outcome == "activation_failed":
             self._total = replace(self._total, failures=self._total.failures + 1)
 

@@ -41,7 +41,7 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
     for ad in ads.daemons["slot"]:
         if not ad.has("LastHeardFrom") and not ad.has("MyCurrentTime"):
             ad.classad["LastHeardFrom"] = seen
-    reader = SlotReader(config.expressions, 0, seen)
+    reader = SlotReader(config.expressions, 0, seen, config.traits)
     slots = ads.daemons["slot"]
     reader.add(slots, policies.read_verdicts(lambda where, _: (ad for ad in slots if ad.evaluate(where) is True), seen))
     startds = damage.with_daemon_ads(reader.startds(), ads.daemons["startd"])

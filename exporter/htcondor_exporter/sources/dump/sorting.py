@@ -25,10 +25,15 @@ _KINDS |= {"collector": "collector", "negotiator": "negotiator", "job": "job"}
 _KINDS |= {"submitter": "submitter", "accounting": "accounting"}
 
 
-def wanted_attributes(expressions: Expressions) -> set[str]:
+def wanted_attributes(expressions: Expressions, traits: Sequence[str] = ()) -> set[str]:
     return {
         *("MyType", "ServerTime", *_JOB_MARKS, *_EPOCH_MARKS, *_COUNTERS),
-        *(*slot_ads.slot_attributes(expressions), *policies.ATTRIBUTES, *damage.DAEMON_ATTRIBUTES, "ClientGlobalJobId"),
+        *(
+            *slot_ads.slot_attributes(expressions, traits),
+            *policies.ATTRIBUTES,
+            *damage.DAEMON_ATTRIBUTES,
+            "ClientGlobalJobId",
+        ),
         *daemon_ads.master_attributes(expressions),
         *(*daemon_ads.SCHEDD_ATTRIBUTES, *daemon_ads.COLLECTOR_ATTRIBUTES, *vitals.NEGOTIATOR_ATTRIBUTES),
         *(*job_ads.JOB_ATTRIBUTES, *job_ads.EPOCH_ATTRIBUTES, *job_ads.RETRY_ATTRIBUTES),

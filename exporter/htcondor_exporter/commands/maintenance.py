@@ -1,0 +1,154 @@
+"""Excuse machines for a time: planned work, or a fault that is known. Safe while the exporter is serving.
+
+They then count as neither expected nor lost, and raise no alert. A window ends by itself.
+"""
+
+import argparse
+import os
+import pwd
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+import msgspec
+
+from htcondor_exporter.commands.flags import add_roster_flags, duration, load_config, moment
+from htcondor_exporter.commands.roster.selection import add_selection_flags, filters_of, select
+from htcondor_exporter.config import Config
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.hostnames import fold, match_names
+from htcondor_exporter.model.maintenance import Window
+from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.render.columns import columns, date_of, written
+from htcondor_exporter.render.gaps import naming
+from htcondor_exporter.signals.maintenance import WORKING_NAMES
+from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.state.maintenance import maintenance_of
+from htcondor_exporter.store.location import find_store
+from htcondor_exporter.store.memory import read_memory
+from htcondor_exporter.store.windows import WindowStore
+from htcondor_exporter.text import printable
+
+_LONGEST_SECONDS = 365 * 86400
+_LONGEST_TEXT = 200
+
+
+class Entry(msgspec.Struct, frozen=True):
+    machine: str
+    start: datetime | None
+    until: datetime | None
+    reason: str
+    who: str | None
+    working: bool  # it was in the pool and took jobs at the exporter's last poll
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action", required=True, metavar="add|list|end", prog=parser.prog)
+    adding = actions.add_parser("add", help="open a window", allow_abbrev=False)
+    listing = actions.add_parser("list", help="show the windows, and the other marks", allow_abbrev=False)
+    ending = actions.add_parser("end", help="end windows early, also those yet to begin", allow_abbrev=False)
+    for each in (adding, listing, ending):
+        add_selection_flags(each, "a machine")
+        add_roster_flags(each)
+    add = adding.add_argument
+    add("--for", dest="length", required=True, type=duration, metavar="DURATION", help="such as 4h or 7d; 1y at most")
+    add("--reason", required=True, type=_text, metavar="TEXT", help="why, for whoever looks next")
+    add("--start", type=moment, metavar="TIME", help="RFC 3339 or Unix seconds (default: now)")
+    add("--who", type=_text, metavar="NAME", help="default: your login name")
+    listing.add_argument("--format", choices=("table", "json", "names"), default="table", help="default: table")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.action != "list" and not arguments.names and not any(filters_of(arguments).values()):
+        raise InputError("name the machines, or give --group, --status or --cause")
+    config, now = load_config(arguments), time.time()
+    roster_store = find_store(config)
+    roster, store = roster_store.read_current(), WindowStore(roster_store.path)
+    machines = select(Roster(roster.machines), arguments.names, **filters_of(arguments)).machines
+    if arguments.action == "add":
+        _add(store, [*machines], arguments, now)
+        return 0
+    windows = [window for window in store.read(now) if window.machine in machines]
+    marks = [mark for mark in _marks(roster, config, now) if mark.machine in machines]
+    if arguments.action == "list":
+        working = set(WORKING_NAMES(read_memory(roster_store.path, Memory(), now).pool))
+        _list([_entry(window, window.machine in working) for window in (*windows, *marks)], arguments.format, now)
+    else:
+        _end(store, windows, marks)
+    return 0
+
+
+def _text(text: str) -> str:
+    if not 0 < len(text.strip()) <= _LONGEST_TEXT:
+        raise argparse.ArgumentTypeError(f"give 1 to {_LONGEST_TEXT} characters")
+    return printable(text.strip())
+
+
+def _add(store: WindowStore, machines: Sequence[str], arguments: argparse.Namespace, now: float) -> None:
+    start = arguments.start or now
+    until = start + arguments.length
+    if not machines:
+        raise InputError("no machine matches; nothing is changed")
+    if not 0 < arguments.length <= _LONGEST_SECONDS:
+        raise InputError("--for must be above zero and 1y at most; to stop expecting a machine, use `roster forget`")
+    if until <= now:
+        raise InputError(f"that window ended at {written(date_of(until))} UTC; nothing is changed")
+    who = arguments.who or printable(os.environ.get("SUDO_USER") or _login_name())
+    store.add((Window(name, start, until, arguments.reason, who) for name in machines), now)
+    begins = f" from {written(date_of(start))}" if start > now else ""
+    span = f"{begins} until {written(date_of(until))} UTC"
+    print(printable(f"In maintenance{span}: {naming(machines, 'machine')}. The exporter follows at its next poll."))
+
+
+def _login_name() -> str:
+    try:
+        return pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:  # as in a container
+        return f"uid {os.getuid()}"
+
+
+def _end(store: WindowStore, windows: Sequence[Window], marks: Sequence[Window]) -> None:
+    marked = naming([mark.machine for mark in marks], "machine")
+    elsewhere = f"the config or an inventory marks {marked}; end that there"
+    if not windows:
+        raise InputError(elsewhere if marks else "none of those machines has a window; see `maintenance list`")
+    machines = sorted({window.machine for window in windows})
+    store.end(machines)
+    print(printable(f"Ended the maintenance of {naming(machines, 'machine')}. The exporter follows at its next poll."))
+    if marks:
+        print(printable(f"Warning: {elsewhere}."), file=sys.stderr)
+
+
+def _marks(roster: Roster, config: Config, now: float) -> Iterator[Window]:
+    listed = {host.name: host for hosts in roster.inventories.values() for host in hosts if host.status != "active"}
+    hosts = {machine: listed[name] for name, machine in match_names(listed, roster.machines)[0].items()}
+    return filter(None, (maintenance_of(name, {}, hosts.get(name), config, now) for name in sorted(roster.machines)))
+
+
+def _entry(window: Window, working: bool) -> Entry:
+    dates = date_of(window.start), date_of(window.until or 0)
+    return Entry(window.machine, *dates, window.reason, window.who or None, working)
+
+
+def _list(entries: Sequence[Entry], form: str, now: float) -> None:
+    if form == "json":
+        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(entries)) + b"\n")
+    elif form == "names":
+        sys.stdout.writelines(f"{printable(name)}\n" for name in sorted({entry.machine for entry in entries}))
+    else:
+        sys.stdout.writelines(f"{line}\n" for line in _table(entries, now))
+
+
+def _table(entries: Sequence[Entry], now: float) -> Iterator[str]:
+    alike = defaultdict(list)
+    for entry in entries:
+        left = humanize(entry.until.timestamp() - now) if entry.until else ""
+        state = "planned" if entry.start and entry.start.timestamp() > now + 1 else "open"
+        cells = (state, written(entry.start), written(entry.until), left, "yes" if entry.working else "")
+        alike[*cells, entry.who or "", entry.reason].append(entry.machine)
+    header = ("MACHINES", "STATE", "FROM (UTC)", "UNTIL (UTC)", "ENDS IN", "WORKING", "WHO", "REASON")
+    rows = [(pattern, *cells) for cells, names in alike.items() for pattern in fold(names)]
+    yield from columns([header, *rows]) if rows else ["No machine is in maintenance, and none is planned."]

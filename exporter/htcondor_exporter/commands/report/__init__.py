@@ -1,0 +1,78 @@
+"""Outages and what they cost, from the exporter's history. Safe while it is serving."""
+
+import argparse
+import contextlib
+import sys
+import time
+from collections.abc import Collection
+
+import msgspec
+
+from htcondor_exporter.commands.flags import add_roster_flags, load_config, moment
+from htcondor_exporter.commands.report.formats import as_text, write_csv
+from htcondor_exporter.commands.report.summary import Summary, summarize
+from htcondor_exporter.commands.roster.selection import groups_named, names_matching
+from htcondor_exporter.config import Config
+from htcondor_exporter.durations import Duration
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.store.history import History, history_path
+from htcondor_exporter.store.location import find_store
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("names", nargs="*", metavar="MACHINE", help="only these, with their findings too; such as node[01-16]")
+    add("--group", action="append", default=[], help="only this group")
+    add("--since", type=_time, default="7d", metavar="WHEN", help="3d for so long ago, or RFC 3339 (default: 7d)")
+    add("--until", type=_time, default="0", metavar="WHEN", help="the same (default: now)")
+    add("--format", choices=("text", "json", "csv"), default="text", help="default: text; csv has the outages")
+    add("--all", action="store_true", help="print every row of the text's tables")
+    add("--demo", action="store_true", default=None, help="report on the simulated pool")
+    add_roster_flags(parser)
+
+
+def _time(text: str) -> float:
+    with contextlib.suppress(ValueError):
+        return max(1.0, time.time() - Duration.parse(text))
+    if len(text) < len("2026-03-01") - 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is no duration or time; write 3d, 12h or 2026-03-01T14:30:00Z")
+    return moment(text)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if arguments.since >= min(arguments.until, time.time()):
+        raise InputError("--since must be in the past, and before --until")
+    config = load_config(arguments)
+    summary = _of_the_demo(config, arguments) if config.demo else _of_the_pool(config, arguments)
+    if arguments.format == "json":
+        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
+    elif arguments.format == "csv":
+        write_csv(summary, sys.stdout)
+    else:
+        sys.stdout.writelines(f"{line}\n" for line in as_text(summary, arguments.all))
+    return 0
+
+
+def _of_the_pool(config: Config, arguments: argparse.Namespace) -> Summary:
+    store = find_store(config)
+    if not (path := history_path(store.path)).exists():
+        raise InputError("there is no history yet; a serving exporter writes it", path)
+    return _summary(History(path), store.read().machines if arguments.names else (), arguments, simulated=False)
+
+
+def _of_the_demo(config: Config, arguments: argparse.Namespace) -> Summary:
+    # Imported late, so that a real report starts sooner.
+    from htcondor_exporter.runtime.demo_poller import DemoPoller
+
+    with contextlib.closing(DemoPoller(config)) as demo:
+        demo.keep_history()
+        machines = demo.catch_up().pool.machines
+        if not demo.recorder:
+            raise InputError("the demo's history needs a temporary folder that can be written")
+        return _summary(History(demo.recorder.path), machines, arguments, simulated=True)
+
+
+def _summary(history: History, expected: Collection[str], arguments: argparse.Namespace, simulated: bool) -> Summary:
+    machines = names_matching(arguments.names, {*history.machines(), *expected}) if arguments.names else None
+    groups = groups_named(arguments.group, history.groups()) if arguments.group else set()
+    return summarize(history, arguments.since, min(arguments.until, time.time()), machines, groups, simulated)

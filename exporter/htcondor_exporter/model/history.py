@@ -1,0 +1,42 @@
+"""What the history is made of."""
+
+from typing import Literal, NamedTuple
+
+import msgspec
+
+EpisodeKind = Literal["outage", "restart", "maintenance", "finding"]
+
+
+class Episode(msgspec.Struct, frozen=True, gc=False, array_like=True):
+    """An outage is cut into several where what it costs changes. A restart ends as it starts."""
+
+    kind: EpisodeKind
+    machine: str  # empty for a finding about anything else
+    group: str
+    start: float
+    end: float | None = None  # None while it lasts
+    cause: str = ""
+    cpus: float = 0  # that an outage keeps from working
+    gpus: float = 0
+    alert: str = ""
+    severity: str = ""
+    subject: str = ""  # what tells a finding from others of its alert and machine, such as a slot or a schedd
+    text: str = ""  # a finding's summary, or the reason for maintenance
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """No two that last have the same."""
+        return self.kind, self.machine, self.alert, self.severity, self.subject
+
+
+class Account(NamedTuple):
+    """What CPU seconds are added up under."""
+
+    kind: Literal["expected", "wasted"]
+    name: str  # a group, or a schedd
+    reason: str = ""
+
+
+class Span(NamedTuple):
+    start: float
+    end: float

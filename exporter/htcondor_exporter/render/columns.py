@@ -1,0 +1,20 @@
+"""Tables and dates for a terminal."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime
+
+from htcondor_exporter.text import printable
+
+
+def columns(rows: Iterable[Sequence[str | None]]) -> Iterator[str]:
+    cells = [[printable(cell or "-") for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def date_of(moment: float) -> datetime | None:
+    return datetime.fromtimestamp(round(moment), UTC) if 0 < moment < 2**33 else None
+
+
+def written(date: datetime | None) -> str:
+    return f"{date:%Y-%m-%d %H:%M}" if date else ""

@@ -1,0 +1,91 @@
+"""The history on disk, and reading it: SQLite, in a file beside the roster. Its times are the wall clock's."""
+
+import math
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import TypeVar, get_args
+
+import msgspec
+
+from htcondor_exporter.model.history import Account, Episode, EpisodeKind, Span
+from htcondor_exporter.store.database import Database
+
+Row = TypeVar("Row")
+
+COLUMNS = ", ".join(f'"{name}"' for name in Episode.__struct_fields__)
+
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS episodes ({COLUMNS});
+CREATE INDEX IF NOT EXISTS by_end ON episodes (kind, "end");
+CREATE INDEX IF NOT EXISTS by_machine ON episodes (machine);
+CREATE TABLE IF NOT EXISTS totals (kind, name, reason, start, "end", seconds);
+CREATE INDEX IF NOT EXISTS totals_by_end ON totals ("end");
+CREATE TABLE IF NOT EXISTS watched (start, "end");
+CREATE TABLE IF NOT EXISTS written (moment)
+"""
+_OF_MACHINES = "AND machine IN (SELECT value FROM json_each(:machines))"
+
+
+def history_path(roster: Path) -> Path:
+    return roster.with_suffix(".history")
+
+
+def history_database(path: Path) -> Database:
+    return Database(path, "history", 1, _SCHEMA)
+
+
+class History:
+    """Safe beside a serving exporter. A history that does not exist yet is empty."""
+
+    def __init__(self, path: Path) -> None:
+        self._database = history_database(path)
+
+    def episodes(
+        self,
+        since: float,
+        until: float = math.inf,
+        machines: Collection[str] | None = None,
+        kinds: Collection[EpisodeKind] = get_args(EpisodeKind),
+    ) -> list[Episode]:
+        """Those that reach into that time, whole and oldest first. One with no end lasted until the last look."""
+        select = f"""
+            SELECT {COLUMNS} FROM episodes {"" if machines is None else "INDEXED BY by_machine"}
+            WHERE kind IN (SELECT value FROM json_each(:kinds)) {"" if machines is None else _OF_MACHINES}
+            AND start < :until AND "end" """
+        names = {"machines": [*(machines or ())], "kinds": [*kinds]}
+        values = {key: msgspec.json.encode(each).decode() for key, each in names.items()}
+        query = f"{select} >= :since UNION ALL {select} IS NULL ORDER BY start"
+        return self._rows(list[Episode], query, values | {"since": since, "until": until})
+
+    def watched(self, since: float, until: float = math.inf) -> list[Span]:
+        """The parts of that time in which an exporter saw the pool. Nothing is known of the rest."""
+        query = """SELECT max(start, :since), min("end", :until) FROM watched
+            WHERE "end" > :since AND start < :until ORDER BY start"""
+        return self._rows(list[Span], query, {"since": since, "until": until})
+
+    def unwatched(self, since: float, until: float) -> list[Span]:
+        edges = [since, *(edge for span in self.watched(since, until) for edge in span), until]
+        return [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+
+    def totals(self, since: float, until: float) -> dict[Account, float]:
+        """Each row adds up an hour at most, and one that lies partly outside counts in proportion."""
+        query = """SELECT kind, name, reason,
+            total(seconds * (min("end", :until) - max(start, :since)) / ("end" - start))
+            FROM totals WHERE "end" > :since AND start < :until GROUP BY 1, 2, 3"""
+        rows = self._rows(list[tuple[str, str, str, float]], query, {"since": since, "until": until})
+        return {Account(*row[:3]): row[3] for row in rows}  # type: ignore[arg-type]
+
+    def machines(self) -> set[str]:
+        return {name for (name,) in self._rows(list[tuple[str]], "SELECT DISTINCT machine FROM episodes", {})} - {""}
+
+    def groups(self) -> set[str]:
+        query = "SELECT DISTINCT name FROM totals WHERE kind = 'expected'"
+        return {name for (name,) in self._rows(list[tuple[str]], query, {})}
+
+    def _rows(self, shape: type[list[Row]], query: str, values: Mapping[str, object]) -> list[Row]:
+        with self._database.reading() as db:
+            rows = db.execute(query, values).fetchall()
+        try:
+            return msgspec.convert(rows, shape)
+        except msgspec.ValidationError as error:
+            raise self._database.damaged(error) from None
