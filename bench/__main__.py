@@ -6,7 +6,8 @@ import os
 import sys
 
 from bench.ads import CPUS
-from bench.scenarios import SCENARIOS, SCHEDDS, Size
+from bench.busy_pool import SCHEDDS
+from bench.scenarios import SCENARIOS, Size
 from tests.live.install import NEW, RELEASES, Unavailable, check_isolation, install
 from tests.live.namespace import run_isolated
 
@@ -17,6 +18,7 @@ def main():
     parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help=f"of {', '.join(SCENARIOS)} (default: all)")
     parser.add_argument("--slots", type=int, default=Size.slots, help="the targets are meant for the default")
     parser.add_argument("--rounds", type=int, default=Size.rounds)
+    parser.add_argument("--turnovers", type=int, default=Size.turnovers, help="of the glideins")
     parser.add_argument("--release", choices=releases, default=NEW.name, help="of HTCondor's daemons and tools")
     arguments = parser.parse_args()
     if unknown := [name for name in arguments.scenarios if name not in SCENARIOS]:
@@ -29,7 +31,7 @@ def main():
     except Unavailable as reason:
         return f"cannot run a live pool: {reason}"
 
-    release, size = releases[arguments.release], Size(arguments.slots, arguments.rounds)
+    release, size = releases[arguments.release], Size(arguments.slots, arguments.rounds, arguments.turnovers)
     names = arguments.scenarios or SCENARIOS
     failed = [name for name in names if run_isolated(functools.partial(_run, name, release, size))]
     print(f"\nMISSED or broken: {', '.join(failed)}" if failed else "\nEvery target is met.")

@@ -2,6 +2,7 @@
 
 import ipaddress
 import json
+import re
 import time
 from dataclasses import dataclass, replace
 
@@ -10,12 +11,23 @@ from tests.live.waiting import eventually
 
 CPUS = 32
 
+_LONG_AGO = int(time.time()) - 3600
 _HOST, _IP = "<<host>>", "<<ip>>"
 _FIRST_IP = ipaddress.ip_address("127.1.0.0")
 _OF_THE_COLLECTOR = ("LastHeardFrom", "UpdatesTotal", "UpdatesSequenced", "UpdatesLost", "UpdatesHistory")
 _THIN = {
     *("MyType", "Name", "Machine", "MyAddress", "DaemonStartTime", "MyCurrentTime", "PublicClaimId"),
-    *("State", "Activity", "EnteredCurrentState", "SlotType", "SlotID", "DSlotId", "DynamicSlot", "PartitionableSlot"),
+    *(
+        "State",
+        "Activity",
+        "EnteredCurrentState",
+        "EnteredCurrentActivity",
+        "SlotType",
+        "SlotID",
+        "DSlotId",
+        "DynamicSlot",
+        "PartitionableSlot",
+    ),
     *("Cpus", "Memory", "TotalSlotCpus", "TotalSlotMemory", "TotalCpus", "TotalSlots"),
     *("NumDynamicSlots", "ChildName", "ChildEnteredCurrentState"),
 }
@@ -50,6 +62,7 @@ class Samples:
     child: dict
     static: dict
     master: dict
+    epoch: str = ""  # the record of a run that ended well
 
     @classmethod
     def take(cls, release):
@@ -73,6 +86,13 @@ class Samples:
             static=sample(static, busy),
             master=sample(dynamic, "STARTD_StartTime > 0", "-master"),
         )
+        schedd.submit(seconds=0, on=dynamic)
+        epochs = schedd.folder / "spool/epoch"
+        eventually(lambda: epochs.exists() and "ExitCode = 0" in epochs.read_text())
+        record = next(
+            each for each in re.findall(r"(?s).*?\n\*\*\*[^\n]*\n", epochs.read_text()) if "ExitCode = 0" in each
+        )
+        samples = replace(samples, epoch=record)
         for daemon in (dynamic, static, dynamic.master, schedd, pool.negotiator, pool.collector):
             daemon.stop()
         return samples
@@ -86,8 +106,17 @@ class Samples:
         address, started, _, rest = machine.own(json.loads(self.child["PublicClaimId"])).split("#")
         return f"{address}#{started}#{number}#{rest}"
 
-    def partitionable_ads(self, machine, every=None, children=None):
-        """A partitionable slot and its busy children, with other values in `every` ad or in the `children`'s."""
+    def epoch_record(self, job, slot, began, ended):
+        values = {"ClusterId": job[0], "ProcId": job[1], "RemoteHost": f'"{slot}"', "EpochWriteDate": ended}
+        values |= dict.fromkeys(("JobCurrentStartDate", "JobCurrentStartExecutingDate", "ShadowBday"), began)
+        lines = (line.partition(" = ") for line in self.epoch.splitlines())
+        return "".join(f"{name}{equals}{values.get(name, value)}\n" for name, equals, value in lines)
+
+    def partitionable_ads(self, machine, every=None, children=None, renewed=None, only=None):
+        """A partitionable slot and its busy children, with other values in `every` ad or in the `children`'s.
+
+        `renewed` has, for children that have had a new job, its claim's number and its start.
+        """
         numbers = range(1, machine.children + 1)
         every = {"TotalSlots": machine.children + 1, "TotalCpus": machine.children + 1.0, **(every or {})}
         lists = {
@@ -98,9 +127,20 @@ class Samples:
         lists["ChildName"] = "{" + ",".join(json.dumps(machine.slot(f"1_{number}")) for number in numbers) + "}"
         sizes = {"NumDynamicSlots": machine.children, "TotalSlotCpus": machine.children + 1, "Cpus": 1}
         yield _text(self.parent | lists, machine, Name=machine.slot(1), **sizes, **every)
-        for number in numbers:
-            own = {"Name": machine.slot(f"1_{number}"), "DSlotId": number, "PublicClaimId": self.claim(machine, number)}
+        for number in numbers if only is None else only:
+            name = machine.slot(f"1_{number}")
+            claim, began = (renewed or {}).get(name, (number, _LONG_AGO))
+            own = {"Name": name, "DSlotId": number, "PublicClaimId": self.claim(machine, claim)}
+            own["EnteredCurrentActivity"] = began
             yield _text(self.child, machine, **own, **every, **children or {})
+
+    def varied_ads(self, machine):
+        """No two have the same free memory, and a few are of another size or policy."""
+        total = (64, 128, 256, 512)[machine.number % 4] * 1024
+        own = {"TotalSlotMemory": total, "TotalMemory": total, "Memory": machine.number * 7919 % total}
+        parent, *children = self.partitionable_ads(machine, own)
+        policy = 'TARGET.Project =?= "cms"' if machine.number % 10 == 0 else "true"
+        return [f"{parent}\nStart = {policy}", *children]
 
     def static_ads(self, machine):
         for number in range(1, CPUS + 1):

@@ -16,6 +16,8 @@ from tests.live.waiting import eventually
 
 AS_PROMETHEUS = {"Accept": "application/openmetrics-text;version=1.0.0", "Accept-Encoding": "gzip"}
 
+SETTINGS = {"thresholds": {"collector_warmup": "0s"}, "waiting": {"interval": "1d"}}
+
 _POLLS = re.compile(rb"^htcondor_polls_total ([0-9]+)", re.MULTILINE)
 _FILE_HOST = "127.0.0.1:20000"
 _FILE_SERVER = """
@@ -27,10 +29,10 @@ web.run_app(app, host="127.0.0.1", port=20000, access_log=None)
 
 
 class Subject(Exporter):
-    """It has its default settings, except that it trusts the newly started collector, and so makes every check."""
+    """It trusts the newly started collector, and so makes every check. It polls and analyses only when told to."""
 
-    def __init__(self, pool):
-        super().__init__(pool, config={"thresholds": {"collector_warmup": "0s"}}, interval=None)
+    def __init__(self, pool, **config):
+        super().__init__(pool, config=SETTINGS | config, interval=None)
         self.pool = pool
         self._connection = http.client.HTTPConnection(self.host)
         self._took = []
@@ -39,6 +41,7 @@ class Subject(Exporter):
         """From starting the program."""
         self.launch()
         self._await_poll(1)
+        meters.resting_megabytes(self)  # the analysis of idle jobs follows the first poll
 
     def poll(self):
         """A reload starts a poll at once. This returns when its figures are served."""

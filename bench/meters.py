@@ -29,8 +29,8 @@ class Cost(NamedTuple):
     schedds: float
 
 
-def median(costs):
-    return Cost(*map(statistics.median, zip(*costs, strict=True)))
+def mean(costs):
+    return Cost(*map(statistics.mean, zip(*costs, strict=True)))
 
 
 def cost_of(action, pool, client_cpu):
@@ -45,9 +45,9 @@ def cost_of(action, pool, client_cpu):
     return Cost(wall, *(new - old for new, old in zip(_once_still(cpu), before, strict=True)))
 
 
-def baseline_cost(pool):
+def baseline_cost(pool, commands=BASELINE):
     def run():
-        for tool, *arguments in BASELINE:
+        for tool, *arguments in commands:
             command, environment = [pool.release.program(tool), *arguments], condor_environment(pool.folder)
             subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=True, **AS_NOBODY)
 

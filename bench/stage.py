@@ -2,7 +2,6 @@
 
 import itertools
 import signal
-import time
 
 from tests.live.pool import Pool
 from tests.live.waiting import PATIENCE, eventually
@@ -12,7 +11,9 @@ _ADS_AT_ONCE = 5000
 
 def empty_pool(release):
     """With no negotiator, which would match the staged slots, and with schedds that update at their usual pace."""
-    return Pool(release).start(negotiator=False, SCHEDD_INTERVAL=300, MAX_JOBS_PER_SUBMISSION=10**6)
+    return Pool(release).start(
+        negotiator=False, SCHEDD_INTERVAL=300, MAX_JOBS_PER_SUBMISSION=10**6, MAX_JOBS_PER_OWNER=10**7
+    )
 
 
 def advertise(pool, ads, command="UPDATE_STARTD_AD"):
@@ -27,27 +28,43 @@ def withdraw(pool, constraint):
         pool.advertise([f'MyType = "Query"\nTargetType = "{kind}"\nRequirements = {constraint}'], command)
 
 
-def run_jobs(pool, claims, schedds):
-    """A job for each (slot, claim). It is queued and then marked as running, so there are no shadows."""
-    started = int(time.time())
+def run_jobs(schedd, claims, started):
+    """A job for each (slot, claim), in a new cluster. It is queued and marked as running, so there are no shadows."""
     description = f"""
         executable = /bin/sleep
         transfer_executable = false
         My.RemoteHost = "$(slot)"
         My.PublicClaimId = "$(claim)"
         My.ShadowBday = {started}
+        My.JobCurrentStartDate = {started}
         My.JobCurrentStartExecutingDate = {started}
         queue slot,claim from claims
     """
-    for number in range(schedds):
-        schedd, own = pool.add_schedd(), claims[number::schedds]
-        (pool.folder / "claims").write_text("".join(f"{slot} {claim}\n" for slot, claim in own))
-        schedd.run("condor_submit", "-terse", "-", input=description, timeout=10 * PATIENCE)
-        schedd.run("condor_qedit", "-constraint", "true", "JobStatus", 2)
-        _await_ad(pool, schedd, len(own))
+    (schedd.pool.folder / "claims").write_text("".join(f"{slot} {claim}\n" for slot, claim in claims))
+    cluster = schedd.run("condor_submit", "-terse", "-", input=description, timeout=10 * PATIENCE).split(".")[0]
+    schedd.run("condor_qedit", "-constraint", f"ClusterId == {cluster}", "JobStatus", 2, timeout=10 * PATIENCE)
+    return int(cluster)
 
 
-def _await_ad(pool, schedd, running):
+def queue_idle_jobs(schedd, jobs, kinds, first_kind=0):
+    """The kinds differ in their requests. A tenth also ask for what no machine has."""
+    rows = [
+        (1 + kind % 4, 500 + 37 * kind, "TARGET.HasLicence" if kind % 10 == 0 else "true")
+        for kind in range(first_kind, first_kind + kinds)
+    ]
+    (schedd.pool.folder / "kinds").write_text("".join("{} {} {}\n".format(*row) for row in rows))
+    description = f"""
+        executable = /bin/sleep
+        transfer_executable = false
+        request_cpus = $(cpus)
+        request_memory = $(megabytes)
+        requirements = $(wish)
+        queue {jobs // kinds} cpus,megabytes,wish from kinds
+    """
+    schedd.run("condor_submit", "-terse", "-", input=description, timeout=10 * PATIENCE)
+
+
+def await_ad(pool, schedd, running):
     def has_counted():
         schedd.signal(signal.SIGHUP)  # else its next ad is minutes away
         return pool.ads("schedd", "Name", constraint=f'Name == "{schedd.name}" && TotalRunningJobs == {running}')

@@ -6,6 +6,7 @@ from htcondor_exporter import signals
 from htcondor_exporter.config.settings import Alerts
 from htcondor_exporter.findings.metrics import measure_findings, series_of
 from htcondor_exporter.model.schedd import Jobs, Queue
+from htcondor_exporter.signals.alert import ANY_WARNING
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.memory import encode, read_memory, restore, write_memory
 from tests.state.watching import DOWN, Watch, job, partitioned, startd, with_slot
@@ -145,4 +146,4 @@ def test_no_control_character_of_an_ad_reaches_a_label():
 
 def test_alerts_replace_only_alerts_that_exist():
     replaced = {name for alert in signals.ALERTS for name in (*alert.replaces, *alert.replaces_when_critical)}
-    assert replaced <= signals.ALERT_NAMED.keys()
+    assert replaced - {ANY_WARNING} <= signals.ALERT_NAMED.keys()

@@ -100,15 +100,14 @@ def test_jobs_that_are_cut_off_from_their_schedd_everywhere(pool):
 
 def test_shadows_that_are_killed_accuse_no_machine(pool):
     pool.start()
-    schedd, startd = pool.add_schedd(), pool.add_startd(cpus=2, static=True, KILLING_TIMEOUT=2)
+    schedd, startd = pool.add_schedd(), pool.add_startd(cpus=2, static=True)
     exporter = watch(pool, machine_activation_failures=2, activation_attempts=4)
-    schedd.submit(2)
+    schedd.submit(2, job_lease_duration=20)
     for _ in range(3):
         eventually(lambda: len(schedd.jobs("ProcId", constraint=f"{EXECUTING} && time() > ShadowBday + 2")) == 2)
         faults.signal_all(schedd.descendants(), signal.SIGKILL)
         exporter.after_polls(2)
         assert not [alert for alert, subject in alerting(exporter) if subject == startd.machine]
-        startd.restart()  # or the next start waits for the lease
     eventually(lambda: ("ShadowsDying", schedd.name) in alerting(exporter))
     assert exporter.value("htcondor_schedd_recent_shadow_deaths") == 6
     assert "shadow_died" in wasted(exporter)

@@ -74,7 +74,8 @@ class Watch:
         return self.pool
 
     def restart(self, **settings):
-        self.memory = Memory(msgspec.json.decode(msgspec.json.encode(self.memory.roster), type=Roster))
+        roster = msgspec.json.decode(msgspec.json.encode(self.memory.roster), type=Roster)
+        self.memory = Memory(roster, Pool(0, watched_since=LONG_AGO))
         self.config = msgspec.structs.replace(self.config, **settings)
 
     @property

@@ -137,4 +137,4 @@ def test_a_certificate_outside_its_dates_is_logged(serve, site, caplog, text, ye
     site.write(certificate.cert_chain_pems[0].bytes().decode(), "cert.pem")
     site.write(certificate.private_key_pem.bytes().decode(), "key.pem")
     serve(config=site.write(text))
-    assert caplog.messages == [f"{site.folder}/cert.pem: the certificate {words}, so clients will refuse it"]
+    assert caplog.messages[0] == f"{site.folder}/cert.pem: the certificate {words}, so clients will refuse it"

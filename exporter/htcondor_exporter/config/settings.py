@@ -22,10 +22,13 @@ _COLLECTOR = re.compile(r"(\[[0-9a-f:.]+\]|\w[\w.-]*)(?::([0-9]{1,5}))?(\?sock=[
 class Poll(Settings, frozen=True):
     interval: Duration = minutes(1)
     timeout: Duration | None = None
+    full_read: Duration = minutes(15)  # the longest time between full reads of a source; 0s makes every read one
 
     def __post_init__(self) -> None:
         if self.interval <= 0:
             raise ValueError("the poll interval must be above zero")
+        if self.full_read > minutes(15):
+            raise ValueError("`full_read` may be at most 15m")
         if self.timeout is not None and not 0 < self.timeout < self.interval:
             raise ValueError(
                 f"the poll timeout must be above zero and below the poll interval (--poll.interval, {self.interval:g}s)"

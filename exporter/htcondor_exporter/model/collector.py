@@ -188,6 +188,8 @@ class CollectorAds(Value, frozen=True):
     vitals: Vitals | None = None
     dropped: DroppedQueries | None = None
     negotiators: tuple[Negotiator, ...] = ()
+    # None for a full read. Else a busy slot was read only if it had changed, or is named here.
+    reread: frozenset[str] | None = None
 
 
 def _digest(names: list[str]) -> int:

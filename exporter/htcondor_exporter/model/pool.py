@@ -26,6 +26,7 @@ class Source(Frozen, Generic[Body], frozen=True):
     seconds: float = 0.0
     answered: float = 0.0  # when the last good answer was asked for; 0 if there was none
     body: Body | None = None  # that answer, until it is too old
+    read_in_full: float = 0.0  # `answered` of the last answer that held more than changes
 
     @property
     def denied(self) -> bool:
@@ -178,6 +179,7 @@ class Claims(Frozen, frozen=True):
     unadvertised: tuple[Mismatch, ...] = ()
     stranded: tuple[Stranded, ...] = ()
     idle_under_job: frozenset[str] = frozenset()  # slots in Claimed/Idle, whose job has long been called running
+    doubtful: frozenset[str] = frozenset()  # slots on which ads and jobs do not plainly agree: they are read again
 
 
 class Recent(Frozen, frozen=True):
@@ -187,6 +189,7 @@ class Recent(Frozen, frozen=True):
     steps: tuple[tuple[float, Activations], ...] = ()  # how its counters moved, and when
     run: int = 0
     total: Activations | None = None  # the counters as last seen
+    gaps: tuple[tuple[float, float], ...] = ()  # as in `History.gap`
 
     @property
     def activations(self) -> Activations:

@@ -46,6 +46,15 @@ class Activations(Value, frozen=True):
     failures: int = 0
 
 
+class Changes(Value, frozen=True):
+    """All that was read of a queue that was not read in full."""
+
+    jobs: Jobs  # those that have started or changed, and all on the slots in `reread`
+    reread: frozenset[str]
+    stopped: tuple[tuple[int, int], ...]  # jobs that are still queued, and no longer run
+    running: int  # the schedd's own count, a moment later
+
+
 class Queue(Value, frozen=True):
     jobs: Jobs = Jobs()
     run: int = 0  # DaemonStartTime
@@ -57,6 +66,8 @@ class Queue(Value, frozen=True):
     load: Load = Load()
     vanished: int = 0  # shadows that ended with no exit code since it started; may be too low, even below 0
     complete: bool = True  # False for a dump that may hold only some of its running jobs
+    changes: Changes | None = None
+    exits: int = 0  # of its shadows, since it started
 
 
 class Run(Value, frozen=True):
@@ -82,3 +93,5 @@ class History(Value, frozen=True):
     runs: tuple[Run, ...] = ()
     unusable: int = 0
     too_old: bool = False  # for epoch history that we can use, so no setting would help
+    newest: float = 0.0  # the stamp of its last epoch record, on the schedd's clock; 0 when there is none
+    gap: tuple[float, float] | None = None  # from when to when records were rotated away unread

@@ -54,6 +54,11 @@ def _of_sources(pool: Pool) -> Iterator[Gap]:
         yield Gap(f"the query for {kind} fails on {naming(down(kind), 'daemon')}")
     if by_queue := [name for name, history in pool.answers(HISTORY).items() if history.method == "queue"]:
         yield Gap(f"with no epoch history of {naming(by_queue, 'schedd')}, failed starts are lower bounds")
+    if rotated := [name for name, recent in pool.recent.items() if recent.gaps]:
+        cure = "if that goes on, raise MAX_EPOCH_HISTORY_LOG"
+        yield Gap(
+            f"the epoch history of {naming(rotated, 'schedd')} rotated away unread, so failures may be missed; {cure}"
+        )
     if unusable := sum(pool.unusable_ads.values()):
         yield Gap(f"{count(unusable, 'ad')} could not be used, for lack of a name, a state or a time")
 

@@ -15,6 +15,7 @@ from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.model.tallies import Holds
+from htcondor_exporter.runtime.rereading import plan_changes
 from htcondor_exporter.sources.accounting import AccountingQuestion
 from htcondor_exporter.sources.collector import CollectorQuestion
 from htcondor_exporter.sources.custom import CustomAdsQuestion, CustomJobsQuestion
@@ -35,7 +36,7 @@ from htcondor_exporter.sources.schedd import HistoryQuestion, QueueQuestion
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.state.listing import pool_names
 
-_HISTORY_OVERLAP_SECONDS = 10  # epoch records have one-second stamps, and many writers
+HISTORY_OVERLAP_SECONDS = 10  # epoch records have one-second stamps, and many writers
 _START_UP_SECONDS = 5
 _UNKNOWN_SIZE = 100_000
 
@@ -43,12 +44,13 @@ _UNKNOWN_SIZE = 100_000
 class Plan:
     """One poll's questions. It outlives the memory that it is made from, so it keeps none of the large answers."""
 
-    def __init__(self, memory: Memory, config: Config, started: float) -> None:
+    def __init__(self, memory: Memory, config: Config, started: float, poll: int = 0) -> None:
         self.config, self.started = config, started
         pool, known = memory.pool, memory.roster.schedds.values()
         self._schedds = {s.location.name: s.location for s in known if config.schedds.wants(s.location.name)}
         self._offsets = {name: state.offset for name, state in pool.collectors.items()}
         self._clock_step = pool.clock_step
+        self._changes = plan_changes(pool, config, poll, started) if memory.serving else {}
         self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.answers(SCHEDD).items()}
         for name, ads in pool.answers(COLLECTOR).items():
             self._sizes[SourceId(COLLECTOR, name)] = sum(len(s.slots) + len(s.dynamic) for s in ads.startds)
@@ -77,7 +79,7 @@ class Plan:
                     yield self._queue(location)
             yield from self._collector_extras(name)
         elif kind == SCHEDD and name in self._schedds:
-            yield self._history(self._schedds[name], answer.body.offset)
+            yield self._history(self._schedds[name], answer.body)
             yield from self._schedd_extras(self._schedds[name], answer.body)
 
     def _is_news(self, location: ScheddLocation) -> bool:
@@ -103,20 +105,32 @@ class Plan:
             offset=self._offsets.get(name, self._clock_step),
             traits=self.config.traits,
             negotiators=self.config.overview.daemons,
+            since=self._changes.get(SourceId(COLLECTOR, name)),
         )
 
     def _queue(self, location: ScheddLocation) -> Question:
         size = max(location.running_jobs, self._sizes.get(SourceId(SCHEDD, location.name), 0))
         count_jobs = self.config.overview.jobs or self.config.overview.holds
         return QueueQuestion(
-            **self._common(SCHEDD, location.name), expected_ads=size, location=location, count_jobs=count_jobs
+            **self._common(SCHEDD, location.name),
+            expected_ads=size,
+            location=location,
+            count_jobs=count_jobs,
+            since=self._changes.get(SourceId(SCHEDD, location.name)),
         )
 
-    def _history(self, location: ScheddLocation, offset: float) -> Question:
+    def _history(self, location: ScheddLocation, queue: Queue) -> Question:
         last, since = self._last(HISTORY, location.name), self.started - self.config.thresholds.recent_window
         if last.body and last.body.method == "epoch_history":
-            since = max(since, last.answered - _HISTORY_OVERLAP_SECONDS)
-        return HistoryQuestion(**self._common(HISTORY, location.name), location=location, since=since, offset=offset)
+            since = max(since, last.answered - HISTORY_OVERLAP_SECONDS)
+        return HistoryQuestion(
+            **self._common(HISTORY, location.name),
+            location=location,
+            since=since,
+            offset=queue.offset,
+            newest=last.body.newest if last.body else 0.0,
+            exits=queue.exits,
+        )
 
     def _collector_extras(self, name: str) -> Iterator[Question]:
         if is_configured(SourceId(ACCOUNTING, name), self.config):

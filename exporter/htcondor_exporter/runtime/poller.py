@@ -1,5 +1,6 @@
 """Polls a real pool, and hands out the answers in batches."""
 
+import itertools
 import logging
 import socket
 import tempfile
@@ -34,12 +35,13 @@ class Poller:
         self._token_folder: tempfile.TemporaryDirectory[str] | None = None
         self._token_trouble: str | None = None
         self._plan: Plan | None = None
+        self._polls = itertools.count()
         self._batch: Batch = []
 
     def poll(self, memory: Memory, config: Config) -> Iterator[tuple[Batch, bool]]:
         """Yields answers, and whether the poll has ended. When only stragglers are left, the rest come out early."""
         self._renew_token(config)
-        self._plan = Plan(memory, config, clock.now())
+        self._plan = Plan(memory, config, clock.now(), next(self._polls))
         del memory
         self._dispatcher.submit(self._plan.opening())
         patience = min(_STRAGGLER_SECONDS, config.poll.deadline / 2)

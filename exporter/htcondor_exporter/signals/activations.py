@@ -16,7 +16,7 @@ from htcondor_exporter.signals.alert import GRADED, VALUE, Alert
 from htcondor_exporter.signals.bursts import describe_bursts
 from htcondor_exporter.signals.declaring import Threshold
 from htcondor_exporter.signals.shadows import losing_shadows
-from htcondor_exporter.signals.swallowed import recent_runs
+from htcondor_exporter.signals.swallowed import has_gaps, recent_runs
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 _SCHEDD = ("schedd",)
@@ -34,6 +34,11 @@ METHOD = Metric(
     "schedd_activation_method_info",
     "Where failures are traced to machines: epoch_history is exact, queue gives lower bounds.",
     (*_SCHEDD, "method"),
+)
+UNREAD = Metric(
+    "schedd_history_gap_seconds",
+    "Time within recent_window whose epoch records rotated away before they were read.",
+    _SCHEDD,
 )
 MACHINE_FAILURES = Metric(
     "machine_recent_activation_failures",
@@ -124,7 +129,9 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     for machine, reasons in failures.items():
         yield from (MACHINE_FAILURES(n, machine, pool.group_of(machine), reason) for reason, n in reasons.items())
     yield from (STALLED(number, machine, pool.group_of(machine)) for machine, number in stalled.items())
-    if histories:
+    for name in histories.keys() & pool.recent.keys():
+        yield UNREAD(round(sum(end - start for start, end in pool.recent[name].gaps)), name)
+    if histories and (failures or not has_gaps(pool)):
         yield ALL_FAILURES(sum(reasons.total() for reasons in failures.values()))
     if pool.visible and pool.answers(SCHEDD):
         yield ALL_STALLED(stalled.total())

@@ -16,7 +16,7 @@ from htcondor_exporter.signals.advice import command, count, counted, on, quoted
 from htcondor_exporter.signals.alert import Alert
 from htcondor_exporter.signals.claims import FAULT_SOURCE
 from htcondor_exporter.signals.declaring import Threshold
-from htcondor_exporter.signals.swallowed import Attempt, recent_runs, swallowed
+from htcondor_exporter.signals.swallowed import Attempt, has_gaps, recent_runs, swallowed
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 START_FAILURES = Metric(
@@ -74,7 +74,8 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         return
     verdict = _judge(pool, config)
     yield TYPICAL(verdict.typical)
-    yield BLACK_HOLES(len(_black_holes(verdict, config)))
+    if (holes := _black_holes(verdict, config)) or not has_gaps(pool):
+        yield BLACK_HOLES(len(holes))
     for machine, schedd in verdict.failures:
         yield FAULT_SOURCE(1, machine, pool.group_of(machine), schedd, HISTORY)
     for machine in {machine for machine, _ in verdict.failures}:

@@ -31,6 +31,11 @@ def _health(kind: str, declared: Declaration) -> Health:
 
 UP = Metric("up", "1 if at least one collector answered the last poll.")
 HEALTH = {kind: _health(kind, declared) for kind, declared in KINDS.items() if declared.what}
+FULL_READ = Metric(
+    "last_full_read_timestamp_seconds",
+    "When a collector or schedd was last asked for more than changes.",
+    ("source_kind", "source"),
+)
 WARMING_UP = Metric("warming_up", "1 while every collector that answers is refilling, so shortfalls are withheld.")
 COLLECTOR_WARMING_UP = Metric(
     "collector_warming_up", "1 while the collector refills after a restart or a step of its clock.", ("collector",)
@@ -115,6 +120,9 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
             if name in current:
                 yield health.up(source.up, name)
                 yield health.duration(source.seconds, name)
+    for key, source in pool.sources.items():
+        if key.kind in (COLLECTOR, SCHEDD) and source.read_in_full:
+            yield FULL_READ(source.read_in_full + pool.clock_step, *key)
     yield from (UNUSABLE(ads, *source) for source, ads in pool.unusable_ads.items())
     for name in pool.answers(COLLECTOR):
         collector = pool.collectors[name]

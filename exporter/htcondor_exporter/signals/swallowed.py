@@ -57,6 +57,11 @@ def recent_runs(pool: Pool) -> Iterator[tuple[str, Run]]:
                 yield schedd, run
 
 
+def has_gaps(pool: Pool) -> bool:
+    """Some recent runs were never read, so a count of no failures would be a guess."""
+    return any(recent.gaps for recent in pool.recent.values())
+
+
 def swallowed(attempts: Sequence[Attempt], pool: Pool, quick_exit: float) -> list[Attempt]:
     """The attempts that never ran or ended at once, through their machine's fault."""
 

@@ -11,6 +11,7 @@ from htcondor_exporter import clock
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.sources import daemon_ads, damage, policies, slot_ads, vitals
+from htcondor_exporter.sources.changes import CARRIED_SECONDS, Since
 from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.kinds import COLLECTOR
 from htcondor_exporter.sources.question import Question
@@ -19,6 +20,8 @@ from htcondor_exporter.sources.sinful import parse_sinful
 
 # Naming Absent makes the collector show absent ads, of which those of finished dynamic slots are no use.
 _OTHER_SLOTS = 'DynamicSlot =!= true || (Activity =!= "Busy" && Absent =!= true)'
+_NOT_FIRST = 'SlotID > 1 && substr(Name, 0, 6) != "slot1@"'
+_LATEST_UPDATE_SECONDS = 120  # after a change of state
 _FURTHEST_CLOCK = 2**32
 
 
@@ -30,6 +33,7 @@ class CollectorQuestion(Question):
     offset: float  # its clock less our timeline, as last known
     negotiators: bool = False
     traits: tuple[str, ...] = ()
+    since: Since | None = None
 
     def ask(self) -> CollectorAds:
         with explained(collector_address(self.name), self):
@@ -45,14 +49,19 @@ class CollectorQuestion(Question):
         tables = {AdType.Collector: collectors, AdType.Schedd: schedd_ads, AdType.Master: master_ads}
         smallest = next((ad_type for ad_type, ads in tables.items() if ads), AdType.Startd)
         offset = find_offset(lambda constraint: bool(ask(smallest, constraint, ["MyType"])), self.offset)
+        address = parse_sinful(collector_address(self.name))
+        own = daemon_ads.own_ad(collectors, address.endpoints if address else ())
+        started = daemon_ads.start_time(own) if own else None
+        since = self.since if self.since and self.since.still_holds(started, offset) else None
 
         seen = clock.now()
         reader = slot_ads.SlotReader(self.expressions, offset, seen, self.traits)
         # The largest answer comes first, while little else is held.
-        reader.add_busy_dynamic(ask(AdType.Startd, slot_ads.BUSY_DYNAMIC, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
+        busy_dynamic, other_slots = slot_constraints(since, seen + offset)
+        reader.add_busy_dynamic(ask(AdType.Startd, busy_dynamic, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
         # Policies are asked for apart: ads that hold expressions are several times slower to read.
         verdicts = policies.read_verdicts(lambda *selection: drain(ask(AdType.Startd, *selection)), seen + offset)
-        others = ask(AdType.Startd, _OTHER_SLOTS, slot_ads.slot_attributes(self.expressions, self.traits))
+        others = ask(AdType.Startd, other_slots, slot_ads.slot_attributes(self.expressions, self.traits))
         reader.add(map(at_once, drain(others)), verdicts)
         startds = reader.startds()
         if damage.may_give_reasons(startds):
@@ -65,16 +74,29 @@ class CollectorQuestion(Question):
         negotiators, bad_negotiators = daemon_ads.read_each(
             negotiator_ads, lambda ad: vitals.read_negotiator(ad, offset)
         )
-        address = parse_sinful(collector_address(self.name))
-        own = daemon_ads.own_ad(collectors, address.endpoints if address else ())
-        started = daemon_ads.start_time(own) if own else None
         return CollectorAds(
             *(startds, masters, schedds, offset, started),
             unusable=reader.unusable + bad_masters + bad_schedds + bad_negotiators,
             vitals=vitals.read_vitals(own, started, seen + offset) if own else None,
             dropped=vitals.read_dropped(own) if own else None,
             negotiators=negotiators,
+            reread=since.slots if since else None,
         )
+
+
+def slot_constraints(since: Since | None, now: float) -> tuple[str, str]:
+    """For the busy dynamic slots, and for all others. Of changes, only a busy slot that is as it was is left out."""
+    if since is None:
+        return slot_ads.BUSY_DYNAMIC, _OTHER_SLOTS
+    sent, named = f"LastHeardFrom >= {since.stamp}", since.is_named("Name")
+    has_begun = f"(MyCurrentTime - EnteredCurrentActivity > {_LATEST_UPDATE_SECONDS}) =!= true"
+    unchanged = (
+        f'{_NOT_FIRST} && Activity == "Busy" && State == "Claimed" && LastHeardFrom > {now - CARRIED_SECONDS:.0f}'
+    )
+    return (
+        f"(({sent} && {has_begun}) || {named}) && {slot_ads.BUSY_DYNAMIC}",
+        f"({_OTHER_SLOTS}) && (({unchanged}) =!= true || {sent} || {named})",
+    )
 
 
 def find_offset(holds: Callable[[str], bool], guess: float, now: Callable[[], float] = clock.now) -> float:

@@ -9,6 +9,7 @@ from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.sources.kinds import COLLECTOR, FORGET, SCHEDD
+from htcondor_exporter.state.changes import JustRead
 from htcondor_exporter.state.claims import compare_claims
 from htcondor_exporter.state.collectors import believable, watch_collectors
 from htcondor_exporter.state.confirm import Confirmations, FirstSeen
@@ -46,7 +47,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
     merged = merge(startd for startds in heard.values() for startd in startds)
     advertised = tuple(startd for startd in merged if startd.presence == "live")
     confirm = Confirmations(memory.first_seen)
-    claims = compare_claims(pool.answered(SCHEDD), advertised, confirm, thresholds)
+    claims = compare_claims(pool.answered(SCHEDD), advertised, JustRead(pool), confirm, thresholds)
     pool = replace(
         pool,
         collectors=collectors,

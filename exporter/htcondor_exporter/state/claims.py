@@ -9,6 +9,7 @@ from htcondor_exporter.config.thresholds import Thresholds
 from htcondor_exporter.model.collector import Slot, Startd, TopSlot, host_of, parent_name, startd_name
 from htcondor_exporter.model.pool import Answered, Claim, Claims, Duplicate, Mismatch, Stranded
 from htcondor_exporter.model.schedd import Job, Queue
+from htcondor_exporter.state.changes import JustRead
 from htcondor_exporter.state.confirm import Confirmations
 
 _ROUNDING_SECONDS = 3  # of two clocks, each known to the second
@@ -16,19 +17,27 @@ _SELDOM_BUSY_SECONDS = 2 * 86400  # in one look, any shorter job may just have e
 
 
 def compare_claims(
-    schedds: Mapping[str, Answered[Queue]], startds: Sequence[Startd], confirm: Confirmations, thresholds: Thresholds
+    schedds: Mapping[str, Answered[Queue]],
+    startds: Sequence[Startd],
+    just_read: JustRead,
+    confirm: Confirmations,
+    thresholds: Thresholds,
 ) -> Claims:
+    """A mismatch with something that was carried over is only noted, until the next poll has read that again."""
     slots = _Slots(startds)
     jobs, unmatched = _doubtful(schedds, startds)
     jobs_on = Counter(job.slot for own in jobs.values() for job in own)
     sharing: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
     ghosts, stalled, idle_under_job = [], [], set()
+    doubtful = {*_unsettled_children(startds)}
     for schedd, source in schedds.items():
         for job in jobs[schedd]:
             startd, slot = slots.of(job)
             # Old daemons name the partitionable slot for all its jobs, and a flocked job's slot may be another pool's.
             if (isinstance(slot, TopSlot) and slot.partitionable) or (job.flocked and not startd):
                 continue
+            doubtful.add(job.slot)
+            is_current = just_read.job(schedd, job)
             claim = Claim(
                 startd.machine if startd else host_of(job.slot),
                 schedd,
@@ -39,19 +48,26 @@ def compare_claims(
             identity = (schedd, job.cluster, job.proc, job.claim)
             if jobs_on[job.slot] > 1 and (slot or _is_one_slot(job) or confirm.saw(("shared", *identity))):
                 confirmed = confirm.see(("shared", *identity), source.answered)
-                if confirmed or source.up:
+                if is_current and (confirmed or source.up):
                     sharing[job.slot, job.host].append(replace(claim, confirmed=confirmed))
             if startd and _is_ghost(job, startd, slot, thresholds):
                 confirmed = confirm.see(("ghost", *identity), source.answered, startd.seen)
-                ghosts.append(replace(claim, holds_slot=False, confirmed=confirmed))
-            elif startd and slot and _is_stalled(job, slot, min(source.answered, startd.seen), thresholds):
+                if is_current and (not slot or just_read.slot(slot)):
+                    ghosts.append(replace(claim, holds_slot=False, confirmed=confirmed))
+            elif (
+                is_current and startd and slot and _is_stalled(job, slot, min(source.answered, startd.seen), thresholds)
+            ):
                 stalled.append(claim)
             if slot and claim.holds_slot and slot.kept_idle and (claim.seconds or 0) >= thresholds.claimed_idle:
                 idle_under_job.add(slot.name)
+    jobless = [(s, slot) for s, slot in slots.named(unmatched if schedds else set()) if _schedd_of(slot) in schedds]
+    stranded = _stranded(jobless, schedds, jobs, just_read, confirm, thresholds)
     return Claims(
-        *(_duplicates(sharing), _distinct(ghosts), _distinct(stalled), tuple(_unadvertised(startds, confirm))),
-        stranded=tuple(_stranded(unmatched, schedds, jobs, slots, confirm, thresholds)),
+        *(_duplicates(sharing), _distinct(ghosts), _distinct(stalled)),
+        unadvertised=tuple(child for child in _unadvertised(startds, confirm) if just_read.ads_of(child.slot)),
+        stranded=tuple(s for s in stranded if just_read.slot(s.slot) and just_read.jobs_on(s.schedd, s.slot.name)),
         idle_under_job=frozenset(idle_under_job),
+        doubtful=frozenset(doubtful.union([slot.name for _, slot in jobless])),
     )
 
 
@@ -65,11 +81,22 @@ def _doubtful(
     return {name: [job for job in own if job.slot in slots] for name, own in jobs.items()}, slots.union(busy)
 
 
+def _unsettled_children(startds: Sequence[Startd]) -> Iterator[str]:
+    """Those that are advertised or listed by their parent, but not both."""
+    for startd in (startd for startd in startds if not startd.agrees_on_children):
+        listed = {child for parent in startd.slots for child, _ in parent.children or ()}
+        yield from listed.symmetric_difference([slot.name for slot in startd.dynamic])
+
+
+def _schedd_of(slot: Slot) -> str:
+    return slot.job.rpartition("#")[0]
+
+
 def _stranded(
-    names: Set[str],
+    jobless: Sequence[tuple[Startd, Slot]],
     schedds: Mapping[str, Answered[Queue]],
     jobs: Mapping[str, list[Job]],
-    slots: "_Slots",
+    just_read: JustRead,
     confirm: Confirmations,
     thresholds: Thresholds,
 ) -> Iterator[Stranded]:
@@ -77,10 +104,10 @@ def _stranded(
     claims = {(schedd, startd_name(job.slot), job.claim) for schedd, own in jobs.items() for job in own}
     by_number = {f"{schedd}#{j.cluster}.{j.proc}" for schedd, own in jobs.items() for j in own if not j.claim}
     parallel: dict[str, set[str]] = {}  # a parallel job names only its first node
-    for startd, slot in slots.named(names) if schedds else ():
+    for startd, slot in jobless:
         schedd, _, number = slot.job.rpartition("#")
-        source = schedds.get(schedd)
-        if not source or not source.body.complete or not slot.claim or startd.seen - slot.heard >= thresholds.ad_stale:
+        source = schedds[schedd]
+        if not source.body.complete or not slot.claim or startd.seen - slot.heard >= thresholds.ad_stale:
             continue
         if (schedd, startd.name, slot.claim) in claims or slot.job in by_number:
             continue
@@ -88,7 +115,8 @@ def _stranded(
             parallel[schedd] = {str(job.cluster) for job in source.body.jobs if job.parallel}
         if number.partition(".")[0] not in parallel[schedd]:
             # It takes a newer ad of the slot: the update that freed it may have been lost.
-            confirmed = confirm.see(("stranded", slot.name, slot.claim, slot.job), source.answered, slot.heard)
+            heard = slot.heard if just_read.slot(slot) else startd.seen  # one that was carried may have been sent since
+            confirmed = confirm.see(("stranded", slot.name, slot.claim, slot.job), source.answered, heard)
             if confirmed or 0 < slot.busy_since < slot.heard - _SELDOM_BUSY_SECONDS:
                 yield Stranded(startd.machine, schedd, slot, confirmed)
 

@@ -25,8 +25,10 @@ def _slide(
     runs = tuple(each for each in distinct.values() if each.ended > now - window)
 
     steps = tuple((at, step) for at, step in before.steps if at > now - window)
+    gaps = {*before.gaps, *([history.gap] if history and history.gap else [])}
+    before = replace(before, runs=runs, gaps=tuple(sorted(gap for gap in gaps if gap[1] > now - window)))
     if not queue or not queue.total:
-        return replace(before, runs=runs, steps=steps)
+        return replace(before, steps=steps)
     if before.total is None:
         # We were not looking, so the schedd's own recent counts stand in, for as long as its last failure is recent.
         failed = [each.ended for each in runs if each.outcome == "activation_failed"] if serving else [now]
@@ -36,7 +38,7 @@ def _slide(
         base = Activations() if restarted else before.total
         step = Activations(queue.total.attempts - base.attempts, max(0, queue.total.failures - base.failures))
         steps += ((now, step),) if step != Activations() else ()
-    return Recent(runs, steps, queue.run, queue.total)
+    return replace(before, steps=steps, run=queue.run, total=queue.total)
 
 
 def _explained(run: Run, queue: Queue | None) -> Run:

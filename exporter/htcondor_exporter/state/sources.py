@@ -1,6 +1,6 @@
 """Each source's health, and its last answer until that is too old."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 from msgspec.structs import replace
@@ -8,8 +8,10 @@ from msgspec.structs import replace
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import ANSWER_LIFETIME_POLLS
 from htcondor_exporter.model.answers import Answer, Body, Kind, SourceId
+from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.model.schedd import History, Queue
 from htcondor_exporter.sources.kinds import (
     COLLECTOR,
     CUSTOM,
@@ -17,6 +19,7 @@ from htcondor_exporter.sources.kinds import (
     declaration_of,
     is_configured,
 )
+from htcondor_exporter.state.changes import whole_ads, whole_queue
 from htcondor_exporter.state.listing import take_lists
 from htcondor_exporter.state.schedds import remember_schedds
 
@@ -54,14 +57,31 @@ def _may_be_of_a_schedd(kind: str) -> bool:
     return SCHEDD in (kind, declared.daemon) or declared is declaration_of(CUSTOM)
 
 
+def _whole(answer: Answer[object], last: object, histories: Mapping[str, History]) -> object:
+    """Changes are no use once the answer before them has expired. The next read is then a full one."""
+    body = answer.body
+    if isinstance(body, CollectorAds) and body.reread is not None:
+        return whole_ads(last, body, body.reread) if isinstance(last, CollectorAds) else None
+    if isinstance(body, Queue) and body.changes:
+        history = histories.get(answer.source.name)
+        return (
+            whole_queue(last, body, body.changes, history.runs if history else ()) if isinstance(last, Queue) else None
+        )
+    return body
+
+
 def _updated(before: Pool, answers: Answers, config: Config, now: float) -> dict[SourceId, Source[object]]:
     sources = dict(before.sources)
+    histories = {each.source.name: each.body for each in answers if isinstance(each.body, History)}
     for answer in answers:
-        if answer.body is not None:
-            sources[answer.source] = Source(True, "", answer.at, answer.seconds, answer.at, answer.body)
-        else:
-            last = sources.get(answer.source) or Source(False)
-            sources[answer.source] = Source(False, answer.error, answer.at, answer.seconds, last.answered, last.body)
+        last = sources.get(answer.source) or Source(False)
+        if answer.body is None:
+            sources[answer.source] = replace(
+                last, up=False, error=answer.error, asked=answer.at, seconds=answer.seconds
+            )
+        elif (body := _whole(answer, last.body, histories)) is not None:
+            read_in_full = answer.at if body is answer.body else last.read_in_full
+            sources[answer.source] = Source(True, "", answer.at, answer.seconds, answer.at, body, read_in_full)
     return {
         key: source if now - source.answered <= _lifetime(key, config) else replace(source, body=None)
         for key, source in sources.items()

@@ -164,9 +164,9 @@ class Judge:
                 return Verdict(
                     "claims_failing", "It is matched, and the machine refuses the claim.", advice, True, at_fault
                 )
-        if not fit.now or slots.refusing_claims:
+        if not fit.now:
             return None
-        if group.rejection == _NO_MATCH and self._keeps_matching and not slots.has_starts:
+        if group.rejection == _NO_MATCH and self._keeps_matching and not (slots.has_starts or slots.refusing_claims):
             why = "The negotiator makes matches in every cycle, and no machine starts a job."
             return Verdict("claims_failing", why, f"{advice} Check ALLOW_DAEMON on the machines.", True, fit.now)
         if number_of(schedd.own, "numpendingclaims") and not number_of(schedd.own, "recentshadowsstarted", 1):

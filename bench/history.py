@@ -1,0 +1,58 @@
+"""A simulated year of a large pool, through the real recorder."""
+
+import random
+import re
+import subprocess
+import sys
+import time
+
+from bench.figures import Figure
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.history import Account, Episode
+from htcondor_exporter.model.roster import Roster
+from htcondor_exporter.store.history import history_path
+from htcondor_exporter.store.location import roster_path
+from htcondor_exporter.store.recorder import News, Recorder
+from htcondor_exporter.store.roster import RosterStore
+from tests.live.process import new_folder
+from tests.live.services import EXPORTER
+
+_STEP, _DAY = 900, 86400
+
+
+def history(release, size):
+    """A simulated year. Each machine has an outage, with its restart and its finding, every ten days."""
+    config, chance, machines = (
+        Config(pool="127.0.0.1", state_dir=new_folder("state"), demo=True),
+        random.Random(0),
+        size.slots // 20,
+    )
+    store, end = RosterStore(roster_path(config)), time.time()
+    store.open(end)
+    store.write(Roster(collectors={"127.0.0.1": end}), (), end)
+    recorder = Recorder(history_path(store.path))
+    totals = {Account("expected", f"group{number}"): 1e6 for number in range(10)}
+    totals |= {Account("wasted", f"ap{number}", why): 1e3 for number in range(5) for why in ("evicted", "preempted")}
+    for now in range(int(end) - 365 * _DAY, int(end), _STEP):
+        ended = []
+        for number in chance.sample(range(machines), round(machines * _STEP / (10 * _DAY))):
+            own = f"node{number:05}.pool.test", f"group{number % 10}"
+            ended.append(Episode("outage", *own, now - 800, now, "host_unreachable", 64))
+            ended.append(Episode("restart", *own, now, now))
+            text = f"{own[0]} has been missing for 12m: the host cannot be reached"
+            ended.append(
+                Episode("finding", *own, now - 80, now, alert="HTCondorMachineMissing", severity="warning", text=text)
+            )
+        recorder.record(News(now, now, (), ended, totals), config)
+
+    def seconds(*command):
+        started = time.perf_counter()
+        output = subprocess.run(command, capture_output=True, check=True, text=True).stdout
+        return time.perf_counter() - started, output
+
+    baseline = min(seconds(sys.executable, "-c", "import htcondor_exporter.commands.report")[0] for _ in range(3))
+    took, text = min(seconds(EXPORTER, "report", "--since=30d", "--state.dir", config.state_dir) for _ in range(3))
+    yield Figure("on disk", recorder.path.stat().st_size / 1e6, "MB", at_most=100)
+    yield Figure("outages in 30 days", int(re.search(r"([0-9,]+) outages on", text)[1].replace(",", "")))
+    yield Figure("starting Python and importing the command", baseline, "s")
+    yield Figure("report --since 30d", took, "s", at_most=1.5)

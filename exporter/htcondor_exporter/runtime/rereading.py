@@ -1,0 +1,62 @@
+"""Which collectors and schedds need be asked only for what has changed. All others are read in full. Pure."""
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.answers import SourceId
+from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.sources.changes import Since, is_plain_name
+from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, SCHEDD
+from htcondor_exporter.state.changes import FIRST_SLOT
+
+_MOST_NAMED_SHARE, _MOST_NAMED_ANYWAY = 0.2, 1000  # of a source's ads: beyond that a full read is as cheap
+
+
+def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[SourceId, Since]:
+    """`poll` counts the polls, in which the sources take turns at being read in full."""
+    interval, limit = config.poll.interval, config.poll.full_read
+    cycle = max(1, int(limit // interval))
+    keys = sorted(key for key in pool.sources if key.kind in (COLLECTOR, SCHEDD))
+    planned = {}
+    for place, key in enumerate(keys):
+        source, body = pool.sources[key], pool.sources[key].body
+        is_due = (poll + place * cycle // len(keys)) % cycle == 0 or now + interval / 2 > source.read_in_full + limit
+        if is_due or not source.up or now - source.answered > 2 * interval:
+            continue
+        if isinstance(body, CollectorAds):
+            since = _of_collector(pool, key.name, body, source.answered)
+        else:
+            since = _of_schedd(pool, key.name, body, source.answered) if isinstance(body, Queue) else None
+        if since:
+            planned[key] = since
+    return planned
+
+
+def _of_collector(pool: Pool, name: str, ads: CollectorAds, answered: float) -> Since | None:
+    size = sum([len(startd.slots) + len(startd.dynamic) for startd in ads.startds])
+    headless = (s for s in ads.startds if s.slots[1:] and not any(x.name.startswith(FIRST_SLOT) for x in s.slots))
+    slots = pool.claims.doubtful.union([slot.name for startd in headless for slot in startd.slots])
+    if ads.started is None or pool.collectors[name].warming or not _can_be_named(slots, size):
+        return None
+    return Since(answered, ads.started, ads.offset, slots)
+
+
+def _of_schedd(pool: Pool, name: str, queue: Queue, answered: float) -> Since | None:
+    """Only an unbroken epoch history tells of the jobs that have left its queue."""
+    history = pool.answered(HISTORY).get(name)
+    if not history or not history.up or history.body.method != "epoch_history" or history.body.gap:
+        return None
+    if queue.changes and len(queue.jobs) > queue.changes.running:  # one has left without a record
+        return None
+    # A shadow may linger after its run's record, and a job that is starting has its ad changed without a stamp.
+    ended = {(run.cluster, run.proc): run.ended for run in pool.recent[name].runs}
+    just_read = queue.changes.jobs if queue.changes else queue.jobs
+    slots = pool.claims.doubtful.union(
+        [run.slot for run in history.body.runs],
+        [job.slot for job in just_read if not job.executing or ended.get((job.cluster, job.proc), 0) >= job.born],
+    )
+    return Since(answered, queue.run, queue.offset, slots) if _can_be_named(slots, len(queue.jobs)) else None
+
+
+def _can_be_named(slots: frozenset[str], size: int) -> bool:
+    return len(slots) <= max(_MOST_NAMED_ANYWAY, _MOST_NAMED_SHARE * size) and all(map(is_plain_name, slots))

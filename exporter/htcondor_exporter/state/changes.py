@@ -1,0 +1,98 @@
+"""A whole answer, from an answer of changes and the one before it."""
+
+from collections.abc import Iterable, Set
+
+from msgspec.structs import replace
+
+from htcondor_exporter.model.collector import CollectorAds, Slot, Slots, Startd, startd_name
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.schedd import Changes, Job, Jobs, Queue, Run
+from htcondor_exporter.sources.changes import CARRIED_SECONDS, OVERLAP_SECONDS
+from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
+
+FIRST_SLOT = "slot1@"  # it is always read, and so shows that its startd is there
+
+
+class JustRead:
+    """Tells what the latest answers held from what was carried over. No finding may rest on the latter."""
+
+    def __init__(self, pool: Pool) -> None:
+        collectors = pool.answered(COLLECTOR).values()
+        self._by_collectors = [each.body.reread for each in collectors if each.up and each.body.reread is not None]
+        self._changes = {name: queue.changes for name, queue in pool.answers(SCHEDD).items() if queue.changes}
+        self._jobs = {name: set(changes.jobs) for name, changes in self._changes.items()}
+
+    def job(self, schedd: str, job: Job) -> bool:
+        return schedd not in self._jobs or job in self._jobs[schedd]
+
+    def jobs_on(self, schedd: str, slot: str) -> bool:
+        return schedd not in self._changes or slot in self._changes[schedd].reread
+
+    def slot(self, slot: Slot) -> bool:
+        return slot.activity != "Busy" or slot.name.startswith(FIRST_SLOT) or self.ads_of(slot.name)
+
+    def ads_of(self, slot: str) -> bool:
+        return all(slot in reread for reread in self._by_collectors)
+
+
+def whole_ads(last: CollectorAds, ads: CollectorAds, reread: Set[str]) -> CollectorAds:
+    """Only busy slots are carried over, and never from one run of a startd to the next."""
+    before = {(s.name, s.machine, s.run, s.presence): s for s in last.startds}
+    with_reread = set(map(startd_name, reread))
+
+    def completed(startd: Startd) -> Startd:
+        earlier = before.get((startd.name, startd.machine, startd.run, startd.presence))
+        if earlier is None or not startd.slots:
+            return startd
+        if len(earlier.slots) > 1:
+            startd = _with_static(startd, earlier, reread)
+        if not (dynamic := earlier.dynamic):
+            return startd
+        if not startd.dynamic and dynamic.all_busy and startd.name not in with_reread:
+            unchanged = replace(startd, dynamic=dynamic)
+            if unchanged.agrees_on_children:
+                return unchanged
+        return replace(startd, dynamic=_with_carried(startd, dynamic, reread))
+
+    return replace(ads, startds=tuple(map(completed, ads.startds)))
+
+
+def _with_static(startd: Startd, earlier: Startd, reread: Set[str]) -> Startd:
+    """A slot that is not carried over was asked for, so if it did not come it has gone."""
+    slots, oldest = {slot.name: slot for slot in startd.slots}, startd.seen - CARRIED_SECONDS - OVERLAP_SECONDS
+    carried = [
+        slot
+        for slot in earlier.slots
+        if slot.name not in slots and slot.activity == "Busy" and slot.state == "Claimed" and slot.heard > oldest
+        if slot.name not in reread and not slot.name.startswith(FIRST_SLOT)
+    ]
+    return replace(startd, slots=(*startd.slots, *carried)) if carried else startd
+
+
+def _with_carried(startd: Startd, before: Slots, reread: Set[str]) -> Slots:
+    """A child has gone if a later ad of its parent does not list it."""
+    if startd.agrees_on_children:  # they were all sent again
+        return startd.dynamic
+    slots = {slot.name: slot for slot in startd.dynamic}
+    listed, heard = {child for parent in startd.slots for child, _ in parent.children or ()}, startd.heard
+    carried = [
+        slot
+        for slot in before
+        if slot.name not in slots and (slot.name in listed or slot.heard > heard)
+        if slot.activity == "Busy" and slot.name not in reread
+    ]
+    return Slots.of([*slots.values(), *carried])
+
+
+def whole_queue(last: Queue, queue: Queue, changes: Changes, runs: Iterable[Run]) -> Queue:
+    """A job that has left the queue shows only among the `runs` that ended. The next poll makes sure that it has."""
+    read = list(changes.jobs)
+    replaced = {*changes.stopped, *[(job.cluster, job.proc) for job in read]}
+    ended = {(run.cluster, run.proc): run.slot for run in sorted(runs, key=lambda run: run.ended)}
+    carried = [
+        job
+        for job in last.jobs
+        if (number := (job.cluster, job.proc)) not in replaced and job.slot not in changes.reread
+        if ended.get(number) != job.slot
+    ]
+    return replace(queue, jobs=Jobs.of([*carried, *read]), unusable=max(last.unusable, queue.unusable))

@@ -1,0 +1,124 @@
+"""Reading only what has changed gives the findings of full reads, at most one poll later."""
+
+import random
+
+import pytest
+from msgspec.structs import replace
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.findings import judge
+from htcondor_exporter.model.collector import CollectorAds, Resources, Slots
+from htcondor_exporter.model.schedd import Changes, History, Jobs, Queue
+from htcondor_exporter.runtime.rereading import plan_changes
+from htcondor_exporter.sources.changes import CARRIED_SECONDS
+from htcondor_exporter.sources.demo import faults
+from htcondor_exporter.sources.demo.node import Build
+from htcondor_exporter.state.advance import Memory
+from tests.scenarios.replay import FAULT, Scenario, Stage
+
+STATIC = Build(4, Resources(1), partitionable=False)
+
+
+def changes_of_ads(ads, since, last):
+    """What a collector gives for the constraints of `slot_constraints`."""
+    if not since.still_holds(ads.started, ads.offset):
+        return ads
+    known = {(slot.name, slot.claim, slot.job, slot.activity) for startd in last.startds for slot in startd.dynamic}
+
+    def is_left_out(slot, is_unchanged):
+        return slot.activity == "Busy" and slot.name not in since.slots and is_unchanged
+
+    startds = []
+    for startd in ads.startds:
+        recent = startd.seen - CARRIED_SECONDS
+        top = [
+            s for s in startd.slots if not is_left_out(s, "slot1@" not in s.name and recent < s.heard < since.answered)
+        ]
+        dynamic = [s for s in startd.dynamic if not is_left_out(s, (s.name, s.claim, s.job, s.activity) in known)]
+        startds += [replace(startd, slots=tuple(top), dynamic=Slots.of(dynamic))] if top or dynamic else []
+    return replace(ads, startds=tuple(startds), reread=since.slots)
+
+
+def changes_of_queue(queue, since):
+    if not since.still_holds(queue.run, queue.offset):
+        return queue
+    jobs = [job for job in queue.jobs if job.born >= since.stamp or job.slot in since.slots]
+    return replace(queue, jobs=Jobs(), changes=Changes(Jobs.of(jobs), since.slots, (), len(queue.jobs)))
+
+
+def eventful(seed):
+    """Turnover, lost and late updates, crashes that disconnect jobs, restarts and a stepped clock."""
+    chance, stage = random.Random(seed), Stage(Scenario("", None, 0, collectors=1 + seed % 2))
+    nodes = [*stage.bystanders, *stage.rack("static", 6, STATIC, jobs=4), *stage.rack("quick", 3)]
+    for node in nodes[-3:]:
+        stage.keep_busy(node, 6, (20, 200))
+    troubles = (
+        *(lambda node: node.crash(), lambda node: node.boot(), lambda node: node.hang(), lambda node: node.shut_down()),
+        lambda node: faults.drop_updates(node, chance.choice((1, 2, 3))),
+        lambda node: setattr(node, "drops", lambda ad: ad.startswith(("slot2", "slot1_"))),
+        lambda node: setattr(node, "drops", lambda ad: False),
+        lambda node: faults.pile_up_claims(stage, node, 200),
+        lambda node: faults.strand_claim(stage, node),
+        lambda node: faults.time_out_activations(stage, node, 4, 3),
+        lambda _: chance.choice(stage.schedds).restart(),
+        lambda _: chance.choice(stage.collectors).restart() if chance.random() < 0.3 else None,
+        lambda _: (
+            chance.choice(stage.collectors).step_clock(chance.choice((-600, 600))) if chance.random() < 0.3 else None
+        ),
+    )
+    for _ in range(25):
+        stage.at(chance.uniform(0, 40), chance.choice(troubles), chance.choice(nodes))
+    return stage
+
+
+def found(memory):
+    return {(f.alert, f.severity, f.machine, f.slot, f.schedd) for f in memory.tracked.findings if not f.unconfirmed}
+
+
+@pytest.mark.parametrize("seed", range(16))
+def test_the_findings_are_those_of_full_reads(seed):
+    stage = eventful(seed)
+    config = Config(pool=tuple(each.name for each in stage.collectors))
+    full, sparing, last, seen, partial_reads = Memory(), Memory(), {}, [], 0
+    for poll in range(66):
+        now = FAULT + 60 * (poll - 6)
+        plan, answers = plan_changes(sparing.pool, config, poll, now), stage.answers(now, full.pool.to_probe)
+        reduced = []
+        for answer in answers:
+            body, since = answer.body, plan.get(answer.source)
+            if since and isinstance(body, CollectorAds):
+                body = changes_of_ads(body, since, last[answer.source])
+            elif since and isinstance(body, Queue):
+                body = changes_of_queue(body, since)
+            partial_reads += body is not answer.body
+            if isinstance(body, History) and poll:
+                body = replace(body, runs=tuple(run for run in body.runs if run.ended > now - 70))
+            reduced.append(replace(answer, body=body))
+            last[answer.source] = answer.body
+        full, sparing = judge(full, answers, config, now), judge(sparing, reduced, config, now)
+        seen.append((found(full), found(sparing)))
+
+    assert partial_reads > 150
+    assert any(findings for findings, _ in seen)
+    for poll in range(1, len(seen)):
+        (earlier, _), (by_full_reads, by_changes) = seen[poll - 1], seen[poll]
+        assert earlier & by_full_reads <= by_changes <= earlier | by_full_reads, poll
+
+
+def test_every_source_is_read_in_full_every_15_minutes_in_turn_and_after_a_failure():
+    stage, memory, full_reads = Stage(Scenario("", None, 0)), Memory(), {}
+    config = Config(pool="cm1.test")
+    stage.between(19.5, 20.5, stage.schedd, up=False)
+    for poll in range(40):
+        now = FAULT + 60 * poll
+        plan = plan_changes(memory.pool, config, poll, now)
+        for key in memory.pool.sources.keys() - plan.keys():
+            full_reads.setdefault(key, []).append(poll)
+        assert not plan_changes(memory.pool, replace(config, poll=replace(config.poll, full_read=0)), poll, now)
+        memory = judge(memory, stage.answers(now), config, now)
+    assert {key.name: polls for key, polls in full_reads.items() if key.kind != "history"} == {
+        "cm1.test": [15, 30],
+        "submit1.test": [12, 21, 27],
+        "submit2.test": [8, 23, 38],
+        "submit3.test": [4, 19, 34],
+    }
