@@ -4,6 +4,7 @@ import ipaddress
 import json
 import re
 import time
+from collections import Counter
 from dataclasses import dataclass, replace
 
 from tests.live.pool import Pool
@@ -11,6 +12,7 @@ from tests.live.waiting import eventually
 
 CPUS = 32
 
+_sent = Counter()
 _LONG_AGO = int(time.time()) - 3600
 _HOST, _IP = "<<host>>", "<<ip>>"
 _FIRST_IP = ipaddress.ip_address("127.1.0.0")
@@ -152,5 +154,7 @@ class Samples:
 
 
 def _text(sample, machine, **values):
-    ad = sample | {name: json.dumps(value) for name, value in ({"MyCurrentTime": int(time.time())} | values).items()}
+    _sent[values["Name"]] += 1
+    values = {"MyCurrentTime": int(time.time()), "UpdateSequenceNumber": _sent[values["Name"]]} | values
+    ad = sample | {name: json.dumps(value) for name, value in values.items()}
     return machine.own("\n".join([f"{name} = {value}" for name, value in ad.items()]))

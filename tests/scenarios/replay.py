@@ -81,6 +81,7 @@ class Poll(NamedTuple):
     findings: list[Finding]
     pool: Pool
     config: Config
+    memory: Memory
 
     @property
     def minute(self):
@@ -166,4 +167,4 @@ def replay(scenario, phase=WORST_PHASE) -> Iterator[Poll]:
             *served_samples(memory.pool, report, config, memory.tracked),
             *measure_own(health, config, memory.pool),
         ]
-        yield Poll(stage.time.now, samples, report.findings, memory.pool, config)
+        yield Poll(stage.time.now, samples, report.findings, memory.pool, config, memory)

@@ -43,7 +43,7 @@ def changes_of_queue(queue, since):
     if not since.still_holds(queue.run, queue.offset):
         return queue
     jobs = [job for job in queue.jobs if job.born >= since.stamp or job.slot in since.slots]
-    return replace(queue, jobs=Jobs(), changes=Changes(Jobs.of(jobs), since.slots, (), len(queue.jobs)))
+    return replace(queue, jobs=Jobs(), changes=Changes(Jobs.of(jobs), since.slots, len(queue.jobs)))
 
 
 def eventful(seed):

@@ -42,7 +42,7 @@ def test_at_other_phases_of_the_poll(scenario, phase):
 
 
 def test_when_thousands_fall_silent_the_page_comes_before_any_ticket():
-    polls = [poll._replace(samples=[], pool=None) for poll in replay(THOUSANDS_SILENT)]
+    polls = [poll._replace(samples=[], pool=None, memory=None) for poll in replay(THOUSANDS_SILENT)]
 
     check(THOUSANDS_SILENT, polls)
     first = next(poll.findings for poll in polls if poll.findings)

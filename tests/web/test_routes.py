@@ -112,7 +112,7 @@ def test_runbooks(serve, tmp_path, monkeypatch):
     assert '<a href="HTCondorTwo.md#the-cure">' in one
     two = served.get("/runbooks/HTCondorTwo.md").body.decode()
     assert '<h2 id="the-cure">' in two
-    assert "<td>b</td>" in two
+    assert '<td data-heading="a">b</td>' in two
     index = served.get("/runbooks/").body.decode()
     assert '<a href="HTCondorOne">' in index
     assert 'href="/' not in index + one

@@ -59,35 +59,54 @@ def test_without_data_nothing_looks_healthy(showing, stale, headline, alerts):
 @pytest.mark.parametrize(
     ("query", "names"),
     [
-        ("WELL1", ["well1", "well10"]),
-        ("slot1@well3.test.", ["well3"]),
-        ("well[2-3]", ["well2", "well3"]),
-        ("gone[0,6].test", ["gone0", "gone6"]),
-        ("startd_down", ["gone2"]),
-        ("missing alive", ["gone0", "gone2", "gone3", "gone6"]),
-        ("HTCondorStartdHung", ["gone3"]),
-        ("well missing", []),
-        ("[", []),
-        ("x[1-999999]", []),
+        ("q=WELL1", ["well1", "well10"]),
+        ("q=slot1@well3.test.", ["well3"]),
+        ("q=well[2-3]", ["well2", "well3"]),
+        ("q=gone[0,6].test,+well2", ["gone0", "gone6", "well2"]),
+        ("q=startd_down", ["gone2"]),
+        ("q=missing+alive", ["gone0", "gone2", "gone3", "gone6"]),
+        ("q=HTCondorStartdHung", ["gone3"]),
+        ("q=well+missing", []),
+        ("q=[", []),
+        ("q=x[1-999999]", []),
+        ("status=missing&cause=&alive=false", ["gone1"]),
+        ("cause=startd_down,startd_hung&group=default&sort=-machine", ["gone3", "gone2"]),
     ],
 )
-def test_search(showing, query, names):
+def test_choosing_machines(showing, query, names):
     served = showing(*campus([f"well{n}.test" for n in range(11)], [f"gone{n}.test" for n in range(7)]))
-    assert sorted(re.findall(r"<h3>(\w+)\.test</h3>", page(served, query))) == names
+    query = query if "sort" in query else f"{query}&sort=machine"
+    full = [f"{name}.test" for name in names]
+    assert served.get(f"/api/machines?{query}&format=names").body.decode().splitlines() == full
+    assert [row["machine"] for row in json.loads(served.get(f"/api/machines?{query}").body)["machines"]] == full
+    for path in ("/machines/", "/") if query.startswith("q=") else ("/machines/",):
+        assert re.findall(r'<td><a href="[./]+machines/([^"]+)">', served.get(f"{path}?{query}").body.decode()) == full
 
 
-def test_a_search_shows_a_folded_machines_own_finding(showing):
+@pytest.mark.parametrize("query", ["status=gone", "alive=maybe", "format=xml"])
+def test_a_wrong_parameter_is_named(showing, query):
+    response = showing(seen(collector([startd("ep.test")]))).get(f"/api/machines?{query}")
+    assert (response.status, query.partition("=")[0] in response.body.decode()) == (400, True)
+
+
+def test_a_machines_page_is_found_by_its_short_name_and_shows_its_folded_finding(showing):
     served = showing(*campus(["well.test"], [f"gone{n}.test" for n in range(7)]))
-    assert re.search("gone1.test has been missing for .*: the host cannot be reached", page(served, "gone1"))
-    assert "no findings" in page(served, "well")
-    assert "gone[0,2-3,6].test" in page(served, "alive")
+    text = served.get("/machines/GONE1").body.decode()
+    assert re.search("gone1.test has been missing for .*: the host cannot be reached", text)
+    assert "No fault is found" in served.get("/machines/well.test").body.decode()
+    assert served.get("/machines/gone").status == 404
+    assert served.get("/machines?status=stale").getheader("Location") == "machines/?status=stale"
 
 
-def test_pages_stay_small_when_everything_is_sick(showing):
-    served = showing(*campus([], [f"pc{n * 7919 % 100_003}.test" for n in range(1500)]))
-    assert len(page(served)) < 20_000
-    found = page(served, "missing")
-    assert ("1,500 machines" in found, found.count("<article")) == (True, 50)
+def test_with_20000_missing_each_page_is_small_and_the_whole_list_can_be_had(showing):
+    served = showing(*campus([], [f"pc{n * 7919 % 100_003}.test" for n in range(20_000)]))
+    for path in ("/", "/machines/?status=missing&sort=since&page=200", "/machines/pc0.test"):
+        assert len(served.get(path).body) < 50_000, path
+    assert "Page 200 of 200" in served.get("/machines/?page=9999").body.decode()
+    assert len(served.get("/api/machines?status=missing&format=names").body.splitlines()) == 20_000
+
+
+def test_the_overview_stays_small_when_every_schedd_is_down(showing):
     down = [Answer(SourceId(SCHEDD, f"ap{n}.test"), NOW, error="refused") for n in range(500)]
     text = page(showing(seen(collector([startd("ep.test")]), *down)))
     assert len(text) < 25_000
@@ -95,8 +114,11 @@ def test_pages_stay_small_when_everything_is_sick(showing):
 
 
 def test_foreign_text_stays_text(showing):
-    name = '"><script>\t\n<!--age-->'
+    name = '"><script>\t\n<!--age-->/?#'
     served = showing(seen(collector([startd(name, age=900)]), Answer(SourceId(SCHEDD, name), NOW, error=name)))
-    for text in page(served), page(served, "script"), page(served, name):
-        assert "&lt;script&gt;" in text and "<script" not in text
+    own = served.get(f"/machines/{quote(name, safe='')}")
+    assert own.status == 200
+    for text in page(served), page(served, "script"), page(served, name), own.body.decode():
+        assert "&lt;script&gt;" in text and "<script>" not in text
+    assert served.get("/api/machines?format=names").body.count(b"\n") == 1
     assert served.get("/?q=%ff%00").status == 200

@@ -49,6 +49,7 @@ class Finding(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     cause: Cause | None = None
     alive: bool | None = None  # whether the machine's host is up, where anything tells
     machines: tuple[str, ...] = ()  # those that a finding about several stands for
+    shared: tuple[str, ...] = ()  # what sets those apart from the healthy ones
     shown_by: tuple[str, ...] = ()  # the daemons whose answers it rests on, other than its subject
     unconfirmed: bool = False  # seen in one answer only; its alert waits for a second
 

@@ -29,6 +29,18 @@ class Episode(msgspec.Struct, frozen=True, gc=False, array_like=True):
         return self.kind, self.machine, self.alert, self.severity, self.subject
 
 
+class Incident(NamedTuple):
+    """The findings of one alert that began within one hour."""
+
+    alert: str
+    severity: str
+    start: float
+    end: float | None  # None while any lasts
+    findings: int
+    machine: str  # of one of them, as is the text
+    text: str
+
+
 class Account(NamedTuple):
     """What CPU seconds are added up under."""
 

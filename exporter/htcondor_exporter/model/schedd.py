@@ -49,9 +49,8 @@ class Activations(Value, frozen=True):
 class Changes(Value, frozen=True):
     """All that was read of a queue that was not read in full."""
 
-    jobs: Jobs  # those that have started or changed, and all on the slots in `reread`
+    jobs: Jobs  # those that have a new shadow, and all on the slots in `reread`
     reread: frozenset[str]
-    stopped: tuple[tuple[int, int], ...]  # jobs that are still queued, and no longer run
     running: int  # the schedd's own count, a moment later
 
 

@@ -15,6 +15,7 @@ from htcondor_exporter.model.findings import Finding, Tracked
 from htcondor_exporter.model.metrics import Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.waiting import Waiting, WaitReason
+from htcondor_exporter.render.digest import MOST_UNFOLDED
 from htcondor_exporter.render.gaps import Gap, gaps_in
 from htcondor_exporter.render.limit import limit_series
 from htcondor_exporter.signals.advice import count
@@ -125,7 +126,11 @@ def _verdict(findings: Sequence[Finding], gaps: Sequence[Gap], pool: Pool) -> tu
     if not findings:
         return "ok", f"no fault found on {count(len(pool.machines), 'machine')}"
     worst = (critical or findings)[0]
-    return worst.severity, worst.summary + (", unconfirmed" if worst.unconfirmed else "")
+    alike = {f.machine for f in findings if (f.alert, f.severity) == (worst.alert, worst.severity) and f.machine}
+    extent = (
+        f"{signals.ALERT_NAMED[worst.alert].tile}: {count(len(alike), 'machine')}" if len(alike) > MOST_UNFOLDED else ""
+    )
+    return worst.severity, (extent or worst.summary) + (", unconfirmed" if worst.unconfirmed else "")
 
 
 def _tally(findings: Sequence[Finding], unconfirmed: int, gaps: Sequence[Gap]) -> str:

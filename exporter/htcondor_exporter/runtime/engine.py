@@ -100,17 +100,20 @@ class Engine:
             return self._publish(batch, poll_started)
         log_changes(self._memory.pool, memory.pool)
         log_roster_changes(self._memory, memory)
+        recorder = None
         if self._store:
+            recorder = self._store.recorder
             health.roster_up = self._store.save(memory, forgotten)
             health.history_saved = self._store.record(self._memory.pool, memory, self._config)
         elif isinstance(self._poller, DemoPoller):
+            recorder = self._poller.recorder
             self._poller.record(self._memory.pool, memory)
         self._memory = memory
 
         health.polls += poll_started is not None
         health.probes += sum(len(answer.body or ()) for answer in batch if answer.source.kind == PROBES)
         health.probes_waiting, health.clock_step = len(memory.pool.to_probe), memory.pool.clock_step
-        snapshot = render(memory, self._config, health, poll_started)
+        snapshot = render(memory, self._config, health, poll_started, recorder.path if recorder else None)
         self._send(Polled(snapshot))
         if snapshot.ready and snapshot.verdict[0] != self._verdict:
             self._verdict = snapshot.verdict[0]

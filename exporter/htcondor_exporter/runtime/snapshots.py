@@ -1,5 +1,7 @@
 """Everything that the server hands out, rendered once a poll so that a scrape only writes bytes."""
 
+from pathlib import Path
+
 import msgspec
 
 from htcondor_exporter import clock
@@ -10,7 +12,7 @@ from htcondor_exporter.render.gaps import Gap
 from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
 from htcondor_exporter.render.report import Report, report_on, served_samples
 from htcondor_exporter.state.advance import Memory
-from htcondor_exporter.web.search import build_index
+from htcondor_exporter.web.rows import rows_of
 from htcondor_exporter.web.snapshot import Body, Snapshot
 from htcondor_exporter.web.status import status_page
 
@@ -23,13 +25,15 @@ _STALE = Finding(
 )
 
 
-def render(memory: Memory, config: Config, health: OwnHealth, poll_started: float | None = None) -> Snapshot:
+def render(
+    memory: Memory, config: Config, health: OwnHealth, poll_started: float | None = None, history: Path | None = None
+) -> Snapshot:
     """With `poll_started`, the poll's duration is noted in `health` once its metrics are ready."""
     pool = memory.pool
     report = _report(memory, config, health)
     of_pool = expose(served_samples(pool, report, config, memory.tracked) if pool.sources else ())
-    findings, page = Body.of(msgspec.json.encode(report)), status_page(report, pool, config)
-    machines = build_index(pool, report.findings)
+    rows = list(rows_of(pool, memory.roster, report.findings, config))
+    findings, page = Body.of(msgspec.json.encode(report)), status_page(report, pool, rows, config, history)
     if poll_started is not None:
         health.poll_seconds = clock.now() - poll_started
     text, openmetrics = expose(measure_own(health, config, pool)).then(of_pool)
@@ -38,7 +42,9 @@ def render(memory: Memory, config: Config, health: OwnHealth, poll_started: floa
         openmetrics=Body.of(openmetrics),
         findings=findings,
         page=page,
-        machines=machines,
+        machines=msgspec.msgpack.encode(rows),
+        history=str(history or ""),
+        time=pool.now + pool.clock_step if pool.sources else 0,
         moment=pool.now if pool.sources else 0,
         simulated=config.demo,
         ready=health.polls > 0,

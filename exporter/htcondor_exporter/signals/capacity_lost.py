@@ -227,4 +227,11 @@ def _finding(tally: Tally, severity: Severity, group: str | None) -> Finding:
         machine_group=group,
     )
     # Only the notification stands alone. Elsewhere the machines' own findings follow, with their causes and cures.
-    return replace(finding, evidence=sizes, next_steps=steps)
+    return replace(finding, evidence=(*sizes, _breakdown(lost)), next_steps=steps)
+
+
+def _breakdown(lost: list[Machine]) -> str:
+    """Other lists go by status, and so leave out the late and the short, and take in those within their grace."""
+    kinds = Counter(m.status if m.status != "present" else "late" if m.short_for is None else "short" for m in lost)
+    parts = (f"{kinds[kind]:,} {kind}" for kind in ("missing", "stale", "late", "short") if kinds[kind])
+    return f"those machines are {', '.join(parts)}; any that is just rebooting is left out"

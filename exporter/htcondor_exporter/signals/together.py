@@ -61,7 +61,7 @@ def review(findings: Sequence[Finding], pool: Pool, config: Config) -> list[Find
             counts = _counts(shared, pool, len(names), len(machines), silent=alert == _AWAY)
             wider = [place for place, each in enumerate(findings) if _covers(each, alert, shared, pool)]
             for place in wider[:1]:
-                reviewed[place] = with_note(reviewed[place], counts)
+                reviewed[place] = replace(with_note(reviewed[place], counts), shared=(*reviewed[place].shared, counts))
             if not wider:
                 reviewed.append(_finding(shared, counts, alert, sick, pool))
     return reviewed
@@ -122,4 +122,4 @@ def _finding(shared: Shared, counts: str, alert: str, sick: dict[str, Finding | 
         machines=names,
         trait=shared.trait,
     )
-    return replace(finding, waits_as=alert, pending=example.pending)
+    return replace(finding, shared=(counts,), waits_as=alert, pending=example.pending)

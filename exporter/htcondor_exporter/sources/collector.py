@@ -22,6 +22,7 @@ from htcondor_exporter.sources.sinful import parse_sinful
 _OTHER_SLOTS = 'DynamicSlot =!= true || (Activity =!= "Busy" && Absent =!= true)'
 _NOT_FIRST = 'SlotID > 1 && substr(Name, 0, 6) != "slot1@"'
 _LATEST_UPDATE_SECONDS = 120  # after a change of state
+_LARGE, _PARTS = 30_000, 4  # the bindings hold a whole answer in memory, so one of more ads is asked for in parts
 _FURTHEST_CLOCK = 2**32
 
 
@@ -58,7 +59,10 @@ class CollectorQuestion(Question):
         reader = slot_ads.SlotReader(self.expressions, offset, seen, self.traits)
         # The largest answer comes first, while little else is held.
         busy_dynamic, other_slots = slot_constraints(since, seen + offset)
-        reader.add_busy_dynamic(ask(AdType.Startd, busy_dynamic, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
+        parts = 1 if since or self.expected_ads <= _LARGE else _PARTS
+        for part in range(parts):
+            chosen = f"int(DSlotId ?: 0) % {parts} =?= {part} && " if parts > 1 else ""
+            reader.add_busy_dynamic(ask(AdType.Startd, chosen + busy_dynamic, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
         # Policies are asked for apart: ads that hold expressions are several times slower to read.
         verdicts = policies.read_verdicts(lambda *selection: drain(ask(AdType.Startd, *selection)), seen + offset)
         others = ask(AdType.Startd, other_slots, slot_ads.slot_attributes(self.expressions, self.traits))

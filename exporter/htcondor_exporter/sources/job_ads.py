@@ -28,12 +28,8 @@ class _RunningJob(Row):
     RemoteHosts: Text = ""
 
 
-class _ChangedJob(_RunningJob):
-    JobStatus: Integer = 0
-
-
-_RUNNING_JOBS, _CHANGED_JOBS = RowReader(_RunningJob), RowReader(_ChangedJob)
-JOB_ATTRIBUTES, CHANGE_ATTRIBUTES = _RUNNING_JOBS.attributes, _CHANGED_JOBS.attributes
+_RUNNING_JOBS = RowReader(_RunningJob)
+JOB_ATTRIBUTES = _RUNNING_JOBS.attributes
 
 # When a schedd restarts, each running job gets a new shadow: ShadowBday is renewed and NumShadowStarts rises, while the
 # run goes on. So a run is dated by JobCurrentStartDate and numbered by NumJobMatches, wherever the ad has them.
@@ -93,25 +89,8 @@ def read_jobs(ads: list[Ad], offset: float) -> tuple[Jobs, int]:
 
 
 def changed_jobs(since: Since) -> str:
-    """A constraint for the running jobs that have started, changed or are named, and for those that have stopped.
-
-    It is evaluated for every job in the queue, so an idle one is done with in two look-ups.
-    """
-    moved = f"EnteredCurrentStatus >= {since.stamp}"
-    renewed = f"ShadowBday >= {since.stamp} || {since.is_named('RemoteHost')}"
-    return f"RemoteHost =?= undefined ? ({moved} && JobCurrentStartDate =!= undefined) : ({moved} || {renewed})"
-
-
-def read_changes(ads: list[Ad], offset: float) -> tuple[Jobs, tuple[tuple[int, int], ...], int]:
-    """The running jobs, the others' numbers, and how many ads were unusable. This empties `ads`."""
-    running, stopped = [], []
-    for row in _CHANGED_JOBS.read_all(ads):
-        if row.PublicClaimId and row.JobStatus in RUNNING_STATUSES:
-            running.append(_job(row, offset))
-        else:
-            stopped.append((row.ClusterId, row.ProcId))
-    jobs = [job for job in running if job]
-    return Jobs.of(jobs), tuple(stopped), len(running) - len(jobs)
+    """A constraint for the running jobs that have a new shadow, or are named. An idle job costs it one look-up."""
+    return f"ShadowBday =!= undefined && (ShadowBday >= {since.stamp} || {since.is_named('RemoteHost')}) && {RUNNING}"
 
 
 def read_job(ad: Ad, offset: float) -> Job:

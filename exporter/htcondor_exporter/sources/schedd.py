@@ -57,17 +57,13 @@ class QueueQuestion(ScheddQuestion):
             own = self._own_ad()
             now = clock.now()
             run, offset = own.integer("DaemonStartTime"), own.number("MyCurrentTime", now) - now
-            if since := self.since if self.since and self.since.still_holds(run, offset) else None:
-                ads = self.jobs(job_ads.changed_jobs(since), job_ads.CHANGE_ATTRIBUTES)
-            else:
-                ads = self.jobs(job_ads.RUNNING, job_ads.JOB_ATTRIBUTES)
+            since = self.since if self.since and self.since.still_holds(run, offset) else None
+            ads = self.jobs(job_ads.changed_jobs(since) if since else job_ads.RUNNING, job_ads.JOB_ATTRIBUTES)
         totals = self._totals() if self.count_jobs or since else None
+        (jobs, unusable), changes = job_ads.read_jobs(ads, offset), None
         if since:
-            changed, stopped, unusable = job_ads.read_changes(ads, offset)
             running = totals.integer("AllusersRunning") + totals.integer("AllusersSuspended") if totals else 0
-            jobs, changes = Jobs(), Changes(changed, since.slots, stopped, running)
-        else:
-            (jobs, unusable), changes = job_ads.read_jobs(ads, offset), None
+            jobs, changes = Jobs(), Changes(jobs, since.slots, running)
         return Queue(
             *(jobs, run, job_ads.read_activations(own), job_ads.read_activations(own, "Recent"), offset, unusable),
             vitals=vitals.read_vitals(own),

@@ -85,9 +85,9 @@ def _with_carried(startd: Startd, before: Slots, reread: Set[str]) -> Slots:
 
 
 def whole_queue(last: Queue, queue: Queue, changes: Changes, runs: Iterable[Run]) -> Queue:
-    """A job that has left the queue shows only among the `runs` that ended. The next poll makes sure that it has."""
+    """A job that has stopped shows only among the `runs` that ended. The next poll makes sure that it has."""
     read = list(changes.jobs)
-    replaced = {*changes.stopped, *[(job.cluster, job.proc) for job in read]}
+    replaced = {(job.cluster, job.proc) for job in read}
     ended = {(run.cluster, run.proc): run.slot for run in sorted(runs, key=lambda run: run.ended)}
     carried = [
         job

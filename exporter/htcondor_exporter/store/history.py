@@ -7,7 +7,7 @@ from typing import TypeVar, get_args
 
 import msgspec
 
-from htcondor_exporter.model.history import Account, Episode, EpisodeKind, Span
+from htcondor_exporter.model.history import Account, Episode, EpisodeKind, Incident, Span
 from htcondor_exporter.store.database import Database
 
 Row = TypeVar("Row")
@@ -56,6 +56,15 @@ class History:
         values = {key: msgspec.json.encode(each).decode() for key, each in names.items()}
         query = f"{select} >= :since UNION ALL {select} IS NULL ORDER BY start"
         return self._rows(list[Episode], query, values | {"since": since, "until": until})
+
+    def incidents(self, since: float, most: int) -> list[Incident]:
+        """The latest first."""
+        query = """SELECT alert, severity, min(start), CASE WHEN count("end") = count(*) THEN max("end") END,
+                count(*), min(machine), min(text)
+            FROM (SELECT * FROM episodes WHERE kind = 'finding' AND "end" >= :since
+                UNION ALL SELECT * FROM episodes WHERE kind = 'finding' AND "end" IS NULL AND start >= :since)
+            GROUP BY alert, severity, CAST(start / 3600 AS INT) ORDER BY 3 DESC LIMIT :most"""
+        return self._rows(list[Incident], query, {"since": since, "most": most})
 
     def watched(self, since: float, until: float = math.inf) -> list[Span]:
         """The parts of that time in which an exporter saw the pool. Nothing is known of the rest."""

@@ -1,5 +1,8 @@
 """HTML from the templates in templates/, which all extend base.html."""
 
+from datetime import UTC, datetime
+from urllib.parse import quote
+
 import jinja2
 
 from htcondor_exporter.durations import humanize
@@ -13,7 +16,12 @@ _templates = jinja2.Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= {"humanize": humanize, "printable": printable, "number": "{:,}".format}
+_templates.filters |= {"humanize": humanize, "printable": printable, "number": "{:,.10g}".format}
+_templates.filters |= {
+    "path": lambda name: quote(name, safe="", errors="replace"),
+    "total": lambda counts: counts.total(),
+    "utc": lambda moment: f"{datetime.fromtimestamp(moment, UTC):%d %b %H:%M} UTC",
+}
 
 
 def render_page(template: str, *, root: str, **values: object) -> bytes:

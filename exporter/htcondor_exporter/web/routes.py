@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
+from importlib import resources
 
 from aiohttp.web import BaseRequest
 
@@ -44,40 +45,52 @@ async def route(request: BaseRequest, snapshot: Snapshot, reload: Reload | None)
 
 
 async def _read(request: BaseRequest, snapshot: Snapshot) -> Reply | None:
-    match request.path.split("/")[1:]:
+    match request.url.parts[1:] or ("",):
         case ["metrics"]:
             if prefers_openmetrics(",".join(request.headers.getall("Accept", ()))):
                 return Reply(snapshot.openmetrics, _OPENMETRICS)
             return Reply(snapshot.text, _TEXT)
-        case [""]:
-            query = request.query.get("q", "").strip()
-            return Reply(await asyncio.to_thread(_search_page, snapshot, query) if query else _aged(snapshot), _HTML)
+        case [""] if not request.query.get("q", "").strip():
+            return Reply(_aged(snapshot.page.plain, snapshot) if snapshot.moment else snapshot.page, _HTML)
+        case [""] | ["machines", _] | ["api", "machines"]:
+            return await asyncio.to_thread(_about_machines, request, snapshot)
+        case ["refresh.js"]:
+            return Reply(resources.files(__package__).joinpath("refresh.js").read_bytes(), "text/javascript")
         case ["api", "findings"]:
             return Reply(snapshot.findings, "application/json", 200 if snapshot.ready else 503)
         case ["-", "healthy"]:
             return message(200, "Healthy.")
         case ["-", "ready"]:
             return message(200, "Ready.") if snapshot.ready else message(503, "The first poll has not ended yet.")
-        case ["runbooks"]:
-            return message(301, "See runbooks/", {"Location": "runbooks/"})
+        case ["runbooks" | "machines" as folder]:
+            return message(
+                301, f"See {folder}/", {"Location": f"{folder}/?{request.rel_url.raw_query_string}".rstrip("?")}
+            )
         case ["runbooks", name]:
             page = await asyncio.to_thread(_runbook_page, name)
             return Reply(page, _HTML) if page else message(404, "No such runbook. The list is at /runbooks/.")
     return None
 
 
-def _age(snapshot: Snapshot) -> str:
-    return humanize(clock.now() - snapshot.moment) if snapshot.moment else ""
+def _aged(page: bytes, snapshot: Snapshot) -> Body:
+    return Body.of(page.replace(AGE_MARK, humanize(clock.now() - snapshot.moment).encode()))
 
 
-def _aged(snapshot: Snapshot) -> Body:
-    return Body.of(snapshot.page.plain.replace(AGE_MARK, _age(snapshot).encode())) if snapshot.moment else snapshot.page
+def _about_machines(request: BaseRequest, snapshot: Snapshot) -> Reply:
+    from htcondor_exporter.web import machines  # late, to keep Jinja out until it is needed
 
-
-def _search_page(snapshot: Snapshot, query: str) -> Body:
-    from htcondor_exporter.web.search import search_page  # late, to keep Jinja out until it is needed
-
-    return search_page(snapshot, query, _age(snapshot))
+    name = request.url.parts[-1]
+    try:
+        if request.path == "/api/machines":
+            kind = "text/plain; charset=utf-8" if request.query.get("format") == "names" else "application/json"
+            return Reply(Body.of(machines.as_data(snapshot, request.query)), kind, 200 if snapshot.ready else 503)
+        root = "./" if request.path == "/" else "../"
+        if name in ("", "/"):
+            return Reply(_aged(machines.list_page(snapshot, request.query, root), snapshot), _HTML)
+    except InputError as error:
+        return message(400, f"{error}.")
+    page = machines.machine_page(snapshot, name)
+    return Reply(_aged(page or machines.list_page(snapshot, {"q": name}, root), snapshot), _HTML, 200 if page else 404)
 
 
 def _runbook_page(name: str) -> Body | None:

@@ -1,7 +1,9 @@
 """The packaged runbooks as web pages."""
 
 import functools
+import itertools
 import re
+from html import escape
 from importlib import resources
 from importlib.resources.abc import Traversable
 
@@ -36,9 +38,19 @@ def _name_of(file: Traversable) -> str:
 
 @functools.cache
 def _rendered(name: str, source: str) -> Body:
-    tokens = _markdown.parse(source)
+    tokens, headings = _markdown.parse(source), list[str]()
     for index, token in enumerate(tokens):
         if token.type == "heading_open":  # anchors as code hosts make them
             token.attrSet("id", re.sub(r"[^\w -]", "", tokens[index + 1].content.lower()).replace(" ", "-"))
+        elif token.type == "tr_open":
+            cells = itertools.takewhile(lambda each: each.type != "tr_close", tokens[index:])
+            for heading, cell in zip(headings, (each for each in cells if each.type == "td_open"), strict=False):
+                cell.attrSet("data-heading", heading)  # on a phone, each row is a card
+        elif token.type == "thead_open":
+            cells = itertools.takewhile(lambda each: each.type != "thead_close", tokens[index:])
+            headings = [each.content for each in cells if each.type == "inline"]
+        elif token.type == "fence" and token.info == "sh":
+            token.type = "html_block"
+            token.content = "".join(f'<pre class="command">{escape(line)}</pre>' for line in token.content.splitlines())
     html = _markdown.renderer.render(tokens, _markdown.options, {})
     return Body.of(render_page("runbook.html", root="../", name=name, html=html))

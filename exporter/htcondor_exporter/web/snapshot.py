@@ -8,7 +8,7 @@ import msgspec
 # On metrics, level 1 takes an eighth of level 9's time for an output 40% larger.
 GZIP_LEVEL = 1
 
-AGE_MARK = b"<!--age-->"  # in the page, for the server to fill in
+AGE_MARK = b"<!--age-->"  # in each page, for the server to fill in
 
 
 class Body(msgspec.Struct, frozen=True):
@@ -27,7 +27,9 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     openmetrics: Body
     findings: Body  # JSON, for /api/findings
     page: Body  # HTML, for /
-    machines: bytes = b""  # for the status page's search
+    machines: bytes = b""  # the packed rows
+    history: str = ""  # the path of its file
+    time: float = 0.0  # of the data, by the wall clock
     moment: float = 0.0  # of the data, on the exporter's timeline; 0 when there is none
     simulated: bool = False
     verdict: tuple[str, str] = ("unknown", "")  # with its headline

@@ -1,23 +1,29 @@
-"""The status page."""
+"""The overview, at /."""
 
+import contextlib
 from collections import Counter, defaultdict
-from datetime import UTC, datetime
+from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple, get_args
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
+from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.history import Incident
 from htcondor_exporter.model.pool import Pool, Source
-from htcondor_exporter.model.roster import Status
+from htcondor_exporter.model.roster import Cause, Status
 from htcondor_exporter.render.digest import Fold, digest
-from htcondor_exporter.render.names import brief
 from htcondor_exporter.render.report import Report
+from htcondor_exporter.signals.advice import CAUSES, CURES
 from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, LIVENESS, SCHEDD
+from htcondor_exporter.store.history import History
 from htcondor_exporter.web.pages import render_page
-from htcondor_exporter.web.snapshot import AGE_MARK, Body
+from htcondor_exporter.web.rows import Row, is_blind
+from htcondor_exporter.web.snapshot import Body
 
 _MAIN_KINDS = (COLLECTOR, SCHEDD, INVENTORY, LIVENESS)
 _MOST_SOURCES = 40
-_NAMES_WIDTH = 300
+_MOST_INCIDENTS = 12
 
 
 class _SourceRow(NamedTuple):
@@ -29,28 +35,59 @@ class _SourceRow(NamedTuple):
     failures: dict[str, Source[object]]  # by the kind of question
 
 
-def status_page(report: Report, pool: Pool, config: Config) -> Body:
+class Trouble(NamedTuple):
+    """The machines that are stale or missing for one cause."""
+
+    cause: Cause
+    alive: Counter[bool | None]
+
+
+def status_page(report: Report, pool: Pool, rows: Sequence[Row], config: Config, history: Path | None) -> Body:
     """Its size is bounded by the kinds of fault, not by the number of machines."""
-    statuses = Counter(machine.status for machine in pool.machines.values())
-    sources = _sources(pool)
+    now, sources = pool.now + pool.clock_step, _sources(pool)
+    statuses = Counter[str](row.status for row in rows)
+    blocks = digest(report.findings)
+    is_unseen = bool(pool.sources) and is_blind(pool)
     page = render_page(
         "status.html",
         root="./",
-        report=report,
         simulated=report.simulated,
+        now=now if pool.sources else 0,
+        report=report,
+        verdict="unknown" if is_unseen else report.verdict,
+        headline=next(gap.text for gap in report.gaps if "machines cannot" in gap.text)
+        if is_unseen
+        else report.headline,
+        is_unseen=is_unseen,
         pool_name=", ".join(config.collectors),
-        blocks=[(isinstance(block, Fold), block) for block in digest(report.findings)],
-        statuses={status or "unjudged": statuses[status] for status in (*get_args(Status), None) if statuses[status]},
+        blocks=[(isinstance(block, Fold), block) for block in blocks],
+        statuses={status: statuses[status] for status in (*get_args(Status), "unknown") if statuses[status]},
+        ailing=sum(row.status == "present" and row.severity is not None for row in rows),
+        troubles=_troubles(rows),
+        causes=CAUSES,
+        cures=CURES,
+        shared=[note for each in report.findings for note in each.shared],
+        incidents=_incidents(history, now) if history and pool.sources else [],
         sources=sources[:_MOST_SOURCES],
         source_count=len(sources),
         sources_up=sum(not row.failures for row in sources),
-        moment=datetime.fromtimestamp(pool.now + pool.clock_step, UTC) if pool.sources else None,
-        age=AGE_MARK.decode(),
         since=lambda moment: humanize(pool.now - moment),
-        brief=lambda names: brief(names, _NAMES_WIDTH),
-        query="",
     )
     return Body.of(page)
+
+
+def _troubles(rows: Sequence[Row]) -> list[Trouble]:
+    alive: defaultdict[Cause, Counter[bool | None]] = defaultdict(Counter)
+    for row in rows:
+        if row.status in ("stale", "missing"):
+            alive[row.cause or "unknown"][row.alive] += 1
+    return sorted(map(Trouble._make, alive.items()), key=lambda each: -each.alive.total())
+
+
+def _incidents(history: Path, now: float) -> list[Incident]:
+    with contextlib.suppress(InputError):  # the exporter's own health says why
+        return History(history).incidents(now - 86400, _MOST_INCIDENTS)
+    return []
 
 
 def _sources(pool: Pool) -> list[_SourceRow]:

@@ -1,0 +1,114 @@
+"""Each machine as the pages and `/api/machines` show it. The rows are made once a poll."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import msgspec
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.findings import Finding, Severity
+from htcondor_exporter.model.pool import Machine, Pool
+from htcondor_exporter.model.roster import Cause, Record, Roster, Status
+from htcondor_exporter.model.waiting import Waiting
+from htcondor_exporter.signals import ALERT_NAMED
+from htcondor_exporter.signals.presence import is_overdue
+from htcondor_exporter.signals.waiting import analysis_of
+from htcondor_exporter.sources.kinds import COLLECTOR
+
+Amount = tuple[float, float]  # advertised, and expected
+
+
+class Row(msgspec.Struct, kw_only=True, gc=False):
+    """Its moments are Unix seconds."""
+
+    machine: str
+    group: str
+    status: Status | Literal["unknown"]
+    state: str  # in a word or two: its status, or what ails a present machine
+    severity: Severity | None = None  # of its worst finding
+    cause: Cause | None = None
+    alive: bool | None = None
+    since: float | None = None  # when it was last heard, if it is stale or missing; else when its worst finding began
+    grace_until: float | None = None
+    last_status: Status | None = None  # while its status is unknown
+    heard: float | None = None
+    slots: Amount = (0, 0)
+    cpus: Amount = (0, 0)
+    gpus: Amount = (0, 0)
+    memory_bytes: Amount = (0, 0)
+    traits: dict[str, str] = {}
+    no_work: list[str] = []  # why it takes none, or less than it could
+    maintenance: str | None = None
+    maintenance_until: float | None = None
+    alerts: list[str] = []
+    findings: list[int] = []  # their places in /api/findings
+
+
+def is_blind(pool: Pool) -> bool:
+    return not any(source.up for source in pool.sources_of(COLLECTOR).values())
+
+
+def rows_of(pool: Pool, roster: Roster, findings: Sequence[Finding], config: Config) -> Iterator[Row]:
+    """The worst first. While no collector answers, each is as it was last seen."""
+    places: defaultdict[str, list[int]] = defaultdict(list)
+    for place, finding in enumerate(findings):
+        if finding.machine:
+            places[finding.machine].append(place)
+    shunned = {each.machine: each.why for each in (analysis_of(pool) or Waiting()).shunned if each.why}
+    blind = is_blind(pool)
+    for name in {**places, **pool.machines, **roster.machines}:
+        machine, own = pool.machines.get(name), [findings[place] for place in places.get(name, ())]
+        if machine and machine.status and not blind:
+            row = _seen(machine, own, pool, config)
+            row.no_work = row.no_work or list(filter(None, [shunned.get(name)]))
+        else:
+            row = _last_seen(name, roster.machines.get(name) or Record(pool.group_of(name)), pool)
+        row.findings, row.alerts = places.get(name, []), list(dict.fromkeys([each.alert for each in own]))
+        yield row
+
+
+def _seen(machine: Machine, findings: Sequence[Finding], pool: Pool, config: Config) -> Row:
+    now, equipment, window = pool.now + pool.clock_step, machine.equipment, machine.maintenance
+    worst = next((each for each in findings if not each.unconfirmed), None)
+    refusal, broken = machine.refusal, [why for startd in machine.startds for why in startd.broken]
+    status = machine.status or "present"
+    state: str = status
+    if status == "present" and (worst or broken or refusal):
+        word = "broken" if broken else refusal.word.replace("_", " ") if refusal else ""
+        state = ALERT_NAMED[worst.alert].tile.lower() if worst and (not word or worst.severity == "critical") else word
+    since = now - machine.silent_for if status in ("stale", "missing") else worst and worst.since + pool.clock_step
+    in_grace = status == "missing" and not is_overdue(machine, config)
+    return Row(
+        machine=machine.name,
+        group=machine.group,
+        status=status,
+        state=state,
+        severity=worst.severity if worst else None,
+        cause=machine.cause,
+        alive=machine.alive,
+        since=since or None,
+        grace_until=now - machine.silent_for + config.thresholds.missing_grace if in_grace else None,
+        heard=None if machine.age is None else now - machine.age,
+        slots=(machine.advertised.slots, machine.expected.slots),
+        cpus=(machine.advertised.cpus, machine.expected.cpus),
+        gpus=(equipment.gpus, equipment.gpus_expected),
+        memory_bytes=(equipment.memory_bytes, equipment.memory_bytes_expected),
+        traits={name: value for name, value in machine.traits if value},
+        no_work=broken or ([refusal.why or f"it is {refusal.word.replace('_', ' ')}"] if refusal else []),
+        maintenance=window.text if window else "switched off by the site" if status == "maintenance" else None,
+        maintenance_until=window.until if window else None,
+    )
+
+
+def _last_seen(name: str, record: Record, pool: Pool) -> Row:
+    return Row(
+        machine=name,
+        group=record.group,
+        status="unknown",
+        state="cannot tell",
+        last_status=record.status if record.heard or record.status != "present" else None,
+        cause=record.cause,
+        heard=record.heard + pool.clock_step if record.heard else None,
+        traits={name: value for name, value in record.traits if value},
+    )
