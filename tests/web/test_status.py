@@ -69,7 +69,7 @@ def test_without_data_nothing_looks_healthy(showing, stale, headline, alerts):
         ("q=well+missing", []),
         ("q=[", []),
         ("q=x[1-999999]", []),
-        ("status=missing&cause=&alive=false", ["gone1"]),
+        ("status=missing&cause=&alive=false", ["gone1", "gone5"]),
         ("cause=startd_down,startd_hung&group=default&sort=-machine", ["gone3", "gone2"]),
     ],
 )

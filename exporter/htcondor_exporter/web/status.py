@@ -58,7 +58,6 @@ def status_page(report: Report, pool: Pool, rows: Sequence[Row], config: Config,
         headline=next(gap.text for gap in report.gaps if "machines cannot" in gap.text)
         if is_unseen
         else report.headline,
-        is_unseen=is_unseen,
         pool_name=", ".join(config.collectors),
         blocks=[(isinstance(block, Fold), block) for block in blocks],
         statuses={status: statuses[status] for status in (*get_args(Status), "unknown") if statuses[status]},
