@@ -1,9 +1,11 @@
-# Any glibc image with libstdc++, Python 3.11 or later and its venv module. HTCondor has no wheels for musl.
+# Any glibc image with libstdc++, Python 3.11 to 3.14 and its venv module. HTCondor has no wheels for musl.
 ARG BASE_IMAGE=python:3.12-slim
 
 FROM ${BASE_IMAGE} AS build
 RUN python3 -m venv /opt/htcondor-exporter
 COPY . /src
+# For --version: --build-arg REVISION=$(git rev-parse --short=12 HEAD)
+ARG REVISION
 RUN /opt/htcondor-exporter/bin/pip install --no-cache-dir --constraint /src/constraints.txt /src
 
 FROM ${BASE_IMAGE}

@@ -1,15 +1,20 @@
-PYTHON ?= python3
+# HTCondor has no wheel for the newest Python, and Enterprise Linux's python3 is too old.
+FITS := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))
+PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do $$p -c '$(FITS)' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 # Live tests mostly wait, so there are more workers than cores.
 WORKERS ?= 10
 
-.PHONY: run test test-unit lint bench generated previews constraints clean
+.PHONY: run test test-unit lint bench packages generated previews constraints clean
 
 run: .venv/.run ## Serve the pool in POOL=host, or else the simulated demo pool. More flags go in FLAGS
 	@$(if $(POOL),,echo "No POOL=host given, so this is the simulated demo pool.")
 	exec $(BIN)/htcondor-exporter $(if $(POOL),--pool '$(POOL)',--demo) $(FLAGS)
 
-test: .venv/.dev ## Run every test, with real daemons where they can be had
+test: ## Run every test, with real daemons where they can be had
+	@echo "This installs Python packages into .venv and, as root on Debian, unpacks HTCondor, Prometheus, Alertmanager,"
+	@echo "VictoriaMetrics, Helm, Kubernetes and a few tools into $${LIVE_CACHE:-/var/tmp/htcondor-exporter-live}. The host's own packages stay as they are."
+	@$(MAKE) --no-print-directory .venv/.dev
 	$(BIN)/python -m tests.live.install
 	$(BIN)/pytest -n $(WORKERS) --dist worksteal
 
@@ -24,6 +29,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev ## Measure speed and memory on real daemons. Scenarios and flags go in FLAGS
 	$(BIN)/python -m bench $(FLAGS)
+
+packages: .venv/.run ## Build a deb and an RPM into dist/; needs dpkg-deb and rpmbuild. Choices go in FLAGS
+	$(BIN)/python deploy/packages/build.py $(FLAGS)
 
 generated: .venv/.dev ## Write again every committed file that the code generates
 	$(BIN)/htcondor-exporter rules > rules/htcondor.rules.yml
@@ -43,7 +51,8 @@ clean:
 	rm -rf .venv build dist grafana/node_modules
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	@$(or $(PYTHON),false) -c '$(FITS)' || { echo "Python 3.11 to 3.14 is needed. Install one, such as python3.12, or name it as PYTHON=PATH." >&2; exit 1; }
+	@echo "Installing the Python packages of constraints.txt into .venv."
 	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/.run: pyproject.toml constraints.txt | $(BIN)/python

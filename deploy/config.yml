@@ -1,15 +1,14 @@
-# An example. Every key may be left out; docs/configuration.md has them all.
+# The exporter's settings. Every key may be left out; configuration.md in the manual has them all.
+# After a change: systemctl reload htcondor-exporter
 
 # pool: [cm1.example.org, cm2.example.org]   # default: this host's HTCondor configuration
 # token_file: /etc/htcondor-exporter/token
 # inventories: [/etc/htcondor-exporter/machines.txt]
 
-groups:
-  - name: desktops
-    machines: ["desk-*"]
-    optional: true # may be switched off for the night
+# groups:
+#   - name: desktops
+#     machines: ["desk-*"]
+#     optional: true # may be switched off for the night
 
-# maintenance: ["node[001-016]"]
-
-thresholds:
-  ad_stale: 11m # twice the machines' UPDATE_INTERVAL, and a minute
+web:
+  listen_address: ":19618"

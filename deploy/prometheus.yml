@@ -15,7 +15,9 @@ scrape_configs:
   # The rules and dashboards look for a job with "condor" in its name.
   - job_name: htcondor
     static_configs:
-      # For availability, list a second exporter of the same pool beside the first.
+      # For availability, add a second exporter with the same `pool` and an `instance` of its own.
       - targets: [exporter:19618]
         labels:
           pool: main # needed only to tell several pools apart
+          # Links in alerts lead to this address, so a browser must reach it. Leave it out if the target's will do.
+          instance: localhost:19618

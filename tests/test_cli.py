@@ -1,4 +1,5 @@
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -23,7 +24,7 @@ def run(tmp_path):
 
 
 def test_version_and_help(run):
-    assert run("--version").stdout == f"htcondor-exporter {__version__}\n"
+    assert re.fullmatch(rf"htcondor-exporter {__version__} \([0-9a-f]{{12}}(-dirty)?\)\n", run("--version").stdout)
     assert all(word in run("--help").stdout for word in ("check", "roster", "--pool", "--web.config.file"))
 
 

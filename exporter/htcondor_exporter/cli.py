@@ -8,12 +8,14 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from htcondor_exporter import __version__
+from htcondor_exporter.bindings import check_host
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.revision import revision
 from htcondor_exporter.text import printable
 
 PROGRAM = "htcondor-exporter"
 
-# Each is a module in commands/, imported only when it is run. It may set FAILURE, its exit code for any error.
+# Each is a module in commands/, imported only when it is run.
 COMMANDS = {
     "serve": "serve metrics, a status page and runbooks (the default)",
     "check": "look at the pool or a saved dump, and explain what is wrong",
@@ -24,7 +26,7 @@ COMMANDS = {
     "rules": "print the Prometheus alert rules",
     "dashboards": "write the Grafana dashboards",
 }
-_USAGE_ERROR, _FAILURE, _INTERRUPTED = 2, 1, 130
+_USAGE_ERROR, _FAILURE, _UNKNOWN, _INTERRUPTED = 2, 1, 3, 130
 
 
 class _UsageError(InputError):
@@ -45,8 +47,10 @@ def main(words: Sequence[str] | None = None) -> int:
         name = words.pop(0) if words and not words[0].startswith("-") else None
         if name is not None and name not in COMMANDS:
             raise _UsageError(f"{name!r} is not a command; there are {', '.join(COMMANDS)}")
+        failure = _UNKNOWN if name == "check" else None  # its 1 and 2 are verdicts
+        if name in (None, "serve", "check", "why") and not {"-h", "--help", "--version"} & set(words):
+            check_host()  # before the command's module, which may load the bindings
         command = importlib.import_module(f"htcondor_exporter.commands.{name or 'serve'}")
-        failure = getattr(command, "FAILURE", None)
         parser = _parser(name, command.__doc__)
         command.add_arguments(parser)
         code: int = command.run(parser.parse_args(words))
@@ -71,5 +75,5 @@ def _parser(name: str | None, description: str | None) -> argparse.ArgumentParse
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__} ({revision()})")
     return parser

@@ -1,5 +1,6 @@
-"""Unpack real HTCondor, Prometheus, Alertmanager and vmalert from Debian: `python -m tests.live.install`."""
+"""Unpack the live tests' programs into one folder, and nowhere else: `python -m tests.live.install`."""
 
+import contextlib
 import fcntl
 import os
 import platform
@@ -12,10 +13,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 CACHE = Path(os.environ.get("LIVE_CACHE", "/var/tmp/htcondor-exporter-live")).absolute()
-HOST_TOOLS = {"patchelf": "patchelf", "nft": "nftables", "ip": "iproute2", "unshare": "util-linux", "mount": "mount"}
-FAKETIME = Path(f"/usr/lib/{platform.machine()}-linux-gnu/faketime/libfaketimeMT.so.1")
-# Debian's Alertmanager and amtool read their default templates from here, and nowhere else.
-TEMPLATES = Path("/usr/share/prometheus/alertmanager")
+TOOLS = CACHE / "tools"  # from the host's own suite
+TOOL_PACKAGES = ("debian-archive-keyring", "iproute2", "libfaketime", "nftables", "patchelf")
+FAKETIME = TOOLS / f"root/usr/lib/{platform.machine()}-linux-gnu/faketime/libfaketimeMT.so.1"
+KUBERNETES = CACHE / "kubernetes"
 PROGRAMS = {
     "sbin": ["usr/sbin/condor_*"],
     "bin": [
@@ -63,7 +64,7 @@ class Release:
 
 
 OLD = Release("old", "trixie")  # HTCondor 23.9, Prometheus 2.53
-NEW = Release("new", "sid")  # HTCondor 25.14, Prometheus 3
+NEW = Release("new", "sid")  # whatever is newest there
 RELEASES = (OLD, NEW)
 VICTORIA = Release("victoria", "sid", ("victoria-metrics",), "-victoria")
 
@@ -71,27 +72,34 @@ VICTORIA = Release("victoria", "sid", ("victoria-metrics",), "-victoria")
 def install():
     """Get whatever is lacking, or raise Unavailable. Quick when nothing is."""
     wanted = (*RELEASES, VICTORIA)
-    if all(release.installed for release in wanted) and not _lacking_host_packages() and _has_templates():
+    if str(TOOLS / "bin") not in os.get_exec_path():
+        os.environ["PATH"] += f"{os.pathsep}{TOOLS / 'bin'}"
+    if all(release.installed for release in wanted) and (TOOLS / "complete").exists():
         return
     if not (Path("/etc/debian_version").exists() and shutil.which("apt-get")):
         raise Unavailable("the programs come from Debian's archive, and this machine is not Debian")
     if os.geteuid() != 0:
         raise Unavailable("installing the programs needs root")
-    os.umask(0o022)
-    CACHE.mkdir(parents=True, exist_ok=True)
-    with (CACHE / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        lacking = [release for release in wanted if not release.installed]
-        if lacking or _lacking_host_packages():
-            # An old keyring does not know the keys of the newer suites.
-            _apt("update", check=False)  # Another vendor's broken source is no reason to stop.
-            _apt("install", "debian-archive-keyring", *_lacking_host_packages())
+    with _lock():
+        if not (TOOLS / "complete").exists():
+            _unpack_tools()
         with ThreadPoolExecutor() as threads:
-            list(threads.map(_unpack, lacking))
-        if not _has_templates():
-            TEMPLATES.mkdir(parents=True, exist_ok=True)
-            for template in (OLD.folder / "root" / TEMPLATES.relative_to("/")).glob("*.tmpl"):
-                shutil.copy(template, TEMPLATES)
+            list(threads.map(_unpack, [release for release in wanted if not release.installed]))
+
+
+def install_kubernetes():
+    """Debian has neither Helm nor a kube-apiserver, so they come from conda-forge. Returns the programs' folder."""
+    install()
+    with _lock():
+        if not (KUBERNETES / "complete").exists():
+            if not shutil.which("micromamba"):
+                raise Unavailable("Helm and Kubernetes are fetched with micromamba, which is not installed")
+            shutil.rmtree(KUBERNETES, ignore_errors=True)
+            packages = ("etcd", "kubernetes-client", "kubernetes-helm", "kubernetes-server")
+            create = ("micromamba", "create", "--yes", "--root-prefix", CACHE / "conda", "--prefix", KUBERNETES)
+            _run(*create, "--channel", "conda-forge", *packages, HOME=str(CACHE))
+            (KUBERNETES / "complete").touch()
+    return KUBERNETES / "bin"
 
 
 def check_isolation():
@@ -103,13 +111,35 @@ def check_isolation():
         raise Unavailable(f"user nobody cannot reach {CACHE}; set LIVE_CACHE to a folder that it can")
 
 
-def _lacking_host_packages():
-    lacking = [package for tool, package in HOST_TOOLS.items() if not shutil.which(tool)]
-    return lacking if FAKETIME.exists() else [*lacking, "libfaketime"]
+@contextlib.contextmanager
+def _lock():
+    os.umask(0o022)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
 
 
-def _has_templates():
-    return all((TEMPLATES / name).exists() for name in ("default.tmpl", "email.tmpl"))
+def _unpack_tools():
+    """With those of their libraries that the host lacks. An old keyring does not know the keys of newer suites."""
+    print(f"Unpacking {', '.join(TOOL_PACKAGES)} into {TOOLS}", file=sys.stderr)
+    shutil.rmtree(TOOLS, ignore_errors=True)
+    root = TOOLS / "root"
+    with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+        private = _private_apt(Path(scratch))
+        _apt(*private, "update", check=False)  # Another vendor's broken source is no reason to stop.
+        _extract(private, TOOL_PACKAGES, Path(scratch), root)
+        targets = ("indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian")
+        if not (mirrors := _run("apt-get", *private, *targets).split()):
+            raise Unavailable("apt has no source for Debian's main archive")
+    (TOOLS / "mirror").write_text(mirrors[0])
+    (TOOLS / "bin").mkdir()
+    libraries = ":".join(str(path) for path in root.glob("**/*-linux-gnu"))
+    for name in ("ip", "nft", "patchelf"):
+        program = next(path for path in root.glob(f"**/*bin/{name}") if not path.is_symlink())
+        (TOOLS / "bin" / name).write_text(f'#!/bin/sh\nLD_LIBRARY_PATH="{libraries}" exec "{program}" "$@"\n')
+        (TOOLS / "bin" / name).chmod(0o755)
+    (TOOLS / "complete").touch()
 
 
 def _unpack(release):
@@ -118,8 +148,17 @@ def _unpack(release):
     root = release.folder / "root"
     root.mkdir(parents=True)
     with tempfile.TemporaryDirectory(dir=release.folder) as scratch:
-        for package in _download(release, Path(scratch)):
-            _run("dpkg-deb", "-x", package, root)
+        keyring = (TOOLS / "root/usr/share/keyrings/debian-archive-keyring.gpg").resolve()
+        sources = Path(scratch, "sources.list")
+        sources.write_text(f"deb [signed-by={keyring}] {(TOOLS / 'mirror').read_text()} {release.suite} main\n")
+        alone = [
+            f"-oDir::Etc::SourceList={sources}",
+            "-oDir::Etc::SourceParts=/dev/null",
+            "-oDir::State::status=/dev/null",
+        ]
+        private = [*_private_apt(Path(scratch)), *alone]
+        _apt(*private, "update", "--error-on=any")
+        _extract(private, release.packages, Path(scratch), root)
     libraries = root / "usr/lib" / f"{platform.machine()}-linux-gnu"
     loader = next(libraries.glob("ld-linux-*.so.*"))
     for folder, patterns in PROGRAMS.items():
@@ -134,29 +173,19 @@ def _unpack(release):
     (release.folder / "complete").touch()
 
 
-def _download(release, scratch):
-    """Use the host's apt with a private, empty state, so that the host's own packages stay as they are."""
+def _private_apt(scratch):
+    """Options that keep apt's lists and downloads away from the host's."""
+    scratch.chmod(0o755)
     (scratch / "lists/partial").mkdir(parents=True)
     (scratch / "archives/partial").mkdir(parents=True)
-    keyring = "/usr/share/keyrings/debian-archive-keyring.gpg"
-    (scratch / "sources.list").write_text(f"deb [signed-by={keyring}] {_mirror()} {release.suite} main\n")
-    private = [
-        f"-oDir::Etc::SourceList={scratch}/sources.list",
-        "-oDir::Etc::SourceParts=/dev/null",
-        f"-oDir::State::Lists={scratch}/lists",
-        "-oDir::State::status=/dev/null",
-        f"-oDir::Cache={scratch}",
-    ]
-    _apt(*private, "update", "--error-on=any")
-    _apt(*private, "install", "--download-only", *release.packages)
-    return sorted(scratch.glob("archives/*.deb"))
+    return [f"-oDir::State::Lists={scratch}/lists", f"-oDir::Cache={scratch}", "-oDebug::NoLocking=true"]
 
 
-def _mirror():
-    sources = _run("apt-get", "indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian").split()
-    if not sources:
-        raise Unavailable("apt has no source for Debian's main archive")
-    return sources[0]
+def _extract(private, packages, scratch, root):
+    _apt(*private, "install", "--download-only", "--reinstall", *packages)
+    root.mkdir(parents=True, exist_ok=True)
+    for package in sorted(scratch.glob("archives/*.deb")):
+        _run("dpkg-deb", "-x", package, root)
 
 
 def _is_dynamic(program):
@@ -164,7 +193,7 @@ def _is_dynamic(program):
 
 
 def _apt(*arguments, check=True):
-    options = ["-qy", "--no-install-recommends", "-oAcquire::Retries=3", "-oDPkg::Lock::Timeout=300"]
+    options = ["-qy", "--no-install-recommends", "-oAcquire::Retries=3"]
     _run("apt-get", *options, *arguments, check=check, DEBIAN_FRONTEND="noninteractive")
 
 

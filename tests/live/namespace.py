@@ -13,7 +13,7 @@ import sys
 import traceback
 from pathlib import Path
 
-from tests.live.install import CACHE
+from tests.live.install import CACHE, OLD
 
 SCRATCH = CACHE / "scratch"  # Each namespace mounts its own memory file system here.
 
@@ -78,6 +78,12 @@ def _furnish():
         (SCRATCH / name).write_text(text)
         if Path("/etc", name).exists():
             mount("--bind", SCRATCH / name, Path("/etc", name))
+    # Debian's Alertmanager and amtool read their default templates from /usr/share/prometheus, and nowhere else.
+    mount("--mkdir", "--rbind", "/usr/share", SCRATCH / "share")
+    mount("-t", "tmpfs", "-o", "mode=755", "tmpfs", "/usr/share")
+    shared = {path.name: path for path in (SCRATCH / "share").iterdir()}
+    for name, path in (shared | {"prometheus": OLD.folder / "root/usr/share/prometheus"}).items():
+        Path("/usr/share", name).symlink_to(path)
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     os.environ |= {_MARK: _identity(), "no_proxy": "*", "NO_PROXY": "*"}
 

@@ -66,6 +66,7 @@ def one_of_each(pool):
             yield alert(name, pool=pool, **labels)
 
 
+@pytest.mark.usefixtures("sandbox")
 def test_amtool_accepts_it_and_routes_as_the_comments_say(release):
     def receiver(*labels):
         return amtool(release, "config", "routes", "test", f"--config.file={EXAMPLE}", *labels).strip()

@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from htcondor_exporter import signals, strict_yaml
+from htcondor_exporter.commands.service import as_the_service, service_file
 from htcondor_exporter.config.overview import FAMILIES, Overview
 from htcondor_exporter.config.settings import Config
 from htcondor_exporter.durations import Duration
@@ -56,7 +57,7 @@ def add_roster_flags(parser: argparse.ArgumentParser) -> None:
         "--state.dir",
         type=Path,
         metavar="DIR",
-        help="where the roster is kept (default: $STATE_DIRECTORY, else ~/.local/state/htcondor-exporter)",
+        help="where the roster is kept (default: the service's, $STATE_DIRECTORY, or ~/.local/state/htcondor-exporter)",
     )
 
 
@@ -102,7 +103,7 @@ def add_web_flags(parser: argparse.ArgumentParser) -> None:
     add("--web.enable-lifecycle", action="store_true", default=None, help="allow POST /-/reload")
 
 
-def load_config(arguments: argparse.Namespace) -> Config:
+def load_config(arguments: argparse.Namespace, *, serving: bool = False) -> Config:
     flag = vars(arguments).get
     if flag("dumps") and (flag("demo") or flag("pool")):
         raise InputError("give --from, --pool or --demo, not two of them")
@@ -114,9 +115,12 @@ def load_config(arguments: argparse.Namespace) -> Config:
         raise InputError("the demo has an inventory of its own; try yours with --config.check, without --demo")
     if flag("pool") and not "".join(arguments.pool).replace(",", "").strip():
         raise InputError("--pool is empty; give a collector as HOST or HOST:PORT")
-    path = flag("config.file")
+    follows_service = not (serving or flag("demo") or flag("dumps"))
+    path = flag("config.file") or (service_file(flag("pool")) if follows_service else None)
     config: Config = strict_yaml.load(path, signals.Config) if path else signals.Config()
     try:
+        if path and follows_service:
+            config = as_the_service(config, path)
         if path:
             config = replace(
                 config,

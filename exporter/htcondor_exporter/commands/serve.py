@@ -25,7 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         _check(load_config(arguments))
         print("The configuration is valid.")
     else:
-        asyncio.run(Supervisor(lambda: load_config(arguments)).run())
+        asyncio.run(Supervisor(lambda: load_config(arguments, serving=True)).run())
     return 0
 
 

@@ -9,10 +9,11 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Kind
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.revision import revision
 from htcondor_exporter.signals.sources import when_asked
 from htcondor_exporter.sources.kinds import declaration_of
 
-BUILD = Metric("exporter_build_info", "1, with the exporter's versions.", ("version", "python_version"))
+BUILD = Metric("exporter_build_info", "1, with its versions and its commit.", ("version", "python_version", "revision"))
 DEMO = Metric("demo", "1 when every figure comes from the simulated demo pool.")
 POLLS = Metric("polls_total", "Polls ended, well or badly. A scrape returns the last one's figures.")
 POLL_DURATION = Metric("poll_duration_seconds", "The last whole poll, until its metrics were ready to serve.")
@@ -43,7 +44,7 @@ class OwnHealth:
 
 
 def measure_own(health: OwnHealth, config: Config, pool: Pool = Pool(0)) -> Iterator[Sample]:
-    yield BUILD(1, __version__, platform.python_version())
+    yield BUILD(1, __version__, platform.python_version(), revision())
     yield DEMO(config.demo)
     yield POLL_INTERVAL(config.poll.interval)
     yield STALE(health.stale)

@@ -32,7 +32,7 @@ def roster_path(config: Config) -> Path:
     if os.path.exists(path):  # noqa: PTH110 (Path.exists raises in a folder that cannot be read)
         return path
     others = _readable_rosters(config)
-    for spellings in (_names, _addresses):
+    for spellings in (names_of, _addresses):
         ours = spellings(collectors) if others else set()
         for other, roster in others.items():
             if ours & spellings(roster.collectors):
@@ -106,7 +106,7 @@ def _startds(roster: Roster) -> set[tuple[str, str]]:
     return {(name, record.address) for name, record in roster.machines.items() if record.address}
 
 
-def _names(collectors: Iterable[str]) -> set[str]:
+def names_of(collectors: Iterable[str]) -> set[str]:
     return set(map(_canonical, collectors))
 
 

@@ -1,3 +1,4 @@
+import functools
 import shutil
 import subprocess
 import sys
@@ -23,13 +24,16 @@ def run(pytestconfig):
 
 
 @pytest.fixture
-def trial(run):
+def isolated(run):
     """Installing needs the network and daemons need namespaces, so the second half of a test is a script."""
     try:
         install()
         check_isolation()
     except Unavailable as reason:
         pytest.skip(f"LIVE TESTS CANNOT RUN: {reason}")
-    return lambda *command, **options: run(
-        sys.executable, "-m", "tests.live.isolated", "-m", "tests.live.shipping.trial", *command, **options
-    )
+    return functools.partial(run, sys.executable, "-m", "tests.live.isolated")
+
+
+@pytest.fixture
+def trial(isolated):
+    return functools.partial(isolated, "-m", "tests.live.shipping.trial")

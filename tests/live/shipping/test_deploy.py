@@ -32,4 +32,7 @@ def test_the_compose_file_is_valid_and_wired(run):
     files = [Path(source) for source, *_ in mounts if source.startswith("/")]
     assert all(path.exists() for path in files)
     wiring = "".join(path.read_text() for path in files if path.suffix == ".yml" and path.parent == DEPLOY)
-    assert set(re.findall(r"([a-z]+):[0-9]{4,5}\b", wiring)) == services.keys() - {"grafana"}
+    assert set(re.findall(r"([a-z]+):[0-9]{4,5}\b", wiring)) == {*services, "localhost"} - {"grafana"}
+    (target,) = yaml.safe_load((DEPLOY / "prometheus.yml").read_text())["scrape_configs"][0]["static_configs"]
+    published = services["exporter"]["ports"][0].split(":")[1]
+    assert target["labels"]["instance"] == f"localhost:{published}"  # where the links in alerts lead

@@ -21,8 +21,7 @@ from htcondor_exporter.runtime.logs import set_up_logging
 
 log = logging.getLogger(__name__)
 
-FAILURE = 3
-EXIT_CODES = {"ok": 0, "warning": 1, "critical": 2, "unknown": FAILURE}
+EXIT_CODES = {"ok": 0, "warning": 1, "critical": 2, "unknown": 3}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
