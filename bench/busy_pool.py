@@ -28,7 +28,7 @@ class BusyPool:
             self._places[schedd] = own = places[number::SCHEDDS]
             stage.run_jobs(schedd, [(m.slot(f"1_{n}"), self.samples.claim(m, n)) for m, n in own], self._began)
             if idle_jobs:
-                kinds = max(1, idle_jobs // 100 // SCHEDDS)
+                kinds = math.gcd(idle_jobs // SCHEDDS, idle_jobs // 100 // SCHEDDS or 1)
                 stage.queue_idle_jobs(schedd, idle_jobs // SCHEDDS, kinds, number * kinds)
             stage.await_ad(schedd.pool, schedd, len(own))
             self._write_epochs(schedd, [((9999, 0), "slot1@elsewhere.pool.test")])

@@ -23,7 +23,15 @@ RUNBOOKS = sorted((PACKAGE / "runbooks").glob("*.md"))
 
 _BLOCK = re.compile(r"^ *```\w*\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 _INLINE = re.compile(r"`((?:condor_\w+|htcondor-exporter) [^`]+)`")
-_KEPT = ("ad_stale", "recent_window", "activation_attempts", "updates_lost_least", "failing_together", "job_restarts")
+_KEPT = (
+    "ad_stale",
+    "recent_window",
+    "activation_attempts",
+    "updates_lost_least",
+    "failing_together",
+    "job_restarts",
+    "flapping",
+)
 
 
 class Advised(NamedTuple):

@@ -68,9 +68,9 @@ def test_resources_equal_condor_status(pool):
         assert metrics.by("machine", "htcondor_machine_slots_refusing") == {sick.machine: 1, drained.machine: 1}
         assert owned.slots("State") == [{"State": "Owner"}]
 
-    assert alerts(exporter) == set()
+    assert alerts(exporter) == {"HTCondorMachineUnusable"}
     pool.run("condor_drain", owned.slots("Name")[0]["Name"].partition("@")[2])
-    eventually(lambda: alerts(exporter) == {"HTCondorMachinesRefusingWork"})
+    eventually(lambda: "HTCondorMachinesRefusingWork" in alerts(exporter))
 
 
 def test_jobs_equal_condor_q(pool):

@@ -17,7 +17,7 @@ def demo_polls(minutes):
     """The sick demo pool, which has the daemons' and queues' faults too."""
     seconds = range(0, 60 * minutes, 60)
     for second, (findings, samples) in zip(seconds, watch_demo(seconds), strict=True):
-        yield Poll(START + second, [*samples, *measure_own(OwnHealth(), Config())], findings, None, None)
+        yield Poll(START + second, [*samples, *measure_own(OwnHealth(), Config())], findings, None, None, None)
 
 
 def play(release, folder, runs, step=60, pack=PACK):

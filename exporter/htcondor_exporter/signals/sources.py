@@ -122,7 +122,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
                 yield health.duration(source.seconds, name)
     for key, source in pool.sources.items():
         if key.kind in (COLLECTOR, SCHEDD) and source.read_in_full:
-            yield FULL_READ(source.read_in_full + pool.clock_step, *key)
+            yield FULL_READ(round(source.read_in_full + round(pool.clock_step), 3), *key)
     yield from (UNUSABLE(ads, *source) for source, ads in pool.unusable_ads.items())
     for name in pool.answers(COLLECTOR):
         collector = pool.collectors[name]
