@@ -28,7 +28,7 @@ def full_reads(exporter):
 
 def test_the_findings_are_those_of_full_reads(pool):
     chance = random.Random(pool.release.name)
-    pool.start(collectors=2, UPDATE_INTERVAL=10, RECONNECT_BACKOFF_CEILING=2, **faults.UDP_UPDATES)
+    pool.start(collectors=2, UPDATE_INTERVAL=10, RECONNECT_BACKOFF_CEILING=2)
     schedds = [pool.add_schedd(), pool.add_schedd()]
     static, dynamic, victim = pool.add_startd(cpus=3, static=True), pool.add_startd(cpus=3), pool.add_startd(cpus=2)
     config = no_warm_up(ad_stale="30s", updates_lost=1.0)
@@ -37,9 +37,14 @@ def test_the_findings_are_those_of_full_reads(pool):
     )
 
     def agree(*alerts):
-        """Once the full reads show these alerts, the other has one poll to follow, and one more as they poll apart."""
-        eventually(lambda: {alert.removeprefix("HTCondor") for alert, *_ in view(full)[0]} == set(alerts))
-        sparing.after_polls(2)
+        """Once the full reads show these alerts, the other may end the poll under way, make its own, and one more."""
+
+        def shown():
+            assert {alert.removeprefix("HTCondor") for alert, *_ in view(full)[0]} == set(alerts)
+            return True
+
+        eventually(shown)
+        sparing.after_polls(3)
         expected = view(full)[0]
         assert expected == view(sparing)[0] or {alert.removeprefix("HTCondor") for alert, *_ in expected} != set(alerts)
         eventually(lambda: view(full) == view(sparing))
@@ -57,7 +62,7 @@ def test_the_findings_are_those_of_full_reads(pool):
     assert full_reads(sparing)[pool.collector.host] == before[pool.collector.host], "it was asked only for changes"
 
     cure = faults.duplicate_claims(victim, schedds)
-    agree("GhostJobs")
+    agree("GhostJobs", "DuplicateClaims")
     cure()
     agree()
 
@@ -80,7 +85,7 @@ def test_the_findings_are_those_of_full_reads(pool):
     mend()
     schedds[1].remove_jobs()
 
-    cure = faults.lose_all_updates(static)
+    cure = drop_packets(f"ip saddr {static.ip} ip daddr {{ {', '.join(each.ip for each in pool.collectors)} }}")
     agree("MachineAdStale")
     cure()
     agree()

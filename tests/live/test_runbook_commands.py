@@ -13,6 +13,7 @@ import pytest
 from htcondor_exporter.rules import Site, rule_file
 from tests.live import advised, faults
 from tests.live.daemons import AS_NOBODY, condor_environment
+from tests.live.install import OLD
 from tests.live.process import new_folder
 from tests.live.services import EXPORTER, Alertmanager, Exporter, Prometheus, Webhook
 from tests.live.waiting import PATIENCE, eventually
@@ -108,6 +109,8 @@ def leave_traces_of_trouble(terminal):
     terminal.running_job()
     faults.signal_all(schedd.descendants(), signal.SIGKILL)
     eventually(lambda: "died with signal" in schedd.log())
+    again = f"JobStatus == 2 && JobCurrentStartExecutingDate >= {int(time.time())}"
+    eventually(lambda: len(schedd.jobs("ProcId", constraint=again)) == 2)
 
     refused = pool.add_startd("refused", wait=False, NETWORK_INTERFACE="127.0.1.1")
     eventually(lambda: "PERMISSION DENIED" in pool.collector.log())
@@ -164,6 +167,8 @@ def test_commands_that_cure(pool):
         return "Vacate" in "".join(schedd.jobs(constraint=f"ClusterId == {terminal.names['JOB']}")[0])
 
     for each in commands(cures=True):
+        if pool.release is OLD and each.command == "condor_vacate -fast -name SLOT":
+            continue  # as its runbook says
         program, before = each.command.split()[0], pids()
         terminal.names["PID"] = min(before)
         if program == "condor_on":

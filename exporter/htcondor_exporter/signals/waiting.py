@@ -75,7 +75,7 @@ NOT_NEGOTIATED = Alert(
     is_hidden=is_unanalysed,
 )
 
-_SHOW_FAILED = command("condor_status", "-negotiator", "-af", "LastNegotiationCycleSubmittersFailed0")
+_SHOW_FAILED = command("condor_status", "-negotiator", "-af", "Name", "LastNegotiationCycleSubmittersFailed0")
 _LET_IT_IN = "Look for PERMISSION DENIED in SchedLog, and mend ALLOW_NEGOTIATOR. Else check the firewall on the way."
 
 
