@@ -20,7 +20,7 @@ STATIC = Build(4, Resources(1), partitionable=False)
 
 
 def changes_of_ads(ads, since, last):
-    """What a collector gives for the constraints of `slot_constraints`."""
+    """What a collector gives for the constraints of `changed_slots`."""
     if not since.still_holds(ads.started, ads.offset):
         return ads
     known = {(slot.name, slot.claim, slot.job, slot.activity) for startd in last.startds for slot in startd.dynamic}

@@ -24,7 +24,7 @@ def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[Sour
         if is_due or not source.up or now - source.answered > 2 * interval:
             continue
         if isinstance(body, CollectorAds):
-            since = _of_collector(pool, key.name, body, source.answered)
+            since = _of_collector(pool, key.name, body, source.answered, poll)
         else:
             since = _of_schedd(pool, key.name, body, source.answered) if isinstance(body, Queue) else None
         if since:
@@ -32,13 +32,15 @@ def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[Sour
     return planned
 
 
-def _of_collector(pool: Pool, name: str, ads: CollectorAds, answered: float) -> Since | None:
+def _of_collector(pool: Pool, name: str, ads: CollectorAds, answered: float, poll: int) -> Since | None:
     size = sum([len(startd.slots) + len(startd.dynamic) for startd in ads.startds])
     headless = (s for s in ads.startds if s.slots[1:] and not any(x.name.startswith(FIRST_SLOT) for x in s.slots))
     slots = pool.claims.doubtful.union([slot.name for startd in headless for slot in startd.slots])
     if ads.started is None or pool.collectors[name].warming or not _can_be_named(slots, size):
         return None
-    return Since(answered, ads.started, ads.offset, slots)
+    # Asking for policies is one more walk over all ads. Where no slot refuses work, every other poll does without.
+    refuses = any(slot.refusal for startd in ads.startds for slot in startd.slots)
+    return Since(answered, ads.started, ads.offset, slots, policies=refuses or poll % 2 == 0)
 
 
 def _of_schedd(pool: Pool, name: str, queue: Queue, answered: float) -> Since | None:

@@ -18,6 +18,7 @@ class Since(NamedTuple):
     started: float  # the daemon's start, on its own clock
     offset: float
     slots: frozenset[str]
+    policies: bool = True  # whether to look for slots that refuse every job
 
     @property
     def stamp(self) -> int:

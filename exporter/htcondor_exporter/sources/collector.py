@@ -58,14 +58,17 @@ class CollectorQuestion(Question):
         seen = clock.now()
         reader = slot_ads.SlotReader(self.expressions, offset, seen, self.traits)
         # The largest answer comes first, while little else is held.
-        busy_dynamic, other_slots = slot_constraints(since, seen + offset)
-        parts = 1 if since or self.expected_ads <= _LARGE else _PARTS
+        parts = 0 if since else 1 if self.expected_ads <= _LARGE else _PARTS
         for part in range(parts):
             chosen = f"int(DSlotId ?: 0) % {parts} =?= {part} && " if parts > 1 else ""
-            reader.add_busy_dynamic(ask(AdType.Startd, chosen + busy_dynamic, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
-        # Policies are asked for apart: ads that hold expressions are several times slower to read.
-        verdicts = policies.read_verdicts(lambda *selection: drain(ask(AdType.Startd, *selection)), seen + offset)
-        others = ask(AdType.Startd, other_slots, slot_ads.slot_attributes(self.expressions, self.traits))
+            reader.add_busy_dynamic(
+                ask(AdType.Startd, chosen + slot_ads.BUSY_DYNAMIC, slot_ads.BUSY_DYNAMIC_ATTRIBUTES)
+            )
+        verdicts = {}
+        if not since or since.policies:  # asked for apart: ads that hold expressions are several times slower to read
+            verdicts = policies.read_verdicts(lambda *selection: drain(ask(AdType.Startd, *selection)), seen + offset)
+        wanted = changed_slots(since, seen + offset) if since else _OTHER_SLOTS
+        others = ask(AdType.Startd, wanted, slot_ads.slot_attributes(self.expressions, self.traits))
         reader.add(map(at_once, drain(others)), verdicts)
         startds = reader.startds()
         if damage.may_give_reasons(startds):
@@ -88,18 +91,16 @@ class CollectorQuestion(Question):
         )
 
 
-def slot_constraints(since: Since | None, now: float) -> tuple[str, str]:
-    """For the busy dynamic slots, and for all others. Of changes, only a busy slot that is as it was is left out."""
-    if since is None:
-        return slot_ads.BUSY_DYNAMIC, _OTHER_SLOTS
+def changed_slots(since: Since, now: float) -> str:
+    """Only a busy slot that is as it was is left out. It is one constraint, since each query goes through every ad."""
     sent, named = f"LastHeardFrom >= {since.stamp}", since.is_named("Name")
     has_begun = f"(MyCurrentTime - EnteredCurrentActivity > {_LATEST_UPDATE_SECONDS}) =!= true"
     unchanged = (
         f'{_NOT_FIRST} && Activity == "Busy" && State == "Claimed" && LastHeardFrom > {now - CARRIED_SECONDS:.0f}'
     )
     return (
-        f"(({sent} && {has_begun}) || {named}) && {slot_ads.BUSY_DYNAMIC}",
-        f"({_OTHER_SLOTS}) && (({unchanged}) =!= true || {sent} || {named})",
+        f"DynamicSlot =!= true ? (({unchanged}) =!= true || {sent} || {named})"
+        f' : Activity =?= "Busy" ? (({sent} && {has_begun}) || {named}) : Absent =!= true'
     )
 
 

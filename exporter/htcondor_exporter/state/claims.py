@@ -36,7 +36,8 @@ def compare_claims(
             # Old daemons name the partitionable slot for all its jobs, and a flocked job's slot may be another pool's.
             if (isinstance(slot, TopSlot) and slot.partitionable) or (job.flocked and not startd):
                 continue
-            doubtful.add(job.slot)
+            if startd or jobs_on[job.slot] > 1:  # else nothing can be held against it
+                doubtful.add(job.slot)
             is_current = just_read.job(schedd, job)
             claim = Claim(
                 startd.machine if startd else host_of(job.slot),
@@ -76,9 +77,18 @@ def _doubtful(
 ) -> tuple[dict[str, list[Job]], set[str]]:
     """Nearly every job is alone on a busy slot that holds its claim. These are the other jobs, and the other slots."""
     busy = {slot.name: slot.claim for s in startds for slot in (*s.slots, *s.dynamic) if slot.activity != "Idle"}
-    jobs = {name: list(source.body.jobs) for name, source in schedds.items()}
-    slots = {job.slot for own in jobs.values() for job in own if busy.pop(job.slot, None) != job.claim}
-    return {name: [job for job in own if job.slot in slots] for name, own in jobs.items()}, slots.union(busy)
+    jobless, odd = busy.copy(), dict[str, list[Job]]()
+    for name, source in schedds.items():
+        odd[name] = []
+        for job in source.body.jobs:
+            if jobless.get(job.slot) == job.claim:
+                del jobless[job.slot]
+            else:
+                odd[name].append(job)
+    slots = {job.slot for own in odd.values() for job in own}
+    if any(slot in busy and slot not in jobless for slot in slots):  # beside a job that does hold it
+        odd = {name: [job for job in source.body.jobs if job.slot in slots] for name, source in schedds.items()}
+    return odd, slots.union(jobless)
 
 
 def _unsettled_children(startds: Sequence[Startd]) -> Iterator[str]:
