@@ -38,7 +38,7 @@ generated: .venv/.dev ## Write again every committed file that the code generate
 	$(BIN)/python tools/alert_reference.py
 	$(BIN)/python -m grafana.builders
 	$(BIN)/python tools/metric_reference.py > docs/metrics.md
-	UPDATE_GOLDEN=1 $(BIN)/pytest --quiet tests/render/test_demo.py
+	UPDATE_GOLDEN=1 $(BIN)/pytest --quiet tests/render/test_demo.py tests/scenarios/test_time_to_alert.py
 
 previews: .venv/.dev grafana/node_modules ## Draw the dashboards into docs/images; needs Node.js 20 and Chromium
 	$(BIN)/python -m grafana.preview docs/images

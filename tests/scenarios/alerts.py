@@ -40,6 +40,3 @@ def check_alerts(scenario, polls):
         for each in alerts + folded:
             assert scenario.allows(each["alert"], each.get("machine"), each["severity"]), (poll.minute, each)
             assert poll.minute <= scenario.cleared + SETTLING, (poll.minute, each)
-    for expect in scenario.expected:  # `pytest -s` shows the figures of docs/alerts.md
-        first = next(poll for poll in polls if _has(served(poll, FOLDED if expect.folded else FINDING), expect))
-        print(f"\n{scenario.name}: {expect.alert} after {first.minute + SCRAPE_AND_EVALUATION:.1f} min", end="")

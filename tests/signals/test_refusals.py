@@ -55,7 +55,7 @@ def test_one_clause_is_one_alert_whatever_the_values_and_the_share():
     full = [f"Scratch > 10 is false: Scratch is {number}" for number in range(5)]
     found = unfolded(*refusing_for(*full, "Ok is false"))
     assert found.keys() == {None, "bad5"}
-    assert "on 5, Scratch > 10 is false, such as bad0" in found[None].notification
+    assert "on 5, Scratch > 10 is false; among them: bad0" in found[None].notification
 
     found = unfolded(*refusing_for(*full[:4]))
     assert len(found) == 4

@@ -127,7 +127,7 @@ def _many(alike: dict[Refused, list[Machine]], present: int, config: Config) -> 
     """Beside a drain or a bad push, a machine with a fault of its own keeps its own alert."""
     together = [machines for machines in alike.values() if len(machines) >= min(LEAST_MACHINES(config), ALIKE(config))]
     reasons = [
-        f"on {len(machines):,}, {why}, such as {', '.join(machine.name for machine in machines[:_MOST_NAMED])}"
+        f"on {len(machines):,}, {why}; among them: {', '.join(machine.name for machine in machines[:_MOST_NAMED])}"
         for (_, why), machines in alike.items()
     ]
     cure = "Look for what they share: a new START, a health check, or a file system that it checks."
