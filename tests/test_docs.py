@@ -2,6 +2,8 @@
 
 import argparse
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import msgspec
@@ -13,7 +15,7 @@ from htcondor_exporter.config.settings import Config, Group
 from tools.metric_reference import reference
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 CONFIGURATION = (ROOT / "docs/configuration.md").read_text()
 
 
@@ -37,6 +39,15 @@ def test_every_key_and_flag_is_documented():
 def test_the_example_loads(tmp_path):
     (tmp_path / "c.yml").write_text(re.search(r"```yaml\n(.*?)```", CONFIGURATION, re.DOTALL)[1])
     assert strict_yaml.load(tmp_path / "c.yml", signals.Config).group("desktops").optional
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/waiting-jobs.md"])
+def test_the_demo_prints_what_is_shown(page):
+    command, *shown = re.search(r"```console\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1].splitlines()
+    words = [sys.executable, "-m", "htcondor_exporter", *command.split()[2:]]
+    printed = subprocess.run(words, capture_output=True, text=True, check=False).stdout.splitlines()
+
+    assert [line for line in shown if line not in printed] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -26,7 +26,9 @@ def test_a_flag_beats_the_file(load):
 
 
 def test_the_manuals_examples_load(load):
-    examples = re.findall(r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/custom-metrics.md").read_text(), re.DOTALL)
+    examples = re.findall(
+        r"```yaml\n(.*?)```", (Path(__file__).parents[2] / "docs/custom-metrics.md").read_text(), re.DOTALL
+    )
     assert sum(len(load(example).custom_metrics) for example in examples) == 3
 
 
