@@ -21,16 +21,18 @@ FAULTS = {
     "one slot of two": "A machine returns with one slot of two",
     "hung startd": "A startd hangs in Matched",
     "hung while busy": "A startd hangs in another state",
-    "duplicate claims": "A third job lands on a slot",
+    "duplicate claims": "A second job lands on a slot",
     "activation failures": "One burst of activations times out",
     "black hole, starts fail": "A machine swallows four jobs a minute",
 }
+BEGAN = {"duplicate claims": -4}  # its deadline counts from the third job
 
 
 def row(scenario):
     alert = scenario.expected[0].alert
     first = next(poll for poll in replay(scenario) if any(each["alert"] == alert for each in served(poll, FINDING)))
-    minutes = first.minute + SCRAPE_AND_EVALUATION
+    minutes = first.minute - BEGAN.get(scenario.name, 0) + SCRAPE_AND_EVALUATION
+    assert minutes > 0, scenario.name
     return f"| {FAULTS[scenario.name]} | `{alert.removeprefix('HTCondor')}` | {minutes:.1f} |\n"
 
 
