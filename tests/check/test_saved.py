@@ -16,8 +16,12 @@ HUNG = [slot("ep3", age=20_220, State="Matched", EnteredCurrentState=NOW - 20_22
 
 @pytest.fixture(autouse=True)
 def no_network(monkeypatch):
+    def refuse(host=None, *_, **__):
+        if host != socket.gethostname():
+            pytest.fail("a dump's hosts must be left alone")
+
     for name in "getaddrinfo", "socket":
-        monkeypatch.setattr(socket, name, lambda *_, **__: pytest.fail("a dump's hosts must be left alone"))
+        monkeypatch.setattr(socket, name, refuse)
 
 
 def test_a_healthy_dump_says_what_it_lacks(check):

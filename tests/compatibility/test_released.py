@@ -9,11 +9,13 @@ from htcondor_exporter.commands.flags import load_config
 from tests.compatibility.observe import observe
 
 HERE = Path(__file__).parent
+# A new label may split a series, so each is named here. This one cannot: an exporter has one build.
+GAINED = ("build_info{python_version,version}", "build_info{python_version,revision,version}")
 
 
 def test_series_fields_flags_and_routes(tmp_path):
     seen = observe(tmp_path)
-    promised = {file: set(file.read_text().splitlines()) for file in HERE.glob("*/*.txt")}
+    promised = {file: set(file.read_text().replace(*GAINED).splitlines()) for file in HERE.glob("*/*.txt")}
     assert {file.stem for file, lines in promised.items() if lines} == seen.keys()
 
     gone = {file.relative_to(HERE): sorted(lines - set(seen[file.stem])) for file, lines in promised.items()}
