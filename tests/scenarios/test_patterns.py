@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.config.settings import Group
+from htcondor_exporter.config.settings import Group, Poll
 from htcondor_exporter.config.thresholds import Thresholds, minutes
 from htcondor_exporter.config.values import Pattern
 from htcondor_exporter.model.collector import Resources
@@ -150,14 +150,16 @@ def test_machines_that_share_only_their_moment():
     assert last(polls, TOGETHER).summary == "7 machines have fallen out of the pool at once"
 
 
-def test_a_burst_is_set_against_the_largest_that_a_twin_has_taken():
+@pytest.mark.parametrize("interval", [60, 5])
+def test_a_burst_is_set_against_the_largest_that_a_twin_has_taken(interval):
     def script(stage):
         twin = stage.add("twin.test", LARGE)
         for _ in range(80):
             stage.at(-4, stage.schedd.start, twin, 3000)
-        stage.at(10, faults.time_out_activations, stage, stage.victim(LARGE), 120, 30)
+        stage.at(10.75, faults.time_out_activations, stage, stage.victim(LARGE), 120, 30)
 
-    finding = last(list(replay(Scenario("", script, 14))), "HTCondorMachineActivationFailures")
+    config = Config(poll=Poll(interval=minutes(interval / 60)))
+    finding = last(list(replay(Scenario("", script, 14, config=config))), "HTCondorMachineActivationFailures")
     assert "- 120 starts came at once; it or its twins have taken 80 without a failure\n" in finding.notification
 
 

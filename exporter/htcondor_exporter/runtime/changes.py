@@ -29,7 +29,7 @@ def log_changes(before: Pool, pool: Pool) -> None:
                 "schedd %s serves no epoch history, so failures are traced to machines from its queue, as lower bounds;"
                 " exact counts need %s there",
                 name,
-                "HTCondor 23.10 or later" if history.too_old else "JOB_EPOCH_HISTORY set",
+                "HTCondor 23.10 or later" if history.too_old else "JOB_EPOCH_HISTORY set, and a first job that has run",
             )
     for name in pool.answers(COLLECTOR):
         state, was_warming = pool.collectors[name], name in before.collectors and before.collectors[name].warming

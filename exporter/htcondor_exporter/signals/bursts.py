@@ -18,7 +18,7 @@ LARGEST = Metric(
 )
 
 _AT_ONCE_SECONDS = 20  # as long as a shadow waits for the startd
-_SETTLING_POLLS = 2  # after which a start that failed is known to have
+_FAILING_SECONDS = 80  # in which the last shadow of a burst gives up; one poll later that is known
 _LEAST_BURST = 2
 
 
@@ -29,7 +29,7 @@ class Bursts(msgspec.Struct, frozen=True):
 
 def _step(before: Bursts, pool: Pool, config: Config) -> Bursts:
     """Going through all the running jobs is costly, so this looks at several polls' starts at a time."""
-    settling = _SETTLING_POLLS * config.poll.interval
+    settling = _FAILING_SECONDS + config.poll.interval
     if not pool.visible or 0 <= pool.now - before.until < 3 * settling:
         return before
     largest, failing = dict(before.largest), {machine for machine, _ in _failed_starts(pool)}
