@@ -14,6 +14,7 @@ from bench.figures import Figure
 from bench.history import history
 from htcondor_exporter.config import Config
 from htcondor_exporter.runtime.plan import HISTORY_OVERLAP_SECONDS
+from htcondor_exporter.state.confirm import CONFIRMING_SECONDS
 
 CYCLE = 15  # polls, in which each source is read in full once
 DEFAULTS = Config()
@@ -77,6 +78,7 @@ def compare(release, size):
     machine = size.machines[-1]
     stage.run_jobs(pool.schedds[0], [(machine.slot("1_2"), busy.samples.claim(machine, 999))], int(time.time()))
     exporter.poll()
+    time.sleep(CONFIRMING_SECONDS)
     exporter.poll()
     found = _total(exporter.metrics(), "slot_claims") / 2
     yield Figure("duplicate claims found, once one is planted", found, exactly=1)

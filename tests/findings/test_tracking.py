@@ -3,7 +3,8 @@
 import pytest
 
 from htcondor_exporter import signals
-from htcondor_exporter.config.settings import Alerts
+from htcondor_exporter.config.settings import Alerts, Poll
+from htcondor_exporter.durations import Duration
 from htcondor_exporter.findings.metrics import measure_findings, series_of
 from htcondor_exporter.model.schedd import Jobs, Queue
 from htcondor_exporter.signals.alert import ANY_WARNING
@@ -98,6 +99,14 @@ def test_a_stale_machine_that_goes_missing_changes_alerts_in_one_poll():
     assert alerts(watch) == {("MachineAdStale", "ep")}
     watch.poll(*WELL)
     assert alerts(watch) == {("MachineMissing", "ep")}
+
+
+def test_quick_polls_do_not_rule_out_a_duplicate_before_it_could_be_confirmed():
+    watch, judged = Watch(poll=Poll(interval=Duration(3))), []
+    for _ in range(12):
+        watch.poll(*WELL, after=3)
+        judged += [each["value"] for each in series(watch, "judging") if each["alert"] == "HTCondorDuplicateClaims"]
+    assert (any(judged[:7]), judged[-1]) == (False, True)
 
 
 def test_it_judges_at_once_after_a_restart_but_not_after_a_start_with_no_memory():

@@ -124,5 +124,9 @@ class Schedd(Daemon):
     def running_jobs(self, *attributes):
         return self.jobs(*attributes or ["RemoteHost"], constraint="JobStatus == 2")
 
+    def refusals(self):
+        """Activations that a startd refused. A healthy one does so when a claim ends just as its next job comes."""
+        return self.log("ShadowLog").count(" was REFUSED")
+
     def remove_jobs(self):
         self.run("condor_rm", "-all", check=False)

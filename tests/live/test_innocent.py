@@ -10,21 +10,16 @@ from tests.live.namespace import drop_packets
 from tests.live.process import new_folder
 from tests.live.services import Exporter
 from tests.live.waiting import eventually, throughout
-from tests.live.watching import accused, in_sight, no_warm_up, while_answering
+from tests.live.watching import in_sight, is_quiet, no_warm_up, while_answering
 
 
-def quiet_until(exporter, condition):
-    def is_quiet():
-        metrics = exporter.metrics()
-        assert not accused(metrics), metrics.text
-        return True
-
-    throughout(is_quiet, until=condition, timeout=300, every=1)
+def quiet_until(exporter, condition, refused=lambda: 0):
+    throughout(lambda: is_quiet(exporter.metrics(), refused()), until=condition, timeout=300, every=1)
 
 
-def stays_quiet(exporter, schedds):
+def stays_quiet(exporter, schedds, refused=0):
     for schedd in schedds:
-        while_answering(exporter, lambda metrics: not accused(metrics), "schedd", schedd.name, answers=2)
+        while_answering(exporter, lambda metrics: is_quiet(metrics, refused), "schedd", schedd.name, answers=2)
 
 
 def test_jobs_reconnect_after_restarts_and_a_cut(pool):
@@ -83,17 +78,20 @@ def test_turnover_and_an_upgrade_behind_ccb_and_then_a_real_ghost(pool):
     exporter = Exporter(pool, config=no_warm_up(), interval="3s").start()
     in_sight(exporter, 1)
 
+    def refused():
+        return sum(schedd.refusals() for schedd in schedds)
+
     def turn_jobs_over():
         for schedd in schedds:
             schedd.submit(4, seconds=1)
-        quiet_until(exporter, lambda: not any(schedd.jobs("ProcId") for schedd in schedds))
+        quiet_until(exporter, lambda: not any(schedd.jobs("ProcId") for schedd in schedds), refused)
 
     turn_jobs_over()
     startd.upgrade(RELEASES[-1])
     while_answering(exporter, lambda metrics: not metrics.value("htcondor_cpus_lost"), "collector", pool.collector.host)
     in_sight(exporter, 1)
     turn_jobs_over()
-    stays_quiet(exporter, schedds)
+    stays_quiet(exporter, schedds, refused())
     assert exporter.metrics().by("version", "htcondor_machines_by_version").keys() == {
         startd.slots("CondorVersion")[0]["CondorVersion"].split()[1]
     }

@@ -7,7 +7,7 @@ from tests.live.namespace import drop_packets
 from tests.live.process import new_folder
 from tests.live.services import Exporter, Prometheus
 from tests.live.waiting import eventually, throughout
-from tests.live.watching import accused, in_sight, no_warm_up, statuses, while_answering
+from tests.live.watching import accused, in_sight, is_quiet, no_warm_up, statuses, while_answering
 
 
 def test_silent_machines(pool):
@@ -184,16 +184,18 @@ def test_a_busy_healthy_pool_moves_nothing(pool):
     for schedd in schedds:
         schedd.submit(14, seconds=1)
 
-    def is_quiet():
+    def is_healthy():
         metrics = exporter.metrics()
-        assert not accused(metrics), metrics.text
+        refused = sum(schedd.refusals() for schedd in schedds)
+        assert is_quiet(metrics, refused)
         assert metrics.value("htcondor_slots_fresh") in (3, None)
         assert not any(sample.value for sample in metrics.select("htcondor_unusable_ads"))
-        assert not any(sample.value for sample in metrics.select("htcondor_schedd_activation_failures_total"))
+        assert sum(sample.value for sample in metrics.select("htcondor_schedd_activation_failures_total")) <= refused
         return True
 
-    def attempts():
-        return exporter.metrics().by("schedd", "htcondor_schedd_activations_total")
+    def all_are_counted():
+        attempts = exporter.metrics().by("schedd", "htcondor_schedd_activations_total")
+        return attempts == {schedd.name: 14 + schedd.refusals() for schedd in schedds}
 
-    throughout(is_quiet, until=lambda: attempts() == {schedd.name: 14 for schedd in schedds}, timeout=300)
-    while_answering(exporter, lambda _: is_quiet(), "collector", pool.collector.host)
+    throughout(is_healthy, until=all_are_counted, timeout=300)
+    while_answering(exporter, lambda _: is_healthy(), "collector", pool.collector.host)

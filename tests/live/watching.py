@@ -18,9 +18,23 @@ def no_warm_up(**thresholds):
     return {"thresholds": {"collector_warmup": "0s", **thresholds}}
 
 
+def _faults(metrics):
+    return [sample for name in FAULT_SERIES for sample in metrics.select(f"htcondor_{name}")]
+
+
 def accused(metrics):
     """The machines that have any fault's series."""
-    return {sample.labels["machine"] for name in FAULT_SERIES for sample in metrics.select(f"htcondor_{name}")}
+    return {sample.labels["machine"] for sample in _faults(metrics)}
+
+
+def is_quiet(metrics, refused=0):
+    """No machine has a finding or a fault's series, but for as many activations as were really `refused`."""
+    failed = metrics.select("htcondor_machine_recent_activation_failures")
+    findings = [sample for sample in metrics.select("htcondor_finding") if sample.labels.get("machine")]
+    others = [sample for sample in (*_faults(metrics), *findings) if sample not in failed]
+    assert not others, others
+    assert sum(sample.value for sample in failed) <= refused, failed
+    return True
 
 
 def alerting(exporter):

@@ -34,6 +34,23 @@ def test_a_duplicate_needs_two_answers_and_names_the_holder_first():
     assert [line.rpartition(": ")[2] for line in finding.evidence] == ["holds the slot", "a ghost", "a ghost"]
 
 
+@pytest.mark.parametrize("after", [1, 3, 6])
+def test_a_refused_shadow_that_hangs_on_beside_the_slots_next_job_is_no_fault_however_often_it_is_seen(after):
+    watch = Watch()
+    for _ in range(0, 13, after):
+        watch.poll(HOLDING_3, after=after, **queues(s1=on_slot(1, 3)))
+        assert (watch.series("duplicate_claim_slots"), watch.series("ghost_jobs")) == ({"": 0}, {"": 0})
+        assert all(finding.unconfirmed for finding in watch.findings)
+
+
+def test_quick_polls_confirm_a_duplicate_once_it_has_lasted():
+    watch, counts = Watch(), []
+    for _ in range(7):
+        watch.poll(HOLDING_3, after=3, **queues(s1=on_slot(1, 3)))
+        counts.append(watch.series("duplicate_claim_slots")[""])
+    assert counts == [0] * 5 + [1] * 2
+
+
 def test_the_same_two_jobs_must_be_in_both_answers():
     watch = Watch()
     for number in range(5):
@@ -105,6 +122,13 @@ def test_one_ad_of_the_parent_in_two_answers_does_not_show_a_child_to_be_unadver
     for age in (0, 60):
         watch.poll(partitioned("a", listed=1, age=age))
     assert watch.series("machine_dynamic_slots_unadvertised") == {}
+
+
+def test_a_new_childs_ad_may_come_seconds_after_two_of_its_parents():
+    watch = Watch()
+    for _ in range(3):
+        watch.poll(partitioned("a", listed=1), after=2)
+        assert watch.series("machine_dynamic_slots_unadvertised") == {}
 
 
 def test_an_unadvertised_child_must_be_the_same_child_in_two_answers():

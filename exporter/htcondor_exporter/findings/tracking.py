@@ -11,6 +11,7 @@ from htcondor_exporter.model.findings import Finding, Tracked
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals import ALERT_NAMED, worst_first
 from htcondor_exporter.signals.alert import Alert
+from htcondor_exporter.state.confirm import CONFIRMING_SECONDS
 
 _SETTLING_POLLS = 3  # once its sources are back, a fault takes two answers to be confirmed, and a third for its probe
 _JITTER_SECONDS = 0.5  # a wait of five polls must not take six
@@ -58,7 +59,8 @@ def track(before: Tracked, found: Sequence[Finding], pool: Pool, config: Config)
 def is_judging(alert: Alert, tracked: Tracked, config: Config) -> bool:
     """Whether the lack of a finding means that there is no fault. After a start with no memory, that takes a while."""
     since = tracked.pool_seen_since if alert.needs_pool else tracked.polling_since
-    return since > 0 and tracked.at - since >= wait_of(alert, config) + _SETTLING_POLLS * config.poll.interval
+    settling = max(_SETTLING_POLLS * config.poll.interval, 2 * CONFIRMING_SECONDS)
+    return since > 0 and tracked.at - since >= wait_of(alert, config) + settling
 
 
 def wait_of(alert: Alert, config: Config) -> float:

@@ -4,9 +4,13 @@ from collections.abc import Hashable, Mapping
 
 FirstSeen = Mapping[Hashable, tuple[float, ...]]
 
+# A shadow that was refused, since its claim had just ended, stays "running" for over 10 seconds while it tries to
+# deactivate that claim. By then the slot's name may be the next job's.
+CONFIRMING_SECONDS = 15
+
 
 class Confirmations:
-    """A mismatch is confirmed once every source that it rests on has shown it in two successive answers."""
+    """A mismatch is confirmed once every source that it rests on has shown it in all answers for CONFIRMING_SECONDS."""
 
     def __init__(self, before: FirstSeen) -> None:
         self._before = before
@@ -18,4 +22,4 @@ class Confirmations:
     def see(self, mismatch: Hashable, *answered: float) -> bool:
         """`answered` holds the moment of each answer that shows it. An answer that merely stands confirms nothing."""
         first = self.first_seen[mismatch] = self._before.get(mismatch, answered)
-        return all(latest > earliest for latest, earliest in zip(answered, first, strict=True))
+        return all(latest - earliest >= CONFIRMING_SECONDS for latest, earliest in zip(answered, first, strict=True))

@@ -18,11 +18,11 @@ from htcondor_exporter.runtime.poller import Batch, Poller
 from htcondor_exporter.signals.advice import count
 from htcondor_exporter.sources.kinds import INVENTORY, PROBES
 from htcondor_exporter.sources.preflight import check_files, with_pool
+from htcondor_exporter.state.confirm import CONFIRMING_SECONDS
 
 Progress = Callable[[str], None]
 
-# Between the looks. A job that is ending shares its slot's name with the next one for a second or two.
-_PAUSE_SECONDS, _CONFIRMING_PAUSE_SECONDS = 1, 5
+_PAUSE_SECONDS = 1  # between the looks, where there is no mismatch to confirm
 
 
 def look_at_demo(config: Config) -> Look:
@@ -64,7 +64,7 @@ class _Visit:
 
         if any(source.up for source in self._memory.pool.sources.values()):
             self._progress("Looking again")
-            pause = _CONFIRMING_PAUSE_SECONDS if self._memory.first_seen else _PAUSE_SECONDS
+            pause = CONFIRMING_SECONDS if self._memory.first_seen else _PAUSE_SECONDS
             time.sleep(max(0, first_look + pause - clock.now()))
             self._memory = between_looks(self._memory, clock.now())
             for batch, _ in self._poller.poll(self._memory, self._asking):  # it waits for no source that has failed
