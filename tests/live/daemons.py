@@ -46,7 +46,7 @@ class Daemon(Process):
         eventually(self._address_file(self.kind).exists, f"{self} to listen", every=0.1)
         self.address = self._address_file(self.kind).read_text().splitlines()[0]
         if self.master:
-            self.process = next(p for p in self.master.descendants() if p.name() == f"condor_{self.kind}")
+            self.process = self.master.named(f"condor_{self.kind}")[0]
         return self
 
     def stop(self):

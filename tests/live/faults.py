@@ -1,12 +1,10 @@
 """Real faults on real daemons. Each function returns once its fault is in place, and returns the cure to call."""
 
-import contextlib
 import signal
-
-import psutil
 
 from tests.live.daemons import PORT
 from tests.live.namespace import drop_packets
+from tests.live.process import signal_all
 from tests.live.waiting import eventually
 
 # For `pool.start`. With AES, the first UDP update crashes a 25.14 collector.
@@ -143,13 +141,7 @@ def _wait_until_executing(startd, job_id_prefix):
         return any(slot.get("GlobalJobId", "").startswith(job_id_prefix) for slot in busy)
 
     eventually(holds_the_slot)
-    eventually(lambda: any(process.name() == "sleep" for process in startd.descendants()))
-
-
-def signal_all(processes, number):
-    for process in processes:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.send_signal(number)
+    eventually(lambda: startd.named("sleep"))
 
 
 def _require(daemon, settings):

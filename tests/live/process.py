@@ -1,5 +1,6 @@
 """A program started in the namespace, and the signals that tests send it."""
 
+import contextlib
 import signal
 import subprocess
 import tempfile
@@ -17,6 +18,12 @@ def new_folder(name):
     folder = Path(tempfile.mkdtemp(prefix=f"{name}-", dir=SCRATCH))
     folder.chmod(0o755)
     return folder
+
+
+def signal_all(processes, number):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
 
 
 def log_tails(lines=25):
@@ -60,6 +67,15 @@ class Process:
     def descendants(self):
         return self.process.children(recursive=True)
 
+    def named(self, name):
+        """Its living descendants of that name. Any of the others may end while they are looked at."""
+        found = []
+        for process in self.descendants():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                if process.name() == name and process.status() != psutil.STATUS_ZOMBIE:
+                    found.append(process)
+        return found
+
     def signal(self, number):
         self.process.send_signal(number)
 
@@ -73,6 +89,12 @@ class Process:
     def kill(self):
         self.signal(signal.SIGKILL)
         self.wait()
+
+    def kill_family(self):
+        """Itself first, so that it replaces none of the others."""
+        family = self.descendants()
+        self.kill()
+        signal_all(family, signal.SIGKILL)
 
     def stop(self):
         """Shut down cleanly. Returns the exit code."""

@@ -1,6 +1,5 @@
 """The exporter, and what stands behind it: Prometheus, Alertmanager and a webhook."""
 
-import contextlib
 import itertools
 import json
 import os
@@ -10,7 +9,6 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-import psutil
 import requests
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
@@ -128,12 +126,7 @@ class Exporter(Server):
 
     def parts(self, name):
         """Its living processes of one kind: `engine`, `forkserver` or `worker`."""
-        found = []
-        for process in self.descendants():
-            with contextlib.suppress(psutil.NoSuchProcess):
-                if process.name() == f"htcx-{name}" and process.status() != psutil.STATUS_ZOMBIE:
-                    found.append(process)
-        return found
+        return self.named(f"htcx-{name}")
 
     def after_polls(self, count):
         """The metrics once `count` more polls have ended."""

@@ -6,6 +6,7 @@ import subprocess
 
 from tests.live import faults
 from tests.live.namespace import drop_packets
+from tests.live.process import signal_all
 from tests.live.services import Exporter
 from tests.live.waiting import eventually
 from tests.live.watching import in_sight, no_warm_up
@@ -78,7 +79,7 @@ def test_the_findings_are_those_of_full_reads(pool):
     # Its jobs are disconnected and get no new shadow, while the startd comes back without them.
     mend = drop_packets(f"ip saddr {schedds[1].ip} ip daddr {dynamic.ip}")
     subprocess.run(["ss", "-K", "src", schedds[1].ip, "dst", dynamic.ip], capture_output=True, check=False)
-    faults.signal_all(dynamic.descendants(), signal.SIGKILL)
+    signal_all(dynamic.descendants(), signal.SIGKILL)
     dynamic.kill()
     dynamic.start()
     agree("GhostJobs")

@@ -1,7 +1,6 @@
 """Ordinary events that look like faults. On real daemons, they accuse nobody."""
 
 import fcntl
-import signal
 import subprocess
 
 from tests.live import faults
@@ -46,9 +45,7 @@ def test_jobs_reconnect_after_restarts_and_a_cut(pool):
     quiet_until(exporter, lambda: reconnected(1))
 
     for schedd in jobs:
-        shadows = schedd.descendants()
-        schedd.kill()
-        faults.signal_all(shadows, signal.SIGKILL)
+        schedd.kill_family()
         schedd.start()
     quiet_until(exporter, lambda: reconnected(2))
 

@@ -8,10 +8,10 @@ import time
 import pytest
 
 from htcondor_exporter.store.roster import RosterStore
-from tests.live import faults
 from tests.live.install import NEW
 from tests.live.namespace import drop_packets
 from tests.live.pool import Pool
+from tests.live.process import signal_all
 from tests.live.services import EXPORTER, Exporter
 from tests.live.waiting import eventually
 from tests.live.watching import alerting, alerts_are, in_sight, no_warm_up, while_answering
@@ -105,7 +105,7 @@ def test_shadows_that_are_killed_accuse_no_machine(pool):
     schedd.submit(2, job_lease_duration=20)
     for _ in range(3):
         eventually(lambda: len(schedd.jobs("ProcId", constraint=f"{EXECUTING} && time() > ShadowBday + 2")) == 2)
-        faults.signal_all(schedd.descendants(), signal.SIGKILL)
+        signal_all(schedd.descendants(), signal.SIGKILL)
         exporter.after_polls(2)
         assert not [alert for alert, subject in alerting(exporter) if subject == startd.machine]
     eventually(lambda: ("ShadowsDying", schedd.name) in alerting(exporter))

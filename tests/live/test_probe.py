@@ -82,7 +82,7 @@ def test_a_startd_on_ipv6(pool):
 def test_a_frozen_shared_port_daemon_does_not_accuse_the_startd(pool):
     startd = pool.start(negotiator=False).add_startd(shared_port=True)
     target = target_of(startd)
-    next(child for child in startd.master.descendants() if child.name() == "condor_shared_port").suspend()
+    startd.master.named("condor_shared_port")[0].suspend()
     assert ask(target, SHORT) == ProbeResult.UNKNOWN
 
 

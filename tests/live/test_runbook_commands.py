@@ -14,7 +14,7 @@ from htcondor_exporter.rules import Site, rule_file
 from tests.live import advised, faults
 from tests.live.daemons import AS_NOBODY, condor_environment
 from tests.live.install import OLD
-from tests.live.process import new_folder
+from tests.live.process import new_folder, signal_all
 from tests.live.services import EXPORTER, Alertmanager, Exporter, Prometheus, Webhook
 from tests.live.waiting import PATIENCE, eventually
 
@@ -107,7 +107,7 @@ def leave_traces_of_trouble(terminal):
     eventually(lambda: pool.ads("schedd", "Name", constraint="RecentJobsNotStarted > 0"))
 
     terminal.running_job()
-    faults.signal_all(schedd.descendants(), signal.SIGKILL)
+    signal_all(schedd.descendants(), signal.SIGKILL)
     eventually(lambda: "died with signal" in schedd.log())
     again = f"JobStatus == 2 && JobCurrentStartExecutingDate >= {int(time.time())}"
     eventually(lambda: len(schedd.jobs("ProcId", constraint=again)) == 2)

@@ -16,7 +16,7 @@ import requests
 from tests.live import faults
 from tests.live.install import FAKETIME, NEW
 from tests.live.pool import Pool
-from tests.live.process import new_folder
+from tests.live.process import new_folder, signal_all
 from tests.live.services import Exporter, Prometheus
 from tests.live.waiting import eventually
 from tests.live.watching import exporter_processes, in_sight, made_up_slot, no_warm_up, statuses, while_answering
@@ -91,7 +91,7 @@ def test_a_dripping_schedd_and_a_history_that_never_ends(pool):
 
     dripping.set()
     helper.with_suffix(".stuck").touch()
-    eventually(lambda: any(process.name() == "sleep" for process in endless.descendants()))
+    eventually(lambda: endless.named("sleep"))
     exporter.shows("htcondor_schedd_up", 0, schedd="drips")
     exporter.shows("htcondor_schedd_history_up", 0, schedd=endless.name)
 
@@ -114,11 +114,9 @@ def test_its_own_processes_are_killed_and_stopped(small_pool):
     exporter = Exporter(small_pool, config=no_warm_up()).start()
     in_sight(exporter, 1)
 
-    def signal_all(part, number):
+    def signal_parts(part, number):
         processes = exporter.parts(part)
-        for process in processes:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.send_signal(number)
+        signal_all(processes, number)
         return processes
 
     def carries_on():
@@ -126,22 +124,22 @@ def test_its_own_processes_are_killed_and_stopped(small_pool):
         in_sight(exporter, 1)
 
     thaw = faults.hang(schedd)
-    eventually(lambda: signal_all("worker", signal.SIGKILL) and "worker process that asked it" in exporter.log())
+    eventually(lambda: signal_parts("worker", signal.SIGKILL) and "worker process that asked it" in exporter.log())
     thaw()
     carries_on()
 
-    eventually(lambda: signal_all("worker", signal.SIGSTOP))
+    eventually(lambda: signal_parts("worker", signal.SIGSTOP))
     carries_on()
 
-    signal_all("forkserver", signal.SIGKILL)
+    signal_parts("forkserver", signal.SIGKILL)
     exporter.logs("the process that starts workers had failed")
     carries_on()
 
-    signal_all("engine", signal.SIGKILL)
+    signal_parts("engine", signal.SIGKILL)
     exporter.logs("the polling process has ended")
     carries_on()
 
-    (engine,) = signal_all("engine", signal.SIGSTOP)
+    (engine,) = signal_parts("engine", signal.SIGSTOP)
     withdrawn = exporter.shows("htcondor_data_stale", 1)
     assert withdrawn.value("htcondor_up") is withdrawn.value("htcondor_slots_fresh") is None
     assert exporter.get("/-/ready").ok

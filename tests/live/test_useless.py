@@ -106,10 +106,7 @@ def test_a_slot_that_stays_busy_for_a_job_that_is_gone(pool):
     schedd.submit()
     eventually(lambda: startd.slots("Name", constraint='Activity == "Busy" && GlobalJobId =!= undefined'))
 
-    shadows = schedd.descendants()
-    schedd.kill()
-    for shadow in shadows:
-        shadow.kill()
+    schedd.kill_family()
     for file in (schedd.folder / "spool").glob("job_queue.log*"):
         file.unlink()
     schedd.start()

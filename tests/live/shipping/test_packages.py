@@ -69,7 +69,7 @@ class Host:
         server = self.start("htcondor-exporter.service")
         assert trial.scrape().value("htcondor_demo") == 1
         assert "is simulated" in requests.get(trial.URL).text
-        trial.stop(server)
+        server.kill_family()
 
 
 def the_deb(host):
@@ -84,7 +84,7 @@ def the_deb(host):
     settings = f"pool: {pool.hosts}\ntoken_file: token\npoll: {{interval: 5s}}\n"
     (host.root / CONFIG).write_text(settings)
     (host.root / "etc/htcondor-exporter/pools/other.yml").write_text("pool: 127.0.0.99\n")
-    trial.stop(host.start("htcondor-exporter@.service", "other"))
+    host.start("htcondor-exporter@.service", "other").kill_family()
     server = host.start("htcondor-exporter.service")
     eventually(lambda: startd.machine in host.exporter("roster", "list"))
     assert startd.machine not in host.exporter("roster", "list", "--pool", "127.0.0.99")
@@ -93,7 +93,7 @@ def the_deb(host):
     eventually(lambda: "a new disk" in requests.get(f"{trial.URL}/machines/{startd.machine}").text)
     assert "roster in" not in host.exporter("check")
     assert json.loads(host.exporter("report", "--format=json"))
-    trial.stop(server)
+    server.kill_family()
 
     startd.kill()
     host.run("sh", "-c", "dpkg --install /second/*.deb")

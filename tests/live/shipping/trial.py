@@ -33,12 +33,6 @@ def serve(command, *flags):
     return server
 
 
-def stop(server):
-    for process in server.descendants():
-        process.kill()
-    server.kill()
-
-
 def scrape():
     return Metrics(requests.get(f"{URL}/metrics").text)
 
@@ -55,7 +49,7 @@ def main(command):
     assert "condor_status" in requests.get(f"{URL}/runbooks/HTCondorMachineMissing").text
     if health_check:
         subprocess.run(health_check, check=True)
-    stop(demo)
+    demo.kill_family()
 
     pool = Pool(NEW).start(negotiator=False)
     schedd, startd = pool.add_schedd(), pool.add_startd()
