@@ -67,10 +67,10 @@ class Process:
     def descendants(self):
         return self.process.children(recursive=True)
 
-    def named(self, name):
+    def named(self, name, recursive=True):
         """Its living descendants of that name. Any of the others may end while they are looked at."""
         found = []
-        for process in self.descendants():
+        for process in self.process.children(recursive):
             with contextlib.suppress(psutil.NoSuchProcess):
                 if process.name() == name and process.status() != psutil.STATUS_ZOMBIE:
                     found.append(process)

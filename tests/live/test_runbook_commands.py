@@ -1,13 +1,11 @@
 """Each command that a runbook or a finding advises is run on a real pool, and must print what it is there to show."""
 
-import contextlib
 import os
 import re
 import signal
 import subprocess
 import time
 
-import psutil
 import pytest
 
 from htcondor_exporter.rules import Site, rule_file
@@ -59,12 +57,7 @@ class Terminal:
         return done
 
     def startd_processes(self):
-        found = set()
-        for process in self.startd.master.process.children():
-            with contextlib.suppress(psutil.NoSuchProcess):
-                if process.name() == "condor_startd" and process.status() != psutil.STATUS_ZOMBIE:
-                    found.add(process)
-        return found
+        return self.startd.master.named("condor_startd", recursive=False)  # a startd's own forks bear its name
 
     def running_job(self):
         """Waits for the schedd and the startd to agree on one, and names it JOB and its slot SLOT."""
