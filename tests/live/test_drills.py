@@ -200,13 +200,16 @@ def test_activation_failures(release, method):
     )
     thaw = faults.hang(big)
     eventually(lambda: schedd.log("ShadowLog").count("DCStartd::activateClaim: Failed") >= 7)
+    # The queue forgets a job's reason when it starts again, so none is matched again until the reasons have been read.
+    match_again = faults.hang(pool.negotiator)
     thaw()
+    drill.exporter.shows("htcondor_machine_recent_activation_failures", 7, reason="timed_out_or_refused")
+    match_again()
 
     ticket = drill.message("HTCondorMachineActivationFailures", big.machine)
     assert ticket.receiver == "tickets"
     assert int(re.search(r"(\d+) activations failed", ticket.title)[1]) >= 5
-    # The queue forgets a job's reason when it starts again, which may be before the next poll.
-    assert "(timed_out_or_refused)" in ticket.text or (method == "queue" and "(unknown)" in ticket.text)
+    assert "(timed_out_or_refused)" in ticket.text
     assert "JOB_START_DELAY" in ticket.text
     page = drill.message("HTCondorActivationFailures", schedd.name)
     assert page.receiver == "pager"
