@@ -15,7 +15,7 @@ def test_one_file_gives_a_metric_a_config_key_a_rule_a_tile_and_rows_in_the_docs
     for folder in ("exporter", "tools", "grafana/builders"):
         shutil.copytree(ROOT / folder, tmp_path / folder, symlinks=True)
     example = re.search(r"```python\n(.*?)```", (ROOT / "docs/contributing.md").read_text(), re.DOTALL)[1]
-    (tmp_path / "exporter/htcondor_exporter/signals/crowded.py").write_text(example)
+    (tmp_path / "exporter/htcondor_exporter/signals/machines/crowded.py").write_text(example)
     (tmp_path / "config.yml").write_text("thresholds: {crowded: 4}")
 
     def python(*words):

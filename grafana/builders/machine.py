@@ -7,7 +7,7 @@ from grafana.builders.board import Board
 from grafana.builders.panels import Line, graph, settings, worded
 from grafana.builders.queries import ranked, read
 from grafana.builders.tables import YES_OR_NO, Column, findings_table, listing
-from htcondor_exporter.signals.advice import CURES
+from htcondor_exporter.signals.shared.causes import CURES
 
 
 def _line(legend: str, metric: str, colour: str) -> Line:

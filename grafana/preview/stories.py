@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.demo import Demo
+from htcondor_exporter.demo.world import World
 from htcondor_exporter.findings import judge
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import WordedFinding
 from htcondor_exporter.render.exposition import expose
 from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
 from htcondor_exporter.render.report import report_on, served_samples
-from htcondor_exporter.sources.demo import Demo
-from htcondor_exporter.sources.demo.world import World
 from htcondor_exporter.state.advance import Memory
 
 END = 1_800_025_200  # a whole hour, and fixed, so that pictures can be compared
@@ -80,7 +80,7 @@ def pool_label(name):
 class Scrape(NamedTuple):
     moment: float  # on Prometheus's clock
     text: str | None  # None when the exporter does not answer
-    findings: list[Finding]
+    findings: list[WordedFinding]
 
 
 def replay(story, minutes):
@@ -101,11 +101,11 @@ def replay(story, minutes):
             health.poll_seconds = max(source.seconds for source in memory.pool.sources.values())
         if moment >= first:
             health.stale = exporter == "stale"
-            report = report_on(memory.pool, demo.config, findings=memory.tracked.findings)
+            report = report_on(memory.pool, demo.config, tracked=memory.tracked)
             samples = served_samples(memory.pool, report, demo.config, memory.tracked) if exporter == "works" else []
             text = expose(
                 [*measure_own(health, demo.config, memory.pool if samples else Memory().pool), *samples]
             ).text.decode()
-            findings = [*report.findings, *(finding for finding, _ in memory.tracked.lingering)]
+            findings = [*report.findings, *(finding.worded() for finding, _ in memory.tracked.lingering)]
             scrapes.append(Scrape(moment - story.clock_offset, None if exporter == "dead" else text, findings))
     return scrapes

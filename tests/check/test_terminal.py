@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from htcondor_exporter.hostnames import expand
+from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.model.answers import Answer, SourceId
-from htcondor_exporter.render.names import brief
 from htcondor_exporter.render.report import report_on
 from htcondor_exporter.render.terminal import Screen
 from htcondor_exporter.sources.kinds import SCHEDD

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from htcondor_exporter import cli
-from htcondor_exporter.sources.matching import analysis
+from htcondor_exporter.matching import analysis
 from tests.check.ads import NOW, job, long_form, slot
 
 FITS = "Requirements = START && TARGET.RequestMemory <= Memory\n"

@@ -5,9 +5,10 @@ import pytest
 from htcondor_exporter import signals
 from htcondor_exporter.config.settings import Alerts, Poll
 from htcondor_exporter.durations import Duration
-from htcondor_exporter.findings.metrics import measure_findings, series_of
+from htcondor_exporter.findings.wording import word_findings
 from htcondor_exporter.model.schedd import Jobs, Queue
-from htcondor_exporter.signals.alert import ANY_WARNING
+from htcondor_exporter.render.report import report_on, served_samples
+from htcondor_exporter.signals.shared.alert import ANY_WARNING
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.memory import encode, read_memory, restore, write_memory
 from tests.state.watching import DOWN, Watch, job, partitioned, startd, with_slot
@@ -19,7 +20,7 @@ BLIND = {"of": {"cm": DOWN}}
 
 def series(watch, name="finding"):
     tracked = watch.memory.tracked
-    samples = [*series_of(tracked.findings, tracked), *measure_findings(tracked.findings, tracked, watch.config)]
+    samples = served_samples(watch.pool, report_on(watch.pool, watch.config, tracked=tracked), watch.config, tracked)
     return [dict(zip(m.labels, labels, strict=True), value=value) for m, labels, value in samples if m.name == name]
 
 
@@ -137,7 +138,8 @@ def test_the_memory_is_read_back_and_a_damaged_one_is_only_a_warning(tmp_path, c
     watch.poll(*WELL, STUCK)
     write_memory(roster, watch.memory)
     read = read_memory(roster, Memory(), watch.now)
-    assert (read.tracked, read.pool.remembered) == (watch.memory.tracked, watch.pool.remembered)
+    assert word_findings(read.tracked.findings) == word_findings(watch.memory.tracked.findings) != []
+    assert read.pool.remembered == watch.pool.remembered
 
     [file] = tmp_path.iterdir()
     file.write_bytes(file.read_bytes()[:50])

@@ -15,7 +15,7 @@ from htcondor_exporter.config.settings import Group
 from htcondor_exporter.model.answers import SourceId
 from htcondor_exporter.model.waiting import Shunned, Waiting
 from htcondor_exporter.runtime.demo_poller import DemoPoller
-from htcondor_exporter.signals import advice
+from htcondor_exporter.signals.shared import commands
 from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS
 
 PACKAGE = Path(htcondor_exporter.__file__).parent
@@ -57,8 +57,13 @@ def in_findings():
             unvisited.discard((frame.f_code.co_filename, frame.f_lineno))
         return word
 
-    with mock.patch.object(advice, "printable", visit):
-        findings = [finding for pool, config in _troubled_pools() for finding in signals.find(pool, config)]
+    with mock.patch.object(commands, "printable", visit):
+        findings = [
+            found.worded()
+            for pool, config in _troubled_pools()
+            for findings, notes, _ in [signals.find(pool, config)]
+            for found in (*findings, *notes)
+        ]
     assert not unvisited, f"no finding leads to the commands at {sorted(unvisited)}"
     return sorted({step for finding in findings for step in _steps(finding)})
 
@@ -83,8 +88,8 @@ def _troubled_pools():
 
 
 def _places_that_make_commands():
-    for file in (PACKAGE / "signals").glob("*.py"):
-        functions = [each for each in ast.parse(file.read_text()).body if isinstance(each, ast.FunctionDef)]
+    for file in (PACKAGE / "signals").rglob("*.py"):
+        functions = [each for each in ast.walk(ast.parse(file.read_text())) if isinstance(each, ast.FunctionDef)]
         for node in (node for function in functions for node in ast.walk(function)):
             if isinstance(node, ast.Call) and getattr(node.func, "id", None) in ("command", "show_slots"):
                 yield str(file), node.lineno

@@ -12,9 +12,9 @@ import pytest
 import requests
 from playwright.sync_api import expect, sync_playwright
 
+from htcondor_exporter.demo import faults as simulated
 from htcondor_exporter.render.own_metrics import OwnHealth
 from htcondor_exporter.runtime.snapshots import render
-from htcondor_exporter.sources.demo import faults as simulated
 from tests.live import faults
 from tests.live.install import NEW
 from tests.live.pool import Pool

@@ -1,9 +1,9 @@
 from htcondor_exporter.config.overview import CustomMetric, Overview
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.model.counts import Holds, Readings
 from htcondor_exporter.model.daemons import Load
 from htcondor_exporter.model.schedd import Queue
-from htcondor_exporter.model.tallies import Holds, Readings
 from htcondor_exporter.runtime.plan import Plan
 from htcondor_exporter.state.advance import advance
 from tests.state.watching import START, Watch

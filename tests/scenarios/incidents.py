@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import msgspec
 
+from htcondor_exporter.demo import faults
+from htcondor_exporter.demo.node import Build
+from htcondor_exporter.demo.schedd import SMALL_JOB
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.sources.demo import faults
-from htcondor_exporter.sources.demo.node import Build
-from htcondor_exporter.sources.demo.schedd import SMALL_JOB
 from tests.scenarios.replay import INVENTORY, VICTIM, Expect, Scenario
 
 DESKTOP = Build(2, Resources(1), partitionable=False)

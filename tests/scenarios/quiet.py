@@ -9,14 +9,14 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Group
 from htcondor_exporter.config.thresholds import Thresholds, minutes
 from htcondor_exporter.config.values import Pattern
+from htcondor_exporter.demo import faults
+from htcondor_exporter.demo.node import Build, Node
+from htcondor_exporter.demo.schedd import SMALL_JOB
 from htcondor_exporter.model.collector import Master, Resources
 from htcondor_exporter.model.schedd import History, Job, Jobs
 from htcondor_exporter.sources import job_ads
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import read_master
-from htcondor_exporter.sources.demo import faults
-from htcondor_exporter.sources.demo.node import Build, Node
-from htcondor_exporter.sources.demo.schedd import SMALL_JOB
 from tests.scenarios.incidents import DESKTOP, SERVER
 from tests.scenarios.replay import FAULT, VICTIM, Scenario
 

@@ -13,7 +13,11 @@ from typing import NamedTuple
 import msgspec
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.demo.ads import pool_ads
+from htcondor_exporter.demo.node import Build
+from htcondor_exporter.demo.world import World
 from htcondor_exporter.findings import judge
+from htcondor_exporter.matching.analysis import analyse
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.inventory import Host
@@ -22,11 +26,7 @@ from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
 from htcondor_exporter.render.report import report_on, served_samples
-from htcondor_exporter.sources.demo.node import Build
-from htcondor_exporter.sources.demo.waiting import pool_ads
-from htcondor_exporter.sources.demo.world import World
 from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS, SCHEDD
-from htcondor_exporter.sources.matching.analysis import analyse
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.memory import encode, restore
 
@@ -161,7 +161,7 @@ def replay(scenario, phase=WORST_PHASE) -> Iterator[Poll]:
             continue
         answers = stage.answers(FAULT + 60 * minute + phase, memory.pool.to_probe[:probes_a_poll])
         memory = judge(memory, answers, config, stage.time.now)
-        report = report_on(memory.pool, config, findings=memory.tracked.findings)
+        report = report_on(memory.pool, config, tracked=memory.tracked)
         health.polls += 1
         samples = [
             *served_samples(memory.pool, report, config, memory.tracked),

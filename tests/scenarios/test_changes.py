@@ -6,13 +6,13 @@ import pytest
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.demo import faults
+from htcondor_exporter.demo.node import Build
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.collector import CollectorAds, Resources, Slots
 from htcondor_exporter.model.schedd import Changes, History, Jobs, Queue
 from htcondor_exporter.runtime.rereading import plan_changes
 from htcondor_exporter.sources.changes import CARRIED_SECONDS
-from htcondor_exporter.sources.demo import faults
-from htcondor_exporter.sources.demo.node import Build
 from htcondor_exporter.state.advance import Memory
 from tests.scenarios.replay import FAULT, Scenario, Stage
 

@@ -9,9 +9,9 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Group, Poll
 from htcondor_exporter.config.thresholds import Thresholds, minutes
 from htcondor_exporter.config.values import Pattern
+from htcondor_exporter.demo import faults
+from htcondor_exporter.demo.node import Build
 from htcondor_exporter.model.collector import Resources
-from htcondor_exporter.sources.demo import faults
-from htcondor_exporter.sources.demo.node import Build
 from tests.scenarios.alerts import check_alerts
 from tests.scenarios.incidents import DESKTOP, LARGE
 from tests.scenarios.replay import VICTIM, Expect, Scenario, replay

@@ -5,10 +5,10 @@ from functools import partial
 import pytest
 from msgspec.structs import replace
 
+from htcondor_exporter.demo import faults
+from htcondor_exporter.demo.node import GIB, Build
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.sources.demo import faults
-from htcondor_exporter.sources.demo.node import GIB, Build
 from tests.scenarios.alerts import check_alerts
 from tests.scenarios.replay import INVENTORY, VICTIM, Expect, Scenario, replay
 

@@ -4,12 +4,12 @@ from functools import partial
 
 import pytest
 
+from htcondor_exporter.demo import faults
+from htcondor_exporter.demo.ads import idle_job
+from htcondor_exporter.demo.node import GIB, Build
+from htcondor_exporter.demo.schedd import SMALL_JOB
+from htcondor_exporter.matching.ads import Group
 from htcondor_exporter.model.collector import Resources
-from htcondor_exporter.sources.demo import faults
-from htcondor_exporter.sources.demo.node import GIB, Build
-from htcondor_exporter.sources.demo.schedd import SMALL_JOB
-from htcondor_exporter.sources.demo.waiting import idle_job
-from htcondor_exporter.sources.matching.ads import Group
 from tests.scenarios.alerts import check_alerts
 from tests.scenarios.replay import FAULT, VICTIM, Expect, Scenario, replay
 

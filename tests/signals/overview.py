@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
+from htcondor_exporter.model.counts import Holds
 from htcondor_exporter.model.daemons import Cycle, Load, Negotiator, Vitals
 from htcondor_exporter.model.schedd import Queue
-from htcondor_exporter.model.tallies import Holds
 from htcondor_exporter.sources.kinds import COLLECTOR
 from tests.state.watching import DOWN, LONG_AGO, Watch, startd, with_slot
 

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from htcondor_exporter.config.overview import Overview
-from htcondor_exporter.model.tallies import Account, Accounts
+from htcondor_exporter.model.counts import Account, Accounts
 from tests.state.watching import DOWN, Watch, startd
 
 

@@ -2,9 +2,9 @@ from msgspec.structs import replace
 
 from htcondor_exporter import signals
 from htcondor_exporter.config.overview import CustomMetric
+from htcondor_exporter.model.counts import Readings
 from htcondor_exporter.model.metrics import Metric, declared_in
 from htcondor_exporter.model.schedd import Queue
-from htcondor_exporter.model.tallies import Readings
 from tests.state.watching import DOWN, Watch
 
 OF_SLOTS = CustomMetric("disk", "slot", value="Disk")

@@ -1,7 +1,7 @@
 import pytest
 
+from htcondor_exporter.model.counts import Holds
 from htcondor_exporter.model.daemons import DroppedQueries, Load, Transfers, Vitals
-from htcondor_exporter.model.tallies import Holds
 from tests.signals.overview import Overview, every_finding, negotiator
 from tests.state.watching import DOWN, startd
 

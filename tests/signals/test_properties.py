@@ -12,13 +12,14 @@ from htcondor_exporter import signals
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Group
 from htcondor_exporter.config.values import Pattern
+from htcondor_exporter.demo import faults
+from htcondor_exporter.demo.node import Build
+from htcondor_exporter.demo.world import World
+from htcondor_exporter.findings.wording import word_findings
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.roster import Roster
-from htcondor_exporter.signals.advice import quoted, show_slots
-from htcondor_exporter.sources.demo import faults
-from htcondor_exporter.sources.demo.node import Build
-from htcondor_exporter.sources.demo.world import World
+from htcondor_exporter.signals.shared.commands import quoted, show_slots
 from htcondor_exporter.state.advance import Memory, advance
 from htcondor_exporter.text import printable
 from tests.state.watching import START
@@ -70,7 +71,10 @@ def memories(story, interval):
 @given(stories(OF_THE_SOURCES + OF_THE_MACHINES), st.sampled_from([60, 170]))
 def test_series_are_declared_distinct_and_add_up_and_the_roster_can_be_stored(story, interval):
     for memory in memories(story, interval):
-        samples, findings = signals.measure(memory.pool, CONFIG), signals.find(memory.pool, CONFIG)
+        samples, findings = (
+            signals.measure(memory.pool, CONFIG),
+            word_findings(signals.find(memory.pool, CONFIG).findings),
+        )
         assert len({(metric, labels) for metric, labels, _ in samples}) == len(samples)
         totals = Counter()
         for metric, labels, value in samples:
@@ -92,7 +96,9 @@ def test_series_are_declared_distinct_and_add_up_and_the_roster_can_be_stored(st
 def test_no_trouble_of_the_sources_accuses_a_healthy_machine(story):
     for memory in memories(story, 60):
         assert {machine.status for machine in memory.pool.machines.values()} <= {"present", None}
-        assert not [each for each in signals.find(memory.pool, CONFIG) if each.machine and not each.unconfirmed]
+        assert not [
+            each for each in signals.find(memory.pool, CONFIG).findings if each.machine and not each.unconfirmed
+        ]
 
 
 @settings(max_examples=30)

@@ -48,7 +48,7 @@ def refusing_for(*whys, others=100, refusal="unhealthy"):
 def unfolded(*ads):
     watch = Watch()
     watch.wait(16, *ads)
-    return {each.machine: each for each in watch.memory.tracked.findings if each.alerts}
+    return {each.machine: each.worded() for each in watch.memory.tracked.findings if each.alerts}
 
 
 def test_one_clause_is_one_alert_whatever_the_values_and_the_share():

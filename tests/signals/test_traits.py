@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.pool import Machine, Pool
-from htcondor_exporter.signals import presence, together
+from htcondor_exporter.signals.machines import presence, together
 
 POOLS = 1000
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from htcondor_exporter.config.overview import AttributePattern, CustomMetric
-from htcondor_exporter.model.tallies import Readings
+from htcondor_exporter.model.counts import Readings
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.custom import projection, read
 from htcondor_exporter.sources.question import SourceError

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from htcondor_exporter.matching import refusal
+from htcondor_exporter.matching.texts import texts_of
 from htcondor_exporter.sources import policies
 from htcondor_exporter.sources.ads import Ad
-from htcondor_exporter.sources.matching import refusal
-from htcondor_exporter.sources.matching.texts import texts_of
 
 NOON = 1_800_014_400
 LIMITS = "MY.Cpus > 0 && TARGET.RequestCpus <= MY.Cpus && MY.Memory > 0 && MY.Disk > 0 && TARGET.RequestDisk <= MY.Disk"

@@ -172,4 +172,4 @@ def test_no_ads_break_a_scrape_or_repeat_a_series(changes):
     samples = signals.measure(pool, Config())
     assert len({(sample.metric, sample.labels) for sample in samples}) == len(samples)
     assert b"htcondor_up 1.0\n" in expose(samples).text
-    assert all(finding.summary for finding in signals.find(pool, Config()))
+    assert all(finding.worded().summary for finding in signals.find(pool, Config()).findings)

@@ -88,7 +88,11 @@ class Watch:
 
     @property
     def findings(self):
-        return signals.find(self.pool, self.config)
+        return [finding.worded() for finding in signals.find(self.pool, self.config).findings]
+
+    @property
+    def notes(self):
+        return [note.worded() for note in signals.find(self.pool, self.config).notes]
 
     def found(self, alert):
         return [each for each in self.findings if each.alert == f"HTCondor{alert}" and not each.unconfirmed]

@@ -12,13 +12,13 @@ from msgspec.structs import replace
 from htcondor_exporter import cli, clock, signals
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import History as HistorySettings
+from htcondor_exporter.demo import faults
+from htcondor_exporter.demo.node import GIB, Build
+from htcondor_exporter.demo.world import World
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.history import Account, Episode
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.sources.demo import faults
-from htcondor_exporter.sources.demo.node import GIB, Build
-from htcondor_exporter.sources.demo.world import World
 from htcondor_exporter.store.history import History, history_path
 from htcondor_exporter.store.recorder import News, Recorder
 from htcondor_exporter.store.serving import ServedRoster

@@ -20,11 +20,11 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.hostnames import fold, match_names
+from htcondor_exporter.hostnames.listing import naming
 from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.render.columns import columns, date_of, written
-from htcondor_exporter.render.gaps import naming
-from htcondor_exporter.signals.maintenance import WORKING_NAMES
+from htcondor_exporter.signals.machines.maintenance import WORKING_NAMES
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.state.maintenance import maintenance_of
 from htcondor_exporter.store.location import find_store

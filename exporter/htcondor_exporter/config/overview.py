@@ -10,7 +10,7 @@ from msgspec.structs import fields
 from htcondor_exporter.config.thresholds import Count, about
 from htcondor_exporter.config.values import JOB_SECRET, SECRET, Expression
 from htcondor_exporter.model.answers import Kind
-from htcondor_exporter.model.tallies import Readings
+from htcondor_exporter.model.counts import Readings
 from htcondor_exporter.strict_yaml import Settings
 
 AdKind = Literal[

@@ -1,48 +1,77 @@
-"""One incident, one notification: a finding about many machines stands for their own."""
+"""One incident, one notification: a finding about many machines stands for their own findings."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from msgspec.structs import replace
 
 from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals import ALERT_NAMED
-from htcondor_exporter.signals.alert import ANY_WARNING
+from htcondor_exporter.signals.shared.alert import ANY_WARNING
 
-_POOL = ("pool", "")
+Scope = tuple[str, str | None]  # such as ("machine", its name)
+
+_POOL: Scope = ("pool", "")
 
 
 class Folds:
-    def __init__(self, findings: Iterable[Finding]) -> None:
-        """A finding that still waits folds others too, or they would all be sent just before it."""
-        self._into: dict[tuple[str, str, str | None], str] = {}
+    """Which alerts the given findings stand for, and where."""
+
+    def __init__(self, findings: Iterable[Finding], pool: Pool) -> None:
+        """A finding that still waits folds others too. Otherwise they would all be sent just before it."""
+        self._pool = pool
+        self._stand_ins: defaultdict[tuple[str, Scope], list[str]] = defaultdict(list)  # by the alert that is folded
         for finding in findings:
-            alert = ALERT_NAMED[finding.alert]
-            names = alert.replaces + (alert.replaces_when_critical if finding.severity == "critical" else ())
-            if finding.machine and finding.severity == "critical":  # one sick machine is one story
-                names += (ANY_WARNING,)
-            for scope in _scopes(finding) if names and not finding.unconfirmed else ():
-                for name in names:
-                    self._into.setdefault((name, *scope), alert.name)
+            for folded in () if finding.unconfirmed else _alerts_folded_by(finding):
+                for scope in _scopes_of(finding):
+                    self._stand_ins[folded, scope].append(finding.alert)
 
     def into(self, finding: Finding) -> str | None:
-        scopes = (
+        """The alert that stands for this finding, if there is one."""
+        scopes = [
             _POOL,
             ("group", finding.machine_group),
             ("machine", finding.machine),
             ("collector", finding.collector),
             ("schedd", finding.schedd),
-        )
-        names = (finding.alert, ANY_WARNING) if finding.severity == "warning" else (finding.alert,)
-        return next(filter(None, (self._into.get((name, *scope)) for scope in scopes for name in names)), None)
+        ]
+        names = [finding.alert, ANY_WARNING] if finding.severity == "warning" else [finding.alert]
+        return next(iter(self._standing_for(names, scopes)), None) or self._into_with_its_machines(finding)
 
     def apply(self, finding: Finding) -> Finding:
         into = self.into(finding)
         return finding if into == finding.folded_into else replace(finding, folded_into=into)
 
+    def _into_with_its_machines(self, finding: Finding) -> str | None:
+        """A finding that sums up its machines' findings is not needed where another alert stands for most of those."""
+        if not finding.waits_as:
+            return None
+        covered = Counter[str]()
+        for machine in finding.machines:
+            scopes = [_POOL, ("group", self._pool.group_of(machine)), ("machine", machine)]
+            covered.update(set(self._standing_for([finding.waits_as], scopes)))
+        return next((alert for alert, machines in covered.most_common(1) if 2 * machines > len(finding.machines)), None)
 
-def _scopes(finding: Finding) -> list[tuple[str, str]]:
-    if machines := finding.machines or ((finding.machine,) if finding.machine else ()):
-        return [("machine", name) for name in machines]
-    if finding.collector or finding.schedd:
-        return [("collector", finding.collector) if finding.collector else ("schedd", finding.schedd or "")]
+    def _standing_for(self, alerts: list[str], scopes: list[Scope]) -> list[str]:
+        return [name for scope in scopes for alert in alerts for name in self._stand_ins.get((alert, scope), ())]
+
+
+def _alerts_folded_by(finding: Finding) -> tuple[str, ...]:
+    alert = ALERT_NAMED[finding.alert]
+    if finding.severity != "critical":
+        return alert.replaces
+    # A machine's critical fault is its whole story, so its warnings are not sent beside it.
+    return alert.replaces + alert.replaces_when_critical + ((ANY_WARNING,) if finding.machine else ())
+
+
+def _scopes_of(finding: Finding) -> list[Scope]:
+    if finding.machines:
+        return [("machine", name) for name in finding.machines]
+    if finding.machine:
+        return [("machine", finding.machine)]
+    if finding.collector:
+        return [("collector", finding.collector)]
+    if finding.schedd:
+        return [("schedd", finding.schedd)]
     return [("group", finding.machine_group) if finding.machine_group else _POOL]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings.tracking import is_judging
-from htcondor_exporter.model.findings import Finding, Subject, Tracked
+from htcondor_exporter.model.findings import Subject, Tracked, WordedFinding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.signals import ALERT_NAMED, ALERTS
 from htcondor_exporter.text import printable
@@ -34,19 +34,19 @@ JUDGING = Metric("judging", "1 once the lack of a finding of this alert means th
 _AS_LAST_SEEN = "\nAs last seen: it cannot be judged at present."
 
 
-def series_of(findings: Sequence[Finding], tracked: Tracked) -> list[Sample]:
+def series_of(findings: Sequence[WordedFinding]) -> list[Sample]:
     """Those that alert come first, and each alert's first before any's second, so that a limit crowds none out."""
     seen = Counter[tuple[str, bool]]()
     ranked = []
-    for finding in _shown(findings, tracked):
+    for finding in findings:
         seen[finding.alert, finding.alerts] += 1
         place, minor = seen[finding.alert, finding.alerts], finding.severity != "critical"
         ranked.append(((not finding.alerts, minor and place > 1, place), _sample(finding)))
     return [sample for _, sample in sorted(ranked, key=lambda each: each[0])]
 
 
-def measure_findings(findings: Sequence[Finding], tracked: Tracked, config: Config) -> Iterator[Sample]:
-    shown = [each for each in _shown(findings, tracked) if not each.pending]
+def measure_findings(findings: Sequence[WordedFinding], tracked: Tracked, config: Config) -> Iterator[Sample]:
+    shown = [each for each in findings if not each.pending]
     totals = Counter((each.alert, each.severity) for each in shown)
     for alert in ALERTS:
         for severity in alert.severities:
@@ -56,7 +56,7 @@ def measure_findings(findings: Sequence[Finding], tracked: Tracked, config: Conf
     yield from _worst_of_machines(shown)
 
 
-def _worst_of_machines(findings: Sequence[Finding]) -> Iterator[Sample]:
+def _worst_of_machines(findings: Sequence[WordedFinding]) -> Iterator[Sample]:
     worst: dict[str, Sample] = {}
     for finding in sorted(findings, key=lambda each: _rank(each.alert, each.severity)):
         if finding.machine:
@@ -71,11 +71,7 @@ def _rank(alert: str, severity: str) -> int:
     return ALERT_NAMED[alert].rank + (2000 if severity == "critical" else 1000)
 
 
-def _shown(findings: Sequence[Finding], tracked: Tracked) -> list[Finding]:
-    return [*(each for each in findings if not each.unconfirmed), *(each for each, _ in tracked.lingering)]
-
-
-def _sample(finding: Finding) -> Sample:
+def _sample(finding: WordedFinding) -> Sample:
     subject = ALERT_NAMED[finding.alert].subject
     about = (printable(getattr(finding, label) or "") if label in subject else "" for label in SUBJECT_LABELS)
     labels = (finding.alert, finding.severity, *about, finding.cause or "")

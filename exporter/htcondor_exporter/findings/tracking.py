@@ -1,6 +1,6 @@
-"""Each finding from poll to poll: it waits, alerts, stays while it cannot be judged, and lingers once it has ended."""
+"""Each finding from poll to poll: it waits, alerts, is held while it cannot be judged, and lingers after it ends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -9,83 +9,122 @@ from htcondor_exporter.findings.folding import Folds
 from htcondor_exporter.model.answers import SourceId
 from htcondor_exporter.model.findings import Finding, Tracked
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals import ALERT_NAMED, worst_first
-from htcondor_exporter.signals.alert import Alert
+from htcondor_exporter.signals import ALERT_NAMED, Found, worst_first
+from htcondor_exporter.signals.shared.alert import Alert
 from htcondor_exporter.state.confirm import CONFIRMING_SECONDS
 
+Key = tuple[str | None, ...]  # an alert, its severity and its subject
+
 _SETTLING_POLLS = 3  # once its sources are back, a fault takes two answers to be confirmed, and a third for its probe
-_JITTER_SECONDS = 0.5  # a wait of five polls must not take six
+_JITTER_SECONDS = 0.5  # so that a wait of five polls does not take six
 
 
-def track(before: Tracked, found: Sequence[Finding], pool: Pool, config: Config) -> Tracked:
+def track(before: Tracked, found: Found, pool: Pool, config: Config) -> Tracked:
     now = pool.now
-    last = {_key(finding): finding for finding in before.findings if not finding.unconfirmed}
+    last = _by_key(finding for finding in before.findings if not finding.unconfirmed)
     lingering = {_key(finding): (finding, ended) for finding, ended in before.lingering}
-    alerting = lingering.keys() | {key for key, finding in last.items() if finding.alerts}
+    sent = lingering.keys() | {key for key, finding in last.items() if finding.alerts}
 
-    current: dict[tuple[str | None, ...], Finding] = {}
-    for finding in (finding for finding in found if not finding.unconfirmed):
-        key = _key(finding)
+    current = _by_key(finding for finding in found.findings if not finding.unconfirmed)
+    for key, finding in current.items():
         earlier = last.pop(key, None) or lingering.pop(key, (None,))[0]
-        since = earlier.since if earlier else now
-        waits = (
-            finding.pending
-            or now - since < wait_of(ALERT_NAMED[finding.waits_as or finding.alert], config) - _JITTER_SECONDS
-        )
-        current.setdefault(key, replace(finding, since=since, pending=waits and (not earlier or earlier.pending)))
+        current[key] = _with_its_wait(finding, earlier, now, config)
 
+    # What is left in `last` was not found this time. It has either ended, or gone out of sight.
+    held: dict[Key, Finding] = {}
     for key, finding in last.items():
-        if not finding.pending and _is_hidden(finding, pool, config):  # what only waits must not ripen unseen
-            current[key] = replace(finding, as_last_seen=True)
+        if finding.pending:
+            continue  # it is never held, so that it cannot start to alert without new evidence
+        if finding.alert in found.unjudged or _is_hidden(finding, pool, config):
+            held[key] = replace(finding, as_last_seen=True)
         elif finding.alerts:
-            refilling = finding.as_last_seen and bool(ALERT_NAMED[finding.alert].rests_on)
-            lingering[key] = replace(finding, as_last_seen=refilling), now
-    lingering = {key: (f, ended) for key, (f, ended) in lingering.items() if now - ended < _linger_of(f, config)}
+            back_in_sight = finding.as_last_seen and bool(ALERT_NAMED[finding.alert].rests_on)
+            lingering[key] = replace(finding, as_last_seen=back_in_sight), now
+    lingering = {
+        key: (finding, ended)
+        for key, (finding, ended) in lingering.items()
+        if now - ended < _linger_of(finding, config)
+    }
 
-    # To fold what has been sent, and is still true, would send RESOLVED for it.
-    folds = Folds([*current.values(), *(finding for finding, _ in lingering.values())])
-    findings = [finding if key in alerting else folds.apply(finding) for key, finding in current.items()]
-    unconfirmed = [finding for finding in found if finding.unconfirmed]
-    returning = set(map(_key, unconfirmed))  # as after a restart, when all must be confirmed again
+    # Folding an alert that has been sent would resolve it while it is still true. And a held finding stays folded if
+    # it was, since nothing new has been seen of it.
+    folds = Folds([*current.values(), *held.values(), *(finding for finding, _ in lingering.values())], pool)
+    findings = [finding if key in sent else folds.apply(finding) for key, finding in current.items()]
+    unconfirmed = [finding for finding in found.findings if finding.unconfirmed]
+    returning = _by_key(unconfirmed)  # as after a restart, when everything must be confirmed again
     return Tracked(
-        now,
-        tuple(worst_first([*findings, *unconfirmed])),
-        tuple(each for key, each in lingering.items() if key in returning or not folds.into(each[0])),
-        before.polling_since or (now if pool.sources else 0),
-        before.pool_seen_since or (now if pool.settled else 0),
+        at=now,
+        findings=tuple(worst_first([*findings, *held.values(), *unconfirmed])),
+        lingering=tuple(
+            (finding, ended)
+            for key, (finding, ended) in lingering.items()
+            if key in returning or not folds.into(finding)
+        ),
+        polling_since=before.polling_since or (now if pool.sources else 0),
+        pool_seen_since=before.pool_seen_since or (now if pool.settled else 0),
+        notes=tuple(found.notes),
+        unjudged=found.unjudged,
     )
+
+
+def without_waiting(found: Found, pool: Pool) -> Tracked:
+    """For `check`, which cannot sit out a wait. A finding that its own signal calls too young is unconfirmed."""
+    findings = worst_first(
+        replace(finding, unconfirmed=True, pending=False) if finding.pending else finding for finding in found.findings
+    )
+    folds = Folds(findings, pool)
+    return Tracked(findings=tuple(map(folds.apply, findings)), notes=tuple(found.notes), unjudged=found.unjudged)
 
 
 def is_judging(alert: Alert, tracked: Tracked, config: Config) -> bool:
     """Whether the lack of a finding means that there is no fault. After a start with no memory, that takes a while."""
     since = tracked.pool_seen_since if alert.needs_pool else tracked.polling_since
     settling = max(_SETTLING_POLLS * config.poll.interval, 2 * CONFIRMING_SECONDS)
-    return since > 0 and tracked.at - since >= wait_of(alert, config) + settling
+    has_settled = since > 0 and tracked.at - since >= wait_of(alert, config) + settling
+    return has_settled and alert.name not in tracked.unjudged
 
 
 def wait_of(alert: Alert, config: Config) -> float:
     return alert.wait / config.alerts.speed_up
 
 
+def _with_its_wait(finding: Finding, earlier: Finding | None, now: float, config: Config) -> Finding:
+    """A finding that has sat out its wait once does not wait again."""
+    since = earlier.since if earlier else now
+    wait = wait_of(ALERT_NAMED[finding.waits_as or finding.alert], config)
+    is_young = finding.pending or now - since < wait - _JITTER_SECONDS
+    return replace(finding, since=since, pending=is_young and (not earlier or earlier.pending))
+
+
 def _linger_of(finding: Finding, config: Config) -> float:
-    """Twice as long once a daemon is back in sight, since the evidence of its recent past must gather again."""
+    """Twice as long when a daemon has just come back into sight, since its evidence must first gather again."""
     linger = ALERT_NAMED[finding.alert].linger * (2 if finding.as_last_seen else 1)
     return max(linger / config.alerts.speed_up, _SETTLING_POLLS * config.poll.interval)
 
 
-def _key(finding: Finding) -> tuple[str | None, ...]:
+def _by_key(findings: Iterable[Finding]) -> dict[Key, Finding]:
+    """Of two with the same key, the first counts."""
+    by_key: dict[Key, Finding] = {}
+    for finding in findings:
+        by_key.setdefault(_key(finding), finding)
+    return by_key
+
+
+def _key(finding: Finding) -> Key:
     """A machine that moves to another group is still the same subject."""
     labels = (label for label in ALERT_NAMED[finding.alert].subject if label != "machine_group" or not finding.machine)
     return finding.alert, finding.severity, *(getattr(finding, label) for label in labels)
 
 
 def _is_hidden(finding: Finding, pool: Pool, config: Config) -> bool:
-    """Only the daemons that showed the fault count, so one that is down for weeks keeps no other's findings."""
+    """Whether the fault could still be there, unseen."""
     alert, machine = ALERT_NAMED[finding.alert], pool.machines.get(finding.machine or "")
-    if not pool.sources or (alert.needs_pool and (not pool.settled or (machine and machine.status is None))):
+    if not pool.sources:
         return True
+    if alert.needs_pool and (not pool.settled or (machine and machine.status is None)):
+        return True
+    # Only the daemons that showed the fault count. So a schedd that is down for weeks holds no other's findings.
     daemons = filter(None, (*finding.shown_by, finding.schedd, finding.collector))
     sources = (pool.sources.get(SourceId(kind, daemon)) for daemon in daemons for kind in alert.rests_on)
-    return any(each and (not each.up or each.body is None) for each in sources) or alert.is_hidden(
-        pool, config, finding
-    )
+    is_source_down = any(source and (not source.up or source.body is None) for source in sources)
+    return is_source_down or alert.is_hidden(pool, config, finding)

@@ -1,16 +1,19 @@
-"""Something that is wrong, under the name of its alert and its runbook."""
+"""What the signals find: findings, which raise alerts, and notes, which do not."""
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 import msgspec
 
+from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.roster import Cause
+from htcondor_exporter.model.wording import VALUE, Facts, Wording, as_label
 
 Severity = Literal["critical", "warning"]
+Unit = Literal["number", "ratio", "seconds"]
 
 
 class Subject(TypedDict, total=False):
-    """What a finding is about. These are the labels of its alert."""
+    """What a finding or a note is about. These are the labels of a finding's alert."""
 
     machine: str | None
     machine_group: str | None
@@ -25,14 +28,8 @@ class Subject(TypedDict, total=False):
     trait: str | None
 
 
-class Finding(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
-    alert: str
-    severity: Severity
-    summary: str
-    evidence: tuple[str, ...]
-    next_steps: tuple[str, ...]  # commands to run, with every name quoted, and the cure in words
-    figure: float = 1
-    notification: str = ""  # short lines, the headline first
+class _About(msgspec.Struct, frozen=True, gc=False, omit_defaults=True, kw_only=True):
+    """The fields of `Subject`."""
 
     machine: str | None = None
     machine_group: str | None = None
@@ -46,14 +43,22 @@ class Finding(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     inventory: str | None = None
     trait: str | None = None
 
+    machines: tuple[str, ...] = ()  # when it is about several machines, their names
+
+
+class Judged(_About, frozen=True, kw_only=True):
+    """All of a finding except its facts or its words."""
+
+    alert: str
+    severity: Severity
+    figure: float = 1  # the one number that measures the fault, in its alert's unit
+
     cause: Cause | None = None
-    alive: bool | None = None  # whether the machine's host is up, where anything tells
-    machines: tuple[str, ...] = ()  # those that a finding about several stands for
-    shared: tuple[str, ...] = ()  # what sets those apart from the healthy ones
+    alive: bool | None = None  # whether the machine's host is up; None when nothing tells
     shown_by: tuple[str, ...] = ()  # the daemons whose answers it rests on, other than its subject
     unconfirmed: bool = False  # seen in one answer only; its alert waits for a second
 
-    waits_as: str | None = None  # the alert whose wait it has, if not its own
+    waits_as: str | None = None  # it sums up its machines' findings of that alert, and so has that alert's wait
     since: float = 0.0  # when a serving exporter first found it
     pending: bool = False  # still within its alert's wait
     folded_into: str | None = None  # the alert that stands for it
@@ -64,11 +69,86 @@ class Finding(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
         return not (self.unconfirmed or self.pending or self.folded_into)
 
 
+class Finding(Judged, frozen=True, kw_only=True):
+    """Something that is wrong, under the name of its alert and its runbook."""
+
+    facts: Facts
+    unit: Unit = "number"
+
+    def worded(self) -> "WordedFinding":
+        wording = self.facts.wording()
+        return WordedFinding(
+            summary=wording.headline.replace(VALUE, _written(self.figure, self.unit)),
+            evidence=(*wording.evidence, *wording.key_evidence),
+            next_steps=tuple(wording.steps),
+            shared=tuple(wording.shared),
+            notification=as_label(wording.lines),
+            **_fields(self, Judged),
+        )
+
+
+class WordedFinding(Judged, frozen=True, kw_only=True):
+    """A finding as the JSON gives it, and as it is stored. These fields are released."""
+
+    summary: str
+    evidence: tuple[str, ...]
+    next_steps: tuple[str, ...]
+    shared: tuple[str, ...] = ()
+    notification: str = ""  # short lines, the headline first
+
+    def as_finding(self) -> Finding:
+        """One that keeps these words, for as long as no signal finds it again."""
+        lines = self.notification.split("\n")
+        words = Wording(self.summary, self.next_steps, self.evidence, shared=self.shared, notification=lines)
+        return Finding(facts=words, **_fields(self, Judged))
+
+
+class Note(_About, frozen=True, kw_only=True):
+    """Something worth knowing. It raises no alert, and changes neither the verdict nor the exit code."""
+
+    topic: str
+    facts: Facts
+    runbook: str | None = None  # of the alert that it would be with more evidence
+
+    def worded(self) -> "WordedNote":
+        wording = self.facts.wording()
+        return WordedNote(
+            topic=self.topic,
+            summary=wording.headline,
+            evidence=(*wording.evidence, *wording.key_evidence),
+            next_steps=tuple(wording.steps),
+            runbook=self.runbook,
+            **_fields(self, _About),
+        )
+
+
+class WordedNote(_About, frozen=True, kw_only=True):
+    """A note as the JSON gives it."""
+
+    topic: str
+    summary: str
+    evidence: tuple[str, ...]
+    next_steps: tuple[str, ...]
+    runbook: str | None = None
+
+
 class Tracked(msgspec.Struct, frozen=True):
     """The findings of a serving exporter, as they go from poll to poll."""
 
     at: float = 0.0
     findings: tuple[Finding, ...] = ()  # worst first
-    lingering: tuple[tuple[Finding, float], ...] = ()  # each has ended, at that moment, and its alert goes on
+    lingering: tuple[tuple[Finding, float], ...] = ()  # findings that have ended, and when; their alerts go on a while
     polling_since: float = 0.0
     pool_seen_since: float = 0.0
+    notes: tuple[Note, ...] = ()
+    unjudged: frozenset[str] = frozenset()  # the alerts of signals that have failed
+
+
+def _fields(value: _About, of: type[_About]) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in of.__struct_fields__}
+
+
+def _written(figure: float, unit: Unit) -> str:
+    if unit == "seconds":
+        return humanize(figure)
+    return f"{figure:.0%}" if unit == "ratio" else f"{figure:,.10g}"

@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from htcondor_exporter.model.findings import Finding
-from htcondor_exporter.signals.advice import CAUSES, count
+from htcondor_exporter.amounts import count
+from htcondor_exporter.model.findings import WordedFinding
+from htcondor_exporter.signals.shared.causes import CAUSES
 
 MOST_UNFOLDED = 3
 
@@ -16,7 +17,7 @@ _ALIVE = {True: "alive", None: "", False: "off"}
 
 
 class Item(NamedTuple):
-    finding: Finding
+    finding: WordedFinding
     alike: int  # further findings of its alert and subject, as on a machine's other slots
     evidence: list[str]  # these two leave out what the section says elsewhere
     steps: list[str]
@@ -28,14 +29,14 @@ class Section(NamedTuple):
     items: list[Item]
 
     @property
-    def first(self) -> Finding:
+    def first(self) -> WordedFinding:
         return self.items[0].finding
 
 
 class Row(NamedTuple):
     """The subjects of a fold that share a cause and a cure."""
 
-    example: Finding
+    example: WordedFinding
     names: dict[str, list[str]]  # by "alive", "off", and "" where nothing tells
 
     @property
@@ -54,7 +55,7 @@ class Row(NamedTuple):
 class Fold(NamedTuple):
     """One alert on many machines, or on many schedds."""
 
-    first: Finding
+    first: WordedFinding
     rows: list[Row]
 
     @property
@@ -70,9 +71,9 @@ class Fold(NamedTuple):
         return subjects + (f", {alive:,} of them alive" if alive else "")
 
 
-def digest(findings: Sequence[Finding], *, folding: bool = True) -> list[Section | Fold]:
+def digest(findings: Sequence[WordedFinding], *, folding: bool = True) -> list[Section | Fold]:
     """`findings` are worst first, and so is the result."""
-    alike: defaultdict[object, dict[str, Finding]] = defaultdict(dict)
+    alike: defaultdict[object, dict[str, WordedFinding]] = defaultdict(dict)
     for finding in findings:
         if folding and (subject := _subject(finding)):
             alike[_likeness(finding)].setdefault(subject, finding)
@@ -82,7 +83,7 @@ def digest(findings: Sequence[Finding], *, folding: bool = True) -> list[Section
         f.machine for each in folded.values() for f in each.values() if f.cause == "startd_hung" and f.alert != _HUNG
     }
 
-    places: defaultdict[object, list[Finding]] = defaultdict(list)
+    places: defaultdict[object, list[WordedFinding]] = defaultdict(list)
     for index, finding in enumerate(findings):
         if _likeness(finding) in folded:
             places[_likeness(finding)].append(finding)
@@ -102,16 +103,16 @@ def _rank(block: Section | Fold) -> tuple[bool, ...]:
     return first.unconfirmed, first.severity != "critical", bool(first.machine), isinstance(block, Section)
 
 
-def _subject(finding: Finding) -> str | None:
+def _subject(finding: WordedFinding) -> str | None:
     return next(filter(None, (getattr(finding, field) for field in _SUBJECTS)), None)
 
 
-def _likeness(finding: Finding) -> object:
+def _likeness(finding: WordedFinding) -> object:
     return finding.alert, finding.severity, finding.unconfirmed, bool(_subject(finding))
 
 
-def section(findings: Sequence[Finding], *, folding: bool = True) -> Section:
-    by_alert: defaultdict[object, list[Finding]] = defaultdict(list)
+def section(findings: Sequence[WordedFinding], *, folding: bool = True) -> Section:
+    by_alert: defaultdict[object, list[WordedFinding]] = defaultdict(list)
     for index, finding in enumerate(findings):
         by_alert[_likeness(finding) if folding else index].append(finding)
     items, said = [], set[str]()
@@ -125,7 +126,7 @@ def section(findings: Sequence[Finding], *, folding: bool = True) -> Section:
     return Section(items)
 
 
-def _fold(members: dict[str, Finding]) -> Fold:
+def _fold(members: dict[str, WordedFinding]) -> Fold:
     rows: dict[object, Row] = {}
     for name, finding in members.items():
         if (key := (finding.cause, finding.next_steps[-1])) not in rows:

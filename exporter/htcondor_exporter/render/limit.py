@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from htcondor_exporter.config.settings import Series
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import WordedFinding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 
 OMITTED = Metric("fault_series_omitted", "Series of sick machines left out by series.fault_limit; totals stay exact.")
@@ -13,7 +13,7 @@ _SLOT_LABEL = len(MACHINE)
 
 
 def limit_series(
-    samples: Sequence[Sample], of_findings: Sequence[Sample], findings: Sequence[Finding], settings: Series
+    samples: Sequence[Sample], of_findings: Sequence[Sample], findings: Sequence[WordedFinding], settings: Series
 ) -> list[Sample]:
     """Both lists of findings are worst first, and their series are the last to be cut.
 

@@ -2,28 +2,26 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
 from htcondor_exporter import signals
+from htcondor_exporter.amounts import count
+from htcondor_exporter.bugs import Bugs
 from htcondor_exporter.config import Config
-from htcondor_exporter.findings.folding import Folds
+from htcondor_exporter.findings.gaps import Gap, gaps_in
 from htcondor_exporter.findings.metrics import measure_findings, series_of
-from htcondor_exporter.model.findings import Finding, Tracked
+from htcondor_exporter.findings.tracking import without_waiting
+from htcondor_exporter.findings.verdict import Level, Verdict, verdict_of
+from htcondor_exporter.findings.wording import word_findings, word_notes
+from htcondor_exporter.model.findings import Tracked, WordedFinding, WordedNote
 from htcondor_exporter.model.metrics import Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.waiting import Waiting, WaitReason
 from htcondor_exporter.render.digest import MOST_UNFOLDED
-from htcondor_exporter.render.gaps import Gap, gaps_in
 from htcondor_exporter.render.limit import limit_series
-from htcondor_exporter.signals.advice import count
-from htcondor_exporter.signals.waiting import analysis_of
-
-Verdict = Literal["ok", "warning", "critical", "unknown"]
-
-_ABOUT_BLINDNESS = ("HTCondorCollectorUnreachable", "HTCondorDataStale")  # critical, yet they say nothing of the pool
+from htcondor_exporter.signals.jobs.not_starting import analysis_of
 
 
 class SourceReport(msgspec.Struct, frozen=True):
@@ -46,12 +44,13 @@ class WaitingJobs(msgspec.Struct, frozen=True):
 
 
 class Report(msgspec.Struct, frozen=True, kw_only=True):
-    verdict: Verdict
+    verdict: Level
     headline: str  # the one thing that most needs saying
     tally: str
     simulated: bool
-    findings: list[Finding]
-    gaps: list[Gap]  # the blinding ones first
+    findings: list[WordedFinding]
+    notes: list[WordedNote]
+    gaps: list[Gap]  # first those that could hide a fault
     sources: list[SourceReport]
     waiting: list[WaitingJobs]  # most first
 
@@ -70,24 +69,23 @@ def report_on(
     config: Config,
     gaps: Iterable[Gap] = (),
     *,
-    findings: Sequence[Finding] | None = None,
+    tracked: Tracked | None = None,
     one_look: bool = False,
+    bugs: Bugs = None,
 ) -> Report:
-    """`findings` are a serving exporter's tracked ones; else nothing waits. With `one_look`, unconfirmed ones count."""
-    if findings is None:
-        young = (replace(f, unconfirmed=True, pending=False) if f.pending else f for f in signals.find(pool, config))
-        findings = signals.worst_first(young)
-        findings = list(map(Folds(findings).apply, findings))
-    found = list(findings)
-    unseen = sorted([*gaps, *gaps_in(pool, config)], key=lambda gap: not gap.blinding)
+    """`tracked` is a serving exporter's; without it nothing waits. With `one_look`, unconfirmed findings count."""
+    tracked = tracked or without_waiting(signals.find(pool, config, bugs), pool)
+    found, notes = word_findings(tracked.findings, bugs), word_notes(tracked.notes, bugs)
+    unseen = sorted([*gaps, *gaps_in(pool, config, bugs or ())], key=lambda gap: not gap.could_hide_faults)
     counting = [finding for finding in found if one_look or not finding.unconfirmed]
-    verdict, lead = _verdict(counting, unseen, pool)
+    verdict = verdict_of(counting, unseen)
     return Report(
-        verdict=verdict,
-        headline=lead,
+        verdict=verdict.level,
+        headline=_headline(verdict, counting, pool),
         tally=_tally(counting, len(found) - len(counting), unseen),
         simulated=config.demo,
         findings=found,
+        notes=notes,
         gaps=unseen,
         sources=[
             SourceReport(str(key.kind), key.name, source.up, source.error or None)
@@ -97,9 +95,14 @@ def report_on(
     )
 
 
-def served_samples(pool: Pool, report: Report, config: Config, tracked: Tracked = Tracked()) -> list[Sample]:
-    samples = [*signals.measure(pool, config), *measure_findings(report.findings, tracked, config)]
-    return limit_series(samples, series_of(report.findings, tracked), report.findings, config.series)
+def served_samples(
+    pool: Pool, report: Report, config: Config, tracked: Tracked = Tracked(), bugs: Bugs = None
+) -> list[Sample]:
+    """An alert that lingers is served as if its finding were still there."""
+    confirmed = [finding for finding in report.findings if not finding.unconfirmed]
+    served = confirmed + word_findings((finding for finding, _ in tracked.lingering), bugs)
+    samples = [*signals.measure(pool, config, bugs), *measure_findings(served, tracked, config)]
+    return limit_series(samples, series_of(served), report.findings, config.series)
 
 
 def _waiting(pool: Pool) -> list[WaitingJobs]:
@@ -116,24 +119,20 @@ def _waiting(pool: Pool) -> list[WaitingJobs]:
     return sorted(rows, key=lambda row: -row.jobs)
 
 
-def _verdict(findings: Sequence[Finding], gaps: Sequence[Gap], pool: Pool) -> tuple[Verdict, str]:
-    critical = [f for f in findings if f.severity == "critical" and f.alert not in _ABOUT_BLINDNESS]
-    critical = [finding for finding in critical if not finding.as_last_seen] or (
-        [] if gaps and gaps[0].blinding else critical
-    )
-    if not critical and gaps and gaps[0].blinding:
-        return "unknown", gaps[0].text
-    if not findings:
-        return "ok", f"no fault found on {count(len(pool.machines), 'machine')}"
-    worst = (critical or findings)[0]
-    alike = {f.machine for f in findings if (f.alert, f.severity) == (worst.alert, worst.severity) and f.machine}
-    extent = (
-        f"{signals.ALERT_NAMED[worst.alert].tile}: {count(len(alike), 'machine')}" if len(alike) > MOST_UNFOLDED else ""
-    )
-    return worst.severity, (extent or worst.summary) + (", unconfirmed" if worst.unconfirmed else "")
+def _headline(verdict: Verdict, findings: Sequence[WordedFinding], pool: Pool) -> str:
+    if isinstance(verdict.reason, Gap):
+        return verdict.reason.text
+    if not isinstance(worst := verdict.reason, WordedFinding):
+        return f"no fault found on {count(len(pool.machines), 'machine')}"
+    alike = [finding for finding in findings if (finding.alert, finding.severity) == (worst.alert, worst.severity)]
+    machines = {finding.machine for finding in alike if finding.machine}
+    headline = worst.summary
+    if len(machines) > MOST_UNFOLDED:
+        headline = f"{signals.ALERT_NAMED[worst.alert].tile}: {count(len(machines), 'machine')}"
+    return f"{headline}, unconfirmed" if worst.unconfirmed else headline
 
 
-def _tally(findings: Sequence[Finding], unconfirmed: int, gaps: Sequence[Gap]) -> str:
+def _tally(findings: Sequence[WordedFinding], unconfirmed: int, gaps: Sequence[Gap]) -> str:
     severities = Counter(finding.severity for finding in findings)
     parts = {
         f"{severities['critical']:,} critical": severities["critical"],

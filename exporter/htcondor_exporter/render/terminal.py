@@ -7,12 +7,12 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from htcondor_exporter.amounts import count
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.hostnames.listing import brief
+from htcondor_exporter.model.findings import WordedFinding
 from htcondor_exporter.render.digest import Fold, Section, digest
-from htcondor_exporter.render.names import brief
 from htcondor_exporter.render.report import Report, WaitingJobs
-from htcondor_exporter.signals.advice import count
 from htcondor_exporter.text import printable
 
 _PLAIN_WIDTH, _LEAST_WIDTH = 120, 40
@@ -108,7 +108,7 @@ class Screen:
             # A command is never wrapped, so that it can be pasted.
             yield from [f"    {self._paint(step, 'command')}"] if step.startswith("$ ") else self._prose(step, "    > ")
 
-    def _title(self, finding: Finding, text: str) -> str:
+    def _title(self, finding: WordedFinding, text: str) -> str:
         severity = finding.severity.upper() + (" (unconfirmed)" if finding.unconfirmed else "")
         return f"{self._paint(severity, finding.severity)} {self._paint(text, 'title')}"
 

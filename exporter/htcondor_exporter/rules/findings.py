@@ -5,7 +5,7 @@ None has a `for` or a `keep_firing_for`, whose state a restart of Prometheus los
 
 from htcondor_exporter.rules.exporter import named_collectors
 from htcondor_exporter.rules.site import HOLD, Rule, Site, go_string, literal
-from htcondor_exporter.signals.alert import Alert
+from htcondor_exporter.signals.shared.alert import Alert
 
 _MACHINE_PAGE = '{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}'
 _FIGURES = {

@@ -2,8 +2,8 @@
 
 import logging
 
+from htcondor_exporter.amounts import count
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals.advice import count
 from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY
 
 log = logging.getLogger(__name__)

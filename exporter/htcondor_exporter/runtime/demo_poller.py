@@ -9,11 +9,11 @@ from pathlib import Path
 
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
+from htcondor_exporter.demo import Demo
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.runtime.poller import Batch
-from htcondor_exporter.sources.demo import Demo
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.recorder import Recorder, news_of
 

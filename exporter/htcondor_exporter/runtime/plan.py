@@ -10,11 +10,11 @@ from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.config.overview import CustomMetric
 from htcondor_exporter.model.answers import Answer, Body, Kind, SourceId
 from htcondor_exporter.model.collector import ScheddLocation
+from htcondor_exporter.model.counts import Holds
 from htcondor_exporter.model.pool import Source
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Queue
-from htcondor_exporter.model.tallies import Holds
 from htcondor_exporter.runtime.rereading import plan_changes
 from htcondor_exporter.sources.accounting import AccountingQuestion
 from htcondor_exporter.sources.collector import CollectorQuestion

@@ -13,9 +13,9 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.answers import Answer
 from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.runtime.analysis_plan import waiting_question
 from htcondor_exporter.runtime.dispatcher import Dispatcher
 from htcondor_exporter.runtime.plan import Plan, probe_question
-from htcondor_exporter.runtime.waiting import waiting_question
 from htcondor_exporter.sources.kinds import ANALYSIS, PROBES
 from htcondor_exporter.sources.token import make_token_folder, read_token
 from htcondor_exporter.state.advance import Memory

@@ -6,9 +6,10 @@ import msgspec
 
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.findings.gaps import Gap
+from htcondor_exporter.model.findings import Finding, Tracked
+from htcondor_exporter.model.wording import Wording
 from htcondor_exporter.render.exposition import expose
-from htcondor_exporter.render.gaps import Gap
 from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
 from htcondor_exporter.render.report import Report, report_on, served_samples
 from htcondor_exporter.state.advance import Memory
@@ -17,11 +18,13 @@ from htcondor_exporter.web.snapshot import Body, Snapshot
 from htcondor_exporter.web.status import status_page
 
 _STALE = Finding(
-    "HTCondorDataStale",
-    "critical",
-    "The exporter has stopped polling",
-    ("no poll has ended for three intervals, so its figures are withdrawn",),
-    ("Read the exporter's log, and restart it.",),
+    alert="HTCondorDataStale",
+    severity="critical",
+    facts=Wording(
+        "The exporter has stopped polling",
+        evidence=["no poll has ended for three intervals, so its figures are withdrawn"],
+        steps=["Read the exporter's log, and restart it."],
+    ),
 )
 
 
@@ -54,7 +57,7 @@ def render(
 
 def _report(memory: Memory, config: Config, health: OwnHealth) -> Report:
     if health.stale:
-        gap = Gap("polling has stopped, so nothing is known of the pool", blinding=True)
-        return report_on(memory.pool, config, [gap], findings=[_STALE])
-    gaps = [] if health.polls else [Gap("the first poll has not ended yet", blinding=True)]
-    return report_on(memory.pool, config, gaps, findings=memory.tracked.findings)
+        gap = Gap("polling has stopped, so nothing is known of the pool", could_hide_faults=True)
+        return report_on(memory.pool, config, [gap], tracked=Tracked(findings=(_STALE,)))
+    gaps = [] if health.polls else [Gap("the first poll has not ended yet", could_hide_faults=True)]
+    return report_on(memory.pool, config, gaps, tracked=memory.tracked)

@@ -1,30 +1,43 @@
-"""Pure functions of the pool's state, one file a signal. A file here is found by itself.
+"""Pure functions of the pool's state. Each file in machines/, jobs/ and daemons/ is a signal, and is found by itself.
 
-It declares its metrics, thresholds, alerts and memory as constants, and has `measure`, `find` or both.
-One that works on the findings of the others has `review`.
+A signal declares its metrics, thresholds, alerts, topics of notes and memories as constants. Its `measure` yields
+samples, and its `find` yields findings and notes. One that works on the findings of the others has `review`.
 """
 
+import functools
 import importlib
 import pkgutil
 import re
 from collections.abc import Iterable
-from typing import Annotated, Any, get_args
+from types import ModuleType
+from typing import Annotated, Any, NamedTuple, get_args
 
 import msgspec
 from msgspec.structs import replace
 
 from htcondor_exporter import config as core
+from htcondor_exporter.bugs import Bugs, Part, contained
 from htcondor_exporter.config import thresholds as core_thresholds
 from htcondor_exporter.config.thresholds import Count, Ratio, Unset, about
 from htcondor_exporter.durations import Duration, humanize
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import Finding, Note
 from htcondor_exporter.model.metrics import Declared, Metric, Sample, declared_in
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals.alert import Alert
-from htcondor_exporter.signals.declaring import Remembered, Threshold
+from htcondor_exporter.signals.shared.alert import Alert
+from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
+from htcondor_exporter.signals.shared.notes import Topic
 
-_MODULES = [importlib.import_module(f"{__name__}.{each.name}") for each in pkgutil.iter_modules(__path__)]
-SIGNALS = tuple(module for module in _MODULES if {"measure", "find", "review"} & vars(module).keys())
+SIGNALS = tuple(
+    importlib.import_module(f"{__name__}.{folder}.{file.name}")
+    for folder in ("machines", "jobs", "daemons")
+    for file in pkgutil.iter_modules([f"{__path__[0]}/{folder}"])
+)
+
+
+class Found(NamedTuple):
+    findings: list[Finding]  # worst first
+    notes: list[Note]
+    unjudged: frozenset[str] = frozenset()  # the alerts of signals that have failed
 
 
 def _declared(kind: type[Declared]) -> list[Declared]:
@@ -33,6 +46,7 @@ def _declared(kind: type[Declared]) -> list[Declared]:
 
 ALERTS = tuple(sorted(_declared(Alert), key=lambda alert: (-alert.rank, alert.name)))
 ALERT_NAMED = {alert.name: alert for alert in ALERTS}
+TOPICS = _declared(Topic)
 MEMORIES: list[Remembered[Any]] = sorted(_declared(Remembered), key=lambda memory: memory.order)
 
 _TYPES: dict[type, Any] = {Duration: Duration, float: Ratio, int: Count}
@@ -57,25 +71,59 @@ GAUGES = {
 METRICS = [*_declared(Metric), *GAUGES.values()]
 
 
-def remember(pool: Pool, config: core.Config) -> Pool:
-    """A memory that is declared in a file which another imports is stepped first."""
-    for each in MEMORIES:
-        pool = replace(pool, remembered=pool.remembered | {each.name: each.step(each(pool), pool, config)})
+def remember(pool: Pool, config: core.Config, bugs: Bugs = None) -> Pool:
+    """Step each memory. One that another signal's file imports is stepped before that signal's own."""
+    for memory in MEMORIES:
+        with contained(_part_of_memory(memory), bugs):
+            stepped = memory.step(memory(pool), pool, config)
+            pool = replace(pool, remembered=pool.remembered | {memory.name: stepped})
     return pool
 
 
-def measure(pool: Pool, config: core.Config) -> list[Sample]:
-    samples = [sample for signal in SIGNALS if hasattr(signal, "measure") for sample in signal.measure(pool, config)]
+def measure(pool: Pool, config: core.Config, bugs: Bugs = None) -> list[Sample]:
+    samples = []
+    for signal in _signals_with("measure"):
+        name = _name_of(signal)
+        with contained(Part(f"metrics_{name}", f"cannot work out the metrics of its signal {name}"), bugs):
+            samples += list(signal.measure(pool, config))  # all of them or none
     return samples + [gauge(getattr(config.thresholds, name, DEFAULTS[name])) for name, gauge in GAUGES.items()]
 
 
-def find(pool: Pool, config: core.Config) -> list[Finding]:
-    found = (each for signal in SIGNALS if hasattr(signal, "find") for each in signal.find(pool, config))
+def find(pool: Pool, config: core.Config, bugs: Bugs = None) -> Found:
+    """Nothing is reported of a machine in maintenance."""
+    found: list[Finding | Note] = []
+    for signal in _signals_with("find"):
+        with contained(_part_of_signal(signal), bugs):
+            found += list(signal.find(pool, config))
     excused = {machine.name for machine in pool.machines.values() if machine.status == "maintenance"}
-    findings = [each for each in found if each.machine not in excused]
-    for signal in SIGNALS:
-        findings = signal.review(findings, pool, config) if hasattr(signal, "review") else findings
-    return worst_first(findings)
+    findings = [finding for finding in found if isinstance(finding, Finding) and finding.machine not in excused]
+    notes = [note for note in found if isinstance(note, Note) and note.machine not in excused]
+    for signal in _signals_with("review"):
+        with contained(_part_of_signal(signal), bugs):
+            findings = signal.review(findings, pool, config)
+    return Found(worst_first(findings), notes, frozenset(alert for bug in bugs or () for alert in bug.part.alerts))
+
+
+def _signals_with(function: str) -> list[ModuleType]:
+    return [signal for signal in SIGNALS if hasattr(signal, function)]
+
+
+def _name_of(signal: ModuleType) -> str:
+    return signal.__name__.rpartition(".")[2]
+
+
+@functools.cache
+def _part_of_signal(signal: ModuleType) -> Part:
+    name, alerts = _name_of(signal), frozenset(alert.name for alert in declared_in(signal, Alert))
+    return Part(f"signal_{name}", f"cannot run its signal {name}", alerts)
+
+
+@functools.cache
+def _part_of_memory(memory: Remembered[Any]) -> Part:
+    """Every signal that reads a memory goes without news while it fails."""
+    readers = [signal for signal in SIGNALS if memory in declared_in(signal, Remembered)]
+    alerts = frozenset(alert for signal in readers for alert in _part_of_signal(signal).alerts)
+    return Part(f"memory_{memory.name}", f"cannot update its memory of {memory.name}", alerts)
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

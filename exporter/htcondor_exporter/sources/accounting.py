@@ -6,12 +6,12 @@ from dataclasses import dataclass
 
 from htcondor2 import AdType
 
-from htcondor_exporter.model.tallies import NO_GROUP, Account, Accounts
+from htcondor_exporter.model.counts import NO_GROUP, Account, Accounts
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import collector_address, explained, query
+from htcondor_exporter.sources.daemon_statistics import known
 from htcondor_exporter.sources.kinds import ACCOUNTING
 from htcondor_exporter.sources.question import Question
-from htcondor_exporter.sources.vitals import known
 
 _JOBS = {"idle": "IdleJobs", "running": "RunningJobs", "held": "HeldJobs"}
 _SUBMITTER_ATTRIBUTES = ("Name", "ScheddName", "LastHeardFrom", *_JOBS.values())

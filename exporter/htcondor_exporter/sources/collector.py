@@ -10,7 +10,7 @@ from htcondor2 import AdType
 from htcondor_exporter import clock
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.collector import CollectorAds
-from htcondor_exporter.sources import daemon_ads, damage, policies, slot_ads, vitals
+from htcondor_exporter.sources import broken_resources, daemon_ads, daemon_statistics, policies, slot_ads
 from htcondor_exporter.sources.changes import CARRIED_SECONDS, Since
 from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.kinds import COLLECTOR
@@ -42,8 +42,12 @@ class CollectorQuestion(Question):
 
     def _read(self) -> CollectorAds:
         ask = functools.partial(query, self.name)
-        collectors = ask(AdType.Collector, "true", [*daemon_ads.COLLECTOR_ATTRIBUTES, *vitals.COLLECTOR_ATTRIBUTES])
-        negotiator_ads = ask(AdType.Negotiator, "true", vitals.NEGOTIATOR_ATTRIBUTES) if self.negotiators else []
+        collectors = ask(
+            AdType.Collector, "true", [*daemon_ads.COLLECTOR_ATTRIBUTES, *daemon_statistics.COLLECTOR_ATTRIBUTES]
+        )
+        negotiator_ads = (
+            ask(AdType.Negotiator, "true", daemon_statistics.NEGOTIATOR_ATTRIBUTES) if self.negotiators else []
+        )
         schedd_ads = ask(AdType.Schedd, "true", daemon_ads.SCHEDD_ATTRIBUTES)
         master_ads = ask(AdType.Master, daemon_ads.RUNS_A_STARTD, daemon_ads.master_attributes(self.expressions))
 
@@ -71,21 +75,21 @@ class CollectorQuestion(Question):
         others = ask(AdType.Startd, wanted, slot_ads.slot_attributes(self.expressions, self.traits))
         reader.add(map(at_once, drain(others)), verdicts)
         startds = reader.startds()
-        if damage.may_give_reasons(startds):
-            damaged = ask(AdType.StartDaemon, damage.HAS_REASONS, damage.DAEMON_ATTRIBUTES)
-            startds = damage.with_daemon_ads(startds, damaged)
+        if broken_resources.may_give_reasons(startds):
+            damaged = ask(AdType.StartDaemon, broken_resources.HAS_REASONS, broken_resources.DAEMON_ATTRIBUTES)
+            startds = broken_resources.with_daemon_ads(startds, damaged)
         masters, bad_masters = daemon_ads.read_each(
             map(at_once, master_ads), lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
         )
         schedds, bad_schedds = daemon_ads.read_each(schedd_ads, lambda ad: daemon_ads.read_schedd_location(ad, offset))
         negotiators, bad_negotiators = daemon_ads.read_each(
-            negotiator_ads, lambda ad: vitals.read_negotiator(ad, offset)
+            negotiator_ads, lambda ad: daemon_statistics.read_negotiator(ad, offset)
         )
         return CollectorAds(
             *(startds, masters, schedds, offset, started),
             unusable=reader.unusable + bad_masters + bad_schedds + bad_negotiators,
-            vitals=vitals.read_vitals(own, started, seen + offset) if own else None,
-            dropped=vitals.read_dropped(own) if own else None,
+            vitals=daemon_statistics.read_vitals(own, started, seen + offset) if own else None,
+            dropped=daemon_statistics.read_dropped(own) if own else None,
             negotiators=negotiators,
             reread=since.slots if since else None,
         )

@@ -12,7 +12,7 @@ from htcondor_exporter.config.overview import AdKind, CustomMetric
 from htcondor_exporter.config.values import SECRET
 from htcondor_exporter.expressions import attributes_in
 from htcondor_exporter.model.answers import SourceId
-from htcondor_exporter.model.tallies import Reading, Readings, largest_first
+from htcondor_exporter.model.counts import Reading, Readings, largest_first
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.kinds import COLLECTOR, CUSTOM

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from htcondor_exporter import clock
-from htcondor_exporter.model.tallies import Holds
+from htcondor_exporter.model.counts import Holds
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import explained
 from htcondor_exporter.sources.kinds import HOLDS

@@ -7,10 +7,10 @@ from typing import TypeVar
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Kind, SourceId
 from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.model.counts import Accounts, Holds, Readings
 from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.schedd import History, Queue
-from htcondor_exporter.model.tallies import Accounts, Holds, Readings
 from htcondor_exporter.model.waiting import Waiting
 
 Body = TypeVar("Body")

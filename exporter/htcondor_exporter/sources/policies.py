@@ -4,11 +4,11 @@ import difflib
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
+from htcondor_exporter.matching import refusal
+from htcondor_exporter.matching.clauses import clauses_of
+from htcondor_exporter.matching.texts import Texts, is_literal, is_true, literal, reach, texts_of, value_in
 from htcondor_exporter.model.collector import Refusal
 from htcondor_exporter.sources.ads import Ad
-from htcondor_exporter.sources.matching import refusal
-from htcondor_exporter.sources.matching.clauses import clauses_of
-from htcondor_exporter.sources.matching.texts import Texts, is_literal, is_true, literal, reach, texts_of, value_in
 
 # With no job at hand, the collector already knows that all other slots take some job, or are at work on one.
 MAY_REFUSE = (

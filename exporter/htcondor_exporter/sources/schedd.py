@@ -12,7 +12,7 @@ import htcondor2
 from htcondor_exporter import clock
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.schedd import Changes, History, Jobs, Queue, Run
-from htcondor_exporter.sources import job_ads, vitals
+from htcondor_exporter.sources import daemon_statistics, job_ads
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.changes import Since
 from htcondor_exporter.sources.condor import explained
@@ -66,8 +66,8 @@ class QueueQuestion(ScheddQuestion):
             jobs, changes = Jobs(), Changes(jobs, since.slots, running)
         return Queue(
             *(jobs, run, job_ads.read_activations(own), job_ads.read_activations(own, "Recent"), offset, unusable),
-            vitals=vitals.read_vitals(own),
-            load=vitals.read_load(own, totals if self.count_jobs else None),
+            vitals=daemon_statistics.read_vitals(own),
+            load=daemon_statistics.read_load(own, totals if self.count_jobs else None),
             vanished=job_ads.read_vanished(own),
             changes=changes,
             exits=own.integer("JobsExited"),

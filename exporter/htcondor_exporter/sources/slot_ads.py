@@ -9,6 +9,7 @@ from msgspec.structs import astuple, replace
 
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.expressions import attributes_in
+from htcondor_exporter.matching.ads import readable
 from htcondor_exporter.model.collector import (
     DEFAULT_AD_LIFETIME,
     LATEST_UPDATES,
@@ -25,10 +26,9 @@ from htcondor_exporter.model.collector import (
     parent_name,
     startd_name,
 )
-from htcondor_exporter.sources import damage
+from htcondor_exporter.sources import broken_resources
 from htcondor_exporter.sources.ads import Ad, UnusableAd
-from htcondor_exporter.sources.damage import MEBIBYTE
-from htcondor_exporter.sources.matching.ads import readable
+from htcondor_exporter.sources.broken_resources import MEBIBYTE
 from htcondor_exporter.sources.policies import SlotKey, Verdict, key_of
 from htcondor_exporter.sources.rows import Number, Row, RowReader, Text
 
@@ -57,7 +57,7 @@ _ATTRIBUTES = (
     *("SlotType", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlots", "NumDynamicSlots"),
     *("ChildName", "ChildEnteredCurrentState"),
     *("Cpus", "Memory", "GPUs", "TotalSlotCpus", "TotalSlotMemory", "TotalSlotGPUs", "TotalCpus"),
-    *("TotalMemory", "DetectedMemory", *damage.SLOT_ATTRIBUTES),
+    *("TotalMemory", "DetectedMemory", *broken_resources.SLOT_ATTRIBUTES),
     *("UpdatesTotal", "UpdatesSequenced", "UpdatesLost", "UpdatesHistory", "LastForwarded"),
     *("Draining", "CondorVersion", "OpSysAndVer", "OpSys", "UtsnameRelease"),
     *GLIDEIN_ATTRIBUTES,
@@ -147,7 +147,7 @@ class SlotReader:
                 self._add_dynamic(slot)
                 self._dynamic_machines[startd_name(slot.name)] = machine
                 if reason := ad.text("SlotBrokenReason"):
-                    self._broken_dynamic[startd_name(slot.name)][slot.name] = damage.provisioned(ad), reason
+                    self._broken_dynamic[startd_name(slot.name)][slot.name] = broken_resources.provisioned(ad), reason
             return
         presence: Presence = "absent" if ad.flag("Absent") else "offline" if ad.flag("Offline") else "live"
         key = (startd_name(slot.name), machine, ad.integer("DaemonStartTime"), presence)
@@ -155,8 +155,10 @@ class SlotReader:
         if slot.name in slots and slots[slot.name].heard > slot.heard:
             return
         top = slots[slot.name] = self._top_slot(ad, slot, kind == "Partitionable" or ad.flag("PartitionableSlot"))
-        if offline := damage.devices(ad, "OfflineGPUs"):
-            self._offline_gpus.setdefault(key, (set(offline), set()))[1].update(damage.devices(ad, "AssignedGPUs"))
+        if offline := broken_resources.devices(ad, "OfflineGPUs"):
+            self._offline_gpus.setdefault(key, (set(offline), set()))[1].update(
+                broken_resources.devices(ad, "AssignedGPUs")
+            )
         if top.partitionable:
             self._children[key] += ad.integer("NumDynamicSlots", len(top.children or ()))
         if key not in self._runs or top.heard > self._runs[key].heard:
@@ -225,7 +227,7 @@ class SlotReader:
             refusal=refusal,
             why=why,
         )
-        return damage.with_own_damage(top, ad)
+        return broken_resources.with_own_damage(top, ad)
 
     def _refusal(self, ad: Ad, slot: Slot) -> Verdict:
         if ad.evaluate(self._expressions.out_of_service) is True:
@@ -244,15 +246,15 @@ class SlotReader:
         for child, (lost, reason) in self._broken_dynamic.get(startd.name, {}).items():
             parent = slots.get(parent_name(child))
             if parent and (parent.children is None or child in dict(parent.children)):
-                slots[parent.name] = damage.with_loss(parent, lost)
+                slots[parent.name] = broken_resources.with_loss(parent, lost)
                 reasons.append(reason)
         if key in self._offline_gpus:
             offline, assigned = self._offline_gpus[key]
             first = min(slots.values(), key=lambda slot: (slot.backfill, slot.name))
             lost = Resources(gpus=len(offline - assigned))
-            slots[first.name] = damage.with_loss(replace(first, total=first.total.plus(lost)), lost)
+            slots[first.name] = broken_resources.with_loss(replace(first, total=first.total.plus(lost)), lost)
             reasons.append(f"OfflineGPUs is {','.join(sorted(offline))}")
-        return damage.with_reasons(replace(startd, slots=tuple(slots.values())), reasons)
+        return broken_resources.with_reasons(replace(startd, slots=tuple(slots.values())), reasons)
 
     def _startd(self, ad: Ad, key: _RunKey, slot: TopSlot) -> Startd:
         name, machine, run, presence = key

@@ -16,8 +16,8 @@ from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.findings import Finding, Subject
 from htcondor_exporter.model.history import Account, Episode
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals.outages import OUTAGES
-from htcondor_exporter.signals.restarts import WASTAGE
+from htcondor_exporter.signals.jobs.restarts import WASTAGE
+from htcondor_exporter.signals.machines.outages import OUTAGES
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.state.outages import longest_gap
 from htcondor_exporter.store.database import Damaged
@@ -67,7 +67,7 @@ def _as_episode(finding: Finding) -> Episode:
         alert=finding.alert,
         severity=finding.severity,
         subject=" ".join(filter(None, (getattr(finding, label) for label in labels))),
-        text=finding.summary,
+        text=finding.worded().summary,
     )
 
 

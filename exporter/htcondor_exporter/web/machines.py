@@ -10,11 +10,12 @@ import msgspec
 
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.hostnames import match_names, normalize
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import WordedFinding
 from htcondor_exporter.model.history import Episode
 from htcondor_exporter.render.digest import section
 from htcondor_exporter.render.report import SourceReport
-from htcondor_exporter.signals.advice import CAUSES, CURES, command
+from htcondor_exporter.signals.shared.causes import CAUSES, CURES
+from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.store.history import History
 from htcondor_exporter.text import printable
 from htcondor_exporter.web.pages import render_page
@@ -75,7 +76,7 @@ def machine_page(snapshot: Snapshot, name: str) -> bytes | None:
     if row is None:
         return None
     raw = _report(snapshot).findings if row.findings else []
-    findings = [msgspec.json.decode(raw[place], type=Finding) for place in row.findings[:_MOST_FINDINGS]]
+    findings = [msgspec.json.decode(raw[place], type=WordedFinding) for place in row.findings[:_MOST_FINDINGS]]
     try:
         episodes, stretches = _timeline(snapshot, row.machine)
         trouble = ""
@@ -108,13 +109,13 @@ def _report(snapshot: Snapshot) -> _Report:
     return msgspec.json.decode(snapshot.findings.plain, type=_Report)
 
 
-def _daemons(snapshot: Snapshot, terms: Sequence[str]) -> list[tuple[SourceReport, list[Finding]]]:
+def _daemons(snapshot: Snapshot, terms: Sequence[str]) -> list[tuple[SourceReport, list[WordedFinding]]]:
     """The collectors and schedds that a search names, with the findings about them."""
     if not terms:
         return []
     report = _report(snapshot)
     named = [s for s in report.sources if s.kind in ("collector", "schedd") and any(t in s.name.lower() for t in terms)]
-    findings = [msgspec.json.decode(each, type=Finding) for each in report.findings] if named else []
+    findings = [msgspec.json.decode(each, type=WordedFinding) for each in report.findings] if named else []
     return [
         (source, [each for each in findings if source.name in (each.schedd, each.collector, each.daemon_name)])
         for source in named[:_MOST_DAEMONS]

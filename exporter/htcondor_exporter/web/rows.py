@@ -7,13 +7,13 @@ from typing import Literal
 import msgspec
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.findings import Finding, Severity
+from htcondor_exporter.model.findings import Severity, WordedFinding
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.roster import Cause, Record, Roster, Status
 from htcondor_exporter.model.waiting import Waiting
 from htcondor_exporter.signals import ALERT_NAMED
-from htcondor_exporter.signals.presence import is_overdue
-from htcondor_exporter.signals.waiting import analysis_of
+from htcondor_exporter.signals.jobs.not_starting import analysis_of
+from htcondor_exporter.signals.machines.presence import is_overdue
 from htcondor_exporter.sources.kinds import COLLECTOR
 
 Amount = tuple[float, float]  # advertised, and expected
@@ -49,7 +49,7 @@ def is_blind(pool: Pool) -> bool:
     return not any(source.up for source in pool.sources_of(COLLECTOR).values())
 
 
-def rows_of(pool: Pool, roster: Roster, findings: Sequence[Finding], config: Config) -> Iterator[Row]:
+def rows_of(pool: Pool, roster: Roster, findings: Sequence[WordedFinding], config: Config) -> Iterator[Row]:
     """The worst first. While no collector answers, each is as it was last seen."""
     places: defaultdict[str, list[int]] = defaultdict(list)
     for place, finding in enumerate(findings):
@@ -68,7 +68,7 @@ def rows_of(pool: Pool, roster: Roster, findings: Sequence[Finding], config: Con
         yield row
 
 
-def _seen(machine: Machine, findings: Sequence[Finding], pool: Pool, config: Config) -> Row:
+def _seen(machine: Machine, findings: Sequence[WordedFinding], pool: Pool, config: Config) -> Row:
     now, equipment, window = pool.now + pool.clock_step, machine.equipment, machine.maintenance
     worst = next((each for each in findings if not each.unconfirmed), None)
     refusal, broken = machine.refusal, [why for startd in machine.startds for why in startd.broken]

@@ -14,7 +14,7 @@ from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.roster import Cause, Status
 from htcondor_exporter.render.digest import Fold, digest
 from htcondor_exporter.render.report import Report
-from htcondor_exporter.signals.advice import CAUSES, CURES
+from htcondor_exporter.signals.shared.causes import CAUSES, CURES
 from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, LIVENESS, SCHEDD
 from htcondor_exporter.store.history import History
 from htcondor_exporter.web.pages import render_page

@@ -7,15 +7,15 @@ from collections.abc import Callable, Iterator
 from msgspec.structs import replace
 
 from htcondor_exporter import clock
+from htcondor_exporter.amounts import count
 from htcondor_exporter.commands.check.past import between_looks, first_memory, read_roster, with_remembered_inventories
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings import judge
+from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.render.gaps import Gap
 from htcondor_exporter.render.report import Look
 from htcondor_exporter.runtime.demo_poller import DemoPoller
 from htcondor_exporter.runtime.poller import Batch, Poller
-from htcondor_exporter.signals.advice import count
 from htcondor_exporter.sources.kinds import INVENTORY, PROBES
 from htcondor_exporter.sources.preflight import check_files, with_pool
 from htcondor_exporter.state.confirm import CONFIRMING_SECONDS

@@ -10,9 +10,9 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.config.settings import ANSWER_LIFETIME_POLLS
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.roster import Roster
-from htcondor_exporter.render.gaps import Gap
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.location import pool_flags, roster_path, state_folder
 from htcondor_exporter.store.roster import RosterStore
@@ -24,14 +24,14 @@ def read_roster(config: Config) -> tuple[Roster, list[Gap]]:
         store = RosterStore(roster_path(config))
         return store.read_current(), [] if store.path.exists() else list(_why_no_roster(config))
     except InputError as error:
-        return Roster(), [Gap(f"missing machines cannot be seen without the roster: {error}", blinding=True)]
+        return Roster(), [Gap(f"missing machines cannot be seen without the roster: {error}", could_hide_faults=True)]
 
 
 def _why_no_roster(config: Config) -> Iterator[Gap]:
     """A misspelt pool or folder must not pass for a pool with nothing missing."""
     if choices := pool_flags(config):
         text = f"no roster in {state_folder(config)} is of this pool, as it is spelt; there is one for {choices}"
-        yield Gap(text, blinding=bool(config.state_dir) and not config.inventories)
+        yield Gap(text, could_hide_faults=bool(config.state_dir) and not config.inventories)
     elif config.state_dir:
         yield Gap(f"there is no roster in {config.state_dir}; is it the exporter's state folder?")
 

@@ -8,23 +8,24 @@ from datetime import UTC, datetime
 from msgspec.structs import replace
 
 from htcondor_exporter import clock
+from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.findings import judge
+from htcondor_exporter.findings.gaps import Gap
+from htcondor_exporter.hostnames.listing import naming
+from htcondor_exporter.matching.analysis import analyse
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
-from htcondor_exporter.render.gaps import Gap, naming
 from htcondor_exporter.render.report import Look
-from htcondor_exporter.signals.advice import count
 from htcondor_exporter.sources.dump.answers import answers_of
 from htcondor_exporter.sources.dump.dating import Dating, date
+from htcondor_exporter.sources.dump.idle_jobs import is_idle, read_pool_ads
 from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
-from htcondor_exporter.sources.dump.waiting import is_idle, read_pool_ads
 from htcondor_exporter.sources.inventory import load_inventory
 from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, IDLE_JOBS, INVENTORY, SCHEDD
-from htcondor_exporter.sources.matching.analysis import analyse
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.state.listing import pool_names, why_held_back
 from htcondor_exporter.state.sources import bodies
@@ -62,7 +63,9 @@ def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progre
 def _what_is_left_out(ads: SortedAds, pool: Pool, config: Config, has_empty_file: bool) -> Iterator[Gap]:
     if not pool.visible:
         lack = "its slot ads lack Name, State or Activity" if ads.daemons["slot"] else "the dump holds no slot ads"
-        yield Gap(f"{lack}, so no machine is judged; add the output of `condor_status -any -long`", blinding=True)
+        yield Gap(
+            f"{lack}, so no machine is judged; add the output of `condor_status -any -long`", could_hide_faults=True
+        )
         jobs_on = Counter(job.slot for queue in pool.answers(SCHEDD).values() for job in queue.jobs)
         found = {duplicate.slot for duplicate in pool.claims.duplicates}
         if shared := [slot for slot, jobs in jobs_on.items() if jobs > 1 and slot not in found]:
@@ -80,19 +83,23 @@ def _what_is_left_out(ads: SortedAds, pool: Pool, config: Config, has_empty_file
 def _doubts_about_ages(dating: Dating, at: float | None, config: Config) -> Iterator[Gap]:
     thresholds, ask = config.thresholds, "give the time of saving as --at"
     if not dating.slot_stamp:
-        yield Gap("ages cannot be judged, since the slot ads lack LastHeardFrom; save whole ads", blinding=True)
+        yield Gap(
+            "ages cannot be judged, since the slot ads lack LastHeardFrom; save whole ads", could_hide_faults=True
+        )
         return
     if dating.slot_stamp != "LastHeardFrom":
         yield Gap("the ads lack LastHeardFrom, so their ages rest on each machine's own clock")
     if at:
         if dating.of_status - at > thresholds.clock_skew:
             early = humanize(dating.of_status - at)
-            yield Gap(f"ages cannot be judged, since --at is {early} before the newest stamp", blinding=True)
+            yield Gap(f"ages cannot be judged, since --at is {early} before the newest stamp", could_hide_faults=True)
     elif not dating.witnessed:
-        yield Gap(f"ages cannot be judged, since only one startd dates the dump; {ask}", blinding=True)
+        yield Gap(f"ages cannot be judged, since only one startd dates the dump; {ask}", could_hide_faults=True)
     elif dating.newest - dating.of_status > thresholds.ad_stale:
         later = humanize(dating.newest - dating.of_status)
-        yield Gap(f"the jobs were saved {later} after the slots, or all machines fell silent; {ask}", blinding=True)
+        yield Gap(
+            f"the jobs were saved {later} after the slots, or all machines fell silent; {ask}", could_hide_faults=True
+        )
 
 
 def _basis(ads: SortedAds, at: float | None, dating: Dating) -> str:

@@ -4,10 +4,10 @@ import csv
 from collections.abc import Iterator, Sequence
 from typing import TextIO
 
+from htcondor_exporter.amounts import count
 from htcondor_exporter.commands.report.summary import Cost, Summary
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.render.columns import columns, written
-from htcondor_exporter.signals.advice import count
 from htcondor_exporter.text import printable
 
 _MOST_ROWS = 15

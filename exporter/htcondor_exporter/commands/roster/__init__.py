@@ -11,8 +11,8 @@ from htcondor_exporter.commands.flags import add_roster_flags, load_config
 from htcondor_exporter.commands.roster.listing import entries_of, table
 from htcondor_exporter.commands.roster.selection import add_selection_flags, filters_of, select
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.hostnames.listing import naming
 from htcondor_exporter.model.roster import Roster
-from htcondor_exporter.render.gaps import naming
 from htcondor_exporter.state.listing import ACCEPT
 from htcondor_exporter.store.location import find_store
 from htcondor_exporter.text import printable

@@ -6,10 +6,10 @@ from datetime import datetime
 
 import msgspec
 
+from htcondor_exporter.amounts import count
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.render.columns import columns, date_of
-from htcondor_exporter.signals.advice import count
 
 _HEADER = ("NAME", "KIND", "GROUP", "STATUS", "CAUSE", "SLOTS", "CPUS", "LAST HEARD", "FROM")
 

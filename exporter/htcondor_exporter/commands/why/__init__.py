@@ -8,18 +8,18 @@ from collections.abc import Iterator
 import msgspec
 
 from htcondor_exporter import clock
+from htcondor_exporter.amounts import count
 from htcondor_exporter.commands.flags import add_access_flags, add_dump_flags, load_config
 from htcondor_exporter.commands.why.reading import read_ads
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError, quoted
 from htcondor_exporter.hostnames import match_names, normalize
-from htcondor_exporter.render.names import brief
-from htcondor_exporter.signals.advice import count
-from htcondor_exporter.sources.matching.ads import PoolAds
-from htcondor_exporter.sources.matching.explanation import Explanation, explain_job, explain_machine
-from htcondor_exporter.sources.matching.refusal import shortened
-from htcondor_exporter.sources.matching.texts import string_of
+from htcondor_exporter.hostnames.listing import brief
+from htcondor_exporter.matching.ads import PoolAds
+from htcondor_exporter.matching.explanation import Explanation, explain_job, explain_machine
+from htcondor_exporter.matching.refusal import shortened
+from htcondor_exporter.matching.texts import string_of
 from htcondor_exporter.text import printable
 
 _JOB = re.compile(r"(?:(?P<schedd>.+)#)?0*(?P<cluster>[0-9]{1,9})(?:\.0*(?P<proc>[0-9]{1,9}))?(?:#[0-9]+)?")

@@ -10,8 +10,8 @@ from pathlib import Path
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError, quoted
-from htcondor_exporter.render.names import brief
-from htcondor_exporter.sources.matching.ads import PoolAds
+from htcondor_exporter.hostnames.listing import brief
+from htcondor_exporter.matching.ads import PoolAds
 from htcondor_exporter.text import printable
 
 _READING_SECONDS = 120
@@ -38,10 +38,10 @@ def _chosen(names: Collection[str], wanted: str | None, config: Config) -> list[
 
 def _from_pool(config: Config, job: str, schedd: str | None) -> PoolAds:
     from htcondor_exporter.sources.condor import use_token
+    from htcondor_exporter.sources.idle_jobs import WaitingQuestion
     from htcondor_exporter.sources.preflight import with_pool
     from htcondor_exporter.sources.question import SourceError
     from htcondor_exporter.sources.token import make_token_folder, read_token
-    from htcondor_exporter.sources.waiting import WaitingQuestion
 
     errors = []
     with contextlib.ExitStack() as stack:
@@ -70,8 +70,8 @@ def _from_pool(config: Config, job: str, schedd: str | None) -> PoolAds:
 
 def _from_dumps(paths: list[str], at: float | None, config: Config, job: str) -> PoolAds:
     from htcondor_exporter.sources.dump.dating import date
+    from htcondor_exporter.sources.dump.idle_jobs import is_idle, read_pool_ads
     from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
-    from htcondor_exporter.sources.dump.waiting import is_idle, read_pool_ads
 
     def read(more: Collection[str]) -> SortedAds:
         return SortedAds.read(paths, {*wanted_attributes(config.expressions), *more}, lambda text: None)
@@ -88,8 +88,8 @@ def _from_dumps(paths: list[str], at: float | None, config: Config, job: str) ->
 
 
 def _from_demo(config: Config, job: str) -> PoolAds:
-    from htcondor_exporter.sources.demo import Demo
-    from htcondor_exporter.sources.demo.waiting import pool_ads
+    from htcondor_exporter.demo import Demo
+    from htcondor_exporter.demo.ads import pool_ads
 
     demo = Demo(clock.now(), config)
     demo.answers(clock.now())

@@ -10,9 +10,9 @@ import classad2
 
 from htcondor_exporter.config.values import SECRET
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.matching.texts import is_literal, references
 from htcondor_exporter.sources.dump.document import HOW_TO_DUMP, Document
 from htcondor_exporter.sources.dump.scan import Found, scan
-from htcondor_exporter.sources.matching.texts import is_literal, references
 from htcondor_exporter.text import MEGABYTE, read_text
 
 SIZE_LIMIT = 1000 * MEGABYTE  # unpacked; the whole ads of about 150,000 slots

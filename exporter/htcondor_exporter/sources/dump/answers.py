@@ -10,13 +10,13 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.schedd import History, Job, Jobs, Queue
-from htcondor_exporter.sources import damage, job_ads, policies
+from htcondor_exporter.sources import broken_resources, job_ads, policies
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master, start_time
+from htcondor_exporter.sources.daemon_statistics import read_negotiator
 from htcondor_exporter.sources.dump.sorting import SortedAds
 from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, SCHEDD
 from htcondor_exporter.sources.slot_ads import SlotReader
-from htcondor_exporter.sources.vitals import read_negotiator
 
 COLLECTOR_NAME = "dump"
 
@@ -44,7 +44,7 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
     reader = SlotReader(config.expressions, 0, seen, config.traits)
     slots = ads.daemons["slot"]
     reader.add(slots, policies.read_verdicts(lambda where, _: (ad for ad in slots if ad.evaluate(where) is True), seen))
-    startds = damage.with_daemon_ads(reader.startds(), ads.daemons["startd"])
+    startds = broken_resources.with_daemon_ads(reader.startds(), ads.daemons["startd"])
     of_startds = (ad for ad in ads.daemons["master"] if ad.has("STARTD_StartTime"))
     masters, bad_masters = read_each(of_startds, lambda ad: read_master(ad, config.expressions, 0, seen))
     negotiator_ads = ads.daemons["negotiator"] if config.overview.daemons else []

@@ -9,7 +9,7 @@ from typing import Self
 
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.collector import host_of
-from htcondor_exporter.sources import daemon_ads, damage, job_ads, policies, slot_ads, vitals
+from htcondor_exporter.sources import broken_resources, daemon_ads, daemon_statistics, job_ads, policies, slot_ads
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.dump import Dump, EmptyDump, read_dump
 from htcondor_exporter.text import printable
@@ -31,11 +31,11 @@ def wanted_attributes(expressions: Expressions, traits: Sequence[str] = ()) -> s
         *(
             *slot_ads.slot_attributes(expressions, traits),
             *policies.ATTRIBUTES,
-            *damage.DAEMON_ATTRIBUTES,
+            *broken_resources.DAEMON_ATTRIBUTES,
             "ClientGlobalJobId",
         ),
         *daemon_ads.master_attributes(expressions),
-        *(*daemon_ads.SCHEDD_ATTRIBUTES, *daemon_ads.COLLECTOR_ATTRIBUTES, *vitals.NEGOTIATOR_ATTRIBUTES),
+        *(*daemon_ads.SCHEDD_ATTRIBUTES, *daemon_ads.COLLECTOR_ATTRIBUTES, *daemon_statistics.NEGOTIATOR_ATTRIBUTES),
         *(*job_ads.JOB_ATTRIBUTES, *job_ads.EPOCH_ATTRIBUTES, *job_ads.RETRY_ATTRIBUTES),
     }
 

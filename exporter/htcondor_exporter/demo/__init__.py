@@ -1,0 +1,43 @@
+"""A simulated pool that enters at the source boundary, so that the real signals judge it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.settings import Schedds
+from htcondor_exporter.demo.ads import pool_ads
+from htcondor_exporter.demo.campus import COLLECTORS, INVENTORY, build_campus
+from htcondor_exporter.demo.overview import CUSTOM_METRIC, Overview
+from htcondor_exporter.matching.analysis import analyse
+from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS
+
+# A few looks before most faults, one just after the faults begin, and enough to fill the recent window and to probe.
+_MINUTES_AGO = (75, 67, 59, 50, 46, 44, 36, 28, 20, 15, 12, 9, 6, 3, 1)
+
+
+class Demo:
+    def __init__(self, now: float, config: Config, healthy: bool = False) -> None:
+        overview = replace(config.overview, users=True, accounting_groups=True)
+        config = replace(config, overview=overview, custom_metrics=(CUSTOM_METRIC,))
+        self.config = replace(
+            config, demo=True, pool=COLLECTORS, inventories=(INVENTORY,), liveness=None, schedds=Schedds()
+        )
+        self._past = [now - 60 * minutes for minutes in _MINUTES_AGO]
+        self.world = build_campus(self._past[0], healthy)
+        self._overview = Overview(self.world, healthy)
+
+    def past(self) -> list[float]:
+        """The moments of the polls that bring a new exporter up to date."""
+        return self._past
+
+    def answers(self, now: float, to_probe: Sequence[ProbeTarget] = ()) -> list[Answer[Any]]:
+        answers = list(self._overview.add_to(self.world.answers(now, to_probe)))
+        if self.config.overview.waiting:
+            answers.append(
+                Answer(SourceId(ANALYSIS, IDLE_JOBS), now, analyse(pool_ads(self.world), self.config, safe=True))
+            )
+        return answers

@@ -1,0 +1,79 @@
+"""The ways in which a simulated machine falls sick."""
+
+import itertools
+
+from msgspec.structs import replace
+
+from htcondor_exporter.demo.node import LEASE, Node
+from htcondor_exporter.demo.schedd import SMALL_JOB
+from htcondor_exporter.demo.world import World
+from htcondor_exporter.model.collector import Resources
+from htcondor_exporter.model.schedd import Outcome
+
+
+def drop_updates(node: Node, one_in: int = 1) -> None:
+    """The network drops all of its UDP, or one update of each ad in so many."""
+    sent: dict[str, itertools.count[int]] = {}
+    node.drops = lambda ad: next(sent.setdefault(ad, itertools.count())) % one_in == 0
+
+
+def hang_in_matched(node: Node) -> None:
+    node.change(f"slot1@{node.name}", state="Matched")
+    node.hang()
+
+
+def strand_claim(world: World, node: Node) -> None:
+    """A slot stays Busy for a job that its schedd has long forgotten."""
+    if slot := node.claim(SMALL_JOB):
+        node.change(slot.name, activity="Busy", job=f"{world.schedds[0].name}#17.0")
+
+
+def refuse_claims(node: Node) -> None:
+    node.attributes |= {"recentclaimrequests": "18", "recentjobstarts": "0"}
+
+
+def reboot_with(node: Node, each: Resources) -> None:
+    node.build = replace(node.build, each=each)
+    node.shut_down()
+    node.boot()
+
+
+def pile_up_claims(world: World, node: Node, every: float) -> None:
+    """With a failed disk the startd dies under each job, comes back, and takes the next one on the same slot."""
+    turns = itertools.cycle(enumerate(world.schedds, 1))
+
+    def take_another() -> None:
+        owner, schedd = next(turns)
+        node.boot()
+        schedd.start(node, LEASE, cluster=1000 + owner, owner=owner)
+
+    world.time.every(every, take_another)
+
+
+def time_out_activations(world: World, node: Node, jobs: int, failing: int) -> None:
+    """So many jobs start at once that the last shadows give up; that takes them about 80 seconds."""
+    schedd = world.schedds[0]
+    for _ in range(jobs - failing):
+        schedd.start(node, 480, cluster=2000)
+    for _ in range(failing):
+        schedd.start(node, 80, "activation_failed", cluster=2000, reason="timed_out_or_refused")
+
+
+def swallow_jobs(world: World, node: Node, outcome: Outcome, every: float, owners: int = 3) -> None:
+    """Jobs that run well elsewhere end there within seconds."""
+    turns = itertools.cycle(range(1, owners + 1))
+
+    def swallow() -> None:
+        owner = next(turns)
+        world.schedds[owner % len(world.schedds)].start(node, 3, outcome, cluster=1000 + owner, owner=owner)
+
+    world.time.every(every, swallow)
+
+
+def evict_jobs(world: World, node: Node, after: float) -> None:
+    world.time.every(after + 10, lambda: world.schedds[0].start(node, after, "evicted", waste="evicted"))
+
+
+def keep_crashing(world: World, node: Node, every: float) -> None:
+    """Its master starts it again at once."""
+    world.time.every(every, node.boot)

@@ -1,0 +1,135 @@
+"""What the demo's daemons say of themselves, and who uses the pool. The accounts are as made-up as the machines."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any, Literal
+
+from msgspec.structs import replace
+
+from htcondor_exporter.config.overview import CustomMetric
+from htcondor_exporter.config.values import Expression
+from htcondor_exporter.demo.campus import COLLECTORS, DOMAIN, SCHEDDS
+from htcondor_exporter.demo.world import World
+from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.model.counts import Account, Accounts, Holds, Readings, largest_first
+from htcondor_exporter.model.daemons import Cycle, DroppedQueries, Load, Negotiator, Transfers, Vitals
+from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR, HOLDS, SCHEDD
+
+CUSTOM_METRIC = CustomMetric(
+    "partitionable_slots",
+    "slot",
+    "An example of a site's own metric: partitionable slots by operating system.",
+    constraint=Expression("PartitionableSlot"),
+    labels={"os": Expression("OpSysAndVer")},
+    aggregate="count",
+)
+
+_DAY = 86400
+_QUOTAS = {"group_physics": 2800, "group_biology": 1900, "group_chemistry": 1300}
+_USERS = 6  # user N submits to the schedd N % 3, in the group N % 3
+_CPUS_A_JOB = 11
+_HELD = {"transfer_input": 14, "out_of_resources": 9, "user_request": 6, "transfer_output": 3}
+
+
+class Overview:
+    """When sick, one schedd holds a flood of jobs, and one is at its limit."""
+
+    def __init__(self, world: World, healthy: bool) -> None:
+        self._world, self._healthy, self._began = world, healthy, world.time.now
+
+    def add_to(self, answers: list[Answer[Any]]) -> Iterator[Answer[Any]]:
+        for answer in answers:
+            kind, name = answer.source
+            if answer.body is not None and kind == COLLECTOR:
+                yield replace(answer, body=self._collector(COLLECTORS.index(name), answer.body))
+                yield replace(answer, source=SourceId(ACCOUNTING, name), body=self._accounts())
+                yield replace(answer, source=SourceId(CUSTOM_METRIC.source_kind, name), body=_readings(answer.body))
+            elif answer.body is not None and kind == SCHEDD:
+                yield replace(answer, body=self._queue(SCHEDDS.index(name), answer.body))
+                yield replace(answer, source=SourceId(HOLDS, name), body=self._holds(SCHEDDS.index(name)))
+            else:
+                yield answer
+
+    @property
+    def _elapsed(self) -> float:
+        return self._world.time.now - self._began
+
+    def _wave(self, low: float, high: float, phase: int) -> float:
+        """Wanders between the two, and differently for each phase."""
+        slow, quick = math.sin(self._elapsed / (900 + 70 * phase) + phase), math.sin(self._elapsed / 130 + 2 * phase)
+        return low + (high - low) * (0.5 + 0.38 * slow + 0.12 * quick)
+
+    def _vitals(self, started: float, duty_cycle: float) -> Vitals:
+        return Vitals(int(started), self._world.time.now - started, round(duty_cycle, 3))
+
+    def _collector(self, number: int, ads: CollectorAds) -> CollectorAds:
+        now = self._world.time.now
+        cycle = Cycle(round(self._wave(4, 19, 1)), round(self._wave(2, 26, 2)), round(self._wave(8, 30, 3)))
+        heard, vitals = now - self._elapsed % 120, self._vitals(self._began - 12 * _DAY, self._wave(0.1, 0.35, 1))
+        dropped = 0 if self._healthy or number else int(self._elapsed // 700)
+        return replace(
+            ads,
+            vitals=self._vitals(ads.started or self._began, self._wave(0.08, 0.3 - 0.1 * number, 4 + number)),
+            dropped=DroppedQueries(dropped, min(dropped, 2)),
+            negotiators=(Negotiator(COLLECTORS[0], heard, vitals, cycle, heard - 10),),
+        )
+
+    def _queue(self, number: int, queue: Queue) -> Queue:
+        users = [self._user_jobs(user) for user in range(1, _USERS + 1) if user % 3 == number]
+        for group, user in zip(self._world.schedds[number].idle, users, strict=True):
+            group.jobs = user["idle"]
+        running, full = len(queue.jobs), not self._healthy and number == 2
+        jobs = {"idle": sum(user["idle"] for user in users), "running": running}
+        jobs |= {"held": sum(self._holds(number).by_reason.values()), "suspended": 0, "removed": 0}
+        jobs |= {"completed": round(self._wave(0, 6, number))}
+        transfers = (self._transfers("upload", number), self._transfers("download", number + 3))
+        return replace(
+            queue,
+            vitals=self._vitals(
+                self._began - (3 + 8 * number) * _DAY, self._wave(0.1, 0.6 - 0.15 * number, 6 + number)
+            ),
+            load=Load(jobs, running, running if full else 400, transfers),
+        )
+
+    def _transfers(self, direction: Literal["upload", "download"], phase: int) -> Transfers:
+        wanted = round(self._wave(0, 14, phase))
+        waiting = max(0, wanted - 10)
+        return Transfers(direction, wanted - waiting, waiting, 10, 9 * waiting)
+
+    def _holds(self, number: int) -> Holds:
+        held = {reason: round(usual * self._wave(0.5, 1.5, number + usual)) for reason, usual in _HELD.items()}
+        recent = round(self._wave(0, 8, number))
+        if not self._healthy and number == 1:
+            recent = round(self._wave(130, 220, 9))
+            held["transfer_input"] += 2 * recent
+        return Holds(held, recent)
+
+    def _user_jobs(self, user: int) -> dict[str, int]:
+        """The two users of a schedd share its held jobs, and those that its faults have left running."""
+        number, first = user % 3, user <= 3
+        clusters = Counter(job.cluster for job in self._world.schedds[number].jobs.values())
+        running = clusters.total() - clusters[1003 + user] if first else clusters[1000 + user]
+        held = sum(self._holds(number).by_reason.values())
+        idle = round(self._wave(10, 900 / user, user))
+        return {"idle": idle, "running": running, "held": held - held // 5 if first else held // 5}
+
+    def _accounts(self) -> Accounts:
+        users, groups = [], []
+        for number, (group, quota) in enumerate(_QUOTAS.items()):
+            jobs = Counter[str]()
+            for user in (number or 3, (number or 3) + 3):
+                own = self._user_jobs(user)
+                jobs.update(own)
+                usage = own["running"] * _CPUS_A_JOB
+                priority = round(1000 * max(0.5, usage * self._wave(0.8, 1.1, user)))
+                users.append(Account(f"{group}.user{user:02}@{DOMAIN}", own, usage, priority, 1000))
+            groups.append(Account(group, dict(jobs), jobs["running"] * _CPUS_A_JOB, quota=quota))
+        return Accounts(tuple(users), tuple(groups))
+
+
+def _readings(ads: CollectorAds) -> Readings:
+    slots = Counter((startd.os,) for startd in ads.startds for slot in startd.slots if slot.partitionable)
+    return Readings(CUSTOM_METRIC.label_names, tuple(largest_first(slots.items())))

@@ -1,0 +1,91 @@
+"""What could not be seen, so that no findings is never taken for health."""
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from htcondor_exporter.amounts import count
+from htcondor_exporter.bugs import Bug
+from htcondor_exporter.config import Config
+from htcondor_exporter.hostnames.listing import naming
+from htcondor_exporter.model.pool import Machine, Pool, Size
+from htcondor_exporter.signals.machines.capacity_lost import LEAST_MACHINES, WARNING
+from htcondor_exporter.signals.machines.presence import is_long_short, is_overdue
+from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
+
+_EXPLAINED = {COLLECTOR, SCHEDD, HISTORY, INVENTORY, LIVENESS, ANALYSIS}
+
+
+class Gap(msgspec.Struct, frozen=True):
+    text: str
+    could_hide_faults: bool = msgspec.field(default=False, name="blinding")  # then the verdict is not "ok" or "warning"
+
+
+def gaps_in(pool: Pool, config: Config, bugs: Iterable[Bug] = ()) -> list[Gap]:
+    of_bugs = (Gap(f"the exporter {bug.part.loss}, because of a bug", bool(bug.part.alerts)) for bug in bugs)
+    return [*_of_sources(pool), *of_bugs, *(_of_machines(pool, config) if pool.visible else ())]
+
+
+def _of_sources(pool: Pool) -> Iterator[Gap]:
+    def down(kind: str) -> set[str]:
+        return {key.name for key, source in pool.sources.items() if key.kind == kind and not source.up}
+
+    if down(COLLECTOR) and down(COLLECTOR) == pool.sources_of(COLLECTOR).keys():
+        denied = all(source.denied for source in pool.sources_of(COLLECTOR).values())
+        problem = "the pool denies us READ access" if denied else "no collector answers"
+        yield Gap(f"{problem}, so the machines cannot be judged", could_hide_faults=True)
+    if schedds := down(SCHEDD):
+        yield Gap(f"the jobs of {naming(schedds, 'schedd')} cannot be seen", could_hide_faults=True)
+    if histories := down(HISTORY) - schedds:
+        yield Gap(f"the failed starts of {naming(histories, 'schedd')} cannot be seen", could_hide_faults=True)
+    for name in sorted(down(INVENTORY) - pool.listed.keys()):
+        yield Gap(f"the machines of the inventory {name} are not known", could_hide_faults=True)
+    if down(LIVENESS):
+        yield Gap("the liveness source fails, so only probes and masters tell which hosts are up")
+    for analysis in pool.sources_of(ANALYSIS).values():
+        if not analysis.up:
+            yield Gap(f"why jobs wait is not known: {analysis.error}")
+        elif analysis.body and analysis.body.unread:
+            yield Gap(f"why jobs wait is not known for {naming(analysis.body.unread, 'schedd')}")
+    for kind in sorted({key.kind for key, source in pool.sources.items() if not source.up} - _EXPLAINED):
+        yield Gap(f"the query for {kind} fails on {naming(down(kind), 'daemon')}")
+    if by_queue := [name for name, history in pool.answers(HISTORY).items() if history.method == "queue"]:
+        yield Gap(f"with no epoch history of {naming(by_queue, 'schedd')}, failed starts are lower bounds")
+    if rotated := [name for name, recent in pool.recent.items() if recent.gaps]:
+        cure = "if that goes on, raise MAX_EPOCH_HISTORY_LOG"
+        yield Gap(
+            f"the epoch history of {naming(rotated, 'schedd')} rotated away unread, so failures may be missed; {cure}"
+        )
+    if unusable := sum(pool.unusable_ads.values()):
+        yield Gap(f"{count(unusable, 'ad')} could not be used, for lack of a name, a state or a time")
+
+
+def _of_machines(pool: Pool, config: Config) -> Iterator[Gap]:
+    counted = [machine for machine in pool.machines.values() if machine.counted]
+    if not pool.machines:
+        yield Gap("no machine is in the pool, and none is expected", could_hide_faults=True)
+    if unjudged := [m.name for m in counted if m.status is None or (pool.warming and _is_short(m))]:
+        why = "the collector is new and still filling" if pool.warming else "too little has been seen of them yet"
+        yield Gap(f"{naming(unjudged, 'machine')} cannot be judged: {why}", could_hide_faults=True)
+    elif pool.warming:
+        has_minimum = any(group.min_cpus for group in config.groups)
+        yield Gap("the collector has just started, and may still be refilling", could_hide_faults=has_minimum)
+    if waiting := [machine.name for machine in counted if _is_in_grace(machine, pool, config)]:
+        # A reboot is no cause for doubt. So many at once that they would raise the pool's alert are.
+        many = len(waiting) >= max(LEAST_MACHINES(config), WARNING(config) * len(counted))
+        yield Gap(f"too early to tell: {naming(waiting, 'machine')} late, away or short, within the grace", many)
+    if pool.ambiguous:
+        yield Gap(f"left out, for matching several machines: {naming(pool.ambiguous, 'inventory name')}")
+    if not pool.has_baseline:
+        yield Gap("no roster or inventory says which machines to expect, so missing ones may go unnoticed")
+
+
+def _is_short(machine: Machine) -> bool:
+    return machine.status == "present" and machine.expected.less(machine.advertised) != Size()
+
+
+def _is_in_grace(machine: Machine, pool: Pool, config: Config) -> bool:
+    if machine.status != "present":
+        return machine.status == "missing" and not is_overdue(machine, config)
+    newly_short = _is_short(machine) and not pool.warming and not is_long_short(machine, config)
+    return not machine.cause and (newly_short or (machine.age or 0) > machine.late_after)

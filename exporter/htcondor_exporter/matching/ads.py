@@ -1,0 +1,139 @@
+"""All that is read to explain the idle jobs, whether from daemons, dumps or the demo."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from htcondor_exporter.config.values import JOB_SECRET, SECRET
+from htcondor_exporter.matching.refusal import REFUSAL_ATTRIBUTES, resources_of
+from htcondor_exporter.matching.texts import Texts, is_literal, number_of, references, string_of
+from htcondor_exporter.model.collector import parent_name
+
+CYCLES = range(3)  # that a negotiator's ad holds
+STAMP_SECONDS = 600  # for so long, what the negotiator said of a job is believed
+
+# Each has what an ordinary job or slot asks of the other, so that most pools need to be asked only once.
+JOB_ATTRIBUTES = (
+    *("JobStatus", "Requirements", "AutoClusterId", "User", "AccountingGroup", "JobUniverse", "FlockTo"),
+    *("DeferralTime", "JobCoolDownExpiration", "RequestCpus", "RequestMemory", "RequestDisk", "RequestGPUs"),
+)
+SLOT_ATTRIBUTES = (
+    *REFUSAL_ATTRIBUTES,
+    *("Name", "Machine", "LastHeardFrom", "Offline", "NumDynamicSlots", "BackfillSlot", "SlotBrokenReason"),
+    *("Arch", "OpSys", "OpSysAndVer", "Cpus", "Memory", "Disk", "HasFileTransfer", "FileSystemDomain"),
+    *("GPUs", "AssignedGPUs", "OfflineGPUs", "AvailableGPUs", "NegotiatorRequirements"),
+    *("RecentClaimRequests", "RecentActivationRequests", "RecentJobStarts", "RecentNewDSlotNotMatch"),
+)
+STATUS_ATTRIBUTES = ("RemoteHost", "HoldReason", "EnteredCurrentStatus")  # of one job that is asked about
+DEVICE_ATTRIBUTES = ("Name", "AvailableGPUs")  # of dynamic slots
+STAMP_ATTRIBUTES = ("AutoClusterId", "User", "AccountingGroup", "LastRejMatchReason", "LastRejMatchTime")
+SCHEDD_ATTRIBUTES = (
+    *("Name", "ShadowsRunning", "MaxJobsRunning", "CurbMatchmaking", "EffectiveFlockList"),
+    *("NumPendingClaims", "RecentShadowsStarted"),
+)
+SUBMITTER_ATTRIBUTES = ("Name", "ScheddName")
+NEGOTIATOR_ATTRIBUTES = (
+    *("Name", "LastHeardFrom", "LastNegotiationCycleTime0", "LastNegotiationCycleSubmittersFailed0"),
+    *(f"LastNegotiationCycleMatches{cycle}" for cycle in CYCLES),
+)
+ACCOUNTING_ATTRIBUTES = (
+    *("Name", "IsAccountingGroup", "WeightedResourcesUsed", "EffectiveQuota", "Requested", "SurplusPolicy", "Ceiling"),
+)
+USER_ATTRIBUTES = ("User", "NumRunning", "MaxJobsRunning")
+
+
+@dataclass(slots=True)
+class Group:
+    """Idle jobs that no slot and no limit can tell apart."""
+
+    ad: Texts
+    jobs: int
+    example: str  # the one that has waited longest, as `12.0`
+    since: float  # when that became idle
+    rejection: str = ""  # what the negotiator has lately said of such jobs
+
+    @property
+    def submitter(self) -> str:
+        return submitter_of(self.ad)
+
+
+@dataclass(slots=True)
+class ScheddAds:
+    name: str
+    own: Texts = field(default_factory=dict)
+    groups: list[Group] = field(default_factory=list)
+    users: list[Texts] = field(default_factory=list)  # only those whose limit the schedd enforces
+    ungrouped: int = 0  # idle jobs beyond the most groups that are read
+    stamped: float = 0  # when the negotiator last rejected one of its jobs
+
+    def add_rejections(self, jobs: Iterable[Texts], now: float) -> None:
+        """The negotiator stamps one job of each submitter and autocluster, anew in each cycle."""
+        fresh = [ad for ad in jobs if number_of(ad, "lastrejmatchtime") > max(0, now - STAMP_SECONDS)]
+        newest = {}
+        for ad in sorted(fresh, key=lambda ad: number_of(ad, "lastrejmatchtime")):
+            newest[ad.get("autoclusterid"), submitter_of(ad)] = string_of(ad, "lastrejmatchreason").strip()
+            self.stamped = number_of(ad, "lastrejmatchtime")
+        for group in self.groups:
+            group.rejection = newest.get((group.ad.get("autoclusterid", ""), group.submitter), "")
+
+
+@dataclass(slots=True)
+class PoolAds:
+    """Its moments are on HTCondor's clocks."""
+
+    now: float
+    slots: list[Texts] = field(default_factory=list)  # static and partitionable
+    schedds: list[ScheddAds] = field(default_factory=list)
+    submitters: list[Texts] = field(default_factory=list)  # those with idle jobs
+    negotiators: list[Texts] | None = None  # None if nothing says whether there are any
+    accounting: list[Texts] = field(default_factory=list)
+    unread: Collection[str] = ()  # attributes of jobs that slots refer to, and that were not asked for
+
+
+def job_id(job: Texts) -> str:
+    return f"{job.get('clusterid', 0)}.{job.get('procid', 0)}"
+
+
+def submitter_of(job: Texts) -> str:
+    user, group = string_of(job, "user"), string_of(job, "accountinggroup")
+    return f"{group}@{user.rpartition('@')[2]}" if group else user
+
+
+def asked_of_the_other(ads: Iterable[Texts]) -> set[str]:
+    """What these ads would look up in an ad that they are matched against."""
+    asked = set[str]()
+    for ad in ads:
+        for text in ad.values():
+            if text[0] != "[" and not is_literal(text):
+                found = references(text)
+                asked.update(
+                    each.name for each in found if each.scope == "target" or not (each.scope or each.name in ad)
+                )
+    return asked
+
+
+def wanted_of_slots(slots: Iterable[Texts], jobs: Iterable[Texts]) -> set[str]:
+    """Beyond `SLOT_ATTRIBUTES`."""
+    resources = {name for slot in slots for name in resources_of(slot)} - {"swap"}
+    wanted = asked_of_the_other(jobs) | {prefix + name for name in resources for prefix in ("", "totalslot")}
+    # Of those that a job's requests fall back on, no slot has one until it runs a job.
+    return readable(wanted) - set(map(str.lower, SLOT_ATTRIBUTES)) - {"memoryusage", "residentsetsize"}
+
+
+def readable(names: Iterable[str]) -> set[str]:
+    return {
+        name for name in names if name.isidentifier() and not (SECRET.fullmatch(name) or JOB_SECRET.fullmatch(name))
+    }
+
+
+def newest_by_name(ads: Iterable[Texts]) -> list[Texts]:
+    """After a change of address, an ad is there twice."""
+    oldest_first = sorted(ads, key=lambda ad: number_of(ad, "lastheardfrom"))
+    return sorted({ad.get("name"): ad for ad in oldest_first}.values(), key=lambda ad: ad.get("name", ""))
+
+
+def add_devices(slots: Iterable[Texts], dynamic: Iterable[Texts]) -> None:
+    """A projection brings the nested ads of free GPUs only; those of the busy ones come with the dynamic slots."""
+    parents = {string_of(slot, "name"): slot for slot in slots}
+    for child in dynamic:
+        if (parent := parents.get(parent_name(string_of(child, "name")))) is not None:
+            parent.update({name: text for name, text in child.items() if text.startswith("[")})

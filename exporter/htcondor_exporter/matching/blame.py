@@ -1,0 +1,163 @@
+"""Which clause is to blame when no slot would take a job, even if it were empty."""
+
+import itertools
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from htcondor_exporter.matching.ads import readable
+from htcondor_exporter.matching.refusal import shortened
+from htcondor_exporter.matching.slots import Check, Slots
+from htcondor_exporter.matching.table import in_all, in_any, rows_in
+from htcondor_exporter.matching.texts import Texts, is_literal, reach, value_in
+from htcondor_exporter.model.waiting import WaitReason
+
+_BYTES = {"memory": 2**20, "disk": 2**10}
+_NOUNS = {"cpus": "CPU", "gpus": "GPU"}
+_OF_PEOPLE = re.compile(r"\w*(owner|user)|accountinggroup|x509\w+|\w*token\w*|iwd|cmd")
+_IN_EVERY_SLOT = frozenset(("arch", "opsys", "cpus", "memory", "disk", "filesystemdomain"))
+_MOST_VALUES, _SAMPLE = 3, 200
+
+
+class Verdict(NamedTuple):
+    reason: WaitReason
+    why: str
+    advice: str = ""
+    fault: bool = False
+    slots: int = 0  # those on which claims fail,
+    clause: str = ""  # and by which clause
+
+
+INCOMPLETE = Verdict("unknown", "The ads lack attributes that matching needs.", "Save whole ads, with -long.")
+
+
+def blame(job: Texts, checks: list[Check], slots: Slots) -> Verdict:
+    """A clause of the job that is true nowhere; else the slots' clauses where the job's pass; else a conflict."""
+    if not slots.all:
+        return Verdict("no_machine", "The pool has no machine now.", "Wait for machines to join the pool.")
+    own = wishes(checks, slots)
+    if wanted := in_all([each.empty for each in own], slots.all):
+        if wanted & ~slots.away:
+            return _refused(job, checks, wanted & ~slots.away, slots)
+        return Verdict("no_machine", "The only machines that fit are asleep or silent.", "Wait for them to return.")
+    sets = itertools.chain(([each] for each in own), map(list, itertools.combinations(own, 2)), [own])
+    guilty = next(some for some in sets if not in_all([each.empty for each in some], slots.all))
+    sized = next((each for each in guilty if _size(each, job, slots, slots.all)), None)
+    if len(guilty) == 1:
+        return _nowhere(guilty[0], job, slots)
+    named = " and ".join(f"`{shortened(each.clause)}`" for each in guilty if len(guilty) == 2) or "all its clauses"
+    why = f"No machine passes {named} at once, though each is true somewhere."
+    others = in_all([each.empty for each in guilty if each is not sized], slots.all)
+    if sized and (size := _size(sized, job, slots, others)):
+        why += f" Of those that pass the rest, {size}."
+    return Verdict("no_machine", why, "Drop or loosen one of them.")
+
+
+def wishes(checks: list[Check], slots: Slots) -> list[Check]:
+    """What the job asks of a slot. One with no disk fails every job's clause on disk, through no job's fault."""
+    own = (each for each in checks if each.side != "slot")
+    return [each._replace(empty=each.empty | _excused(each, slots)) for each in own]
+
+
+def values_in(clause: str, ad: Texts, *, as_target: bool) -> str:
+    """What one of the two ads brings to a clause, as `Project is undefined`."""
+    own, other = reach(clause, {} if as_target else ad)
+    names = {name: each for name, each in other.items() if each.scope or name in ad} if as_target else own
+    shown = (name for name in names if readable([name]) and not _OF_PEOPLE.fullmatch(name))
+    values = ((names[name].spelling, ad.get(name, "undefined")) for name in shown)
+    return shortened(", ".join(f"{name} is {text}" for name, text in values if is_literal(text)))
+
+
+def describe_for_slot(check: Check, job: Texts, slot: Texts) -> str:
+    """A clause that is false between the two, with what the slot brings to it."""
+    if check.side == "job":
+        asked = " ".join(f"TARGET.{each.spelling}" for each in reach(check.clause, job)[1].values())
+        values = values_in(asked, slot, as_target=True)
+    else:
+        values = values_in(check.clause, slot, as_target=False)
+    return f"{shortened(check.clause)} is false" + (f": its {values}" if values else "")
+
+
+def _excused(check: Check, slots: Slots) -> int:
+    return in_any([rows for name, rows in slots.lacking.items() if name in check.inputs.of_slot])
+
+
+def _nowhere(check: Check, job: Texts, slots: Slots) -> Verdict:
+    if size := _size(check, job, slots, slots.all):
+        [name, *_] = slots.table.sides(check.clause, job, of_slot=check.side != "job") or ("",)
+        return Verdict("no_machine", f"No machine is large enough: {size}.", f"Lower request_{name}.")
+    why = f"No machine in the pool now passes `{shortened(check.clause)}`"
+    if asked := values_in(check.clause, job, as_target=check.side != "job"):
+        why += f", where the job's {asked}"
+    if "availablegpus" in check.inputs.of_slot:
+        wish = shortened(job.get("requiregpus", "its wishes"))
+        return Verdict("no_machine", f"{why}: none has that many GPUs with `{wish}`.", "Ask for fewer or other GPUs.")
+    spellings = {name: each.spelling for name, each in reach(check.clause, job)[1].items()}
+    for name in sorted(check.inputs.of_slot & spellings.keys()):
+        offered = Counter(slot[name] for slot in slots.emptied if name in slot)
+        if not offered and name in _IN_EVERY_SLOT:
+            return INCOMPLETE
+        if not offered:
+            advice = f"Check the spelling of {spellings[name]}, or ask for something that the pool has."
+            return Verdict("no_machine", f"{why}. No machine has the attribute {spellings[name]}.", advice)
+        if len(spellings) == 1 and name not in ("machine", "name"):
+            commonest = ", ".join(text for text, _ in offered.most_common(_MOST_VALUES))
+            why += f". Machines have {spellings[name]} = {shortened(commonest)}"
+    return Verdict("no_machine", f"{why}.", "Change that clause of the job's requirements.")
+
+
+def _size(check: Check, job: Texts, slots: Slots, among: int) -> str:
+    """As "the largest machine has 256 GB of memory; the job asks for 2 TB", if the clause is of that kind."""
+    sides = slots.table.sides(check.clause, job, of_slot=check.side != "job")
+    if not sides or sides[1] != ">=" or f"request{sides[0]}" not in check.inputs.of_job:
+        return ""
+    name = sides[0]
+    largest, asked = slots.table.numbers(name).largest(among), value_in(f"request{name}", job, slots.now)
+    if not isinstance(largest, float) or type(asked) not in (int, float) or asked <= largest:
+        return ""
+    if name in _BYTES:
+        have, want = _bytes(largest * _BYTES[name]), _bytes(asked * _BYTES[name])
+        if have == want:
+            have, want = (f"{each * _BYTES[name] / 2**20:,.10g} MB" for each in (largest, asked))
+        return f"the largest has {have} of {name}; the job asks for {want}"
+    return (
+        f"the largest has {largest:g} {_NOUNS.get(name, name)}{'' if largest == 1 else 's'}; the job asks for {asked:g}"
+    )
+
+
+def _bytes(size: float) -> str:
+    """In the units of a submit file, which are powers of 1,024."""
+    power = min(5, max(1, (int(size).bit_length() - 1) // 10))
+    return f"{size / 1024**power:.4g} {' KMGTP'[power]}B"
+
+
+def _refused(job: Texts, checks: list[Check], wanted: int, slots: Slots) -> Verdict:
+    """A fault comes first: mending it would let the job run, whatever other machines do."""
+    for kind in ("fault", "undefined", "draining", "policy"):
+        closed = wanted & slots.refusing[kind]
+        if kind == "fault" or closed == wanted or (kind == "draining" and closed):
+            sentences = Counter(slots.refusals[row].sentence for row in itertools.islice(rows_in(closed), _SAMPLE))
+            for sentence, _ in sentences.most_common(1):
+                return _refused_by_all(kind, sentence, closed, wanted)
+    failed = (each for each in checks if each.side == "slot")
+    worst = max(failed, key=lambda each: (wanted & ~each.empty).bit_count(), default=None)
+    if worst is None or not wanted & ~worst.empty:
+        return Verdict("unknown", "The machines that fit refuse it, and their ads do not say why.")
+    values = values_in(worst.clause, job, as_target=True)
+    why = f"The machines that fit refuse this job by `{shortened(worst.clause)}`" + (
+        f": its {values}." if values else "."
+    )
+    return Verdict("refused_by_machines", why, "Give the job what that clause asks for, or wait until it is true.")
+
+
+def _refused_by_all(kind: str, sentence: str, closed: int, wanted: int) -> Verdict:
+    if kind == "draining":
+        return Verdict("refused_by_machines", "The machines that would take it are draining.", "Wait for the drain.")
+    if kind == "policy":
+        why = f"The machines that fit take no jobs now, by the site's policy: {sentence}."
+        return Verdict("refused_by_machines", why, "Wait until the policy lets jobs in.")
+    if kind == "undefined":
+        advice = "If jobs are meant to set that attribute, set it. Else an administrator must mend the machines' START."
+        return Verdict("refused_by_machines", f"The machines that fit refuse it: {sentence}.", advice)
+    why = f"{'The machines' if closed == wanted else 'Machines'} that fit refuse every job: {sentence}."
+    return Verdict("refused_by_machines", why, "An administrator must mend those machines.", True)

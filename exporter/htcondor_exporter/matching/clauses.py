@@ -1,0 +1,100 @@
+"""Cutting `Requirements` into the clauses that must all be true. The bindings cannot walk an expression."""
+
+import functools
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from htcondor_exporter.matching.texts import QUOTED_NAME, STRING, Texts, is_literal
+
+_TOKEN = re.compile(
+    rf"{STRING}|{QUOTED_NAME}|[(\[{{}}\])]|&&|\|\||=[?!]=|\?:|<<|>>>?|[<>=!]=|[?<>&|^,]|\bis(?:nt)?\b", re.IGNORECASE
+)
+_OWN_ATTRIBUTE = re.compile(r"(?:my\.)?([a-z_]\w*)(?:\s*(?:==|=\?=| is )\s*true)?", re.IGNORECASE)
+_COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
+
+
+class Clause(NamedTuple):
+    text: str
+    origin: str  # the attribute that it stands in, in lower case
+
+
+def clauses_of(ad: Texts, name: str = "requirements") -> list[Clause]:
+    """A clause that only names another expression of the ad, as `START` does, gives way to that one's clauses."""
+    clauses: dict[str, Clause] = {}
+    opened = {name}
+    left = [Clause(text, name) for text in reversed(conjuncts(ad.get(name, "undefined")))]
+    while left:
+        clause = left.pop()
+        inner = _named(clause.text)
+        if inner in ad and inner not in opened and _can_open(clause.text, ad[inner]):
+            opened.add(inner)
+            left += [Clause(text, inner) for text in reversed(conjuncts(ad[inner]))]
+        else:
+            clauses.setdefault(clause.text, clause)
+    return list(clauses.values())
+
+
+@functools.lru_cache(maxsize=4096)
+def conjuncts(text: str) -> tuple[str, ...]:
+    """Of `a && (b && c)`, all three; of `a && b || c`, the whole."""
+    found, left = [], [text]
+    while left:
+        text = bare(left.pop())
+        operators = [token[0] for token in _outermost(text)]
+        if "&&" in operators and {"||", "?"}.isdisjoint(operators):
+            left += reversed(cut(text, "&&"))
+        else:
+            found.append(text)
+    return tuple(found)
+
+
+@functools.lru_cache(maxsize=4096)
+def comparison(text: str) -> tuple[str, str, str] | None:
+    """The two sides and the operator between them, if the text is one plain comparison."""
+    operators = [token[0] for token in _outermost(text)]
+    if len(operators) != 1 or operators[0] not in _COMPARISONS:
+        return None
+    left, right = cut(text, operators[0])
+    return bare(left), operators[0], bare(right)
+
+
+def cut(text: str, operator: str) -> list[str]:
+    """At each such operator that is outside all brackets and quotes."""
+    ends = [token.start() for token in _outermost(text) if token[0] == operator]
+    starts = [0, *(end + len(operator) for end in ends)]
+    return [text[start:end].strip() for start, end in zip(starts, [*ends, len(text)], strict=True)]
+
+
+def bare(text: str) -> str:
+    """Without parentheses around the whole."""
+    text = text.strip()
+    while text.startswith("(") and _first_closing(text) == len(text):
+        text = text[1:-1].strip()
+    return text
+
+
+@functools.lru_cache(maxsize=4096)
+def _named(text: str) -> str:
+    found = _OWN_ATTRIBUTE.fullmatch(text)
+    return found[1].lower() if found else ""
+
+
+def _can_open(clause: str, inner: str) -> bool:
+    """`X is true` is false for a number that counts as true, but `&&` never gives a number."""
+    return not is_literal(inner) and (clause.replace(".", "_").isidentifier() or len(conjuncts(inner)) > 1)
+
+
+def _depths(text: str) -> Iterator[tuple[re.Match[str], int]]:
+    depth = 0
+    for token in _TOKEN.finditer(text):
+        depth += (token[0] in "([{") - (token[0] in ")]}")
+        yield token, depth
+
+
+def _outermost(text: str) -> Iterator[re.Match[str]]:
+    return (token for token, depth in _depths(text) if depth == 0 and token[0][0] not in "\"')]}")
+
+
+def _first_closing(text: str) -> int:
+    return next((token.end() for token, depth in _depths(text) if depth == 0), 0)

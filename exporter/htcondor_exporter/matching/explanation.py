@@ -1,0 +1,166 @@
+"""Why one job waits, or one machine gets no work, clause by clause."""
+
+from collections import Counter
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.matching.ads import Group, PoolAds, ScheddAds
+from htcondor_exporter.matching.analysis import TOO_COSTLY, Queued, cpu_seconds
+from htcondor_exporter.matching.blame import Verdict, describe_for_slot
+from htcondor_exporter.matching.bounded import bounded
+from htcondor_exporter.matching.reasons import Judge
+from htcondor_exporter.matching.slots import Check, Slots
+from htcondor_exporter.matching.table import rows_in, set_of
+from htcondor_exporter.matching.texts import number_of, string_of
+
+_NOT_IDLE = {2: "running", 3: "removed", 4: "completed", 5: "held", 6: "running", 7: "suspended"}
+_TO_MEND = "Mend what that clause checks, or the clause. If it is on purpose, see expressions.out_of_service."
+
+
+class Clause(msgspec.Struct, frozen=True):
+    clause: str
+    of: Literal["job", "machine"]
+    passing: int
+    among: int  # the machines, or the idle jobs, to which it applies
+
+
+class Explanation(msgspec.Struct, frozen=True, kw_only=True):
+    job: str | None = None
+    schedd: str | None = None
+    machine: str | None = None
+    reason: str
+    why: str
+    advice: str = ""
+    waited_seconds: int | None = None
+    compared: int = 0  # machines for a job, and idle jobs for a machine, as are the next two
+    fitting: int = 0  # if the machine were empty
+    fitting_now: int = 0
+    clauses: list[Clause] = []
+
+
+def explain_job(ads: PoolAds, schedd: ScheddAds, group: Group, config: Config, deadline: float) -> Explanation:
+    about = {"job": group.example, "schedd": schedd.name}
+    if status := _NOT_IDLE.get(int(number_of(group.ad, "jobstatus"))):
+        where, held = string_of(group.ad, "remotehost"), string_of(group.ad, "holdreason") * (status == "held")
+        why = f"It is not idle, but {status}{f' on {where}' if where else ''}{f': {held}' if held else '.'}"
+        return Explanation(**about, reason=status, why=why, advice="Mend that, then run condor_release." * bool(held))  # type: ignore[arg-type]
+    judge = Judge(ads, config)
+    machines = judge.slots.machine_count
+
+    def explain(group: Group) -> Explanation:
+        fit = judge.fit(group.ad)
+        verdict = judge.verdict(schedd, group, fit)
+        return Explanation(
+            reason=verdict.reason,
+            why=verdict.why,
+            advice=verdict.advice,
+            compared=machines(judge.slots.all),
+            fitting=machines(fit.empty),
+            fitting_now=machines(fit.now),
+            clauses=[
+                Clause(each.clause, _whose(each), machines(each.empty & each.holders), machines(each.holders))
+                for each in fit.checks
+                if _is_worth_showing(each)
+            ],
+        )
+
+    [(_, found)] = bounded(explain, [group], 10 * cpu_seconds(ads), deadline)
+    found = found or Explanation(reason=TOO_COSTLY.reason, why=TOO_COSTLY.why, advice=TOO_COSTLY.advice)
+    return msgspec.structs.replace(found, **about, waited_seconds=max(0, round(ads.now - group.since)))
+
+
+def _whose(check: Check) -> Literal["job", "machine"]:
+    return "job" if check.side == "job" else "machine"
+
+
+def _is_worth_showing(check: Check) -> bool:
+    """Machines have a dozen clauses on their own size, which say nothing while all pass."""
+    return not check.inputs.opaque and (check.side == "job" or bool(check.holders & ~check.empty))
+
+
+class _Trial(NamedTuple):
+    """Of one group of jobs on one machine."""
+
+    verdict: Verdict
+    fits: bool
+    fits_now: bool
+    passes: dict[tuple[str, Literal["job", "machine"]], bool]
+    obstacle: str
+
+
+def explain_machine(ads: PoolAds, machine: str, config: Config, deadline: float) -> Explanation:
+    judge = Judge(ads, config)
+    slots = judge.slots
+    own = set_of(row for row, name in enumerate(slots.machines) if name == machine)
+
+    def attempt(queued: Queued) -> _Trial:
+        job, fit = queued.group.ad, judge.fit(queued.group.ad)
+        checks = [each for each in fit.checks if each.holders & own and not each.inputs.opaque]
+        passes = {(each.clause, _whose(each)): bool(each.empty & each.holders & own) for each in checks}
+        failed = [each for each in checks if not each.empty & own] or [each for each in checks if own & ~each.empty]
+        rows = (next(rows_in(own & ~each.empty)) for each in failed)
+        obstacle = describe_for_slot(failed[0], job, slots.emptied[next(rows)]) if failed else ""
+        return _Trial(judge.verdict(*queued, fit), bool(fit.empty & own), bool(fit.now & own), passes, obstacle)
+
+    queue = [Queued(schedd, group) for schedd in ads.schedds for group in schedd.groups]
+    results = bounded(attempt, queue, cpu_seconds(ads), deadline, lambda each: each.group.submitter)
+    trials = [(each.group.jobs, trial) for each, trial in results if trial and trial.verdict.reason != "set_aside"]
+    among, failing = Counter[tuple[str, Literal["job", "machine"]]](), Counter[tuple[str, Literal["job", "machine"]]]()
+    for jobs, trial in trials:
+        among.update(dict.fromkeys(trial.passes, jobs))
+        failing.update({clause: jobs for clause, passes in trial.passes.items() if not passes})
+    reason, why, advice = _own_state(slots, own) or _with_jobs(
+        trials, slots, own, any(each.groups for each in ads.schedds)
+    )
+    return Explanation(
+        machine=machine,
+        reason=reason,
+        why=why,
+        advice=advice,
+        compared=sum(jobs for jobs, _ in trials),
+        fitting=sum(jobs for jobs, trial in trials if trial.fits),
+        fitting_now=sum(jobs for jobs, trial in trials if trial.fits_now),
+        clauses=[Clause(*clause, among[clause] - jobs, among[clause]) for clause, jobs in failing.most_common(20)],
+    )
+
+
+def _own_state(slots: Slots, own: int) -> tuple[str, str, str] | None:
+    """What keeps every job away, whatever it asks."""
+    if not own & ~slots.away:
+        return "away", "It is asleep, or its ads have stopped coming.", "`htcondor-exporter check` looks for the cause."
+    if not own & ~set_of(slots.refusals):
+        refusal = slots.refusals[next(rows_in(own & slots.refusing["fault"] or own))]
+        if refusal.kind == "draining":
+            return "draining", "It is draining.", "Wait for its jobs to end, or run condor_drain -cancel."
+        if refusal.kind == "policy":
+            return "policy", f"It takes no job now, by the site's policy: {refusal.sentence}.", "Wait."
+        if refusal.kind == "fault":
+            return "refusing", f"It refuses every job: {refusal.sentence}.", _TO_MEND
+    if not own & slots.with_room:
+        return "full", "It does get work: all its CPUs are claimed.", ""
+    return None
+
+
+def _with_jobs(trials: list[tuple[int, _Trial]], slots: Slots, own: int, any_idle: bool) -> tuple[str, str, str]:
+    if not trials:
+        why = "No idle job goes through ordinary matching, or could be matched here." if any_idle else "No job is idle."
+        refusal = slots.refusals.get(next(rows_in(own)))
+        return "no_jobs", why + (f" It would refuse an ordinary one: {refusal.sentence}." if refusal else ""), ""
+    verdicts, obstacles = Counter[Verdict](), Counter[str]()
+    for jobs, trial in trials:
+        verdicts[trial.verdict] += jobs * trial.fits_now
+        obstacles[trial.obstacle] += jobs
+    [(verdict, jobs)] = verdicts.most_common(1)
+    if jobs:
+        return (
+            verdict.reason,
+            f"Idle jobs fit it, and wait for another reason. Of most of them: {verdict.why}",
+            verdict.advice,
+        )
+    if any(trial.fits for _, trial in trials):
+        return "full", "It does get work, and what is left of it is too small for the idle jobs that fit it.", ""
+    [(obstacle, _)] = obstacles.most_common(1)
+    advice = "If its twins run these jobs, compare that attribute with theirs."
+    return "no_job_fits", f"No idle job fits it. For most of them, {obstacle}.", advice

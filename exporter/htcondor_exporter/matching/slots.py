@@ -1,0 +1,153 @@
+"""A pool's slots, each as it is and as if it were empty, and how a job fares with them clause by clause."""
+
+import functools
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from typing import Literal, NamedTuple
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.matching.ads import PoolAds
+from htcondor_exporter.matching.clauses import Clause, clauses_of
+from htcondor_exporter.matching.refusal import Refusal, emptied, refusal_of, shortened
+from htcondor_exporter.matching.table import Inputs, Table, in_any, rows_in, set_of
+from htcondor_exporter.matching.texts import Texts, number_of, references, string_of, value_in
+
+_REFUSED_CLAIMS = 3  # within HTCondor's recent window, beyond those that it holds
+
+
+class Check(NamedTuple):
+    """One clause. A slot that does not have it passes it, and so does every slot if it is opaque."""
+
+    clause: str
+    side: Literal["job", "size", "slot"]  # "size" is a slot's test that the job's request fits
+    inputs: Inputs
+    holders: int
+    empty: int  # the slots that would pass if they were empty
+    now: int
+
+
+class Slots:
+    """Each set of slots is an int, as in `table`."""
+
+    def __init__(self, ads: PoolAds, config: Config) -> None:
+        self.now, self.ads, self._config = ads.now, ads.slots, config
+        self.emptied = [emptied(slot) for slot in self.ads]
+        self.machines = [string_of(slot, "machine").lower().rstrip(".") for slot in self.ads]
+        self.all = (1 << len(self.ads)) - 1
+        self.table = Table([*self.emptied, *self.ads], ads.now, ads.unread)
+
+        stale = ads.now - config.thresholds.ad_stale
+        self.away = self.where(
+            lambda ad: ad.get("offline") == "true" or number_of(ad, "lastheardfrom", ads.now) < stale
+        )
+        self.draining = self.where(lambda ad: string_of(ad, "state") == "Drained" or ad.get("draining") == "true")
+        self.broken = self.where(lambda ad: bool(string_of(ad, "slotbrokenreason")) and _is_closed(ad))
+        unclaimed = self.where(lambda ad: string_of(ad, "state") in ("Unclaimed", "Backfill", "Owner"))
+        self.with_room = unclaimed & ~self.away & ~self.draining & self.where(lambda ad: number_of(ad, "cpus", 1) > 0)
+        self.free = self.with_room & ~self.where(_is_closed)
+
+        holders = defaultdict(list)
+        for row, slot in enumerate(self.emptied):
+            for clause in clauses_of(
+                slot, "negotiatorrequirements" if "negotiatorrequirements" in slot else "requirements"
+            ):
+                # A literal START stands for itself, or it would share the doubts about every other slot's START.
+                text = slot.get("start", clause.text) if clause.text.lower() == "start" else clause.text
+                holders[text, clause.origin == "withinresourcelimits"].append(row)
+        self._clauses = {key: set_of(rows) for key, rows in holders.items()}
+        self._holders = defaultdict[str, int](int)
+        for (text, _), rows in self._clauses.items():
+            self._holders[text] |= rows
+        self.machine_count = functools.lru_cache(maxsize=4096)(self._count_machines)
+
+    def where(self, test: Callable[[Texts], bool]) -> int:
+        return set_of(row for row, slot in enumerate(self.ads) if test(slot))
+
+    def check(self, job: Texts) -> list[Check]:
+        own = [self._check(clause, job, self.all, of_slot=False) for clause in clauses_of(job)]
+        theirs = [
+            self._check(Clause(text, "size" if is_size else ""), job, rows, of_slot=True)
+            for (text, is_size), rows in self._clauses.items()
+        ]
+        return own + theirs
+
+    @functools.cached_property
+    def refusals(self) -> dict[int, Refusal]:
+        """Of the slots that refuse every job. What a site has switched off is a policy."""
+        found = {}
+        for row in rows_in(self._closed | self.draining):
+            if refusal := refusal_of(self.ads[row], self.now):
+                switch = self._config.expressions.out_of_service
+                is_off = bool(switch) and value_in(str(switch), self.ads[row], self.now) is True
+                found[row] = Refusal("policy", refusal.clause, "it is out of service") if is_off else refusal
+        for row in rows_in(self.broken):
+            reason = shortened(string_of(self.ads[row], "slotbrokenreason"))
+            found[row] = Refusal("fault", "SlotBrokenReason", f"the slot is broken: {reason}")
+        return found
+
+    @functools.cached_property
+    def refusing(self) -> dict[str, int]:
+        """By the kind of refusal."""
+        kinds = ("fault", "policy", "draining", "undefined")
+        return {kind: set_of(row for row, each in self.refusals.items() if each.kind == kind) for kind in kinds}
+
+    @functools.cached_property
+    def lacking(self) -> dict[str, int]:
+        """Slots that refuse every job for want of a resource, by its name."""
+        return {
+            name: set_of(row for row in self.refusals if number_of(self.emptied[row], name, 1) <= 0)
+            for name in ("cpus", "memory", "disk")
+        }
+
+    @functools.cached_property
+    def claims(self) -> Counter[str]:
+        """How many each machine holds."""
+        claims = Counter[str]()
+        for machine, slot in zip(self.machines, self.ads, strict=True):
+            held = string_of(slot, "state") in ("Claimed", "Matched", "Preempting")
+            claims[machine] += int(number_of(slot, "numdynamicslots")) + held
+        return claims
+
+    @functools.cached_property
+    def refusing_claims(self) -> int:
+        """Claimed again and again, and never asked to start a job. Each slot has its whole startd's counters."""
+        return set_of(
+            row
+            for row, slot in enumerate(self.ads)
+            if number_of(slot, "recentclaimrequests") >= _REFUSED_CLAIMS + self.claims[self.machines[row]]
+            and number_of(slot, "recentjobstarts", 1) + number_of(slot, "recentactivationrequests") == 0
+        )
+
+    @functools.cached_property
+    def refusing_carved(self) -> int:
+        """Partitionable slots that have lately carved a dynamic slot which then did not match its job."""
+        return self.where(lambda ad: number_of(ad, "recentnewdslotnotmatch") > 0)
+
+    @functools.cached_property
+    def has_starts(self) -> bool:
+        return any(number_of(slot, "recentjobstarts", 1) for slot in self.ads)
+
+    @functools.cached_property
+    def _closed(self) -> int:
+        """Slots that fail a clause which needs no job: the only ones that might refuse every job."""
+        checks = (each for each in self.check({"requirements": "true"}) if each.side != "job")
+        unaimed = (each for each in checks if all(found.scope != "target" for found in references(each.clause)))
+        return in_any(self.all & ~each.empty for each in unaimed)
+
+    def _check(self, clause: Clause, job: Texts, holders: int, *, of_slot: bool) -> Check:
+        inputs = self.table.inputs(clause.text, job, of_slot=of_slot)
+        is_size = clause.origin == "size" and any(name.startswith("request") for name in inputs.of_job)
+        side: Literal["job", "size", "slot"] = "job" if not of_slot else "size" if is_size else "slot"
+        if inputs.opaque:
+            return Check(clause.text, side, inputs, holders, self.all, self.all)
+        among, count = self._holders[clause.text] if of_slot else self.all, len(self.ads)
+        passed = self.table.passing(clause.text, job, inputs, among | (among & self.free) << count, of_slot=of_slot)
+        others = self.all & ~holders
+        return Check(clause.text, side, inputs, holders, passed & self.all | others, passed >> count | others)
+
+    def _count_machines(self, slots: int) -> int:
+        return len({self.machines[row] for row in rows_in(slots)})
+
+
+def _is_closed(slot: Texts) -> bool:
+    return slot.get("requirements") == "false" or number_of(slot, "totalslotcpus", 1) == 0

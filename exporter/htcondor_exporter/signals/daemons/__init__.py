@@ -1,0 +1,1 @@
+"""Signals about the central daemons, and whether the exporter can see them."""

@@ -1,0 +1,164 @@
+"""The collectors, negotiators and schedds: whether they are there, stay up, and keep up."""
+
+from collections.abc import Iterator, Mapping
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.thresholds import minutes
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.model.daemons import NEGOTIATOR, DaemonId, Negotiator, Start, Vitals
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.model.wording import VALUE, Wording, counted
+from htcondor_exporter.signals.daemons.negotiation import silences
+from htcondor_exporter.signals.shared.alert import MINUTE, Alert
+from htcondor_exporter.signals.shared.commands import command, quoted
+from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
+from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
+
+Starts = dict[DaemonId, tuple[Start, ...]]  # each one's recent runs, oldest first
+
+_DAEMON = ("daemon", "daemon_name")
+_COLLECTOR = ("collector",)
+
+PRESENT = Metric("daemon_present", "1 if the collector or schedd answers, or the negotiator's ad is fresh.", _DAEMON)
+STARTED = Metric("daemon_start_timestamp_seconds", "When it started (DaemonStartTime), on its own clock.", _DAEMON)
+RESTARTS = Metric("daemon_recent_restarts", "Restarts within restart_window, while the exporter ran.", _DAEMON)
+DUTY_CYCLE = Metric("daemon_duty_cycle_ratio", "Busy share of its recent time (RecentDaemonCoreDutyCycle).", _DAEMON)
+DROPPED = Metric("collector_dropped_queries_total", "Queries that it had no room for (DroppedQueries).", _COLLECTOR)
+RECENT_DROPPED = Metric(
+    "collector_recent_dropped_queries", "Those in HTCondor's recent window (RecentDroppedQueries).", _COLLECTOR
+)
+
+BUSY = Threshold("duty_cycle", 0.95, "Busy share of its time at which a collector or schedd is saturated")
+LEAST_DROPPED = Threshold("dropped_queries", 10, "Recently dropped queries at which a collector is saturated")
+WINDOW = Threshold("restart_window", minutes(60), "The window in which a central daemon's restarts count")
+LEAST_RESTARTS = Threshold("daemon_restarts", 3, "Restarts in that window that make a loop")
+
+SATURATED = Alert(
+    name="HTCondorDaemonSaturated",
+    summary="A central HTCondor daemon cannot keep up.",
+    tile="Daemon saturated",
+    when="A collector or schedd is `duty_cycle` busy, or a collector has lately dropped `dropped_queries` queries",
+    rank=30,
+    subject=_DAEMON,
+    dashboard="htcondor-daemons",
+    wait=5 * MINUTE,
+    rests_on=(COLLECTOR, SCHEDD),
+)
+RESTARTING = Alert(
+    name="HTCondorDaemonRestarting",
+    summary="A central HTCondor daemon keeps restarting.",
+    tile="Daemon restarting",
+    when="A central daemon has restarted `daemon_restarts` times in `restart_window`",
+    rank=32,
+    subject=_DAEMON,
+    dashboard="htcondor-daemons",
+    rests_on=(COLLECTOR, SCHEDD),
+)
+
+_ROUNDING_SECONDS = 2
+_START_UP_SECONDS = 300  # a daemon that has just read its queue has been busy all its life
+_LOGS: dict[str, str] = {COLLECTOR: "CollectorLog", NEGOTIATOR: "NegotiatorLog", SCHEDD: "SchedLog"}
+_RELIEF: dict[str, str] = {
+    COLLECTOR: "Find in CollectorLog who floods it; raise COLLECTOR_QUERY_WORKERS, or spread updates over a tree.",
+    SCHEDD: "Find in SchedLog who floods it with queries, submissions or very short jobs; check the disk of its SPOOL.",
+}
+
+
+def _note_starts(before: Starts, pool: Pool, config: Config) -> Starts:
+    oldest, known = pool.now - WINDOW(config), _known(pool)
+    starts = {daemon: runs for daemon, runs in before.items() if daemon in known or (runs[-1].noticed or 0) > oldest}
+    for daemon, vitals in _all_vitals(pool).items():
+        runs = starts.get(daemon, ())
+        if all(abs(run.started - vitals.started) > _ROUNDING_SECONDS for run in runs):
+            runs += (Start(vitals.started, pool.now if runs else None),)
+        starts[daemon] = (*(run for run in runs[:-1] if run.noticed is None or run.noticed > oldest), runs[-1])
+    return starts
+
+
+STARTS = Remembered("daemon_starts", Starts, _note_starts)
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    if not config.overview.daemons:
+        return
+    yield from (PRESENT(source.up, *key) for key, source in pool.sources.items() if key.kind in (COLLECTOR, SCHEDD))
+    for name, silence in silences(pool, config).items():
+        yield PRESENT(silence < config.thresholds.ad_stale, NEGOTIATOR, name)
+    for daemon, vitals in _vitals(pool, config).items():
+        yield STARTED(vitals.started, *daemon)
+        if (duty_cycle := _duty_cycle(vitals)) is not None:
+            yield DUTY_CYCLE(duty_cycle, *daemon)
+    yield from (RESTARTS(restarts, *daemon) for daemon, restarts in _restarts(pool, config).items())
+    for name, ads in pool.answers(COLLECTOR).items():
+        if ads.dropped:
+            yield DROPPED(ads.dropped.total, name)
+            yield RECENT_DROPPED(ads.dropped.recent, name)
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    if not config.overview.daemons:
+        return
+    for daemon, restarts in _restarts(pool, config).items():
+        if restarts >= LEAST_RESTARTS(config):
+            trouble = f"has restarted {counted(restarts, 'time')} in the last {humanize(WINDOW(config))}"
+            cure = f"On its host, read MasterLog for how it ended, and {_LOGS[daemon.kind]} for its last words."
+            yield _about(daemon, RESTARTING, restarts, trouble, ["by the start time in its ad"], cure)
+    dropped = {name: ads.dropped.recent for name, ads in pool.answers(COLLECTOR).items() if ads.dropped}
+    for daemon, vitals in _all_vitals(pool).items():
+        figure, evidence = 0.0, []
+        if (busy := _duty_cycle(vitals)) and busy >= BUSY(config):
+            figure, trouble = round(100 * busy), f"it is busy {VALUE}% of the time"
+            evidence.append(f"it is busy {busy:.0%} of the time")
+        if daemon.kind == COLLECTOR and (queries := dropped.get(daemon.name, 0)) >= LEAST_DROPPED(config):
+            figure, trouble = queries, f"it has lately dropped {VALUE} queries"
+            evidence.append(f"queries that it has lately dropped: {queries:,}")
+        if evidence and daemon.kind in _RELIEF:  # a negotiator is meant to be busy
+            yield _about(daemon, SATURATED, figure, f"is saturated: {trouble}", evidence, _RELIEF[daemon.kind])
+
+
+def _known(pool: Pool) -> set[tuple[str, str]]:
+    return {*pool.sources, *((NEGOTIATOR, name) for name in pool.negotiators)}
+
+
+def _all_vitals(pool: Pool) -> dict[DaemonId, Vitals]:
+    bodies: dict[str, Mapping[str, CollectorAds | Negotiator | Queue]]
+    bodies = {COLLECTOR: pool.answers(COLLECTOR), NEGOTIATOR: pool.negotiators, SCHEDD: pool.answers(SCHEDD)}
+    vitals = ((DaemonId(str(kind), name), body.vitals) for kind, each in bodies.items() for name, body in each.items())
+    return {daemon: own for daemon, own in vitals if own}
+
+
+def _vitals(pool: Pool, config: Config) -> dict[DaemonId, Vitals]:
+    """A dead negotiator's ad lingers."""
+    heard = {name for name, silence in silences(pool, config).items() if silence < config.thresholds.ad_stale}
+    return {each: vitals for each, vitals in _all_vitals(pool).items() if each.kind != NEGOTIATOR or each.name in heard}
+
+
+def _duty_cycle(vitals: Vitals) -> float | None:
+    return vitals.duty_cycle if vitals.uptime >= _START_UP_SECONDS else None
+
+
+def _restarts(pool: Pool, config: Config) -> dict[DaemonId, int]:
+    oldest, known = pool.now - WINDOW(config), _known(pool)
+    starts = STARTS(pool).items()
+    return {daemon: sum((run.noticed or 0) > oldest for run in runs) for daemon, runs in starts if daemon in known}
+
+
+def _about(daemon: DaemonId, alert: Alert, figure: float, trouble: str, evidence: list[str], cure: str) -> Finding:
+    kind, name = daemon
+    which = {"collector": ("-pool", name), "schedd": ("-constraint", f"Name == {quoted(name)}")}.get(kind, ())
+    return alert(
+        figure,
+        Wording(
+            f"The {kind} {name} {trouble}",
+            evidence=evidence,
+            steps=[command("condor_status", f"-{kind}", *which, "-af:h", "Name", "RecentDaemonCoreDutyCycle"), cure],
+        ),
+        daemon=kind,
+        daemon_name=name,
+        schedd=name if kind == SCHEDD else None,
+        collector=name if kind == COLLECTOR else None,
+    )

@@ -1,0 +1,120 @@
+"""Whether jobs are being matched to slots."""
+
+from collections.abc import Iterator
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.config.thresholds import minutes
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.model.daemons import Negotiator
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.signals.shared.alert import Alert
+from htcondor_exporter.signals.shared.commands import command
+from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.sources.kinds import COLLECTOR
+
+_NEGOTIATOR = ("negotiator",)
+
+SILENCE = Metric(
+    "negotiator_ad_age_seconds", "Time since a collector heard from it, also once its ad is gone.", _NEGOTIATOR
+)
+AGE = Metric("negotiation_cycle_age_seconds", "Time since its last known cycle ended, or it started.", _NEGOTIATOR)
+DURATION = Metric(
+    "negotiation_cycle_duration_seconds", "Length of that cycle (LastNegotiationCycleDuration0).", _NEGOTIATOR
+)
+MATCHES = Metric("negotiation_cycle_matches", "Matches that it made (LastNegotiationCycleMatches0).", _NEGOTIATOR)
+REJECTIONS = Metric(
+    "negotiation_cycle_rejections", "Requests that it could not match (LastNegotiationCycleRejections0).", _NEGOTIATOR
+)
+
+LONGEST_SILENCE = Threshold("negotiator_missing", minutes(15), "How long a negotiator may go unheard")
+LONGEST_CYCLE = Threshold("negotiation_stalled", minutes(20), "Longest negotiation cycle, or time without one")
+
+MISSING = Alert(
+    name="HTCondorNegotiatorMissing",
+    summary="The HTCondor negotiator is gone.",
+    tile="Negotiator gone",
+    when="A negotiator has gone unheard for `negotiator_missing`",
+    rank=86,
+    subject=_NEGOTIATOR,
+    severities=("critical",),
+    unit="seconds",
+    dashboard="htcondor-daemons",
+)
+STALLED = Alert(
+    name="HTCondorNegotiationStalled",
+    summary="HTCondor's negotiation is stalled or very slow.",
+    tile="Negotiation stalled",
+    when="No cycle has ended for `negotiation_stalled`, or the last took that long",
+    rank=84,
+    subject=_NEGOTIATOR,
+    unit="seconds",
+    dashboard="htcondor-daemons",
+)
+
+
+def silences(pool: Pool, config: Config) -> dict[str, float]:
+    """How long each negotiator has gone unheard, where a collector can be believed about that."""
+    if not (pool.visible and config.overview.daemons):
+        return {}
+    asked = max(source.answered for source in pool.answered(COLLECTOR).values())
+    ages = {name: max(0.0, asked - negotiator.heard) for name, negotiator in pool.negotiators.items()}
+    return {name: round(age, 3) for name, age in ages.items() if not pool.warming or age < config.thresholds.ad_late}
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    for name, silence in silences(pool, config).items():
+        yield SILENCE(silence, name)
+        if silence < LONGEST_SILENCE(config):
+            negotiator = pool.negotiators[name]
+            if negotiator.resting_since is not None:
+                yield AGE(_cycle_age(negotiator, silence), name)
+            if cycle := negotiator.cycle:
+                yield DURATION(cycle.seconds, name)
+                yield MATCHES(cycle.matches, name)
+                yield REJECTIONS(cycle.rejections, name)
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    for name, silence in silences(pool, config).items():
+        negotiator = pool.negotiators[name]
+        age, duration = _cycle_age(negotiator, silence), negotiator.cycle.seconds if negotiator.cycle else 0
+        if silence >= LONGEST_SILENCE(config):
+            yield MISSING(
+                silence,
+                Wording(
+                    f"The negotiator {name} has been gone for {VALUE}, so no new claims are made",
+                    evidence=["no collector has heard from it in that time"],
+                    steps=[
+                        command("condor_status", "-negotiator", "-af:h", "Name", "time() - LastHeardFrom"),
+                        "Read MasterLog and NegotiatorLog on its host, and start it again. If it is"
+                        " gone for good, name it"
+                        " to `htcondor-exporter roster forget`.",
+                    ],
+                ),
+                negotiator=name,
+            )
+        elif max(age, duration) >= LONGEST_CYCLE(config):
+            took = [f"the last one took {humanize(duration)}"] if negotiator.cycle else []
+            yield STALLED(
+                max(age, duration),
+                Wording(
+                    f"The negotiator {name} has gone {VALUE} without ending a cycle",
+                    evidence=[f"no cycle is known to have ended for {humanize(age)}", *took],
+                    steps=[
+                        command("condor_status", "-negotiator"),
+                        "Read NegotiatorLog for where the time goes. NEGOTIATOR_MAX_TIME_PER_SCHEDD"
+                        " bounds a slow schedd.",
+                    ],
+                ),
+                negotiator=name,
+            )
+
+
+def _cycle_age(negotiator: Negotiator, silence: float) -> float:
+    """How old the cycle was when the ad was sent, and the age of the ad."""
+    if negotiator.resting_since is None:
+        return 0
+    return round(negotiator.heard - negotiator.resting_since + silence, 3)

@@ -1,0 +1,221 @@
+"""Whether the exporter can see the pool."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from htcondor_exporter.amounts import count
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.answers import Body, Kind
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.model.pool import Pool, Source
+from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.signals.shared.alert import GRADED, MINUTE, Alert
+from htcondor_exporter.signals.shared.commands import command, quoted
+from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.sources.kinds import COLLECTOR, CUSTOM, INVENTORY, KINDS, SCHEDD, Declaration
+
+
+class Health(NamedTuple):
+    up: Metric
+    last_success: Metric
+    duration: Metric
+
+
+def _health(kind: str, declared: Declaration) -> Health:
+    prefix, labels, what = f"{declared.daemon}_{kind}".lstrip("_"), (str(declared.daemon or kind),), declared.what
+    return Health(
+        Metric(f"{prefix}_up", f"1 if {what} answered when last asked.", labels),
+        Metric(f"{prefix}_last_success_timestamp_seconds", f"When {what} last answered.", labels),
+        Metric(f"{prefix}_query_duration_seconds", f"How long {what} took to answer, or to fail.", labels),
+    )
+
+
+UP = Metric("up", "1 if at least one collector answered the last poll.")
+HEALTH = {kind: _health(kind, declared) for kind, declared in KINDS.items() if declared.what}
+FULL_READ = Metric(
+    "last_full_read_timestamp_seconds",
+    "When a collector or schedd was last asked for more than changes.",
+    ("source_kind", "source"),
+)
+WARMING_UP = Metric("warming_up", "1 while every collector that answers is refilling, so shortfalls are withheld.")
+COLLECTOR_WARMING_UP = Metric(
+    "collector_warming_up", "1 while the collector refills after a restart or a step of its clock.", ("collector",)
+)
+MACHINES_FRESH = Metric("collector_machines_fresh", "Machines whose ads in this collector are fresh.", ("collector",))
+COLLECTOR_SKEW = Metric(
+    "collector_clock_skew_seconds", "How far the collector's clock is ahead of the exporter's.", ("collector",)
+)
+BASELINE = Metric("baseline_known", "0 at a first start with no inventory: nothing says yet which machines to expect.")
+INVENTORY_MACHINES = Metric("inventory_machines", "Hosts in the inventory's last good list.", ("inventory",))
+AMBIGUOUS = Metric("inventory_ambiguous_names", "Inventory names that match several machines, and so are left out.")
+UNUSABLE = Metric(
+    "unusable_ads", "Ads in the source's last answer that lack what is needed to read them.", ("source_kind", "source")
+)
+
+DISAGREEMENT = Threshold("collectors_disagree", 0.1, "Share of fresh machines that a collector may lack")
+
+COLLECTOR_UNREACHABLE = Alert(
+    name="HTCondorCollectorUnreachable",
+    summary="An HTCondor collector does not answer.",
+    tile="Collector down",
+    when="A collector does not answer; critical when none does",
+    rank=96,
+    subject=("collector",),
+    severities=GRADED,
+    dashboard="htcondor-daemons",
+    wait=5 * MINUTE,
+    needs_pool=False,
+    replaces=("HTCondorCollectorsDisagree",),
+)
+DISAGREE = Alert(
+    name="HTCondorCollectorsDisagree",
+    summary="An HTCondor collector has fallen behind its twin.",
+    tile="Collectors disagree",
+    when="A collector has over `collectors_disagree` fewer fresh machines than the best",
+    rank=94,
+    subject=("collector",),
+    unit="ratio",
+    dashboard="htcondor-daemons",
+    wait=10 * MINUTE,
+    is_hidden=lambda pool, config, finding: (
+        finding.collector in pool.sources_of(COLLECTOR)
+        and len(pool.sources_of(COLLECTOR)) > 1
+        and finding.collector not in _comparable(pool)
+    ),
+)
+SCHEDD_UNREACHABLE = Alert(
+    name="HTCondorScheddUnreachable",
+    summary="An HTCondor schedd does not answer.",
+    tile="Schedd down",
+    when="A known schedd does not answer",
+    rank=92,
+    subject=("schedd",),
+    dashboard="htcondor-daemons",
+    wait=10 * MINUTE,
+    needs_pool=False,
+)
+INVENTORY_FAILING = Alert(
+    name="HTCondorInventoryFailing",
+    summary="An inventory of HTCondor machines cannot be used.",
+    tile="Inventory failing",
+    when="An inventory cannot be used",
+    rank=90,
+    subject=("inventory",),
+    dashboard="htcondor-daemons",
+    wait=10 * MINUTE,
+    needs_pool=False,
+)
+
+_COLLECTOR_CURE = "Read CollectorLog on its host."
+_SCHEDD_CURE = "Read SchedLog on its host. If it is gone for good, name it to `htcondor-exporter roster forget`."
+_DENIAL_CURE = "Give a valid READ token as --token.file, or allow this host in ALLOW_READ."
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    yield UP(any(source.up for source in pool.sources_of(COLLECTOR).values()))
+    for kind, health in HEALTH.items():
+        sources, current = pool.sources_of(Kind[object](kind)), when_asked(pool, Kind[object](kind))
+        for name, source in sources.items():
+            if source.answered:
+                yield health.last_success(source.answered + pool.clock_step, name)
+            if name in current:
+                yield health.up(source.up, name)
+                yield health.duration(source.seconds, name)
+    for key, source in pool.sources.items():
+        if key.kind in (COLLECTOR, SCHEDD) and source.read_in_full:
+            yield FULL_READ(round(source.read_in_full + round(pool.clock_step), 3), *key)
+    yield from (UNUSABLE(ads, *source) for source, ads in pool.unusable_ads.items())
+    for name in pool.answers(COLLECTOR):
+        collector = pool.collectors[name]
+        yield COLLECTOR_WARMING_UP(collector.warming, name)
+        yield MACHINES_FRESH(collector.fresh_machines, name)
+        yield COLLECTOR_SKEW(round(collector.offset - pool.clock_step), name)
+    for name, hosts in pool.listed.items():
+        yield INVENTORY_MACHINES(hosts, name)
+    if pool.visible:
+        yield WARMING_UP(pool.warming)
+        yield BASELINE(pool.has_baseline)
+        yield AMBIGUOUS(len(pool.ambiguous))
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    collectors = pool.sources_of(COLLECTOR)
+    is_blind = not any(source.up for source in collectors.values())
+    sequel = "no collector does, so machines cannot be judged" if is_blind else "the pool is still in sight"
+    for name, source in collectors.items():
+        if not source.up:
+            yield COLLECTOR_UNREACHABLE(
+                1,
+                Wording(
+                    f"The collector {name} {_trouble(source)}",
+                    key_evidence=[source.error, sequel],
+                    steps=[command("condor_status", "-pool", name, "-collector"), _cure(source, _COLLECTOR_CURE)],
+                ),
+                severity="critical" if is_blind else "warning",
+                collector=name,
+            )
+    yield from _disagreements(pool, config)
+    for name, schedd in pool.sources_of(SCHEDD).items():
+        if not schedd.up:
+            show = command("condor_status", "-schedd", "-constraint", f"Name == {quoted(name)}")
+            headline, steps = f"The schedd {name} {_trouble(schedd)}", [show, _cure(schedd, _SCHEDD_CURE)]
+            yield SCHEDD_UNREACHABLE(1, Wording(headline, key_evidence=[schedd.error], steps=steps), schedd=name)
+    for name, inventory in pool.sources_of(INVENTORY).items():
+        if not inventory.up:
+            headline, steps = (
+                f"The inventory {name} cannot be used",
+                ["Mend it; its last good list stays in use meanwhile."],
+            )
+            yield INVENTORY_FAILING(1, Wording(headline, key_evidence=[inventory.error], steps=steps), inventory=name)
+
+
+def when_asked(pool: Pool, kind: Kind[Body]) -> dict[str, Source[Body]]:
+    """A daemon that is down is not asked its further questions, and then how they would fare is unknown."""
+    daemons = (COLLECTOR, SCHEDD) if kind.startswith(CUSTOM) else (KINDS[kind].daemon,)
+    down = {name for (each, name), source in pool.sources.items() if each in daemons and not source.up}
+    return {name: source for name, source in pool.sources_of(kind).items() if name not in down}
+
+
+def best_answer(pool: Pool, kind: Kind[Body]) -> Body | None:
+    """Collectors have the same ads, so only one counts: that with the fullest view."""
+    sources, collectors = pool.answered(kind), pool.answered(COLLECTOR)
+
+    def merit(name: str) -> tuple[bool, bool, int]:
+        state = pool.collectors[name]
+        return not state.warming, sources[name].up and collectors[name].up, state.fresh_machines
+
+    names = sorted(sources.keys() & collectors.keys())
+    return sources[max(names, key=merit)].body if names else None
+
+
+def _comparable(pool: Pool) -> list[str]:
+    settled = [name for name in pool.answers(COLLECTOR) if not pool.collectors[name].warming]
+    return settled if len(settled) > 1 else []
+
+
+def _disagreements(pool: Pool, config: Config) -> Iterator[Finding]:
+    fresh = {name: pool.collectors[name].fresh_machines for name in pool.answers(COLLECTOR)}
+    most = max(fresh.values(), default=0)
+    for name, machines in fresh.items():
+        if most and not pool.collectors[name].warming and (lacking := 1 - machines / most) > DISAGREEMENT(config):
+            yield DISAGREE(
+                lacking,
+                Wording(
+                    f"The collector {name} has {VALUE} fewer fresh machines than its twin",
+                    evidence=[f"it has fresh ads of {count(machines, 'machine')}, and the best has {most:,}"],
+                    steps=[
+                        command("condor_status", "-pool", name, "-total"),
+                        "Check that COLLECTOR_HOST on the machines names it, and read its CollectorLog.",
+                    ],
+                ),
+                collector=name,
+            )
+
+
+def _trouble(source: Source[Body]) -> str:
+    return "denies us READ access" if source.denied else "does not answer"
+
+
+def _cure(source: Source[Body], otherwise: str) -> str:
+    return _DENIAL_CURE if source.denied else otherwise

@@ -1,0 +1,1 @@
+"""Signals about jobs, and the schedds that hold them."""

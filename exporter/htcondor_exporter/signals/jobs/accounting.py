@@ -1,0 +1,66 @@
+"""Jobs, priorities and quotas by user and by accounting group. Off by default."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.counts import Account
+from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.signals.daemons.reachability import best_answer
+from htcondor_exporter.sources.kinds import ACCOUNTING
+
+_USER, _GROUP = ("user",), ("accounting_group",)
+
+USER_JOBS = Metric("user_jobs", "Idle, running and held jobs, over all schedds (submitter ads).", (*_USER, "status"))
+USER_USAGE = Metric("user_usage", "Slot weight in use, by default CPUs (WeightedResourcesUsed).", _USER)
+PRIORITY = Metric("user_priority", "Effective priority; lower is served first (Priority).", _USER)
+FACTOR = Metric("user_priority_factor", "The factor in that priority (PriorityFactor).", _USER)
+USERS_FOLDED = Metric("users_folded", "Users beyond the cap, who are summed as other.")
+GROUP_JOBS = Metric("accounting_group_jobs", "Idle, running and held jobs of its own users.", (*_GROUP, "status"))
+GROUP_USAGE = Metric("accounting_group_usage", "Slot weight that they use (WeightedResourcesUsed).", _GROUP)
+QUOTA = Metric("accounting_group_quota", "Slot weight that it is entitled to (EffectiveQuota).", _GROUP)
+GROUPS_FOLDED = Metric("accounting_groups_folded", "Accounting groups beyond the cap, which are summed as other.")
+
+_OTHER = "other"
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    settings, accounts = config.overview, best_answer(pool, ACCOUNTING)
+    if accounts and settings.users:
+        users, folded = _capped(accounts.users, settings.max_users)
+        yield USERS_FOLDED(folded)
+        for user in users:
+            yield from (USER_JOBS(number, user.name, status) for status, number in user.jobs.items())
+            yield from _known(
+                user.name, {USER_USAGE: user.usage, PRIORITY: user.priority, FACTOR: user.priority_factor}
+            )
+    if accounts and settings.accounting_groups:
+        groups, folded = _capped(accounts.groups, settings.max_accounting_groups)
+        yield GROUPS_FOLDED(folded)
+        for group in groups:
+            yield from (GROUP_JOBS(number, group.name, status) for status, number in group.jobs.items())
+            yield from _known(group.name, {GROUP_USAGE: group.usage, QUOTA: group.quota})
+
+
+def _known(name: str, values: dict[Metric, float | None]) -> Iterator[Sample]:
+    return (metric(value, name) for metric, value in values.items() if value is not None)
+
+
+def _capped(accounts: tuple[Account, ...], most: int) -> tuple[list[Account], int]:
+    """The busiest, then the rest as one; and how many that rest is."""
+    ranked = sorted(accounts, key=lambda each: (-each.jobs.get("running", 0), -sum(each.jobs.values()), each.name))
+    named = [each for each in ranked if each.name != _OTHER]
+    kept, rest = named[:most], named[most:] + [each for each in ranked if each.name == _OTHER]
+    if not rest:
+        return kept, 0
+    jobs = Counter[str]()
+    for each in rest:
+        jobs.update(each.jobs)
+    other = Account(_OTHER, jobs, _sum([each.usage for each in rest]), quota=_sum([each.quota for each in rest]))
+    return [*kept, other], len(rest)
+
+
+def _sum(values: list[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return sum(known) if known else None

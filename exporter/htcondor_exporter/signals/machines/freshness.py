@@ -1,0 +1,125 @@
+"""How old each machine's ads are, and how many of its updates are lost on the way."""
+
+import bisect
+from collections.abc import Iterator
+
+from htcondor_exporter.config import Config
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
+from htcondor_exporter.model.pool import Machine, Pool
+from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.signals.shared.alert import Alert, on
+from htcondor_exporter.signals.shared.causes import USE_TCP, diagnosed
+from htcondor_exporter.signals.shared.commands import show_slots
+from htcondor_exporter.state.machines import is_lossy, latest_updates
+
+_AGE_STEPS = (60, 180, 330, 660, 900, 1800)
+
+AGE = Metric(
+    "machine_ad_age_seconds",
+    "Age of the machine's oldest static or partitionable slot ad (LastHeardFrom), on the collector's clock.",
+    MACHINE,
+    routine=True,
+)
+HEARD_WITHIN = Metric(
+    "machines_heard_within", "Advertised, expected machines whose ad age is at most this; cumulative.", ("seconds",)
+)
+LOSS = Metric(
+    "machine_update_loss_ratio",
+    "Lost share of the latest 30 updates of its slots (UpdatesHistory); only above 0.",
+    MACHINE,
+)
+LOST = Metric("machine_recent_updates_lost", "How many of those updates were lost; only above 0.", MACHINE)
+SKEW = Metric(
+    "machine_clock_skew_seconds",
+    "How far its clock (MyCurrentTime) is ahead of the collector's; only beyond clock_skew either way.",
+    MACHINE,
+)
+UPDATES = Metric(
+    "collector_updates_total", "Updates of static and partitionable slots received (UpdatesTotal).", ("collector",)
+)
+UPDATES_LOST = Metric(
+    "collector_updates_lost_total",
+    "Such updates known to be lost (UpdatesLost); total loss shows none.",
+    ("collector",),
+)
+
+STALE = Alert(
+    name="HTCondorMachineAdStale",
+    summary="An HTCondor machine has stopped updating its ads.",
+    tile="Stopped updating",
+    when="A machine's ads are `ad_stale` old, or two of its own update intervals",
+    rank=62,
+    subject=MACHINE,
+    unit="seconds",
+    dashboard="htcondor-machine",
+    diagnosed=True,
+)
+LOSSY = Alert(
+    name="HTCondorUpdatesLost",
+    summary="Updates from an HTCondor machine are being lost.",
+    tile="Losing updates",
+    when="`updates_lost` of a machine's latest updates are lost, and at least `updates_lost_least`",
+    rank=42,
+    subject=MACHINE,
+    unit="ratio",
+    dashboard="htcondor-machine",
+)
+
+
+def clock_skew(machine: Machine, config: Config) -> float:
+    """0 within the threshold."""
+    skew = max([startd.skew for startd in machine.startds], key=abs, default=0)
+    return skew if abs(skew) > config.thresholds.clock_skew else 0
+
+
+def measure(pool: Pool, config: Config) -> Iterator[Sample]:
+    for name, collector in pool.collectors.items():
+        yield UPDATES(collector.updates, name)
+        yield UPDATES_LOST(collector.updates_lost, name)
+    ages = []
+    for machine in _watched(pool):
+        labels, updates = (machine.name, machine.group), latest_updates(machine.startds)
+        if not machine.ephemeral and machine.age is not None:
+            ages.append(machine.age)
+            yield AGE(round(machine.age, 3), *labels)
+        if updates.latest_lost:
+            yield LOSS(updates.latest_lost / updates.latest, *labels)
+            yield LOST(updates.latest_lost, *labels)
+        if skew := clock_skew(machine, config):
+            yield SKEW(skew, *labels)
+    if pool.visible:
+        ages.sort()
+        yield from (HEARD_WITHIN(bisect.bisect_right(ages, step), str(step)) for step in _AGE_STEPS)
+        yield HEARD_WITHIN(len(ages), "+Inf")
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding]:
+    for machine in _watched(pool):
+        name, updates = machine.name, latest_updates(machine.startds)
+        if machine.status == "stale":
+            yield diagnosed(
+                STALE,
+                machine.silent_for,
+                f"{name} has sent no update for {VALUE}",
+                machine,
+                evidence=[f"ads are stale from {humanize(machine.stale_after)}, and the collector soon drops them"],
+                look=show_slots(name, "time() - LastHeardFrom", "UpdatesLost"),
+            )
+        if is_lossy(updates, config.thresholds):
+            yield LOSSY(
+                updates.latest_lost / updates.latest,
+                Wording(
+                    f"{name} loses {VALUE} of its updates",
+                    evidence=[
+                        f"{updates.latest_lost:,} of its latest {updates.latest:,} updates never reached the collector"
+                    ],
+                    steps=[show_slots(name, "UpdatesSequenced", "UpdatesLost", "UpdatesHistory"), USE_TCP],
+                ),
+                **on(pool, name),
+            )
+
+
+def _watched(pool: Pool) -> Iterator[Machine]:
+    return (machine for machine in pool.machines.values() if machine.status in ("present", "stale"))

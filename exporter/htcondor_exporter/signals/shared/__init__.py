@@ -1,0 +1,1 @@
+"""What several signals use. No file here is a signal."""

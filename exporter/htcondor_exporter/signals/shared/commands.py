@@ -1,0 +1,19 @@
+"""The commands that findings suggest. A name from an ad is quoted, so that it can only ever be a name."""
+
+import shlex
+
+from htcondor_exporter.model.wording import PROMPT
+from htcondor_exporter.text import printable
+
+
+def command(*words: str) -> str:
+    return PROMPT + shlex.join(map(printable, words))
+
+
+def quoted(text: str) -> str:
+    """As a ClassAd string."""
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
+def show_slots(machine: str, *attributes: str) -> str:
+    return command("condor_status", "-constraint", f"Machine == {quoted(machine)}", "-af:h", "Name", *attributes)

@@ -1,0 +1,67 @@
+"""A dump's idle jobs, and all that explains them, as the daemons would have given it."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+
+from htcondor_exporter.matching import ads as needed
+from htcondor_exporter.matching.ads import Group, PoolAds, ScheddAds, asked_of_the_other, job_id
+from htcondor_exporter.matching.texts import Texts, number_of, reach, source_of, string_of, texts_of
+from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.dump.sorting import SortedAds
+
+ATTRIBUTES = frozenset(
+    name.lower()
+    for name in itertools.chain(
+        *(needed.JOB_ATTRIBUTES, needed.STAMP_ATTRIBUTES, needed.STATUS_ATTRIBUTES, needed.SLOT_ATTRIBUTES),
+        *(needed.SCHEDD_ATTRIBUTES, needed.SUBMITTER_ATTRIBUTES, needed.NEGOTIATOR_ATTRIBUTES),
+        needed.ACCOUNTING_ATTRIBUTES,
+    )
+)
+_MOST_READINGS = 3  # jobs ask for attributes of slots, which may ask for more of jobs
+
+
+def is_idle(job: Ad) -> bool:
+    return job.integer("JobStatus") == 1
+
+
+def read_pool_ads(
+    read: Callable[[Collection[str]], SortedAds], now: float, chosen: Callable[[Ad], bool] = is_idle
+) -> PoolAds:
+    """`read` gives the dump with some more attributes. Which ones matter shows only once the ads have been read."""
+    names = set(ATTRIBUTES)
+    for _ in range(_MOST_READINGS):
+        pool = _pool_ads(read(names), now, chosen)
+        jobs = [group.ad for schedd in pool.schedds for group in schedd.groups]
+        if not (more := (needed.wanted_of_slots(pool.slots, jobs) | asked_of_the_other(pool.slots)) - names):
+            break
+        names |= more
+    return pool
+
+
+def _pool_ads(ads: SortedAds, now: float, chosen: Callable[[Ad], bool]) -> PoolAds:
+    slots = needed.newest_by_name(_texts(ad for ad in ads.daemons["slot"] if not ad.flag("DynamicSlot")))
+    needed.add_devices(slots, _texts(ad for ad in ads.daemons["slot"] if ad.flag("DynamicSlot") and ad.number("GPUs")))
+    own_ads = {string_of(ad, "name"): ad for ad in _texts(ads.daemons["schedd"])}
+    told_apart = " ".join(sorted({*needed.JOB_ATTRIBUTES, *needed.readable(asked_of_the_other(slots))}))
+    schedds = []
+    for name, queue in sorted(ads.jobs.items()):
+        jobs = list({job_id(job): job for job in _texts(filter(chosen, queue))}.values())
+        schedds.append(ScheddAds(name, own_ads.get(name, {}), _groups(jobs, told_apart, now)))
+        schedds[-1].add_rejections(jobs, now)
+    submitters, negotiators, accounting = (_texts(ads.daemons[k]) for k in ("submitter", "negotiator", "accounting"))
+    return PoolAds(now, slots, schedds, submitters, negotiators or None, accounting)
+
+
+def _groups(jobs: Iterable[Texts], attributes: str, now: float) -> list[Group]:
+    alike = defaultdict(list)
+    for job in sorted(jobs, key=lambda job: number_of(job, "enteredcurrentstatus", now)):
+        alike[source_of(job, reach(attributes, job)[0])].append(job)
+    return [
+        Group(oldest, 1 + len(others), job_id(oldest), number_of(oldest, "enteredcurrentstatus", now))
+        for oldest, *others in alike.values()
+    ]
+
+
+def _texts(ads: Iterable[Ad]) -> list[Texts]:
+    return [texts_of(ad.classad) for ad in ads]
