@@ -3,6 +3,7 @@
 At a release, record it for all later ones: `python -m tests.compatibility.observe tests/compatibility/VERSION`.
 """
 
+import io
 import json
 import re
 import socket
@@ -10,20 +11,33 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import closing, redirect_stdout, suppress
 from pathlib import Path
 
 import requests
 from prometheus_client.parser import text_string_to_metric_families
 
 import htcondor_exporter
+from htcondor_exporter import cli
 from tests.live.waiting import eventually
 
 PROGRAM = (sys.executable, "-m", "htcondor_exporter")
-COMMANDS = ("", "serve", "check", "roster list", "roster forget", "rules", "dashboards")
+COMMANDS = (
+    *("", "serve", "check", "why", "report", "rules", "dashboards", "roster list", "roster forget", "roster accept"),
+    *("maintenance add", "maintenance list", "maintenance end"),
+)
+MACHINE = "node042.demo.invalid"
 ROUTES = (
     *("GET /", "GET /?q=node", "GET /metrics", "HEAD /metrics", "GET /api/findings", "GET /-/healthy", "GET /-/ready"),
     *("GET /runbooks", "GET /runbooks/", "GET /runbooks/HTCondorMachineMissing", "POST /-/reload"),
+    *("GET /machines", "GET /machines/", f"GET /machines/{MACHINE}", "GET /machines/node042", "GET /machines/nonesuch"),
+    *("GET /machines/?status=missing&sort=-since&page=1", "GET /api/machines", "GET /api/machines?format=names"),
+    *("GET /refresh.js", "GET /api/machines?status=nonesuch"),
+)
+# Each narrows the list of machines. A parameter that is not known would be ignored, and give them all.
+FILTERS = (
+    *("q=node04", "status=missing", "cause=startd_hung", "alive=true", "severity=warning", "state=nonesuch"),
+    *("alert=HTCondorMachineMissing", "group=nonesuch", "trait=nonesuch"),
 )
 ALL_FAMILIES = ("--collector.users", "--collector.accounting-groups")
 ROSTER = Path(__file__).parents[1] / "store/roster-format-1.sql"
@@ -38,7 +52,9 @@ def output_of(*words):
 def flags():
     """Each flag of each command, and each of its choices."""
     for command in COMMANDS:
-        usage = output_of(*command.split(), "--help")
+        with redirect_stdout(io.StringIO()) as printed, suppress(SystemExit):
+            cli.main([*command.split(), "--help"])
+        usage = printed.getvalue()
         for flag, choices in re.findall(r"(?:^  |^  -\S+, )(--[\w.-]+)(?: \{([\w,]+)\})?", usage, re.MULTILINE):
             yield from (f"{command or '(default)'} {flag} {choice}".strip() for choice in ["", *choices.split(",")])
         yield from (f"{command or '(default)'} {flag}" for flag in re.findall(r", (--no-[\w.-]+)", usage))
@@ -62,11 +78,36 @@ def fields_in(value, path):
     if value is not None:
         yield f"{path} {'number' if type(value) in (int, float) else type(value).__name__}"
     if isinstance(value, dict):
-        for key, each in value.items():
-            yield from fields_in(each, f"{path}.{key}")
+        for key, field in value.items():
+            yield from fields_in(field, f"{path}.{key}")
     elif isinstance(value, list):
-        for each in value:
-            yield from fields_in(each, f"{path}[]")
+        for item in value:
+            yield from fields_in(item, f"{path}[]")
+
+
+def fields_of_commands(folder):
+    stored = ("--state.dir", folder)
+    output_of("maintenance", "add", "gpu1.test", "--for=1h", "--reason=a new disk", *stored)
+    for name, *words in (
+        ("check", "check", "--demo"),
+        ("why", "why", "3004.0", "--demo"),
+        ("why", "why", MACHINE, "--demo"),
+        ("report", "report", "--demo"),
+        ("report", "report", MACHINE, "--demo"),
+        ("roster", "roster", "list", *stored),
+        ("maintenance", "maintenance", "list", *stored),
+    ):
+        yield from fields_in(json.loads(output_of(*words, "--format=json")), name)
+    header = output_of("report", "--demo", "--format=csv").splitlines()[0]
+    yield from (f"report csv column {place} {name}" for place, name in enumerate(header.split(","), 1))
+
+
+def filters_that_work(url):
+    everything = requests.get(f"{url}/api/machines?format=names").text
+    for query in FILTERS:
+        reply = requests.get(f"{url}/api/machines?format=names&{query}")
+        if reply.ok and len(reply.text) < len(everything):
+            yield f"GET /api/machines?{query} narrows the list"
 
 
 def observe(folder):
@@ -76,10 +117,7 @@ def observe(folder):
         "flags": [*flags()],
         "declared-series": [*declared_series()],
         "series": [f"check {line}" for line in series_in(output_of("check", "--demo", "--format=prometheus"))],
-        "fields": [
-            *fields_in(json.loads(output_of("check", "--demo", "--format=json")), "check"),
-            *fields_in(json.loads(output_of("roster", "list", "--format=json", "--state.dir", folder)), "roster"),
-        ],
+        "fields": [*fields_of_commands(folder)],
         "routes": [],
     }
     with socket.socket() as refusing:
@@ -93,7 +131,9 @@ def observe(folder):
             url = eventually(lambda: re.search(r"(http://127[\d.:]+)/", (folder / "log").read_text()))[1]
             eventually(lambda: requests.get(f"{url}/-/ready").ok)
             seen["series"] += [f"serve {line}" for line in series_in(requests.get(f"{url}/metrics").text)]
-            seen["fields"] += fields_in(requests.get(f"{url}/api/findings").json(), "/api/findings")
+            for path in ("/api/findings", "/api/machines"):
+                seen["fields"] += fields_in(requests.get(url + path).json(), path)
+            seen["routes"] += filters_that_work(url)
             for route in ROUTES:
                 method, path = route.split()
                 reply = requests.request(method, url + path, allow_redirects=False)

@@ -40,14 +40,19 @@ MACHINES = {
 }
 VIEWS = {(story, uid, MACHINE) for story in STORIES for uid in UIDS}
 VIEWS |= {("sick", ONE, f"{name}.demo.invalid") for name in MACHINES} | {("reboot", ONE, "node001.demo.invalid")}
-RELEASED = {(story, f"released {uid}", MACHINE) for story, uid in (*(("sick", uid) for uid in UIDS), ("healthy", WALL))}
-RELEASED |= {("sick", f"released {ONE}", f"{name}.demo.invalid") for name in MACHINES}
+RELEASED_FILES = sorted(Path(__file__).parents[1].glob("compatibility/*/dashboards/*.json"))
+VERSIONS = sorted({file.parents[1].name for file in RELEASED_FILES})
+RELEASED = {
+    (story, f"{version} {uid}", machine)
+    for version in VERSIONS
+    for story, uid, machine in VIEWS
+    if story == "sick" or (story, uid) == ("healthy", WALL)
+}
 
 
 def all_dashboards():
-    folder = Path(__file__).parents[1] / "compatibility/0.1.0/dashboards"
-    released = [json.loads(file.read_text()) for file in folder.iterdir()]
-    return load_dashboards() | {f"released {dashboard['uid']}": dashboard for dashboard in released}
+    released = {f"{file.parents[1].name} {file.stem}": json.loads(file.read_text()) for file in RELEASED_FILES}
+    return load_dashboards() | released
 
 
 class Shown(NamedTuple):
@@ -278,12 +283,14 @@ def test_two_exporters_double_nothing(stories):
     assert len(results(stories.board("two-exporters", DAEMONS))["Length of a poll"]) == 2
 
 
-def test_the_released_wall_still_tells_the_truth(stories):
-    sick, healthy = (stories.board(story, f"released {WALL}") for story in ("sick", "healthy"))
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_released_wall_still_tells_the_truth(stories, version):
+    sick, healthy = (stories.board(story, f"{version} {WALL}") for story in ("sick", "healthy"))
     for title in (VERDICT, AGE, LOST, STUCK, CLAIMS, STARTS):
         assert shown(sick, title)[0][1:] == stories.tile("sick", title)
         assert shown(healthy, title)[0][1:] == stories.tile("healthy", title)
-    assert shown(sick, WORST)[0][:2] == ("node058 ", "Black hole")
+    worst = shown(sick, WORST)[0]
+    assert (worst.name.split()[0], worst.value) == ("node058", "Black hole")
 
 
 def test_grafana_shows_the_same(told_by, tmp_path):

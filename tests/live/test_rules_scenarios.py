@@ -1,4 +1,4 @@
-"""Rules in promtool, on the signals' real output: the pack, the released pack, and the docs' plain rules.
+"""Rules in promtool, on the signals' real output: the pack, the released packs, and the docs' plain rules.
 
 A few scenarios are enough here. All of them are checked on the exported series in tests/scenarios/.
 """
@@ -7,7 +7,7 @@ import functools
 import re
 
 from tests.live.install import NEW
-from tests.rules.promtool import RELEASED_PACK
+from tests.rules.promtool import RELEASED_PACKS
 from tests.rules.scenarios import DEMOS_PAGES, demo_polls, play
 from tests.scenarios.alerts import SETTLING, alerting, identity
 from tests.scenarios.incidents import INTERRUPTED, THE_FIVE
@@ -65,15 +65,29 @@ def test_the_sick_demo_pools_alerts_equal_its_findings(release, tmp_path):
     assert {alert.alertname for alert in alerts} >= DEMOS_PAGES
 
 
-def test_the_released_pack_still_works(release, tmp_path):
+def test_the_pack_of_0_1_0_still_works(release, tmp_path):
     """It folds nothing, and holds its alerts by itself, for up to 12 minutes."""
     scenarios = [*THE_FIVE] if release == NEW else [*RESTARTS, *BLINDNESS, QUIET[0]]
+    pack = RELEASED_PACKS["0.1.0"]
 
-    fired = play(release, tmp_path, [polls_of(scenario) for scenario in scenarios], pack=RELEASED_PACK)
+    fired = play(release, tmp_path, [polls_of(scenario) for scenario in scenarios], pack=pack)
 
     for scenario, alerts in zip(scenarios, fired, strict=True):
-        released = [each for each in scenario.expected if f"alert: {each.alert}\n" in RELEASED_PACK.read_text()]
+        released = [each for each in scenario.expected if f"alert: {each.alert}\n" in pack.read_text()]
         assert list(problems(scenario, alerts, released, settling=13)) == []
+
+
+def test_the_pack_of_0_2_0_still_works(release, tmp_path):
+    """It follows the exported findings, so it fires exactly those whose alerts it knows."""
+    scenarios = [*THE_FIVE] if release == NEW else [*RESTARTS, *BLINDNESS, QUIET[0]]
+    pack = RELEASED_PACKS["0.2.0"]
+
+    fired = play(release, tmp_path, [polls_of(scenario) for scenario in scenarios], pack=pack)
+
+    for scenario, alerts in zip(scenarios, fired, strict=True):
+        expected = [expect for expect in scenario.expected if not expect.folded]
+        assert list(problems(scenario, alerts, expected)) == []
+        assert scenario not in THE_FIVE or list(unlike_the_findings(polls_of(scenario), alerts)) == []
 
 
 def test_each_plain_rule_in_the_docs_catches_its_incident_and_no_healthy_machine(release, tmp_path):

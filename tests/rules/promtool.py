@@ -16,7 +16,7 @@ from htcondor_exporter.model.metrics import PREFIX
 
 FOLDER = Path(__file__).parents[2] / "rules"
 PACK = FOLDER / "htcondor.rules.yml"
-RELEASED_PACK = Path(__file__).with_name("released") / PACK.name  # of 0.1.0
+RELEASED_PACKS = {file.parent.name: file for file in Path(__file__).parents[1].glob(f"compatibility/*/{PACK.name}")}
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _LABELS = rf"\{{(?:\w+={_QUOTED}(?:, )?)*\}}"

@@ -12,13 +12,12 @@ from htcondor_exporter.findings import metrics as finding_metrics
 from htcondor_exporter.model.metrics import PREFIX, Metric, declared_in
 from htcondor_exporter.render import limit, own_metrics
 from htcondor_exporter.rules import SEVERITIES, WATCHDOG, Site, build_groups, rule_file
-from tests.rules.promtool import FOLDER, PACK, RELEASED_PACK
+from tests.rules.promtool import FOLDER, PACK, RELEASED_PACKS
 from tools.alert_reference import PAGE, with_current_table
 
 GROUPS = build_groups(Site(watchdog=True))
 RULES = [rule for rules in GROUPS.values() for rule in rules]
 RECORDS = [rule for rule in RULES if "record" in rule]
-RELEASED = yaml.load(RELEASED_PACK.read_text(), yaml.CSafeLoader)["groups"][0]["rules"]
 TARGET = {"job", "instance", "pool"}
 EMITTED = {"up": TARGET} | {
     PREFIX + metric.name: {*metric.labels, *TARGET}
@@ -109,9 +108,11 @@ def test_stale_gives_way_to_missing_in_one_evaluation():
     assert any(both <= {rule.get("alert") for rule in rules} for rules in GROUPS.values())
 
 
-def test_the_released_alerts_keep_their_severities_summaries_and_annotations():
+@pytest.mark.parametrize("version", sorted(RELEASED_PACKS))
+def test_the_released_alerts_keep_their_severities_summaries_and_annotations(version):
+    groups = yaml.load(RELEASED_PACKS[version].read_text(), yaml.CSafeLoader)["groups"]
     now = {rule["alert"]: rule["annotations"] for rule in RULES if "alert" in rule}
-    for rule in (rule for rule in RELEASED if "alert" in rule):
+    for rule in (rule for group in groups for rule in group["rules"] if "alert" in rule):
         then, name = rule["annotations"], rule["alert"]
         assert rule["labels"]["severity"] in SEVERITIES[name]
         assert then.keys() <= now[name].keys(), name
