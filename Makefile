@@ -3,23 +3,36 @@ FITS := import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 15))
 PYTHON ?= $(shell for p in python3 python3.14 python3.13 python3.12 python3.11; do $$p -c '$(FITS)' 2>/dev/null && echo $$p && break; done)
 BIN := .venv/bin
 # Live tests mostly wait, so there are more workers than cores.
-WORKERS ?= 10
+WORKERS ?= 12
+MARKS := not nightly
+# The unit tests use the cores while the live tests wait.
+SIDE_BY_SIDE = \
+	echo "The unit tests and the live tests run side by side. Each half reports when it ends, which takes minutes."; \
+	echo "As root on Debian, HTCondor, Prometheus and a few tools are unpacked into $${LIVE_CACHE:-/var/tmp/htcondor-exporter-live}."; \
+	echo "The host's own packages stay as they are."; \
+	$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-live test-unit
 
-.PHONY: run test test-unit lint bench packages generated previews constraints clean
+.PHONY: run test test-all test-nightly test-unit test-live lint bench packages generated previews constraints clean
 
 run: .venv/.run ## Serve the pool in POOL=host, or else the simulated demo pool. More flags go in FLAGS
 	@$(if $(POOL),,echo "No POOL=host given, so this is the simulated demo pool.")
 	exec $(BIN)/htcondor-exporter $(if $(POOL),--pool '$(POOL)',--demo) $(FLAGS)
 
-test: ## Run every test, with real daemons where they can be had
-	@echo "This installs Python packages into .venv and, as root on Debian, unpacks HTCondor, Prometheus, Alertmanager,"
-	@echo "VictoriaMetrics, Helm, Kubernetes and a few tools into $${LIVE_CACHE:-/var/tmp/htcondor-exporter-live}. The host's own packages stay as they are."
-	@$(MAKE) --no-print-directory .venv/.dev
-	$(BIN)/python -m tests.live.install
-	$(BIN)/pytest -n $(WORKERS) --dist worksteal
+test: .venv/.dev ## The unit tests, the scenarios, and the chief tests on real daemons where those can be had
+	@$(SIDE_BY_SIDE)
+
+test-all: .venv/.dev ## Those and the nightly ones, which need the programs that `.ci/run --all` installs
+	@$(SIDE_BY_SIDE) MARKS= INSTALL_FLAGS=--all
+
+test-nightly: .venv/.dev ## Only what `make test` leaves out
+	@$(SIDE_BY_SIDE) MARKS=nightly INSTALL_FLAGS=--all
 
 test-unit: .venv/.dev ## The quick loop: no daemons
-	$(BIN)/pytest -n auto -m "not live"
+	$(BIN)/pytest -n auto --dist worksteal --ignore tests/live -m "$(MARKS)"
+
+test-live: .venv/.dev ## Only the tests on real daemons
+	$(BIN)/python -m tests.live.install $(INSTALL_FLAGS)
+	$(BIN)/pytest -n $(WORKERS) --maxschedchunk 1 tests/live -m "$(MARKS)"
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

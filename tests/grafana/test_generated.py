@@ -35,6 +35,7 @@ def test_the_lock_file_names_no_registry_and_has_the_pinned_versions():
     assert packages[""]["devDependencies"] == json.loads((TOOLS / "package.json").read_text())["devDependencies"]
 
 
+@pytest.mark.nightly
 def test_the_json_is_valid_by_grafanas_own_types():
     if reason := lacking():
         (pytest.fail if in_ci() else pytest.skip)(reason)

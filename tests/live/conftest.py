@@ -4,6 +4,7 @@ import functools
 import pickle
 import signal
 import tempfile
+from collections import deque
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,8 @@ from tests.live.pool import Pool
 from tests.live.process import log_tails
 
 TIME_LIMIT = 600
+LIVE = Path(__file__).parent
+NIGHTLY_FOLDERS = (LIVE / "healthy", LIVE / "shipping")
 
 pytest.register_assert_rewrite("tests.live.services", "tests.live.watching")
 
@@ -41,16 +44,27 @@ def pool(sandbox, release):
     return Pool(release)
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "soak: runs for about seven minutes")
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.is_relative_to(LIVE):
+            item.add_marker(pytest.mark.live)
+        if any(map(item.path.is_relative_to, NIGHTLY_FOLDERS)):
+            item.add_marker(pytest.mark.nightly)
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    items.sort(key=lambda item: not item.get_closest_marker("soak"))  # The longest starts first.
-    for item in items:
-        if item.path.is_relative_to(Path(__file__).parent):
-            item.add_marker(pytest.mark.live)
+def pytest_collection_finish(session):
+    """The longest live tests start first. A worker is dealt two tests at once, so a short one follows each."""
+    waiting = deque(sorted((item for item in session.items if item.get_closest_marker("live")), key=_shortness))
+    others = [item for item in session.items if not item.get_closest_marker("live")]
+    dealt = [waiting.pop() if turn % 2 else waiting.popleft() for turn in range(len(waiting))]
+    session.items[:] = dealt + others
+
+
+def _shortness(item):
+    signs_of_length = (*map(item.get_closest_marker, ("soak", "lengthy")), "sandbox" in item.fixturenames)
+    return [not sign for sign in signs_of_length]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,5 +1,6 @@
 """Unpack the live tests' programs into one folder, and nowhere else: `python -m tests.live.install`."""
 
+import argparse
 import contextlib
 import fcntl
 import os
@@ -69,9 +70,8 @@ RELEASES = (OLD, NEW)
 VICTORIA = Release("victoria", "sid", ("victoria-metrics",), "-victoria")
 
 
-def install():
+def install(wanted=RELEASES):
     """Get whatever is lacking, or raise Unavailable. Quick when nothing is."""
-    wanted = (*RELEASES, VICTORIA)
     if str(TOOLS / "bin") not in os.get_exec_path():
         os.environ["PATH"] += f"{os.pathsep}{TOOLS / 'bin'}"
     if all(release.installed for release in wanted) and (TOOLS / "complete").exists():
@@ -206,8 +206,11 @@ def _run(*command, check=True, **environment):
 
 def main():
     """Succeeds without the programs too, so that the other tests still run; except in CI."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", action="store_true", help="also VictoriaMetrics, which only a nightly test needs")
+    wanted = (*RELEASES, VICTORIA) if parser.parse_args().all else RELEASES
     try:
-        install()
+        install(wanted)
         check_isolation()
     except Unavailable as reason:
         print(f"LIVE TESTS CANNOT RUN: {reason}", file=sys.stderr)

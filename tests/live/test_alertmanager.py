@@ -180,6 +180,7 @@ def serve(pages):
 
 
 @pytest.mark.usefixtures("sandbox")
+@pytest.mark.nightly
 def test_two_thousand_machines_falling_silent_make_one_page_and_no_ticket():
     """The signals' real output, from the first poll that finds anything and from the last, in a real Prometheus."""
     polls = [poll.samples for poll in replay(THOUSANDS_SILENT) if poll.findings]
@@ -206,6 +207,7 @@ def test_two_thousand_machines_falling_silent_make_one_page_and_no_ticket():
 @pytest.mark.parametrize(
     ("scenario", "trait"), [(A_RACK, "on the subnet 10.0.3.0/24"), (A_RELEASE, "with HTCondor 24.6.1")]
 )
+@pytest.mark.nightly
 def test_forty_of_a_thousand_machines_that_share_a_trait_make_one_notification(scenario, trait):
     """From when the first is stale, through when some are missing, to when all are."""
     polls = [expose(poll.samples).text for poll in replay(scenario) if poll.findings]

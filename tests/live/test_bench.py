@@ -4,6 +4,8 @@ import pytest
 
 from bench.scenarios import Size, compare, waiting
 
+pytestmark = pytest.mark.nightly
+
 
 @pytest.mark.parametrize("scenario", [compare, waiting])
 def test_the_benchmark_sees_the_pool_that_it_stages(sandbox, release, scenario):

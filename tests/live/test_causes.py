@@ -5,6 +5,8 @@ import select
 import socket
 import subprocess
 
+import pytest
+
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.sources.probe import probe_all
 from htcondor_exporter.sources.sinful import parse_sinful
@@ -16,6 +18,8 @@ from tests.live.pool import Pool
 from tests.live.process import new_folder
 from tests.live.services import Exporter
 from tests.live.waiting import eventually
+
+pytestmark = pytest.mark.nightly
 
 LAYOUTS = {"alone": {}, "master": {"master": True}, "shared-port": {"shared_port": True}}
 FAULTS = {

@@ -4,6 +4,8 @@ import random
 import signal
 import subprocess
 
+import pytest
+
 from tests.live import faults
 from tests.live.namespace import drop_packets
 from tests.live.process import signal_all
@@ -27,6 +29,8 @@ def full_reads(exporter):
     return exporter.metrics().by("source", "htcondor_last_full_read_timestamp_seconds")
 
 
+@pytest.mark.nightly
+@pytest.mark.lengthy
 def test_the_findings_are_those_of_full_reads(pool):
     chance = random.Random(pool.release.name)
     pool.start(collectors=2, UPDATE_INTERVAL=10, RECONNECT_BACKOFF_CEILING=2)

@@ -82,6 +82,7 @@ def test_a_healthy_pool_then_a_hung_schedd_then_no_collector(pool):
     says(admin.live, 3, "HTCONDOR UNKNOWN: no collector answers", "connection refused")
 
 
+@pytest.mark.nightly
 def test_missing_machines_are_what_the_exporter_finds(sandbox):
     pool = Pool(NEW).start(negotiator=False, CLASSAD_LIFETIME=25)
     _, crashed, cut_off, gone = (pool.add_startd(f"lab{number}", cpus=2, static=True) for number in range(1, 5))
@@ -118,6 +119,7 @@ def test_missing_machines_are_what_the_exporter_finds(sandbox):
     eventually(lambda: exporter.get("/api/findings").json()["verdict"] == "ok")
 
 
+@pytest.mark.nightly
 def test_dropped_updates(sandbox):
     pool = Pool(OLD).start(negotiator=False, **faults.UDP_UPDATES)
     pool.add_startd()
@@ -128,6 +130,7 @@ def test_dropped_updates(sandbox):
     says(lambda: admin.live("--no-probe"), 1, TCP, "probes are off")
 
 
+@pytest.mark.nightly
 def test_a_startd_hung_in_matched(sandbox):
     pool = Pool(NEW).start(**faults.MATCH_NOTICES)
     schedd, victim, admin = pool.add_schedd(), pool.add_startd(), Administrator(pool, **QUICK)
@@ -142,6 +145,7 @@ def test_a_startd_hung_in_matched(sandbox):
     says(lambda: admin.run("check", "--from", alone, "--at", int(time.time())), 1, stuck, "Restart the startd")
 
 
+@pytest.mark.nightly
 def test_duplicate_claims(sandbox):
     pool = Pool(NEW).start()
     schedds, victim, admin = [pool.add_schedd() for _ in range(3)], pool.add_startd(), Administrator(pool)
@@ -155,6 +159,7 @@ def test_duplicate_claims(sandbox):
 
 
 @pytest.mark.parametrize("epoch_history", [True, False], ids=["epochs", "queue"])
+@pytest.mark.nightly
 def test_a_burst_of_activation_failures(sandbox, epoch_history):
     pool = Pool(NEW if epoch_history else OLD).start()
     schedd, victim = pool.add_schedd(epoch_history=epoch_history, **faults.SLOW_STARTS), pool.add_startd()

@@ -293,6 +293,7 @@ def test_the_released_wall_still_tells_the_truth(stories, version):
     assert (worst.name.split()[0], worst.value) == ("node058", "Black hole")
 
 
+@pytest.mark.nightly
 def test_grafana_shows_the_same(told_by, tmp_path):
     if reason := lacking("chromium"):
         pytest.skip(reason)
@@ -314,6 +315,7 @@ def test_grafana_shows_the_same(told_by, tmp_path):
     assert pictures[0].read_bytes()[16:24] == (1920).to_bytes(4) + (1080).to_bytes(4)
 
 
+@pytest.mark.nightly
 def test_the_wall_follows_real_exporters_as_they_die(sandbox, release):
     exporters = [Exporter(None, "--demo", interval="5s").start() for _ in range(2)]
     prometheus = Prometheus(release, exporters, labels={"pool": "campus"}).start()

@@ -17,6 +17,7 @@ SILENCE = {"ad_stale": 36, "missing_grace": 40}
 HALF_STARTED = ["Busy"] * 7 + ["Idle"] * 7
 
 
+@pytest.mark.lengthy
 def test_missing_machines():
     pool = Pool(OLD).start(negotiator=False, CLASSAD_LIFETIME=40, **faults.UDP_UPDATES)
     *_, unheard, also_unheard, unplugged = (pool.add_startd(cpus=2, static=True) for _ in range(5))
@@ -65,6 +66,7 @@ def test_missing_machines():
     assert len(drill.alarms()) == 2
 
 
+@pytest.mark.nightly
 def test_a_machine_with_one_slot_of_two():
     pool = Pool(NEW).start(negotiator=False)
     whole, half = pool.add_startd(cpus=2, static=True), pool.add_startd(cpus=1, static=True)
@@ -84,6 +86,7 @@ def test_a_machine_with_one_slot_of_two():
     assert drill.notified() == {("HTCondorMachineSlotsMissing", "warning", half.machine)}
 
 
+@pytest.mark.lengthy
 def test_dropped_updates():
     pool = Pool(NEW).start(negotiator=False, CLASSAD_LIFETIME=70, **faults.UDP_UPDATES)
     _, unheard, lossy = pool.add_startd(), pool.add_startd(shared_port=True), pool.add_startd()
@@ -115,6 +118,7 @@ def _update_by_tcp(startd):
     startd.pool.run("condor_reconfig", "-addr", startd.master_address or startd.address, on=startd)
 
 
+@pytest.mark.lengthy
 def test_hung_startd():
     pool = Pool(OLD).start(**faults.MATCH_NOTICES)
     schedd, _, hung = pool.add_schedd(), pool.add_startd(), pool.add_startd(cpus=54, shared_port=True)
@@ -137,6 +141,7 @@ def test_hung_startd():
     assert {machine for *_, machine in drill.notified()} == {hung.machine}
 
 
+@pytest.mark.lengthy
 def test_duplicate_claims():
     pool = Pool(NEW).start()
     schedds = [pool.add_schedd() for _ in range(3)]
@@ -167,6 +172,7 @@ def test_duplicate_claims():
     assert {machine for *_, machine in drill.notified()} == {broken.machine}
 
 
+@pytest.mark.nightly
 def test_black_hole():
     pool = Pool(OLD).start()
     schedd, _, hole = pool.add_schedd(), pool.add_startd(cpus=2), pool.add_startd()
@@ -185,8 +191,13 @@ def test_black_hole():
 
 
 @pytest.mark.parametrize(
-    ("release", "method"), [(NEW, "epoch_history"), (OLD, "queue")], ids=["epoch-history", "no-epoch-history"]
+    ("release", "method"),
+    [
+        pytest.param(NEW, "epoch_history", id="epoch-history"),
+        pytest.param(OLD, "queue", id="no-epoch-history", marks=pytest.mark.nightly),
+    ],
 )
+@pytest.mark.lengthy
 def test_activation_failures(release, method):
     pool = Pool(release).start()
     # Seven jobs start at once. The startd stalls, and the next seven time out.

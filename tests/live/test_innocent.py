@@ -3,6 +3,8 @@
 import fcntl
 import subprocess
 
+import pytest
+
 from tests.live import faults
 from tests.live.install import RELEASES
 from tests.live.namespace import drop_packets
@@ -10,6 +12,8 @@ from tests.live.process import new_folder
 from tests.live.services import Exporter
 from tests.live.waiting import eventually, throughout
 from tests.live.watching import in_sight, is_quiet, no_warm_up, while_answering
+
+pytestmark = pytest.mark.nightly
 
 
 def quiet_until(exporter, condition, refused=lambda: 0):

@@ -159,6 +159,7 @@ def test_accounts_equal_condor_q_and_condor_userprio(pool):
     assert "physics" not in private.metrics().text
 
 
+@pytest.mark.nightly
 def test_a_negotiator_is_missed_only_once_it_was_there(pool):
     pool.start(NEGOTIATOR_UPDATE_INTERVAL=2)
     schedd, negotiator = pool.add_schedd(), pool.negotiator

@@ -16,6 +16,8 @@ from tests.live.services import EXPORTER, Exporter
 from tests.live.waiting import eventually
 from tests.live.watching import alerting, alerts_are, in_sight, no_warm_up, while_answering
 
+pytestmark = pytest.mark.nightly
+
 EXECUTING = "JobStatus == 2 && JobCurrentStartExecutingDate >= JobCurrentStartDate"
 
 

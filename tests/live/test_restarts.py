@@ -16,6 +16,8 @@ from tests.live.services import Alertmanager, Exporter, Prometheus
 from tests.live.waiting import eventually
 from tests.rules.promtool import PACK
 
+pytestmark = pytest.mark.nightly
+
 PAGES = {"lost": "HTCondorSlotsMissing", "blind": "HTCondorCollectorUnreachable", "gone": "HTCondorExporterDown"}
 NOBODY_LISTENS = "127.0.0.1:19999"
 QUICK = {"thresholds": {"collector_warmup": "2s", "missing_grace": "10s"}, "alerts": {"speed_up": 10}}

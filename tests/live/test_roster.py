@@ -1,11 +1,15 @@
 """Missing machines stay missing, however the pool is named."""
 
+import pytest
+
 from tests.live.install import NEW
 from tests.live.namespace import name_host
 from tests.live.pool import Pool
 from tests.live.services import Exporter
 from tests.live.waiting import eventually
 from tests.live.watching import in_sight, no_warm_up, statuses
+
+pytestmark = pytest.mark.nightly
 
 
 def test_a_pool_is_respelt_and_a_second_exporter_is_started(sandbox):

@@ -16,6 +16,8 @@ from tests.live.process import new_folder, signal_all
 from tests.live.services import EXPORTER, Alertmanager, Exporter, Prometheus, Webhook
 from tests.live.waiting import PATIENCE, eventually
 
+pytestmark = pytest.mark.nightly
+
 EXEMPT = ("systemctl", "journalctl")  # the pool has no systemd
 CURES = re.compile(r"condor_(on|off|restart|vacate|vacate_job)\b|kill\b")
 

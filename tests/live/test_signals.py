@@ -10,6 +10,7 @@ from tests.live.waiting import eventually, throughout
 from tests.live.watching import accused, in_sight, is_quiet, no_warm_up, statuses, while_answering
 
 
+@pytest.mark.nightly
 def test_silent_machines(pool):
     pool.start(negotiator=False, **faults.UDP_UPDATES, CLASSAD_LIFETIME=35)
     healthy, unheard, hung, dead = (pool.add_startd(cpus=2, static=True) for _ in range(4))
@@ -70,6 +71,7 @@ def test_lost_updates(pool):
     exporter.shows("htcondor_machine_update_loss_ratio", None, machine=lossy.machine)
 
 
+@pytest.mark.nightly
 def test_stuck_and_duplicate_claims_reach_prometheus(pool):
     pool.start(**faults.MATCH_NOTICES)
     schedds = [pool.add_schedd() for _ in range(3)]
@@ -132,6 +134,7 @@ def test_activations_hang_and_then_fail(pool, method):
     eventually(lambda: (metrics := exporter.metrics()).all_up and not accused(metrics))
 
 
+@pytest.mark.nightly
 def test_black_holes_are_told_from_broken_jobs(pool):
     wrapper = new_folder("wrapper") / "wrapper"
     wrapper.write_text('#!/bin/sh\n[ -e "$0.mended" ] && exec "$@"\nexit 1\n')
@@ -174,6 +177,7 @@ def test_black_holes_are_told_from_broken_jobs(pool):
     eventually(lambda: (metrics := exporter.metrics()).all_up and not accused(metrics))
 
 
+@pytest.mark.nightly
 def test_a_busy_healthy_pool_moves_nothing(pool):
     pool.start()
     schedds = [pool.add_schedd(), pool.add_schedd(epoch_history=False)]

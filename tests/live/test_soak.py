@@ -13,6 +13,8 @@ from tests.live.services import Exporter
 from tests.live.waiting import eventually
 from tests.live.watching import exporter_processes, in_sight, made_up_slot, no_warm_up, statuses
 
+pytestmark = pytest.mark.nightly
+
 POLLS, SETTLING_POLLS = 2000, 300
 MEBIBYTE = 2**20
 

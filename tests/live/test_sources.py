@@ -17,6 +17,7 @@ def nothing_missing(metrics):
 
 
 @pytest.mark.parametrize("shared_port", [False, True], ids=["own_port", "shared_port"])
+@pytest.mark.nightly
 def test_a_frozen_dead_or_cut_off_daemon_costs_only_its_own_part(pool, shared_port):
     pool.start(negotiator=False, shared_port=shared_port)
     sick, well = pool.add_schedd(shared_port=shared_port), pool.add_schedd()
@@ -55,6 +56,7 @@ def test_a_frozen_dead_or_cut_off_daemon_costs_only_its_own_part(pool, shared_po
     exporter.logs(f"collector {collector.host}", "connection refused")
 
 
+@pytest.mark.nightly
 def test_one_of_two_collectors_dead_and_then_empty(pool):
     pool.start(collectors=2, negotiator=False)
     first, second = pool.collectors
@@ -80,6 +82,7 @@ def test_one_of_two_collectors_dead_and_then_empty(pool):
     exporter.shows("htcondor_collector_machines_fresh", 2, collector=first.host)
 
 
+@pytest.mark.nightly
 def test_a_restarted_collector_warms_up(pool):
     pool.start(negotiator=False)
     _, slow, lost = (pool.add_startd() for _ in range(3))

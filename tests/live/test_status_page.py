@@ -28,6 +28,7 @@ SCREENS = {"phone": {"width": 390, "height": 720}, "desktop": {"width": 1280, "h
 PATIENCE = 90_000
 
 pytestmark = [
+    pytest.mark.nightly,
     pytest.mark.skipif(not CHROMIUM, reason="THE STATUS PAGE IS NOT TESTED: install chromium"),
     pytest.mark.parametrize("screen", SCREENS),
     pytest.mark.usefixtures("sandbox"),

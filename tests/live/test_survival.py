@@ -21,6 +21,8 @@ from tests.live.services import Exporter, Prometheus
 from tests.live.waiting import eventually
 from tests.live.watching import exporter_processes, in_sight, made_up_slot, no_warm_up, statuses, while_answering
 
+pytestmark = pytest.mark.nightly
+
 
 @pytest.fixture
 def small_pool(sandbox):

@@ -2,11 +2,15 @@
 
 from collections import Counter
 
+import pytest
+
 from tests.live.equipment import advertising, with_gpus
 from tests.live.install import OLD
 from tests.live.services import Exporter
 from tests.live.waiting import eventually
 from tests.live.watching import alerting, alerts_are, in_sight, no_warm_up, while_answering
+
+pytestmark = pytest.mark.nightly
 
 HEALTH = {"START": "NODE_IS_HEALTHY", **advertising(NODE_IS_HEALTHY=True)}
 

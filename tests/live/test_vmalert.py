@@ -11,6 +11,8 @@ from tests.live.waiting import PATIENCE, eventually
 from tests.rules.promtool import PACK
 from tests.rules.scenarios import DEMOS_PAGES
 
+pytestmark = pytest.mark.nightly
+
 STORE, RULER = "127.0.0.1:8428", "127.0.0.1:8880"
 
 
@@ -26,6 +28,7 @@ def get(host, path):
         return None
 
 
+@pytest.mark.skipif(not VICTORIA.installed, reason="LIVE TESTS CANNOT RUN: run `python -m tests.live.install --all`")
 @pytest.mark.usefixtures("sandbox")
 def test_the_demos_alerts_fire():
     exporter = Exporter(None, "--demo", interval=None).start()

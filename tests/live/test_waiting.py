@@ -4,6 +4,8 @@ import json
 import subprocess
 from collections import Counter
 
+import pytest
+
 from tests.live.equipment import advertising, with_gpus
 from tests.live.install import OLD
 from tests.live.namespace import drop_packets
@@ -101,6 +103,7 @@ def test_jobs_that_no_machine_takes(pool):
         assert run("why", "project", *source)["reason"] == "no_job_fits"
 
 
+@pytest.mark.nightly
 def test_jobs_that_match_a_free_slot_and_meet_a_limit(pool, monkeypatch):
     monkeypatch.setenv("_CONDOR_SEC_CLIENT_AUTHENTICATION_METHODS", "CLAIMTOBE")  # users' limits are not anonymous
     groups = {"GROUP_NAMES": "small, none, big", "GROUP_QUOTA_small": 1, "GROUP_QUOTA_none": 0, "GROUP_QUOTA_big": 30}
@@ -137,6 +140,7 @@ def test_jobs_that_match_a_free_slot_and_meet_a_limit(pool, monkeypatch):
     stuck.verify()
 
 
+@pytest.mark.nightly
 def test_jobs_that_are_matched_and_never_start(pool):
     pool.start(NEGOTIATOR_UPDATE_INTERVAL=2, NEGOTIATOR_SLOT_CONSTRAINT='Machine != "hidden.pool.test"')
     stuck, schedd, cut_off = Stuck(pool), pool.add_schedd(), pool.add_schedd()
