@@ -9,6 +9,7 @@ from htcondor_exporter.bugs import Bug
 from htcondor_exporter.config import Config
 from htcondor_exporter.hostnames.listing import naming
 from htcondor_exporter.model.pool import Machine, Pool, Size
+from htcondor_exporter.model.queries import LOSSES
 from htcondor_exporter.signals.machines.capacity_lost import LEAST_MACHINES, WARNING
 from htcondor_exporter.signals.machines.presence import is_long_short, is_overdue
 from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
@@ -23,7 +24,7 @@ class Gap(msgspec.Struct, frozen=True):
 
 def gaps_in(pool: Pool, config: Config, bugs: Iterable[Bug] = ()) -> list[Gap]:
     of_bugs = (Gap(f"the exporter {bug.part.loss}, because of a bug", bool(bug.part.alerts)) for bug in bugs)
-    return [*_of_sources(pool), *of_bugs, *(_of_machines(pool, config) if pool.visible else ())]
+    return [*_of_sources(pool), *_of_queries(pool), *of_bugs, *(_of_machines(pool, config) if pool.visible else ())]
 
 
 def _of_sources(pool: Pool) -> Iterator[Gap]:
@@ -58,6 +59,15 @@ def _of_sources(pool: Pool) -> Iterator[Gap]:
         )
     if unusable := sum(pool.unusable_ads.values()):
         yield Gap(f"{count(unusable, 'ad')} could not be used, for lack of a name, a state or a time")
+
+
+def _of_queries(pool: Pool) -> Iterator[Gap]:
+    for query, loss in LOSSES.items():
+        if daemons := pool.failing(query):
+            collectors = pool.answers(COLLECTOR).keys()
+            another_collector_gives_it = daemons < collectors
+            text = f"the exporter {loss.text}: that query fails on {naming(daemons, 'daemon')}"
+            yield Gap(text, loss.could_hide_faults and not another_collector_gives_it)
 
 
 def _of_machines(pool: Pool, config: Config) -> Iterator[Gap]:

@@ -123,6 +123,10 @@ def _is_hidden(finding: Finding, pool: Pool, config: Config) -> bool:
         return True
     if alert.needs_pool and (not pool.settled or (machine and machine.status is None)):
         return True
+    failing = {daemon for query in alert.needs_queries for daemon in pool.failing(query)}
+    subject = finding.schedd or finding.collector
+    if failing and (subject is None or subject in failing):
+        return True
     # Only the daemons that showed the fault count. So a schedd that is down for weeks holds no other's findings.
     daemons = filter(None, (*finding.shown_by, finding.schedd, finding.collector))
     sources = (pool.sources.get(SourceId(kind, daemon)) for daemon in daemons for kind in alert.rests_on)

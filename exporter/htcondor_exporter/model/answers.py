@@ -27,3 +27,4 @@ class Answer(msgspec.Struct, Generic[_Body_co], frozen=True):
     body: _Body_co | None = None
     error: str = ""
     seconds: float = 0.0
+    denied: bool = False  # the daemon is up, and does not let us read

@@ -12,6 +12,7 @@ from msgspec.structs import astuple, replace
 from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
 from htcondor_exporter.model.inventory import Traits
+from htcondor_exporter.model.queries import LesserQuery
 
 # "Other" is any word that a later HTCondor adds: its slots must not go missing for that.
 State = Literal[
@@ -190,6 +191,7 @@ class CollectorAds(Value, frozen=True):
     negotiators: tuple[Negotiator, ...] = ()
     # None for a full read. Else a busy slot was read only if it had changed, or is named here.
     reread: frozenset[str] | None = None
+    unread: tuple[LesserQuery, ...] = ()  # the queries that failed
 
 
 def _digest(names: list[str]) -> int:

@@ -11,6 +11,7 @@ from htcondor_exporter.model.daemons import Negotiator
 from htcondor_exporter.model.inventory import Traits
 from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.roster import Cause, Status
 from htcondor_exporter.model.schedd import Activations, History, Job, Queue, Run
 
@@ -27,10 +28,7 @@ class Source(Frozen, Generic[Body], frozen=True):
     answered: float = 0.0  # when the last good answer was asked for; 0 if there was none
     body: Body | None = None  # that answer, until it is too old
     read_in_full: float = 0.0  # `answered` of the last answer that held more than changes
-
-    @property
-    def denied(self) -> bool:
-        return self.error.startswith("denied:")
+    denied: bool = False  # as in `Answer`
 
 
 class Answered(Frozen, Generic[Body], frozen=True):
@@ -230,6 +228,14 @@ class Pool(Frozen, frozen=True):
     def answers(self, kind: Kind[Body]) -> dict[str, Body]:
         """The current answers, by the source's name."""
         return {name: source.body for name, source in self.answered(kind).items()}
+
+    def failing(self, query: LesserQuery) -> set[str]:
+        """The collectors or schedds whose current answer lacks what that query gives."""
+        return {
+            key.name
+            for key, source in self.sources.items()
+            if isinstance(source.body, CollectorAds | Queue) and query in source.body.unread
+        }
 
     @property
     def unusable_ads(self) -> dict[SourceId, int]:

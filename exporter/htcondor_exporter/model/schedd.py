@@ -6,6 +6,7 @@ import msgspec
 
 from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.daemons import Load, Vitals
+from htcondor_exporter.model.queries import LesserQuery
 
 Outcome = Literal[
     "finished",
@@ -67,6 +68,7 @@ class Queue(Value, frozen=True):
     complete: bool = True  # False for a dump that may hold only some of its running jobs
     changes: Changes | None = None
     exits: int = 0  # of its shadows, since it started
+    unread: tuple[LesserQuery, ...] = ()  # the queries that failed
 
 
 class Run(Value, frozen=True):

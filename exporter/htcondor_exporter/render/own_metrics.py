@@ -9,6 +9,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Kind
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LOSSES
 from htcondor_exporter.revision import revision
 from htcondor_exporter.signals.daemons.reachability import when_asked
 from htcondor_exporter.sources.kinds import declaration_of
@@ -70,6 +71,7 @@ def _failing_parts(health: OwnHealth, pool: Pool) -> Iterator[tuple[str, str]]:
         yield "report", "cannot save its history, so a restart would lose the latest outages"
     if not health.reloaded:
         yield "config", "refused its new config, and still uses the old one"
+    yield from ((query.value, loss.text) for query, loss in LOSSES.items() if pool.failing(query))
     for kind in {key.kind for key, source in pool.sources.items() if not source.up}:
         loss = declaration_of(kind).loss
         if loss and not all(source.up for source in when_asked(pool, Kind[object](kind)).values()):

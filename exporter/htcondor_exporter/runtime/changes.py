@@ -4,6 +4,7 @@ import logging
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LOSSES
 from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY
 
 log = logging.getLogger(__name__)
@@ -18,6 +19,9 @@ def log_changes(before: Pool, pool: Pool) -> None:
             log.error("%s %s: %s", key.kind, key.name, source.error)
         elif source.up and last and not last.up:
             log.info("%s %s answers again", key.kind, key.name)
+    for query, loss in LOSSES.items():
+        for daemon in sorted(pool.failing(query) - before.failing(query)):
+            log.warning("the query for %s fails on %s: the exporter %s", query, daemon, loss.text)
     for key, ads in pool.unusable_ads.items():
         if ads and not before.unusable_ads.get(key):
             log.warning("%s %s holds %s that cannot be used", key.kind, key.name, count(ads, "ad"))

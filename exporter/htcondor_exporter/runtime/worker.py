@@ -17,7 +17,7 @@ from htcondor_exporter.model.answers import Answer
 from htcondor_exporter.runtime.fork_server import ForkServer
 from htcondor_exporter.runtime.process import prepare_for_large_answers, receive, release_memory, send
 from htcondor_exporter.sources.condor import use_token
-from htcondor_exporter.sources.question import Question, SourceError
+from htcondor_exporter.sources.question import Denied, Question, SourceError
 from htcondor_exporter.sources.token import Token
 
 log = logging.getLogger(__name__)
@@ -45,14 +45,16 @@ def work(channel: socket.socket) -> None:
             del answer
 
 
-def _outcome(question: Question) -> tuple[Any, str]:
+def _outcome(question: Question) -> tuple[Any, str, bool]:
+    """The body, the error and `denied` of its answer."""
     try:
-        return question.ask(), ""
+        return question.ask(), "", False
     except (SourceError, InputError) as error:
-        return None, str(error).encode(errors="backslashreplace").decode()
+        return None, str(error).encode(errors="backslashreplace").decode(), isinstance(error, Denied)
     except Exception as error:
         log.debug("asking %s failed", question.name, exc_info=True)
-        return None, f"the exporter failed to read the answer ({type(error).__name__}); --log.level=debug shows where"
+        bug = f"the exporter failed to read the answer ({type(error).__name__}); --log.level=debug shows where"
+        return None, bug, False
 
 
 class Worker:
@@ -76,13 +78,13 @@ class Worker:
     def answer(self) -> Answer[Any]:
         """Call it once the channel can be read."""
         try:
-            kind = tuple[self.question.body_type | None, str]  # type: ignore[name-defined]
-            body, error = msgspec.msgpack.decode(receive(self.channel), type=kind)
+            outcome = tuple[self.question.body_type | None, str, bool]  # type: ignore[name-defined]
+            body, error, denied = msgspec.msgpack.decode(receive(self.channel), type=outcome)
         except (EOFError, OSError):
             return self.failure("the worker process that asked it was killed, perhaps for want of memory")
-        except msgspec.DecodeError as damage:
-            return self.failure(f"the exporter failed to read the answer: {damage}")
-        return Answer(self.question.source, self.asked, body, error, clock.now() - self.asked)
+        except msgspec.DecodeError as error_in_decoding:
+            return self.failure(f"the exporter failed to read the answer: {error_in_decoding}")
+        return Answer(self.question.source, self.asked, body, error, clock.now() - self.asked, denied)
 
     def failure(self, error: str) -> Answer[Any]:
         return Answer(self.question.source, self.asked, None, error, clock.now() - self.asked)

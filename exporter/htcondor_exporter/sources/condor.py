@@ -10,7 +10,7 @@ import htcondor2
 from htcondor_exporter import clock
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.cedar import Knock, knock
-from htcondor_exporter.sources.question import Question, SourceError
+from htcondor_exporter.sources.question import Denied, Question, SourceError
 from htcondor_exporter.sources.sinful import parse_sinful
 from htcondor_exporter.sources.token import Token, hold
 
@@ -25,6 +25,7 @@ _KNOCKS = {
     Knock.UNREACHABLE: "timed out: {} cannot be reached; check that the host is up, and any firewall on the way",
     Knock.NO_SUCH_HOST: "the name in {} does not resolve; check its spelling, and DNS",
 }
+_BROKEN_OFF = "the daemon let us in, but broke off the query; it may be overloaded, restarting, or too old for it"
 
 _token: Token | None = None  # like HTCondor's own settings, one a process
 
@@ -65,7 +66,11 @@ def explained(address: str, question: Question) -> Iterator[None]:
         replied = _knock(address, question)
         if slow:
             raise SourceError("timed out in the middle of a query; the daemon is overloaded") from None
-        raise SourceError(_denial(address) if replied else f"the query failed: {error}") from None
+        if not replied:
+            raise SourceError(f"the query failed: {error}") from None
+        if _may_read(address):
+            raise SourceError(_BROKEN_OFF) from None
+        raise Denied(f"denied: {_why_denied()}") from None
 
 
 def _knock(address: str, question: Question) -> bool:
@@ -79,16 +84,18 @@ def _knock(address: str, question: Question) -> bool:
     return result is Knock.REPLIED
 
 
-def _denial(address: str) -> str:
-    with contextlib.suppress(htcondor2.HTCondorException):
-        if htcondor2.ping(address, "READ").get("AuthorizationSucceeded") is True:
-            return "the daemon let us in, but broke off the query; it may be overloaded or restarting"
+def _may_read(address: str) -> bool:
+    try:
+        return htcondor2.ping(address, "READ").get("AuthorizationSucceeded") is True
+    except htcondor2.HTCondorException:
+        return False
+
+
+def _why_denied() -> str:
     if _token is None:
         return (
-            "denied: the daemon is up, and does not let us read. If the pool requires IDTOKENS, the token is missing:"
+            "the daemon is up, and does not let us read. If the pool requires IDTOKENS, the token is missing:"
             " give a READ token as --token.file. Otherwise check ALLOW_READ"
         )
-    return "denied: " + (
-        _token.trouble()
-        or f"the daemon refuses the token in {_token.path}; is it this pool's, and its identity in ALLOW_READ?"
-    )
+    refused = f"the daemon refuses the token in {_token.path}; is it this pool's, and its identity in ALLOW_READ?"
+    return _token.trouble() or refused

@@ -11,6 +11,10 @@ class SourceError(Exception):
     """The source gave no answer; the message says why, and what to do."""
 
 
+class Denied(SourceError):
+    """The daemon is up, and does not let us read."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Question:
     kind: ClassVar[Kind[Any]]

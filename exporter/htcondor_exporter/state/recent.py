@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from htcondor_exporter.model.pool import Pool, Recent
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import Activations, History, Queue, Run
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
@@ -20,7 +21,8 @@ def _slide(
 ) -> Recent:
     """Take in whatever the answers hold that is new, and let go of what has left the window."""
     # Answers overlap, and the first word on a run is the best: the queue forgets why it failed.
-    new = [_explained(each, queue) for each in history.runs] if history else []
+    counters = queue if queue and LesserQuery.SCHEDD_STATISTICS not in queue.unread else None
+    new = [_explained(each, counters) for each in history.runs] if history else []
     distinct = {(each.cluster, each.proc, each.attempt): each for each in (*new, *before.runs)}
     runs = tuple(each for each in distinct.values() if each.ended > now - window)
 

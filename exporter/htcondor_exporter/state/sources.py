@@ -77,7 +77,7 @@ def _updated(before: Pool, answers: Answers, config: Config, now: float) -> dict
         last = sources.get(answer.source) or Source(False)
         if answer.body is None:
             sources[answer.source] = replace(
-                last, up=False, error=answer.error, asked=answer.at, seconds=answer.seconds
+                last, up=False, error=answer.error, denied=answer.denied, asked=answer.at, seconds=answer.seconds
             )
         elif (body := _whole(answer, last.body, histories)) is not None:
             read_in_full = answer.at if body is answer.body else last.read_in_full

@@ -13,6 +13,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.findings import judge
 from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.render.report import Look
 from htcondor_exporter.runtime.demo_poller import DemoPoller
 from htcondor_exporter.runtime.poller import Batch, Poller
@@ -105,5 +106,10 @@ class _Visit:
 
 
 def _no_negotiator(pool: Pool, config: Config) -> Iterator[Gap]:
-    if pool.visible and config.overview.daemons and not pool.negotiators:
+    if (
+        pool.visible
+        and config.overview.daemons
+        and not pool.negotiators
+        and not pool.failing(LesserQuery.NEGOTIATOR_ADS)
+    ):
         yield Gap("no negotiator is advertised; if the pool should have one, it is gone")

@@ -10,6 +10,7 @@ from htcondor_exporter.model.daemons import NEGOTIATOR, DaemonId, Negotiator, St
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.model.wording import VALUE, Wording, counted
 from htcondor_exporter.signals.daemons.negotiation import silences
@@ -47,6 +48,7 @@ SATURATED = Alert(
     dashboard="htcondor-daemons",
     wait=5 * MINUTE,
     rests_on=(COLLECTOR, SCHEDD),
+    needs_queries=(LesserQuery.COLLECTOR_AD, LesserQuery.SCHEDD_STATISTICS),
 )
 RESTARTING = Alert(
     name="HTCondorDaemonRestarting",

@@ -9,6 +9,7 @@ from htcondor_exporter.model.daemons import Negotiator
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.wording import VALUE, Wording
 from htcondor_exporter.signals.shared.alert import Alert
 from htcondor_exporter.signals.shared.commands import command
@@ -42,6 +43,7 @@ MISSING = Alert(
     severities=("critical",),
     unit="seconds",
     dashboard="htcondor-daemons",
+    needs_queries=(LesserQuery.NEGOTIATOR_ADS,),
 )
 STALLED = Alert(
     name="HTCondorNegotiationStalled",
@@ -52,14 +54,18 @@ STALLED = Alert(
     subject=_NEGOTIATOR,
     unit="seconds",
     dashboard="htcondor-daemons",
+    needs_queries=(LesserQuery.NEGOTIATOR_ADS,),
 )
 
 
 def silences(pool: Pool, config: Config) -> dict[str, float]:
     """How long each negotiator has gone unheard, where a collector can be believed about that."""
-    if not (pool.visible and config.overview.daemons):
+    failing = pool.failing(LesserQuery.NEGOTIATOR_ADS)
+    asked = max(
+        (source.answered for name, source in pool.answered(COLLECTOR).items() if name not in failing), default=None
+    )
+    if asked is None or not config.overview.daemons:
         return {}
-    asked = max(source.answered for source in pool.answered(COLLECTOR).values())
     ages = {name: max(0.0, asked - negotiator.heard) for name, negotiator in pool.negotiators.items()}
     return {name: round(age, 3) for name, age in ages.items() if not pool.warming or age < config.thresholds.ad_late}
 

@@ -11,6 +11,7 @@ from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import Reason
 from htcondor_exporter.model.wording import VALUE, Wording, counted
 from htcondor_exporter.signals.jobs.bursts import describe_bursts
@@ -73,6 +74,7 @@ OF_A_SCHEDD = Alert(
     unit="ratio",
     needs_pool=False,
     rests_on=(SCHEDD,),
+    needs_queries=(LesserQuery.SCHEDD_STATISTICS,),
 )
 ON_A_MACHINE = Alert(
     name="HTCondorMachineActivationFailures",

@@ -8,6 +8,7 @@ from htcondor_exporter.model.daemons import Load
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.wording import VALUE, Wording
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert
 from htcondor_exporter.signals.shared.commands import command
@@ -39,6 +40,7 @@ AT_LIMIT = Alert(
     wait=15 * MINUTE,
     needs_pool=False,
     rests_on=(SCHEDD,),
+    needs_queries=(LesserQuery.SCHEDD_STATISTICS, LesserQuery.JOB_TOTALS),
 )
 
 

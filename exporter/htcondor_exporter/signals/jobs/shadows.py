@@ -9,6 +9,7 @@ from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.wording import Wording, counted
 from htcondor_exporter.signals.shared.alert import Alert
 from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
@@ -31,6 +32,7 @@ DYING = Alert(
     needs_pool=False,
     rests_on=(SCHEDD,),
     replaces=("HTCondorActivationFailures", "HTCondorJobsRestarting"),
+    needs_queries=(LesserQuery.SCHEDD_STATISTICS,),
 )
 
 
@@ -43,6 +45,8 @@ class Toll(msgspec.Struct, frozen=True):
 def _step(before: dict[str, Toll], pool: Pool, config: Config) -> dict[str, Toll]:
     tolls = {name: toll for name, toll in before.items() if name in pool.sources_of(SCHEDD) or not pool.sources}
     for name, queue in pool.answers(SCHEDD).items():
+        if LesserQuery.SCHEDD_STATISTICS in queue.unread:
+            continue
         toll = tolls.get(name) or Toll(queue.run, max(0, queue.vanished))
         highest = toll.highest if toll.run == queue.run else 0
         deaths = [each for each in toll.deaths if each[0] > pool.now - config.thresholds.recent_window]

@@ -9,6 +9,7 @@ from htcondor_exporter.model.collector import NOTHING, Resources
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.wording import Wording
 from htcondor_exporter.signals.machines.refusals import without_values
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
@@ -27,6 +28,7 @@ BROKEN = Alert(
     dashboard="htcondor-machine",
     wait=3 * MINUTE,
     replaces=("HTCondorMachineSlotsMissing",),  # the slots that it never made
+    needs_queries=(LesserQuery.BROKEN_REASONS, LesserQuery.START_POLICIES),
 )
 
 _STATE = ("State", 'SlotBrokenReason ?: "-"', "BrokenSlotCpus ?: 0", 'OfflineGPUs ?: "-"')

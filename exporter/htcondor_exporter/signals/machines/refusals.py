@@ -10,6 +10,7 @@ from htcondor_exporter.model.collector import Refusal
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool, Refused
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.wording import VALUE, Wording
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
 from htcondor_exporter.signals.shared.commands import command, quoted
@@ -39,6 +40,7 @@ REFUSING = Alert(
     rank=77,
     wait=15 * MINUTE,
     replaces=("HTCondorMachineUnusable", "HTCondorMachineBroken"),
+    needs_queries=(LesserQuery.START_POLICIES,),
 )
 UNUSABLE = Alert(
     name="HTCondorMachineUnusable",
@@ -49,6 +51,7 @@ UNUSABLE = Alert(
     subject=MACHINE,
     dashboard="htcondor-machine",
     wait=12 * MINUTE,  # a health script gets two more runs, and two more updates, to change its mind
+    needs_queries=(LesserQuery.START_POLICIES,),
 )
 
 _REASONS: tuple[Refusal, ...] = ("broken", "unhealthy", "draining")  # worst first
@@ -78,7 +81,7 @@ def without_values(why: str) -> str:
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    if not config.overview.refusals:
+    if not config.overview.refusals or pool.failing(LesserQuery.START_POLICIES):
         return
     machines = Counter((each.group, word) for (word, _), alike in refusing(pool).items() for each in alike)
     for group in {machine.group for machine in pool.machines.values()}:

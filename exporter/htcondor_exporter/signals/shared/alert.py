@@ -7,6 +7,7 @@ from typing import Literal, Unpack
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.findings import Finding, Severity, Subject, Unit
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.roster import Cause
 from htcondor_exporter.model.wording import Facts
 
@@ -37,6 +38,7 @@ class Alert:
     # A finding that is no longer found stays as last seen while what it rests on cannot be seen:
     needs_pool: bool = True  # the collectors' view, and the status of its machine
     rests_on: tuple[str, ...] = ()  # these kinds of source, of the daemons that showed it
+    needs_queries: tuple[LesserQuery, ...] = ()  # these parts of a collector's or a schedd's answer
     is_hidden: Callable[[Pool, Config, Finding], bool] = lambda pool, config, finding: False  # anything else
 
     # The alerts that a finding stands for: those of its `machines`, else of its subject, else of the pool.
