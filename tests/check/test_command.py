@@ -40,7 +40,7 @@ def test_every_format_has_the_same_exit_code(check):
     [
         (["--bogus"], "unrecognized"),
         (["--at", "1800000000"], "needs --from"),
-        (["--from", "x", "--at", "2027-01-15T08:00:00"], "has no time zone"),
+        (["--from", "x", "--at", "01/02/2027 08:00"], "could be 2027-02-01 or 2027-01-02"),
         (["--from", "x", "--at", "yesterday"], "is not a time"),
         (["--from", "x", "--at", "1800000000000"], "is not a time"),
         (["--from", "x", "--demo"], "not two of them"),

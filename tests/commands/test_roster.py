@@ -51,6 +51,9 @@ def test_the_table(store, roster):
     [
         (["LAB[01,03-99]"], ["lab01.a.test", "lab03.a.test", "lab04.a.test"]),
         (["lab02.a.test.,jobs@ap.test", "cm.test"], ["lab02.a.test", "Jobs@ap.test", "cm.test"]),
+        (["LAB0*"], ["lab01.a.test", "lab02.a.test", "lab03.a.test", "lab04.a.test"]),
+        (["l?b0[2-3]", "*.b.test"], ["lab02.a.test", "lab03.a.test", "twin.b.test"]),
+        (["twin*,jobs@*"], ["twin.a.test", "twin.b.test", "Jobs@ap.test"]),
         (["--status", "present"], ["twin.a.test", "twin.b.test"]),
         (["--group", "labs", "lab01", "twin.a.test"], ["lab01.a.test"]),
         (["--cause", "never_seen"], ["new\x1b"]),
@@ -89,6 +92,8 @@ def test_it_warns_of_what_will_come_back(store, roster):
         ([], "name the machines"),
         ([""], "nothing matches"),
         (["lab01", "lab1"], "lab1: matches nothing"),
+        (["lab01", "ab*"], "ab*: matches nothing"),
+        (["lab[01-*"], "brackets"),
         (["twin"], "could be twin.a.test or twin.b.test"),
         (["lab[01-"], "brackets"),
         (["lab[1-999999999]"], "more than"),

@@ -1,8 +1,6 @@
 """The flags that commands share, and how they are laid over the config file."""
 
 import argparse
-import re
-from datetime import datetime
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,12 +11,11 @@ from htcondor_exporter import signals, strict_yaml
 from htcondor_exporter.commands.service import as_the_service, service_file
 from htcondor_exporter.config.overview import FAMILIES, Overview
 from htcondor_exporter.config.settings import Config
+from htcondor_exporter.dates import LAST_MOMENT, Period, read_date
 from htcondor_exporter.durations import Duration
 from htcondor_exporter.errors import InputError
 
 Section = TypeVar("Section", bound=msgspec.Struct)
-
-_LAST_MOMENT = 2**33  # in the year 2242; more is milliseconds, or a date without its hyphens
 
 
 def duration(text: str) -> Duration:
@@ -28,19 +25,18 @@ def duration(text: str) -> Duration:
         raise argparse.ArgumentTypeError(str(error)) from None
 
 
-def moment(text: str) -> float:
+def period(text: str) -> Period:
     try:
-        if re.fullmatch(r"@?[0-9]{9,}(\.[0-9]+)?", text.strip()):
-            seconds = float(text.strip().removeprefix("@"))
-        elif (moment := datetime.fromisoformat(re.sub(" ?UTC$", "Z", text.strip().upper()))).tzinfo:
-            seconds = moment.timestamp()
-        else:
-            raise argparse.ArgumentTypeError(f"{text!r} has no time zone; write it like 2026-03-01T14:30:00+01:00")
-    except ValueError:
-        seconds = 0
-    if not 0 < seconds < _LAST_MOMENT:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a time; write 2026-03-01T14:30:00Z, or Unix seconds")
-    return seconds
+        found = read_date(text)
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
+    if not 0 < found.start < LAST_MOMENT:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a time between 1970 and 2242")
+    return found
+
+
+def moment(text: str) -> float:
+    return period(text).start
 
 
 def add_roster_flags(parser: argparse.ArgumentParser) -> None:
@@ -72,7 +68,7 @@ def add_access_flags(parser: argparse.ArgumentParser) -> None:
 def add_dump_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--from", dest="dumps", nargs="+", action="extend", metavar="FILE", help="saved ads; - is standard input")
-    add("--at", type=moment, metavar="TIME", help="when they were saved: RFC 3339 or Unix seconds")
+    add("--at", type=moment, metavar="TIME", help="when they were saved, such as '2026-03-01 14:30' (local time)")
 
 
 def add_pool_flags(parser: argparse.ArgumentParser) -> None:
@@ -124,7 +120,7 @@ def load_config(arguments: argparse.Namespace, *, serving: bool = False) -> Conf
         if path:
             config = replace(
                 config,
-                inventories=tuple(each.relative_to(path.parent) for each in config.inventory_settings),
+                inventories=tuple(inventory.relative_to(path.parent) for inventory in config.inventory_settings),
                 liveness=config.liveness and config.liveness.relative_to(path.parent),
             )
         return _with(

@@ -50,13 +50,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     adding = actions.add_parser("add", help="open a window", allow_abbrev=False)
     listing = actions.add_parser("list", help="show the windows, and the other marks", allow_abbrev=False)
     ending = actions.add_parser("end", help="end windows early, also those yet to begin", allow_abbrev=False)
-    for each in (adding, listing, ending):
-        add_selection_flags(each, "a machine")
-        add_roster_flags(each)
+    for action in (adding, listing, ending):
+        add_selection_flags(action, "a machine")
+        add_roster_flags(action)
     add = adding.add_argument
     add("--for", dest="length", required=True, type=duration, metavar="DURATION", help="such as 4h or 7d; 1y at most")
     add("--reason", required=True, type=_text, metavar="TEXT", help="why, for whoever looks next")
-    add("--start", type=moment, metavar="TIME", help="RFC 3339 or Unix seconds (default: now)")
+    add("--start", type=moment, metavar="TIME", help="such as '2026-03-01 14:30', in local time (default: now)")
     add("--who", type=_text, metavar="NAME", help="default: your login name")
     listing.add_argument("--format", choices=("table", "json", "names"), default="table", help="default: table")
 
@@ -95,11 +95,11 @@ def _add(store: WindowStore, machines: Sequence[str], arguments: argparse.Namesp
     if not 0 < arguments.length <= _LONGEST_SECONDS:
         raise InputError("--for must be above zero and 1y at most; to stop expecting a machine, use `roster forget`")
     if until <= now:
-        raise InputError(f"that window ended at {written(date_of(until))} UTC; nothing is changed")
+        raise InputError(f"that window ended at {written(date_of(until))}; nothing is changed")
     who = arguments.who or printable(os.environ.get("SUDO_USER") or _login_name())
     store.add((Window(name, start, until, arguments.reason, who) for name in machines), now)
     begins = f" from {written(date_of(start))}" if start > now else ""
-    span = f"{begins} until {written(date_of(until))} UTC"
+    span = f"{begins} until {written(date_of(until))}"
     print(printable(f"In maintenance{span}: {naming(machines, 'machine')}. The exporter follows at its next poll."))
 
 
@@ -149,6 +149,6 @@ def _table(entries: Sequence[Entry], now: float) -> Iterator[str]:
         state = "planned" if entry.start and entry.start.timestamp() > now + 1 else "open"
         cells = (state, written(entry.start), written(entry.until), left, "yes" if entry.working else "")
         alike[*cells, entry.who or "", entry.reason].append(entry.machine)
-    header = ("MACHINES", "STATE", "FROM (UTC)", "UNTIL (UTC)", "ENDS IN", "WORKING", "WHO", "REASON")
+    header = ("MACHINES", "STATE", "FROM", "UNTIL", "ENDS IN", "WORKING", "WHO", "REASON")
     rows = [(pattern, *cells) for cells, names in alike.items() for pattern in fold(names)]
     yield from columns([header, *rows]) if rows else ["No machine is in maintenance, and none is planned."]

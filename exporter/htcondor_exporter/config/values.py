@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from collections.abc import Iterable
 from functools import cached_property
 from typing import Self
 
@@ -12,7 +13,8 @@ SECRET = re.compile(r"(Child|Paired)?ClaimId(s|List)?|Capability|TransferKey|_co
 JOB_SECRET = re.compile(r"Env|Environment|Args|Arguments|.*(Password|Secret).*", re.IGNORECASE)
 
 _LONGEST_RANGE = 100_000
-_LONGEST_WILD_RANGE = 1_000  # these become one regular expression
+LONGEST_WILD_RANGE = 1_000  # a range with a wildcard becomes one regular expression
+_ONE_PATTERN = re.compile(r"(?:\[[^\]]*\]|[^\s,])+")
 
 
 class Pattern(str):
@@ -21,7 +23,7 @@ class Pattern(str):
     @classmethod
     def parse(cls, text: str) -> Self:
         pattern = cls(text)
-        pattern.matches("")
+        pattern.matches("")  # raises ValueError for a faulty range
         return pattern
 
     def matches(self, name: str) -> bool:
@@ -33,12 +35,21 @@ class Pattern(str):
     @cached_property
     def _compiled(self) -> tuple[frozenset[str], re.Pattern[str] | None]:
         text = self.lower().rstrip(".")
-        if "*" not in text and "?" not in text:
+        if not has_wildcard(text):
             return frozenset(expand(text, _LONGEST_RANGE)), None
-        return frozenset(), re.compile("|".join(map(fnmatch.translate, expand(text, _LONGEST_WILD_RANGE))))
+        return frozenset(), re.compile("|".join(map(fnmatch.translate, expand(text, LONGEST_WILD_RANGE))))
 
 
-def any_matches(patterns: tuple[Pattern, ...], name: str) -> bool:
+def has_wildcard(text: str) -> bool:
+    return "*" in text or "?" in text
+
+
+def split_patterns(text: str) -> list[str]:
+    """Commas and spaces separate patterns, except within brackets."""
+    return _ONE_PATTERN.findall(text)
+
+
+def any_matches(patterns: Iterable[Pattern], name: str) -> bool:
     return any(pattern.matches(name) for pattern in patterns)
 
 

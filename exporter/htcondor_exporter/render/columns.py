@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 
+from htcondor_exporter.dates import LAST_MOMENT
 from htcondor_exporter.text import printable
 
 
@@ -13,8 +14,10 @@ def columns(rows: Iterable[Sequence[str | None]]) -> Iterator[str]:
 
 
 def date_of(moment: float) -> datetime | None:
-    return datetime.fromtimestamp(round(moment), UTC) if 0 < moment < 2**33 else None
+    """In UTC, as JSON and CSV give it."""
+    return datetime.fromtimestamp(round(moment), UTC) if 0 < moment < LAST_MOMENT else None
 
 
 def written(date: datetime | None) -> str:
-    return f"{date:%Y-%m-%d %H:%M}" if date else ""
+    """In local time. Each date has its zone, since a table may span a change of the clocks."""
+    return f"{date.astimezone():%Y-%m-%d %H:%M %Z}" if date else ""

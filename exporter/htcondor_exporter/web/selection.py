@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, get_args
 
+from htcondor_exporter.config.values import LONGEST_WILD_RANGE, Pattern, any_matches, has_wildcard, split_patterns
 from htcondor_exporter.errors import InputError, quoted
-from htcondor_exporter.hostnames import expand, normalize
+from htcondor_exporter.hostnames import count, expand, normalize
 from htcondor_exporter.model.roster import Cause, Status
 from htcondor_exporter.web.rows import Row
 
@@ -38,40 +39,44 @@ ORDERS: dict[str, Callable[[Row], Any]] = {
     "group": lambda row: row.group,
 }
 
-_TERM = re.compile(r"(?:\[[^\]]*\]|[^\s,])+")
 _MOST_TERMS, _MOST_NAMES = 200, 50_000
 
 
 def select(rows: Sequence[Row], query: Mapping[str, str]) -> list[Row]:
     """A machine must have one of the wanted values of each facet, and one of the wanted names."""
-    wanted = defaultdict(set)
-    for facet in FACETS.keys() & {name for name, text in query.items() if text}:
-        wanted[facet] = set(query[facet].lower().split(",") if facet in _CHOICES else [query[facet].lower()])
-        if facet in _CHOICES and (wrong := wanted[facet].difference(_CHOICES[facet])):
-            raise InputError(f"{facet} cannot be {quoted(min(wrong))}; it is one of {', '.join(_CHOICES[facet])}")
+    wanted = _from_parameters(query)
     names = []
     if terms := terms_of(query.get("q", "")):
-        known = {
-            facet: {*_CHOICES.get(facet, ()), *(w for row in rows for w in _words(row, facet))} for facet in FACETS
-        }
+        known = {facet: _known_words(rows, facet) for facet in FACETS}
         for term in terms:
             if facet := next((facet for facet, words in known.items() if term in words), ""):
                 wanted[facet].add(term)
             else:
                 names.append(term)
-    is_named = _matcher(names)
-    chosen = [row for row in rows if all(not own.isdisjoint(_words(row, f)) for f, own in wanted.items())]
-    chosen = [row for row in chosen if is_named(row)] if names else chosen
+    chosen = list(filter(_matcher(names), rows)) if names else list(rows)
+    for facet, words in wanted.items():
+        chosen = [row for row in chosen if not words.isdisjoint(_words(row, facet))]
     order = query.get("sort", "")
-    return (
-        sorted(chosen, key=ORDERS[order.lstrip("-")], reverse=order[0] == "-")
-        if order.lstrip("-") in ORDERS
-        else chosen
-    )
+    if key := ORDERS.get(order.lstrip("-")):
+        chosen.sort(key=key, reverse=order.startswith("-"))
+    return chosen
 
 
 def terms_of(text: str) -> list[str]:
-    return _TERM.findall(text.lower())[:_MOST_TERMS]
+    return split_patterns(text.lower())[:_MOST_TERMS]
+
+
+def _from_parameters(query: Mapping[str, str]) -> defaultdict[str, set[str]]:
+    wanted = defaultdict[str, set[str]](set)
+    for facet in FACETS.keys() & {name for name, text in query.items() if text}:
+        wanted[facet] = set(query[facet].lower().split(",") if facet in _CHOICES else [query[facet].lower()])
+        if facet in _CHOICES and (wrong := wanted[facet].difference(_CHOICES[facet])):
+            raise InputError(f"{facet} cannot be {quoted(min(wrong))}; it is one of {', '.join(_CHOICES[facet])}")
+    return wanted
+
+
+def _known_words(rows: Sequence[Row], facet: str) -> set[str]:
+    return {*_CHOICES.get(facet, ()), *(word for row in rows for word in _words(row, facet))}
 
 
 def _words(row: Row, facet: str) -> list[str]:
@@ -79,19 +84,29 @@ def _words(row: Row, facet: str) -> list[str]:
 
 
 def _matcher(terms: Sequence[str]) -> Callable[[Row], bool]:
-    """A range matches whole names, short or full. Any other word matches a part of a name, or of a release."""
-    whole, parts = set[str](), []
+    """A range or a wildcard matches whole names, short or full. Any other word matches a part of a name, or a release.
+
+    The limits are for all terms together, so that no request keeps the server busy.
+    """
+    whole, wild, parts = set[str](), list[Pattern](), list[str]()
+    wild_names = 0
     for term in terms:
-        if "[" in term:
-            with contextlib.suppress(ValueError):
-                whole.update(expand(term, _MOST_NAMES - len(whole)))
-        else:
-            parts.append(normalize(term.rpartition("@")[2]) or term)
+        name = term.rpartition("@")[2]
+        with contextlib.suppress(ValueError):  # a range that is still being typed matches nothing
+            if has_wildcard(name):
+                wild_names += count(name)
+                if wild_names <= LONGEST_WILD_RANGE:
+                    wild.append(Pattern.parse(name))
+            elif "[" in name:
+                whole.update(expand(name, _MOST_NAMES - len(whole)))
+            else:
+                parts.append(normalize(name) or term)
     search = re.compile("|".join(map(re.escape, parts)) or "(?!)").search
     releases = tuple(f"{part}." for part in parts)
     return lambda row: bool(
         row.machine in whole
         or row.machine.partition(".")[0] in whole
+        or any_matches(wild, row.machine)
         or search(row.machine)
         or row.traits.get("release", "").startswith(releases)
     )

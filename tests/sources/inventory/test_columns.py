@@ -95,9 +95,7 @@ def test_gpus_and_memory(read, heading, cell, memory):
     assert (inventory.hosts[0].gpus, inventory.hosts[0].memory, inventory.notes) == (4, memory, ())
 
 
-@pytest.mark.parametrize(
-    ("heading", "cell"), [("memory", "256"), ("memory", "1,024 MB"), ("gpus", "4x A100"), ("until", "01/02/2027")]
-)
+@pytest.mark.parametrize(("heading", "cell"), [("memory", "256"), ("memory", "1,024 MB"), ("gpus", "4x A100")])
 def test_an_unreadable_extra_is_skipped_with_a_note(read, heading, cell):
     inventory = read(f"machine;cpus;{heading}\nnode01;64;{cell}\n")
     (host,), (note,) = inventory.hosts, inventory.notes

@@ -8,11 +8,12 @@ from collections.abc import Collection
 
 import msgspec
 
-from htcondor_exporter.commands.flags import add_roster_flags, load_config, moment
+from htcondor_exporter.commands.flags import add_roster_flags, load_config, period
 from htcondor_exporter.commands.report.formats import as_text, write_csv
 from htcondor_exporter.commands.report.summary import Summary, summarize
 from htcondor_exporter.commands.roster.selection import groups_named, names_matching
 from htcondor_exporter.config import Config
+from htcondor_exporter.dates import Period
 from htcondor_exporter.durations import Duration
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.store.history import History, history_path
@@ -21,26 +22,29 @@ from htcondor_exporter.store.location import find_store
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("names", nargs="*", metavar="MACHINE", help="only these, with their findings too; such as node[01-16]")
+    add(
+        "names", nargs="*", metavar="MACHINE", help="only these, with their findings too; such as node[01-16] or 'gpu*'"
+    )
     add("--group", action="append", default=[], help="only this group")
-    add("--since", type=_time, default="7d", metavar="WHEN", help="3d for so long ago, or RFC 3339 (default: 7d)")
-    add("--until", type=_time, default="0", metavar="WHEN", help="the same (default: now)")
+    add("--since", type=_when, default="7d", metavar="WHEN", help="3d for so long ago, or a local date (default: 7d)")
+    add("--until", type=_when, default="0", metavar="WHEN", help="the same; a date includes its day (default: now)")
     add("--format", choices=("text", "json", "csv"), default="text", help="default: text; csv has the outages")
     add("--all", action="store_true", help="print every row of the text's tables")
     add("--demo", action="store_true", default=None, help="report on the simulated pool")
     add_roster_flags(parser)
 
 
-def _time(text: str) -> float:
+def _when(text: str) -> Period:
     with contextlib.suppress(ValueError):
-        return max(1.0, time.time() - Duration.parse(text))
-    if len(text) < len("2026-03-01") - 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is no duration or time; write 3d, 12h or 2026-03-01T14:30:00Z")
-    return moment(text)
+        ago = max(1.0, time.time() - Duration.parse(text))
+        return Period(ago, ago)
+    if len(text) < len("1/1/26"):
+        raise argparse.ArgumentTypeError(f"{text!r} is no duration or time; write 3d, 12h or 2026-03-01")
+    return period(text)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.since >= min(arguments.until, time.time()):
+    if arguments.since.start >= min(arguments.until.end, time.time()):
         raise InputError("--since must be in the past, and before --until")
     config = load_config(arguments)
     summary = _of_the_demo(config, arguments) if config.demo else _of_the_pool(config, arguments)
@@ -75,4 +79,5 @@ def _of_the_demo(config: Config, arguments: argparse.Namespace) -> Summary:
 def _summary(history: History, expected: Collection[str], arguments: argparse.Namespace, simulated: bool) -> Summary:
     machines = names_matching(arguments.names, {*history.machines(), *expected}) if arguments.names else None
     groups = groups_named(arguments.group, history.groups()) if arguments.group else set()
-    return summarize(history, arguments.since, min(arguments.until, time.time()), machines, groups, simulated)
+    since, until = arguments.since.start, min(arguments.until.end, time.time())
+    return summarize(history, since, until, machines, groups, simulated)

@@ -25,7 +25,7 @@ def as_text(summary: Summary, whole: bool) -> Iterator[str]:
 
     if summary.simulated:
         yield "SIMULATED: this is the demo pool."
-    yield f"From {written(summary.since)} to {written(summary.until)} UTC"
+    yield f"From {written(summary.since)} to {written(summary.until)}"
     if not summary.watched_seconds:
         yield "The pool was not watched in that time, so nothing is known of it."
         return

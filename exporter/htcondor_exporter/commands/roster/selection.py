@@ -1,20 +1,18 @@
-"""The part of a roster that names, ranges and filters stand for."""
+"""The part of a roster that names, ranges, wildcards and filters stand for."""
 
 import argparse
-import re
 from collections.abc import Collection, Sequence
 from typing import get_args
 
+from htcondor_exporter.config.values import Pattern, has_wildcard, split_patterns
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.hostnames import expand, match_names, normalize
 from htcondor_exporter.model.roster import Cause, Roster, Status
 
-_PATTERN = re.compile(r"(?:\[[^\]]*\]|[^\s,])+")  # commas and spaces part them, but not within brackets
-
 
 def add_selection_flags(parser: argparse.ArgumentParser, what: str) -> None:
     add = parser.add_argument
-    add("names", nargs="*", metavar="NAME", help=f"{what}, by its full or short name; or node[01-16]")
+    add("names", nargs="*", metavar="NAME", help=f"{what}, by its full or short name; or node[01-16], or 'gpu*'")
     add("--group", action="append", default=[], help="only machines of this group")
     add("--status", action="append", default=[], choices=get_args(Status), help="only with this status")
     add("--cause", action="append", default=[], choices=get_args(Cause), metavar="CAUSE", help="only with this cause")
@@ -57,19 +55,27 @@ def groups_named(groups: Collection[str], known: Collection[str]) -> set[str]:
 
 
 def names_matching(names: Sequence[str], known: Collection[str]) -> set[str]:
-    return {name for pattern in _PATTERN.findall(" ".join(names)) for name in _named(pattern, known)}
+    found = set()
+    for pattern in split_patterns(" ".join(names)):
+        try:
+            matches = _by_wildcard(pattern, known) if has_wildcard(pattern) else _by_name(pattern, known)
+        except ValueError as error:
+            raise InputError(str(error), pattern) from None
+        if not matches:
+            raise InputError("matches nothing in the roster; see `roster list`", pattern)
+        found |= matches
+    return found
 
 
-def _named(pattern: str, known: Collection[str]) -> set[str]:
-    try:
-        wanted = [normalize(name) for name in expand(pattern)]
-    except ValueError as error:
-        raise InputError(str(error), pattern) from None
+def _by_wildcard(pattern: str, known: Collection[str]) -> set[str]:
+    return set(filter(Pattern.parse(pattern).matches, known))
+
+
+def _by_name(pattern: str, known: Collection[str]) -> set[str]:
+    """A short name stands for one machine, so it is refused if two domains have it."""
     spellings = {name: normalize(name) for name in known}
-    matched, ambiguous = match_names(wanted, spellings.values())
+    matched, ambiguous = match_names(map(normalize, expand(pattern)), spellings.values())
     for name, candidates in ambiguous.items():
         raise InputError(f"could be {' or '.join(candidates[:5])}; give the full name", name)
-    if not matched:
-        raise InputError("matches nothing in the roster; see `roster list`", pattern)
     found = set(matched.values())
     return {name for name, spelling in spellings.items() if spelling in found}

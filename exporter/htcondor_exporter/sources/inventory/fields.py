@@ -35,11 +35,12 @@ _VARIABLES = {
     "group": "htcondorgroup machinegroup group",
     "status": "htcondorstatus status",
 }
-# These never decide what a text is, and a value that cannot be read is skipped.
+# These fields never decide a text's format, and a value that cannot be read does not fail the source.
 _EXTRAS = re.compile(
     r"(?:htcondor|expected|total|num)?(?:(?P<gpus>n?gpus|gpucount)|(?P<memory>(?:memory|mem|ram)(?:[kmgt]i?b|bytes)?)"
     r"|(?P<until>(?:maintenance)?until))"
 )
+_LONG_AGO = 0.0  # stands for an `until` that cannot be read, since a mark without one would last for ever
 
 
 class Reading:
@@ -71,7 +72,7 @@ class Reading:
                 others = [] if self.settings.label else words.get("machine", [])
                 words["machine"] = [bare(self.column), *others]
             found = {field: by_word[word] for field in words for word in reversed(words[field]) if word in by_word}
-            for word, key in sorted(by_word.items(), key=lambda each: each[0].startswith("htcondor")) if extras else ():
+            for word, key in sorted(by_word.items(), key=lambda item: item[0].startswith("htcondor")) if extras else ():
                 if match := _EXTRAS.fullmatch(word):
                     found[str(match.lastgroup)] = key
                 if word in self._traits:
@@ -95,7 +96,11 @@ class Reading:
             except ValueError as error:
                 if field in _COLUMNS and (not variables or bare(key).startswith("htcondor")):
                     raise ContentError(f"{quoted(machine)}: {error}" if machine else str(error), line) from None
-                self.note(key, f"{error}; such values are skipped", line)
+                if field == "until":
+                    said[field] = _LONG_AGO
+                    self.note(key, f"{error}. No machine is excused by such a value", line)
+                else:
+                    self.note(key, f"{error}; such values are skipped", line)
         enabled, maintenance, retired = (said.pop(flag, None) for flag in ("enabled", "maintenance", "retired"))
         if retired or maintenance or enabled is False:
             said["status"] = "retired" if retired else "maintenance"
@@ -105,15 +110,15 @@ class Reading:
         """The column with most of the pool's machines beats the `usual` one, which a heading or the format suggests."""
         if self.settings.label or not records:
             return
-        cells = {key: [text for each in records if (text := _text(each.get(key)))] for key in records[0]}
+        cells = {key: [text for record in records if (text := _text(record.get(key)))] for key in records[0]}
         # A rack, an owner or a hypervisor repeats itself.
         rivals = [key for key, texts in cells.items() if key == usual or 2 * len(set(texts)) > len(texts)]
         found = {key: self.in_pool(cells[key]) for key in rivals} if self.known else {}
-        most, own = max(map(len, found.values()), default=0), len(found.get(usual or "", ()))
-        if most and 2 * own <= most:
-            best = [key for key in found if len(found[key]) == most or (own and key == usual)]
+        most, in_usual = max(map(len, found.values()), default=0), len(found.get(usual or "", ()))
+        if most and 2 * in_usual <= most:
+            best = [key for key in found if len(found[key]) == most or (in_usual and key == usual)]
             best = best[:1] if all(found[key] == found[best[0]] for key in best) else best
-        elif usual and (own or not all(is_address(normalize(text)) for text in cells.get(usual, ()))):
+        elif usual and (in_usual or not all(is_address(normalize(text)) for text in cells.get(usual, ()))):
             best = [usual]
         else:
             best = [key for key in rivals if key != usual and all(map(NUMBERED_NAME.match, cells[key]))]
@@ -132,14 +137,17 @@ class NeedsPool(ContentError):
 
 
 def flat(record: Mapping[str, Any], depth: int = 3) -> dict[str, Any]:
-    """`{status: {value: active}}` gives `status` and `status.value`. Lists and Ansible's templates are left out."""
+    """`{status: {value: active}}` gives `status` and `status.value`. Lists and Ansible's templates are left out.
+
+    An `until` is always kept, so that one that cannot be read is noticed.
+    """
     plain = {}
     for key, value in record.items():
         if isinstance(value, dict) and depth:
             inner = flat(value, depth - 1)
             plain[key] = next((inner[word] for word in ("__ansible_unsafe", "value", "name") if word in inner), None)
-            plain |= {f"{key}.{name}": each for name, each in inner.items()}
-        elif not isinstance(value, dict | list) and "{{" not in str(value):
+            plain |= {f"{key}.{name}": nested for name, nested in inner.items()}
+        elif (not isinstance(value, dict | list) and "{{" not in str(value)) or str(key).lower().endswith("until"):
             plain[key] = value
     return plain
 

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime, timedelta
 from typing import Any
 
+from htcondor_exporter.dates import read_date
 from htcondor_exporter.errors import quoted
 from htcondor_exporter.model.inventory import HostStatus
 
@@ -64,16 +64,21 @@ def _memory(text: str, column: str) -> int:
     return min(int(size * 1024 ** "bkmgt".index(next(filter(None, units))[0])), 2**62)
 
 
-def _time(text: str, column: str) -> float:
-    """Without a zone it is local time, and a day alone lasts to its end."""
+def _until(text: str, column: str) -> float:
     try:
-        moment = datetime.fromisoformat(re.sub(" ?UTC$", "Z", text.upper()))
-        return (moment + timedelta(days=len(text) <= len("2026-03-01"))).timestamp()
-    except (ValueError, OverflowError):
-        raise ValueError(f"{column} must be a time such as 2026-03-01 14:30, not {quoted(text)}") from None
+        return read_date(text).end
+    except ValueError as error:
+        raise ValueError(f"{column} {error}") from None
 
 
-READERS: dict[str, Callable[[str, str], Any]] = {"status": _status, "memory": _memory, "until": _time}
-READERS |= dict.fromkeys(("slots", "cpus", "gpus"), _number) | dict.fromkeys(
-    ("enabled", "maintenance", "retired"), _flag
-)
+READERS: dict[str, Callable[[str, str], Any]] = {
+    "status": _status,
+    "slots": _number,
+    "cpus": _number,
+    "gpus": _number,
+    "memory": _memory,
+    "until": _until,
+    "enabled": _flag,
+    "maintenance": _flag,
+    "retired": _flag,
+}
