@@ -19,6 +19,10 @@ class Bug(NamedTuple):
     error: str  # the name of the exception's type
     traceback: str
 
+    @property
+    def for_the_log(self) -> str:
+        return f"the exporter {self.part.loss}, because of a bug; please report this: {self.traceback}"
+
 
 Bugs = list[Bug] | None  # where to note them; with None, they are raised
 

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from htcondor_exporter.commands.check.assumptions import as_one_visit, assumed_memory
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds, Resources, Startd, TopSlot
@@ -9,7 +10,7 @@ from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.roster import Record, Roster
 from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, PROBES
-from htcondor_exporter.state.advance import Memory, advance
+from htcondor_exporter.state.advance import advance
 
 NOW = 1_800_000_000.0
 CONFIG = Config(pool="cm.test")
@@ -31,7 +32,8 @@ def collector(startds, started=0.0, name="cm.test"):
 
 
 def seen(*answers, roster=None, config=CONFIG):
-    return advance(Memory(roster or Roster(), serving=False), answers, config, NOW).pool
+    roster = roster or Roster()
+    return as_one_visit(advance(assumed_memory(roster, config, NOW), answers, config, NOW), roster)
 
 
 def campus(present, missing):

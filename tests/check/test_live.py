@@ -117,7 +117,7 @@ def test_a_state_folder_without_a_roster_is_named(check, poller):
 
 
 def test_a_denial_is_not_called_silence(check, poller):
-    poller.answers = [Answer(SourceId(COLLECTOR, "cm.test"), NOW, error="denied: the token has expired")]
+    poller.answers = [Answer(SourceId(COLLECTOR, "cm.test"), NOW, error="the token has expired", denied=True)]
     done = check(*WORDS)
     assert done.out.startswith("HTCONDOR UNKNOWN") and "denies us READ access" in done.out.splitlines()[0]
     assert "--token.file" in done.out and "CollectorLog" not in done.out

@@ -11,7 +11,7 @@ SPOILER = """
 import importlib, sys
 if "htcondor_exporter.runtime.engine" in sys.orig_argv:
     module = importlib.import_module("htcondor_exporter.{module}")
-    module.{function} = lambda *_: 1 / 0
+    module.{function} = lambda *_, **__: 1 / 0
 """
 
 
@@ -33,7 +33,7 @@ def test_a_crash_at_every_poll_does_not_speed_up_the_polling(tmp_path):
         lines = (tmp_path / "log").read_text().splitlines()
         return [datetime.fromisoformat(line.split()[0].removeprefix("time=")) for line in lines if phrase in line]
 
-    with serve(tmp_path, "runtime.changes", "log_changes") as exporter:
+    with serve(tmp_path, "runtime.demo_poller", "DemoPoller.judge") as exporter:
         try:
             eventually(lambda: len(moments("ZeroDivisionError")) >= 3)
         finally:

@@ -13,5 +13,5 @@ def test_a_run_from_before_a_schedds_restart_is_not_guessed_to_have_failed(sched
         SourceId(SCHEDD, "ap"): Source(True, body=Queue(run=schedd_started + 3600, offset=3600)),
         SourceId(HISTORY, "ap"): Source(True, body=History("queue", (Run(1, 0, 1, "slot1@a", 1000, 20, "never_ran"),))),
     }
-    (run,) = slide_windows(Pool(0), Pool(1010, sources), 900, serving=True)["ap"].runs
+    (run,) = slide_windows(Pool(0), Pool(1010, sources), 900)["ap"].runs
     assert run.outcome == outcome

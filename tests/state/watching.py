@@ -3,6 +3,7 @@
 import msgspec
 
 from htcondor_exporter import signals
+from htcondor_exporter.commands.check.assumptions import assumed_memory
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.answers import Answer, SourceId
@@ -52,7 +53,9 @@ def job(number, slot, claim, born=LONG_AGO, **fields):
 class Watch:
     def __init__(self, serving=True, **settings):
         self.config = Config(**{"pool": "cm"} | settings)
-        self.memory = Memory(pool=Pool(0, watched_since=LONG_AGO), serving=serving)
+        self.memory = Memory(pool=Pool(0, watched_since=LONG_AGO))
+        if not serving:
+            self.memory = assumed_memory(Roster(), self.config, START)
         self.now = START
         self.started = dict.fromkeys(self.config.collectors, LONG_AGO)  # of each collector
 

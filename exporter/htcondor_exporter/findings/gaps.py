@@ -1,11 +1,11 @@
 """What could not be seen, so that no findings is never taken for health."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import msgspec
 
 from htcondor_exporter.amounts import count
-from htcondor_exporter.bugs import Bug
+from htcondor_exporter.bugs import Bugs, Part, contained
 from htcondor_exporter.config import Config
 from htcondor_exporter.hostnames.listing import naming
 from htcondor_exporter.model.pool import Machine, Pool, Size
@@ -15,6 +15,7 @@ from htcondor_exporter.signals.machines.presence import is_long_short, is_overdu
 from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
 
 _EXPLAINED = {COLLECTOR, SCHEDD, HISTORY, INVENTORY, LIVENESS, ANALYSIS}
+_GAPS = Part("verdict", "cannot tell how much of the pool it sees")
 
 
 class Gap(msgspec.Struct, frozen=True):
@@ -22,19 +23,25 @@ class Gap(msgspec.Struct, frozen=True):
     could_hide_faults: bool = msgspec.field(default=False, name="blinding")  # then the verdict is not "ok" or "warning"
 
 
-def gaps_in(pool: Pool, config: Config, bugs: Iterable[Bug] = ()) -> list[Gap]:
-    of_bugs = (Gap(f"the exporter {bug.part.loss}, because of a bug", bool(bug.part.alerts)) for bug in bugs)
-    return [*_of_sources(pool), *_of_queries(pool), *of_bugs, *(_of_machines(pool, config) if pool.visible else ())]
+def gaps_in(pool: Pool, config: Config, bugs: Bugs = None) -> list[Gap]:
+    gaps = [Gap(f"the exporter {_GAPS.loss}", could_hide_faults=True)]
+    with contained(_GAPS, bugs):
+        gaps = [*_of_sources(pool, config), *(_of_machines(pool, config) if pool.visible else ())]
+    for part in (bug.part for bug in bugs or () if bug.part != _GAPS):
+        gaps.append(Gap(f"the exporter {part.loss}, because of a bug", could_hide_faults=bool(part.alerts)))
+    return gaps
 
 
-def _of_sources(pool: Pool) -> Iterator[Gap]:
+def _of_sources(pool: Pool, config: Config) -> Iterator[Gap]:
     def down(kind: str) -> set[str]:
         return {key.name for key, source in pool.sources.items() if key.kind == kind and not source.up}
 
     if down(COLLECTOR) and down(COLLECTOR) == pool.sources_of(COLLECTOR).keys():
         denied = all(source.denied for source in pool.sources_of(COLLECTOR).values())
         problem = "the pool denies us READ access" if denied else "no collector answers"
-        yield Gap(f"{problem}, so the machines cannot be judged", could_hide_faults=True)
+        yield Gap(f"{problem}, so the state of the machines is unknown", could_hide_faults=True)
+    elif config.collectors and pool.sources and not pool.visible:
+        yield Gap("no collector has answered yet, so the state of the machines is unknown", could_hide_faults=True)
     if schedds := down(SCHEDD):
         yield Gap(f"the jobs of {naming(schedds, 'schedd')} cannot be seen", could_hide_faults=True)
     if histories := down(HISTORY) - schedds:

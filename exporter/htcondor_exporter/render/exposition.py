@@ -10,9 +10,11 @@ from prometheus_client.metrics_core import Metric as Family
 from prometheus_client.openmetrics import exposition as open_exposition
 from prometheus_client.utils import floatToGoString
 
+from htcondor_exporter.bugs import Bugs, Part, contained
 from htcondor_exporter.model.metrics import PREFIX, Metric, Sample
 
 _END = b"# EOF\n"
+_WRITING = Part("exposition", "cannot write some of its metrics")
 
 
 class Exposition(NamedTuple):
@@ -23,18 +25,19 @@ class Exposition(NamedTuple):
         return Exposition(self.text + other.text, self.openmetrics.removesuffix(_END) + other.openmetrics)
 
 
-def expose(samples: Iterable[Sample]) -> Exposition:
+def expose(samples: Iterable[Sample], bugs: Bugs = None) -> Exposition:
     """The formats differ only in their headers, so each series is written once, for both."""
     series: defaultdict[Metric, dict[tuple[str, ...], float]] = defaultdict(dict)
     for metric, labels, value in samples:
         series[metric][labels] = value  # so no series can appear twice
     text, openmetrics = [], []
     for metric in sorted(series, key=lambda metric: metric.name):
-        kind = CounterMetricFamily if metric.kind == "counter" else GaugeMetricFamily
-        headers = _Families([kind(PREFIX + metric.name, metric.help, labels=metric.labels)])
-        lines = _lines(metric, series[metric])
-        text += [exposition.generate_latest(headers), lines]
-        openmetrics += [open_exposition.generate_latest(headers).removesuffix(_END), lines]  # type: ignore[no-untyped-call]
+        with contained(_WRITING, bugs):
+            kind = CounterMetricFamily if metric.kind == "counter" else GaugeMetricFamily
+            headers = _Families([kind(PREFIX + metric.name, metric.help, labels=metric.labels)])
+            lines = _lines(metric, series[metric])
+            text += [exposition.generate_latest(headers), lines]
+            openmetrics += [open_exposition.generate_latest(headers).removesuffix(_END), lines]  # type: ignore[no-untyped-call]
     return Exposition(b"".join(text), b"".join([*openmetrics, _END]))
 
 

@@ -1,10 +1,11 @@
 """The exporter's own health."""
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from htcondor_exporter import __version__
+from htcondor_exporter.bugs import Bug, Part
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Kind
 from htcondor_exporter.model.metrics import Metric, Sample
@@ -29,6 +30,9 @@ RELOADED_AT = Metric("config_last_reload_success_timestamp_seconds", "When the c
 CLOCK_STEP = Metric("exporter_clock_step_seconds", "How far the exporter's wall clock has stepped since its start.")
 PART_FAILING = Metric("exporter_part_failing", "1, only while the exporter cannot do what text says.", ("part", "text"))
 
+ROSTER_PART = Part("roster", "cannot save its roster, so a restart would forget which machines to expect")
+HISTORY_PART = Part("report", "cannot save its history, so a restart would lose the latest outages")
+
 
 @dataclass
 class OwnHealth:
@@ -44,7 +48,7 @@ class OwnHealth:
     clock_step: float = 0.0
 
 
-def measure_own(health: OwnHealth, config: Config, pool: Pool = Pool(0)) -> Iterator[Sample]:
+def measure_own(health: OwnHealth, config: Config, pool: Pool = Pool(0), bugs: Iterable[Bug] = ()) -> Iterator[Sample]:
     yield BUILD(1, __version__, platform.python_version(), revision())
     yield DEMO(config.demo)
     yield POLL_INTERVAL(config.poll.interval)
@@ -61,14 +65,15 @@ def measure_own(health: OwnHealth, config: Config, pool: Pool = Pool(0)) -> Iter
     yield RELOADED(health.reloaded)
     yield RELOADED_AT(health.reloaded_at + health.clock_step)
     yield CLOCK_STEP(round(health.clock_step))
-    yield from (PART_FAILING(1, *part) for part in dict(_failing_parts(health, pool)).items())
+    failing = dict(_failing_parts(health, pool)) | {bug.part.name: bug.part.loss for bug in bugs}
+    yield from (PART_FAILING(1, part, loss) for part, loss in failing.items())
 
 
 def _failing_parts(health: OwnHealth, pool: Pool) -> Iterator[tuple[str, str]]:
     if not health.roster_up:
-        yield "roster", "cannot save its roster, so a restart would forget which machines to expect"
+        yield ROSTER_PART.name, ROSTER_PART.loss
     elif not health.history_saved:
-        yield "report", "cannot save its history, so a restart would lose the latest outages"
+        yield HISTORY_PART.name, HISTORY_PART.loss
     if not health.reloaded:
         yield "config", "refused its new config, and still uses the old one"
     yield from ((query.value, loss.text) for query, loss in LOSSES.items() if pool.failing(query))

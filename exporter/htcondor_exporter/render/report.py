@@ -8,7 +8,7 @@ import msgspec
 
 from htcondor_exporter import signals
 from htcondor_exporter.amounts import count
-from htcondor_exporter.bugs import Bugs
+from htcondor_exporter.bugs import Bug, Bugs, Part, contained
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings.gaps import Gap, gaps_in
 from htcondor_exporter.findings.metrics import measure_findings, series_of
@@ -22,6 +22,8 @@ from htcondor_exporter.model.waiting import Waiting, WaitReason
 from htcondor_exporter.render.digest import MOST_UNFOLDED
 from htcondor_exporter.render.limit import limit_series
 from htcondor_exporter.signals.jobs.not_starting import analysis_of
+
+_WAITING = Part("waiting_list", "cannot list why jobs wait")
 
 
 class SourceReport(msgspec.Struct, frozen=True):
@@ -62,6 +64,7 @@ class Look(NamedTuple):
     config: Config  # as it was applied
     gaps: list[Gap]  # beyond those that the pool's state shows
     basis: str = ""  # what it rests on, where the reader cannot know
+    bugs: Sequence[Bug] = ()  # that were met on the way
 
 
 def report_on(
@@ -76,7 +79,10 @@ def report_on(
     """`tracked` is a serving exporter's; without it nothing waits. With `one_look`, unconfirmed findings count."""
     tracked = tracked or without_waiting(signals.find(pool, config, bugs), pool)
     found, notes = word_findings(tracked.findings, bugs), word_notes(tracked.notes, bugs)
-    unseen = sorted([*gaps, *gaps_in(pool, config, bugs or ())], key=lambda gap: not gap.could_hide_faults)
+    waiting = []
+    with contained(_WAITING, bugs):
+        waiting = _waiting(pool)
+    unseen = sorted([*gaps, *gaps_in(pool, config, bugs)], key=lambda gap: not gap.could_hide_faults)
     counting = [finding for finding in found if one_look or not finding.unconfirmed]
     verdict = verdict_of(counting, unseen)
     return Report(
@@ -91,7 +97,7 @@ def report_on(
             SourceReport(str(key.kind), key.name, source.up, source.error or None)
             for key, source in sorted(pool.sources.items())
         ],
-        waiting=_waiting(pool),
+        waiting=waiting,
     )
 
 

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from htcondor_exporter.amounts import count
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.hostnames.listing import brief
-from htcondor_exporter.model.findings import WordedFinding
-from htcondor_exporter.render.digest import Fold, Section, digest
+from htcondor_exporter.model.findings import WordedFinding, WordedNote
+from htcondor_exporter.render.digest import MOST_UNFOLDED, Fold, Section, digest
+from htcondor_exporter.render.notes import by_topic
 from htcondor_exporter.render.report import Report, WaitingJobs
 from htcondor_exporter.text import printable
 
@@ -53,6 +54,8 @@ class Screen:
         blocks = digest(report.findings, folding=self.folding)
         for block in blocks:
             lines += ["", *(self._fold(block) if isinstance(block, Fold) else self._section(block))]
+        if report.notes:
+            lines += ["", *self._notes(report.notes)]
         if report.waiting:
             lines += ["", *self._waiting(report.waiting)]
         if report.gaps:
@@ -62,6 +65,16 @@ class Screen:
             lines.append(self._paint("Add --names for whole host lists, or --all for every finding.", "aside"))
         text = "\n".join(lines) + "\n"
         return text if self.terminal else text.replace("|", r"\x7c")  # Nagios takes what follows a bar for figures
+
+    def _notes(self, notes: Sequence[WordedNote]) -> Iterator[str]:
+        yield self._paint("Notes, which raise no alert", "title")
+        for alike in by_topic(notes).values():
+            shown = alike[:1] if self.folding and len(alike) > MOST_UNFOLDED else alike
+            for note in shown:
+                yield from self._prose(note.summary, "  ")
+                yield from self._details(note.evidence, note.next_steps)
+            if others := len(alike) - len(shown):
+                yield from self._prose(f"There are {others:,} more like it, which --all lists.", "    ")
 
     def _waiting(self, rows: Sequence[WaitingJobs]) -> Iterator[str]:
         yield self._paint(f"Why {count(sum(row.jobs for row in rows), 'idle job')} cannot start", "title")

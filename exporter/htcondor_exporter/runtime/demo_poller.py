@@ -1,6 +1,7 @@
-"""Stands in for the poller, with the simulated pool."""
+"""The simulated pool, behind the same interface as a real one."""
 
 import contextlib
+import logging
 import select
 import socket
 import tempfile
@@ -8,14 +9,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from htcondor_exporter import clock
+from htcondor_exporter.bugs import Bugs, contained
 from htcondor_exporter.config import Config
 from htcondor_exporter.demo import Demo
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.render.own_metrics import HISTORY_PART
 from htcondor_exporter.runtime.poller import Batch
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.recorder import Recorder, news_of
+
+log = logging.getLogger(__name__)
 
 
 class DemoPoller:
@@ -31,18 +36,41 @@ class DemoPoller:
             folder = self._folders.enter_context(tempfile.TemporaryDirectory(prefix="htcondor-exporter-demo-"))
             self.recorder = Recorder(Path(folder, "demo.history"))
 
-    def record(self, before: Pool, memory: Memory) -> None:
-        if self.recorder:
-            self.recorder.record(news_of(before, memory), self.config)
-
-    def catch_up(self) -> Memory:
+    def catch_up(self, bugs: Bugs = None) -> Memory:
         """Live through the demo's past, so that its incidents are under way."""
         memory = Memory()
         for moment in self._demo.past():
             before = memory.pool
-            memory = judge(memory, self._demo.answers(moment, before.to_probe), self.config, moment)
-            self.record(before, memory)
+            memory = judge(memory, self._demo.answers(moment, before.to_probe), self.config, moment, bugs=bugs)
+            with contained(HISTORY_PART, bugs):
+                self.save_history(before, memory, self.config)
         return memory
+
+    def begin(self, config: Config, first_start: bool, bugs: Bugs) -> tuple[Config, Memory]:
+        self.keep_history()
+        return self.config, self.catch_up(bugs)
+
+    def adopt(self, config: Config) -> Config:
+        return Demo(clock.now(), config).config
+
+    def announce(self) -> None:
+        log.warning("serving the demo pool: every machine, job and fault is simulated")
+
+    def judge(self, memory: Memory, batch: Batch, config: Config, bugs: Bugs) -> Memory:
+        return judge(memory, batch, config, clock.now(), clock.step(), bugs)
+
+    def save_roster(self, memory: Memory) -> bool:
+        """The demo begins anew at every start, so there is nothing to save."""
+        return True
+
+    def save_history(self, before: Pool, memory: Memory, config: Config) -> bool:
+        if self.recorder:
+            self.recorder.record(news_of(before, memory), config)
+        return True
+
+    @property
+    def history(self) -> Path | None:
+        return self.recorder.path if self.recorder else None
 
     def poll(self, memory: Memory, config: Config) -> Iterator[tuple[Batch, bool]]:
         yield self._demo.answers(clock.now(), memory.pool.to_probe), True
@@ -55,9 +83,6 @@ class DemoPoller:
 
     def rest(self, until: float, wake: socket.socket | None = None) -> Batch:
         select.select([wake] if wake else [], [], [], max(0, until - clock.now()))
-        return []
-
-    def finish(self) -> Batch:
         return []
 
     def close(self) -> None:

@@ -10,117 +10,118 @@ import socket
 import sys
 
 import msgspec
-from msgspec.structs import replace
 
 from htcondor_exporter import clock
+from htcondor_exporter.bugs import Bug, Part, contained
+from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.findings import judge
-from htcondor_exporter.model.answers import Answer, SourceId
-from htcondor_exporter.render.own_metrics import OwnHealth
+from htcondor_exporter.render.own_metrics import HISTORY_PART, ROSTER_PART, OwnHealth
 from htcondor_exporter.runtime.changes import log_changes
 from htcondor_exporter.runtime.demo_poller import DemoPoller
+from htcondor_exporter.runtime.live_watcher import LiveWatcher
 from htcondor_exporter.runtime.logs import set_up_logging
-from htcondor_exporter.runtime.messages import FromEngine, Polled, Refused, Reload, Start, Started
-from htcondor_exporter.runtime.poller import Batch, Poller
+from htcondor_exporter.runtime.messages import FromEngine, PageFailed, Polled, Refused, Reload, Start, Started
+from htcondor_exporter.runtime.poller import Batch
 from htcondor_exporter.runtime.process import become_child, prepare_for_large_answers, receive, release_memory, send
 from htcondor_exporter.runtime.roster_log import log_roster_changes
 from htcondor_exporter.runtime.snapshots import render
-from htcondor_exporter.sources.kinds import FORGET, PROBES
-from htcondor_exporter.sources.preflight import check_files, with_pool
+from htcondor_exporter.runtime.watcher import Watcher
+from htcondor_exporter.sources.kinds import PROBES
 from htcondor_exporter.state.advance import Memory
-from htcondor_exporter.store.serving import ServedRoster
 from htcondor_exporter.text import printable
 
 log = logging.getLogger("htcondor_exporter.engine")
 
+_LOG = Part("log", "cannot log what has changed")
+_FAILED_PAGE_SECONDS = 3600  # nobody may ask for that page again, so it counts as failing for this long
+
 
 class Engine:
-    def __init__(self, channel: socket.socket, poller: Poller | DemoPoller, start: Start) -> None:
-        self._channel, self._poller = channel, poller
+    def __init__(self, channel: socket.socket, watcher: Watcher, start: Start) -> None:
+        self._channel, self._watcher = channel, watcher
         self._health = OwnHealth(reloaded_at=clock.now())
-        self._store: ServedRoster | None = None
         self._verdict = ""
-        if isinstance(poller, DemoPoller):
-            poller.keep_history()
-            self._config, self._memory = poller.config, poller.catch_up()
-            return
-        self._config = with_pool(start.config)
-        self._store = ServedRoster(self._config, start.first)
-        self._memory = self._store.memory
-        if start.first:  # a broken inventory is no reason to stay blind, if its last good list is known
-            known = self._memory.roster.inventories
-            check_files(self._config, in_use=[each for each in self._config.inventory_settings if each.name in known])
+        self._failed_pages: dict[Part, tuple[Bug, float]] = {}  # with the moment of its last failure
+        self._logged_bugs: set[tuple[Part, str]] = set()
+        bugs: list[Bug] = []
+        self._config, self._memory = watcher.begin(start.config, start.first, bugs)
+        self._log_once(bugs)
 
     def run(self) -> None:
-        first, stale = (render(Memory(), self._config, OwnHealth(stale=flag)) for flag in (False, True))
-        self._send(Started(first, stale))
+        bugs: list[Bug] = []
+        before_first_poll = render(Memory(), self._config, OwnHealth(), bugs=bugs)
+        when_stale = render(Memory(), self._config, OwnHealth(stale=True), bugs=bugs)
+        self._log_once(bugs)
+        self._send(Started(before_first_poll, when_stale))
         receive(self._channel)
-        if self._store:
-            log.info("polling %s; the roster is %s", ", ".join(self._config.collectors), self._store.path)
-        else:
-            log.warning("serving the demo pool: every machine, job and fault is simulated")
+        self._watcher.announce()
         while True:
             started = clock.now()
-            for batch, ended in self._poller.poll(self._memory, self._config):
+            for batch, ended in self._watcher.poll(self._memory, self._config):
                 self._publish(batch, started if ended else None)
-            self._poller.probe(self._memory.pool.to_probe, self._config, self._config.poll.deadline)
-            self._poller.analyse(self._memory, self._config)
+            self._watcher.probe(self._memory.pool.to_probe, self._config, self._config.poll.deadline)
+            self._watcher.analyse(self._memory, self._config)
             self._rest(started + self._config.poll.interval)
 
     def _rest(self, until: float) -> None:
+        """Wait for the next poll. A new config brings it forward."""
         while True:
-            if batch := self._poller.rest(until, self._channel):
+            if batch := self._watcher.rest(until, self._channel):
                 self._publish(batch, None)
-            if select.select([self._channel], [], [], 0)[0] and self._reload(pickle.loads(receive(self._channel))):
-                return
+            match self._message():
+                case PageFailed(bug):
+                    self._failed_pages[bug.part] = bug, clock.now()
+                    self._log_once([bug])
+                case Reload(None):
+                    self._health.reloaded = False
+                    self._publish([], None)
+                case Reload(Config() as config):
+                    self._config = self._watcher.adopt(config)
+                    self._health.reloaded, self._health.reloaded_at = True, clock.now()
+                    set_up_logging(config.log)
+                    return
             if clock.now() >= until:
                 return
 
-    def _reload(self, reload: Reload) -> bool:
-        self._health.reloaded = reload.config is not None
-        if reload.config is None:
-            self._publish([], None)
-            return False
-        config = replace(reload.config, pool=self._config.pool) if self._store else DemoPoller(reload.config).config
-        self._config, self._health.reloaded_at = config, clock.now()
-        set_up_logging(config.log)
-        return True
+    def _message(self) -> object:
+        """The server's next message, or None."""
+        return pickle.loads(receive(self._channel)) if select.select([self._channel], [], [], 0)[0] else None
 
     def _publish(self, batch: Batch, poll_started: float | None) -> None:
         """`poll_started` is given when this batch ends a poll."""
-        now, health = clock.now(), self._health
-        forgotten = self._store.forget_requests() if self._store else ()
-        answers = [*batch, Answer(SourceId(FORGET, ""), now, forgotten)]
-        windows = self._store.windows() if self._store else ()
-        memory = judge(replace(self._memory, windows=windows), answers, self._config, now, clock.step())
-        if self._store and self._store.recognises(memory.roster):
-            self._memory = replace(
-                self._store.memory, pool=replace(self._memory.pool, remembered=self._store.memory.pool.remembered)
-            )
-            return self._publish(batch, poll_started)
-        log_changes(self._memory.pool, memory.pool)
-        log_roster_changes(self._memory, memory)
-        recorder = None
-        if self._store:
-            recorder = self._store.recorder
-            health.roster_up = self._store.save(memory, forgotten)
-            health.history_saved = self._store.record(self._memory.pool, memory, self._config)
-        elif isinstance(self._poller, DemoPoller):
-            recorder = self._poller.recorder
-            self._poller.record(self._memory.pool, memory)
-        self._memory = memory
-
+        bugs = [bug for bug, failed in self._failed_pages.values() if clock.now() - failed < _FAILED_PAGE_SECONDS]
+        health = self._health
+        self._take_in(batch, bugs)
         health.polls += poll_started is not None
         health.probes += sum(len(answer.body or ()) for answer in batch if answer.source.kind == PROBES)
-        health.probes_waiting, health.clock_step = len(memory.pool.to_probe), memory.pool.clock_step
-        snapshot = render(memory, self._config, health, poll_started, recorder.path if recorder else None)
+        health.probes_waiting, health.clock_step = len(self._memory.pool.to_probe), self._memory.pool.clock_step
+        snapshot = render(self._memory, self._config, health, poll_started, self._watcher.history, bugs)
+        self._log_once(bugs)
         self._send(Polled(snapshot))
         if snapshot.ready and snapshot.verdict[0] != self._verdict:
             self._verdict = snapshot.verdict[0]
             log.info("the verdict is %s: %s", *snapshot.verdict)
         gc.collect()
         release_memory()
-        return None
+
+    def _take_in(self, batch: Batch, bugs: list[Bug]) -> None:
+        """Judge the answers, and log and store what has changed."""
+        before, health = self._memory, self._health
+        memory = self._memory = self._watcher.judge(before, batch, self._config, bugs)
+        with contained(_LOG, bugs):
+            log_changes(before.pool, memory.pool)
+            log_roster_changes(before, memory)
+        health.roster_up = health.history_saved = False  # as they stay if saving raises
+        with contained(ROSTER_PART, bugs):
+            health.roster_up = self._watcher.save_roster(memory)
+        with contained(HISTORY_PART, bugs):
+            health.history_saved = self._watcher.save_history(before.pool, memory, self._config)
+
+    def _log_once(self, bugs: list[Bug]) -> None:
+        for bug in bugs:
+            if (bug.part, bug.error) not in self._logged_bugs:
+                self._logged_bugs.add((bug.part, bug.error))
+                log.error("%s", bug.for_the_log)
 
     def _send(self, message: FromEngine) -> None:
         send(self._channel, msgspec.msgpack.encode(message))
@@ -141,9 +142,10 @@ def main(parent: int, descriptor: int) -> None:
 
 def _run(channel: socket.socket, start: Start) -> None:
     set_up_logging(start.config.log)
-    with contextlib.closing(DemoPoller(start.config) if start.config.demo else Poller()) as poller:
+    watcher: Watcher = DemoPoller(start.config) if start.config.demo else LiveWatcher()
+    with contextlib.closing(watcher):
         try:
-            engine = Engine(channel, poller, start)
+            engine = Engine(channel, watcher, start)
         except InputError as error:
             send(channel, msgspec.msgpack.encode(Refused(printable(str(error)))))
             return

@@ -12,7 +12,7 @@ import msgspec
 
 from htcondor_exporter import clock
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.runtime.messages import FromEngine, Polled, Refused, Reload, Start, Started
+from htcondor_exporter.runtime.messages import FromEngine, Polled, Refused, Start, Started, ToEngine
 from htcondor_exporter.runtime.process import LENGTH, release_memory
 from htcondor_exporter.web.snapshot import Snapshot
 
@@ -59,7 +59,7 @@ class EngineProcess:
         release_memory()
         return reply.snapshot if isinstance(reply, Polled) else None
 
-    def send(self, message: Start | Reload) -> None:
+    def send(self, message: ToEngine) -> None:
         data = pickle.dumps(message)
         if not self.writer.is_closing():
             self.writer.write(LENGTH.pack(len(data)) + data)

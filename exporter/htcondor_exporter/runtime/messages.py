@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from htcondor_exporter.bugs import Bug
 from htcondor_exporter.config import Config
 from htcondor_exporter.web.snapshot import Snapshot
 
@@ -19,6 +20,12 @@ class Reload(NamedTuple):
     config: Config | None  # None when the new one was bad
 
 
+class PageFailed(NamedTuple):
+    """The server has met a bug while drawing a page. The engine logs it, and tells of it in the metrics."""
+
+    bug: Bug
+
+
 class Refused(msgspec.Struct, tag=True):
     error: str
 
@@ -32,4 +39,5 @@ class Polled(msgspec.Struct, tag=True):
     snapshot: Snapshot
 
 
+ToEngine = Start | Reload | PageFailed
 FromEngine = Refused | Started | Polled

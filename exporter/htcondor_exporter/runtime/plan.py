@@ -50,7 +50,7 @@ class Plan:
         self._schedds = {s.location.name: s.location for s in known if config.schedds.wants(s.location.name)}
         self._offsets = {name: state.offset for name, state in pool.collectors.items()}
         self._clock_step = pool.clock_step
-        self._changes = plan_changes(pool, config, poll, started) if memory.serving else {}
+        self._changes = plan_changes(pool, config, poll, started)
         self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.answers(SCHEDD).items()}
         for name, ads in pool.answers(COLLECTOR).items():
             self._sizes[SourceId(COLLECTOR, name)] = sum(len(s.slots) + len(s.dynamic) for s in ads.startds)

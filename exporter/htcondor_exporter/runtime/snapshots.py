@@ -5,6 +5,7 @@ from pathlib import Path
 import msgspec
 
 from htcondor_exporter import clock
+from htcondor_exporter.bugs import Bugs, Part, contained
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.model.findings import Finding, Tracked
@@ -13,7 +14,7 @@ from htcondor_exporter.render.exposition import expose
 from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
 from htcondor_exporter.render.report import Report, report_on, served_samples
 from htcondor_exporter.state.advance import Memory
-from htcondor_exporter.web.rows import rows_of
+from htcondor_exporter.web.rows import Row, rows_of
 from htcondor_exporter.web.snapshot import Body, Snapshot
 from htcondor_exporter.web.status import status_page
 
@@ -27,25 +28,44 @@ _STALE = Finding(
     ),
 )
 
+_MACHINE_LIST = Part("machine_list", "cannot make its list of machines")
+_JSON = Part("findings_json", "cannot write /api/findings")
+_OVERVIEW = Part("overview_page", "cannot draw its overview page")
+
 
 def render(
-    memory: Memory, config: Config, health: OwnHealth, poll_started: float | None = None, history: Path | None = None
+    memory: Memory,
+    config: Config,
+    health: OwnHealth,
+    poll_started: float | None = None,
+    history: Path | None = None,
+    bugs: Bugs = None,
 ) -> Snapshot:
-    """With `poll_started`, the poll's duration is noted in `health` once its metrics are ready."""
+    """With `poll_started`, the poll's duration is noted in `health` once its metrics are ready.
+
+    Whatever a bug keeps from being rendered is None in the snapshot. The metrics come last, to tell of those bugs.
+    """
     pool = memory.pool
-    report = _report(memory, config, health)
-    of_pool = expose(served_samples(pool, report, config, memory.tracked) if pool.sources else ())
-    rows = list(rows_of(pool, memory.roster, report.findings, config))
-    findings, page = Body.of(msgspec.json.encode(report)), status_page(report, pool, rows, config, history)
+    report = _report(memory, config, health, bugs)
+    of_pool = expose(served_samples(pool, report, config, memory.tracked, bugs) if pool.sources else (), bugs)
+    rows: list[Row] = []
+    machines = findings = page = None
+    with contained(_MACHINE_LIST, bugs):
+        rows = list(rows_of(pool, memory.roster, report, config))
+        machines = msgspec.msgpack.encode(rows)
+    with contained(_JSON, bugs):
+        findings = Body.of(msgspec.json.encode(report))
+    with contained(_OVERVIEW, bugs):
+        page = status_page(report, pool, rows, config, history, bugs)
     if poll_started is not None:
         health.poll_seconds = clock.now() - poll_started
-    text, openmetrics = expose(measure_own(health, config, pool)).then(of_pool)
+    text, openmetrics = expose(measure_own(health, config, pool, bugs or ())).then(of_pool)
     return Snapshot(
         text=Body.of(text),
         openmetrics=Body.of(openmetrics),
         findings=findings,
         page=page,
-        machines=msgspec.msgpack.encode(rows),
+        machines=machines,
         history=str(history or ""),
         time=pool.now + pool.clock_step if pool.sources else 0,
         moment=pool.now if pool.sources else 0,
@@ -55,9 +75,9 @@ def render(
     )
 
 
-def _report(memory: Memory, config: Config, health: OwnHealth) -> Report:
+def _report(memory: Memory, config: Config, health: OwnHealth, bugs: Bugs) -> Report:
     if health.stale:
         gap = Gap("polling has stopped, so nothing is known of the pool", could_hide_faults=True)
-        return report_on(memory.pool, config, [gap], tracked=Tracked(findings=(_STALE,)))
+        return report_on(memory.pool, config, [gap], tracked=Tracked(findings=(_STALE,)), bugs=bugs)
     gaps = [] if health.polls else [Gap("the first poll has not ended yet", could_hide_faults=True)]
-    return report_on(memory.pool, config, gaps, tracked=memory.tracked)
+    return report_on(memory.pool, config, gaps, tracked=memory.tracked, bugs=bugs)

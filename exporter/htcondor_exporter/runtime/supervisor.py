@@ -10,12 +10,13 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from htcondor_exporter import __version__, clock
+from htcondor_exporter.bugs import Bug, Part
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import ANSWER_LIFETIME_POLLS
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.runtime.engine_process import EngineProcess
 from htcondor_exporter.runtime.logs import set_up_logging
-from htcondor_exporter.runtime.messages import Reload, Start
+from htcondor_exporter.runtime.messages import PageFailed, Reload, Start
 from htcondor_exporter.web.server import WebServer
 from htcondor_exporter.web.snapshot import Snapshot
 
@@ -34,6 +35,7 @@ class Supervisor:
         self._hangups = asyncio.Event()
         self._spawned = clock.now()
         self._reload_failed = self._web_config_rejected = False
+        self._failed_pages: set[Part] = set()  # since the last snapshot
         self._withdrawal: asyncio.TimerHandle | None = None
 
     async def run(self) -> None:
@@ -64,6 +66,7 @@ class Supervisor:
                 reload=self._reload,
                 reload_enabled=web.enable_lifecycle,
                 on_web_config=self._note_web_config,
+                on_bug=self._note_failed_page,
             )
             await self._server.start()
             cleanup.push_async_callback(self._server.stop)
@@ -109,6 +112,7 @@ class Supervisor:
 
     def _show(self, snapshot: Snapshot) -> None:
         self._serve_snapshot(snapshot)
+        self._failed_pages.clear()
         if self._withdrawal:
             self._withdrawal.cancel()
         self._withdrawal = asyncio.get_running_loop().call_later(self._patience, self._withdraw)
@@ -130,6 +134,12 @@ class Supervisor:
     def _note_web_config(self, rejected: bool) -> None:
         self._web_config_rejected = rejected
         self._engine.send(Reload(None if rejected or self._reload_failed else self._config))
+
+    def _note_failed_page(self, bug: Bug) -> None:
+        """Once a poll for each page, however often it is asked for."""
+        if bug.part not in self._failed_pages:
+            self._failed_pages.add(bug.part)
+            self._engine.send(PageFailed(bug))
 
     def _report_rejection(self) -> None:
         if self._reload_failed or self._web_config_rejected:

@@ -29,7 +29,7 @@ class Memory(msgspec.Struct, frozen=True):
     roster: Roster = Roster()
     pool: Pool = Pool(now=0.0)
     first_seen: FirstSeen = {}
-    serving: bool = True  # False for `check`, which cannot watch a grace run out
+    head_start: float = 0.0  # for how long a trouble is taken to have lasted when it is first noticed
     tracked: Tracked = Tracked()
     windows: tuple[Window, ...] = ()  # as the `maintenance` command has stored them
 
@@ -38,11 +38,11 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
     """Take in any number of answers, from any sources. The result's `pool` is the new state."""
     usual = usual_interval(memory.roster.machines.values())
     config = with_usual_interval(config, usual)
-    before, serving, thresholds = memory.pool, memory.serving, config.thresholds
+    before, thresholds = memory.pool, config.thresholds
     roster = forget(memory.roster, {name for names, _ in bodies(answers, FORGET) for name in names}, now)
     roster, pool = take_sources(roster, before, answers, config, now)
 
-    collectors = watch_collectors(before, pool, thresholds, serving)
+    collectors = watch_collectors(before, pool, thresholds, memory.head_start)
     heard = {name: believable(collectors[name], ads) for name, ads in pool.answers(COLLECTOR).items()}
     merged = merge(startd for startds in heard.values() for startd in startds)
     advertised = tuple(startd for startd in merged if startd.presence == "live")
@@ -62,10 +62,10 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         startd_machines={startd.name: startd.machine for startd in advertised} if heard else before.startd_machines,
         dwells=tuple(find_dwells(advertised, thresholds, claims.idle_under_job)),
         claims=claims,
-        recent=slide_windows(before, pool, thresholds.recent_window, serving),
+        recent=slide_windows(before, pool, thresholds.recent_window),
     )
     if heard:
-        inputs = gather_inputs(before, pool, roster, merged, heard, answers, config, serving, memory.windows)
+        inputs = gather_inputs(before, pool, roster, merged, heard, answers, config, memory.head_start, memory.windows)
         census = take_census(roster, inputs)
         roster = replace(roster, machines=census.records, retired=census.retired)
         pool = _with_machines(pool, census, inputs)
@@ -75,10 +75,10 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
 
 
 def _has_baseline(memory: Memory, roster: Roster, answers: Answers) -> bool:
-    """Whether anything but a collector's first answer says which machines to expect. `check` learns none."""
+    """Whether anything but a collector's first answer says which machines to expect."""
     before = memory.pool
     stored = not before.now
-    learned = memory.serving and any(a.source.kind == COLLECTOR and a.source.name in before.collectors for a in answers)
+    learned = any(a.source.kind == COLLECTOR and a.source.name in before.collectors for a in answers)
     return bool(before.has_baseline or roster.inventories or (memory.roster.machines and (stored or learned)))
 
 

@@ -12,13 +12,13 @@ _CLOCK_STEP_SECONDS = 60
 _ROUNDING_SECONDS = 2
 
 
-def watch_collectors(before: Pool, pool: Pool, thresholds: Thresholds, serving: bool) -> dict[str, CollectorState]:
+def watch_collectors(before: Pool, pool: Pool, thresholds: Thresholds, head_start: float) -> dict[str, CollectorState]:
     previous = before.sources_of(COLLECTOR)
     states = {}
     for name, source in pool.sources_of(COLLECTOR).items():
         state, last = before.collectors.get(name), previous.get(name, Source(False))
         if source.body is not None and (state is None or source.answered != last.answered):
-            state = _watch(state, last.body, source.body, source.answered, thresholds, serving)
+            state = _watch(state, last.body, source.body, source.answered, thresholds, head_start)
         if state:
             states[name] = state
     return states
@@ -30,7 +30,7 @@ def _watch(
     ads: CollectorAds,
     at: float,
     thresholds: Thresholds,
-    serving: bool,
+    head_start: float,
 ) -> CollectorState:
     live = [startd for startd in ads.startds if startd.presence == "live" and startd.slots]
     machines = len({startd.machine for startd in live if not startd.ephemeral})
@@ -39,11 +39,9 @@ def _watch(
 
     stepped = abs(ads.offset - state.offset) > _CLOCK_STEP_SECONDS
     if (began := at if stepped else _restarted(before, ads, daemons, at)) is not None:
-        # With no earlier answer the count may still be rising; a single run of `check` cannot wait to see.
-        rise, most = (at, 0) if serving else (0.0, machines)
-        state = replace(
-            state, warming=True, warming_since=began, clock_stepped=stepped, last_rise=rise, most_machines=most
-        )
+        # The count of machines may still be rising, so this moment counts as its last rise.
+        state = replace(state, warming=True, warming_since=began, clock_stepped=stepped)
+        state = replace(state, last_rise=at - head_start, most_machines=machines)
     if state.warming and machines > state.most_machines:
         state = replace(state, most_machines=machines, last_rise=at)
 

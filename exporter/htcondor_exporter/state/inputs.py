@@ -22,7 +22,7 @@ from htcondor_exporter.state.sources import Answers, bodies
 class Inputs:
     config: Config
     at: float  # the newest collector answer, so that ages freeze while it merely stands
-    serving: bool
+    first_noticed: float  # when a trouble that has no known start is taken to have begun
     collectors: Set[str]  # those with a current answer
     settled: Set[str]  # those of them that are not warming up
     receiving: Set[str]  # those that have not stopped getting updates while a twin still gets them
@@ -40,12 +40,6 @@ class Inputs:
     learning: bool  # the startds have not had the time to show their intervals, so an old ad may just be a slow one
     windows: Mapping[str, Window]  # those that are open
 
-    @property
-    def first_noticed(self) -> float:
-        """The start of a trouble that was already there. `check` cannot sit out a grace, so there it has passed."""
-        thresholds = self.config.thresholds
-        return self.at if self.serving else self.at - max(thresholds.missing_grace, thresholds.slots_short) - 1
-
 
 def gather_inputs(
     before: Pool,
@@ -55,7 +49,7 @@ def gather_inputs(
     heard: Mapping[str, Sequence[Startd]],
     answers: Answers,
     config: Config,
-    serving: bool,
+    head_start: float,
     windows: Sequence[Window],
 ) -> Inputs:
     """`heard` has the startds of each collector whose answer stands, and `merged` one view of each."""
@@ -71,10 +65,11 @@ def gather_inputs(
     listing = match_lists(roster, known, config)
     wall_clock = pool.now + before.clock_step
     learning_time = Thresholds().ad_late * (1 if pool.update_interval else 4)
+    at = max(source.answered for source in collectors.values())
     return Inputs(
         config,
-        at=max(source.answered for source in collectors.values()),
-        serving=serving,
+        at=at,
+        first_noticed=at - head_start,
         collectors=collectors.keys(),
         settled={name for name in collectors if not pool.collectors[name].warming},
         receiving=_receiving(heard, thresholds.ad_late),
@@ -91,7 +86,7 @@ def gather_inputs(
         },
         wall_clock=wall_clock,
         usual_interval=pool.update_interval,
-        learning=serving and isinstance(thresholds.ad_stale, Unset) and pool.now - pool.watched_since < learning_time,
+        learning=isinstance(thresholds.ad_stale, Unset) and pool.now - pool.watched_since < learning_time,
         windows=open_windows(windows, wall_clock),
     )
 

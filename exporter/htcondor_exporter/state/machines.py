@@ -130,9 +130,9 @@ def _with_status(name: str, record: Record, status: Status, inputs: Inputs) -> R
     elif status == "missing" and record.status != "missing":
         master = inputs.masters.get(name)  # its ad comes before the slots of a startd that has just begun
         since = record.away_since or max(inputs.first_noticed, master.began if master else 0)
-        if record.goodbye_until and inputs.serving:
+        if record.goodbye_until:
             # A goodbye is news of the machine, and it may have come at any time since we last looked.
-            since = max(since, inputs.at - inputs.config.poll.interval)
+            since = max(since, inputs.first_noticed - inputs.config.poll.interval)
         record = replace(record, away_since=since, shut_down=inputs.at < record.goodbye_until)
     return replace(record, status=status)
 
@@ -171,6 +171,6 @@ def _diagnose(record: Record, machine: Machine, group: Group, inputs: Inputs) ->
             # Its grace starts anew when the excuse ends, as on a Monday morning.
             excused = replace(machine, status="offline", silent_for=0.0, alive=alive)
             return replace(record, away_since=inputs.at), excused
-        if inputs.config.probes.enabled and not record.probed and inputs.serving:
+        if inputs.config.probes.enabled and not record.probed:
             return record, replace(machine, status=None)
     return record, replace(machine, cause=cause, alive=alive, clues=evidence.clues)

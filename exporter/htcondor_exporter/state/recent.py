@@ -8,17 +8,15 @@ from htcondor_exporter.model.schedd import Activations, History, Queue, Run
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 
-def slide_windows(before: Pool, pool: Pool, window: float, serving: bool) -> dict[str, Recent]:
+def slide_windows(before: Pool, pool: Pool, window: float) -> dict[str, Recent]:
     histories = pool.answers(HISTORY)
     return {
-        name: _slide(before.recent.get(name, Recent()), source.body, histories.get(name), pool.now, window, serving)
+        name: _slide(before.recent.get(name, Recent()), source.body, histories.get(name), pool.now, window)
         for name, source in pool.sources_of(SCHEDD).items()
     }
 
 
-def _slide(
-    before: Recent, queue: Queue | None, history: History | None, now: float, window: float, serving: bool
-) -> Recent:
+def _slide(before: Recent, queue: Queue | None, history: History | None, now: float, window: float) -> Recent:
     """Take in whatever the answers hold that is new, and let go of what has left the window."""
     # Answers overlap, and the first word on a run is the best: the queue forgets why it failed.
     counters = queue if queue and LesserQuery.SCHEDD_STATISTICS not in queue.unread else None
@@ -33,7 +31,7 @@ def _slide(
         return replace(before, steps=steps)
     if before.total is None:
         # We were not looking, so the schedd's own recent counts stand in, for as long as its last failure is recent.
-        failed = [each.ended for each in runs if each.outcome == "activation_failed"] if serving else [now]
+        failed = [each.ended for each in runs if each.outcome == "activation_failed"]
         steps = ((max(failed), queue.recent),) if failed else ()
     else:
         restarted = queue.run != before.run or queue.total.attempts < before.total.attempts

@@ -10,7 +10,7 @@ import msgspec
 
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.hostnames import match_names, normalize
-from htcondor_exporter.model.findings import WordedFinding
+from htcondor_exporter.model.findings import WordedFinding, WordedNote
 from htcondor_exporter.model.history import Episode
 from htcondor_exporter.render.digest import section
 from htcondor_exporter.render.report import SourceReport
@@ -30,6 +30,7 @@ _MOST_FINDINGS, _MOST_EPISODES, _MOST_DAEMONS = 500, 50, 20
 
 class _Report(msgspec.Struct):
     findings: list[msgspec.Raw]  # only those that are shown get decoded
+    notes: list[WordedNote] = []
     sources: list[SourceReport] = []
 
 
@@ -75,7 +76,8 @@ def machine_page(snapshot: Snapshot, name: str) -> bytes | None:
     row = rows.get(name) or rows.get(match_names([normalize(name)], rows)[0].get(normalize(name), ""))
     if row is None:
         return None
-    raw = _report(snapshot).findings if row.findings else []
+    report = _report(snapshot) if row.findings or row.notes else _Report([])
+    raw = report.findings
     findings = [msgspec.json.decode(raw[place], type=WordedFinding) for place in row.findings[:_MOST_FINDINGS]]
     try:
         episodes, stretches = _timeline(snapshot, row.machine)
@@ -88,6 +90,7 @@ def machine_page(snapshot: Snapshot, name: str) -> bytes | None:
         root="../",
         row=row,
         items=section(findings).items,
+        notes=[report.notes[place] for place in row.notes],
         cure=CURES[row.cause] if row.cause and not findings else "",
         commands=[command("htcondor-exporter", *words, row.machine) for words in (["why"], ["report"])],
         episodes=episodes[::-1][:_MOST_EPISODES],
@@ -101,12 +104,12 @@ def _render(template: str, snapshot: Snapshot, *, root: str, **values: object) -
 
 
 @functools.lru_cache(maxsize=1)
-def _rows(packed: bytes) -> list[Row]:
+def _rows(packed: bytes | None) -> list[Row]:
     return msgspec.msgpack.decode(packed, type=list[Row]) if packed else []
 
 
 def _report(snapshot: Snapshot) -> _Report:
-    return msgspec.json.decode(snapshot.findings.plain, type=_Report)
+    return msgspec.json.decode(snapshot.findings.plain, type=_Report) if snapshot.findings else _Report([])
 
 
 def _daemons(snapshot: Snapshot, terms: Sequence[str]) -> list[tuple[SourceReport, list[WordedFinding]]]:

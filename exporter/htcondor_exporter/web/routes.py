@@ -8,6 +8,7 @@ from importlib import resources
 from aiohttp.web import BaseRequest
 
 from htcondor_exporter import clock
+from htcondor_exporter.bugs import Part
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.text import printable
@@ -33,6 +34,15 @@ def message(status: int, text: str, headers: dict[str, str] | None = None) -> Re
     return Reply(f"{printable(text)}\n".encode(), "text/plain; charset=utf-8", status, headers or {})
 
 
+BROKEN = message(500, "A bug in the exporter keeps it from showing this; its log has the details. /metrics goes on.")
+
+
+def part_for(path: str) -> Part:
+    """What fails, if that path cannot be answered."""
+    pages = "runbook" if path.startswith("/runbooks") else "machine"
+    return Part(f"{pages}_pages", f"cannot draw some of its {pages} pages")
+
+
 async def route(request: BaseRequest, snapshot: Snapshot, reload: Reload | None) -> Reply:
     if request.path == "/-/reload":
         return await _reload(request, reload)
@@ -51,12 +61,18 @@ async def _read(request: BaseRequest, snapshot: Snapshot) -> Reply | None:
                 return Reply(snapshot.openmetrics, _OPENMETRICS)
             return Reply(snapshot.text, _TEXT)
         case [""] if not request.query.get("q", "").strip():
+            if snapshot.page is None:
+                return BROKEN
             return Reply(_aged(snapshot.page.plain, snapshot) if snapshot.moment else snapshot.page, _HTML)
         case [""] | ["machines", _] | ["api", "machines"]:
+            if snapshot.machines is None or snapshot.findings is None:
+                return BROKEN
             return await asyncio.to_thread(_about_machines, request, snapshot)
         case ["refresh.js"]:
             return Reply(resources.files(__package__).joinpath("refresh.js").read_bytes(), "text/javascript")
         case ["api", "findings"]:
+            if snapshot.findings is None:
+                return BROKEN
             return Reply(snapshot.findings, "application/json", 200 if snapshot.ready else 503)
         case ["-", "healthy"]:
             return message(200, "Healthy.")

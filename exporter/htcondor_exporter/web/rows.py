@@ -11,6 +11,7 @@ from htcondor_exporter.model.findings import Severity, WordedFinding
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.roster import Cause, Record, Roster, Status
 from htcondor_exporter.model.waiting import Waiting
+from htcondor_exporter.render.report import Report
 from htcondor_exporter.signals import ALERT_NAMED
 from htcondor_exporter.signals.jobs.not_starting import analysis_of
 from htcondor_exporter.signals.machines.presence import is_overdue
@@ -43,14 +44,19 @@ class Row(msgspec.Struct, kw_only=True, gc=False):
     maintenance_until: float | None = None
     alerts: list[str] = []
     findings: list[int] = []  # their places in /api/findings
+    notes: list[int] = []  # likewise
 
 
 def is_blind(pool: Pool) -> bool:
     return not any(source.up for source in pool.sources_of(COLLECTOR).values())
 
 
-def rows_of(pool: Pool, roster: Roster, findings: Sequence[WordedFinding], config: Config) -> Iterator[Row]:
+def rows_of(pool: Pool, roster: Roster, report: Report, config: Config) -> Iterator[Row]:
     """The worst first. While no collector answers, each is as it was last seen."""
+    findings, note_places = report.findings, defaultdict(list)
+    for place, note in enumerate(report.notes):
+        for name in [note.machine] if note.machine else note.machines:
+            note_places[name].append(place)
     places: defaultdict[str, list[int]] = defaultdict(list)
     for place, finding in enumerate(findings):
         if finding.machine:
@@ -65,6 +71,7 @@ def rows_of(pool: Pool, roster: Roster, findings: Sequence[WordedFinding], confi
         else:
             row = _last_seen(name, roster.machines.get(name) or Record(pool.group_of(name)), pool)
         row.findings, row.alerts = places.get(name, []), list(dict.fromkeys([each.alert for each in own]))
+        row.notes = note_places.get(name, [])
         yield row
 
 

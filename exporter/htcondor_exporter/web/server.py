@@ -10,13 +10,14 @@ from typing import Any
 from aiohttp import web
 from aiohttp.http import HttpProcessingError, RawRequestMessage
 
+from htcondor_exporter.bugs import Bug, contained
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.web.address import ListenAddress, bind, parse_listen_address
 from htcondor_exporter.web.auth import BasicAuth
 from htcondor_exporter.web.config import WatchedWebConfig, WebConfig, load_web_config
 from htcondor_exporter.web.listener import Listener
 from htcondor_exporter.web.negotiation import accepts_gzip
-from htcondor_exporter.web.routes import Reload, Reply, message, route
+from htcondor_exporter.web.routes import BROKEN, Reload, Reply, message, part_for, route
 from htcondor_exporter.web.snapshot import Body, Snapshot
 
 __all__ = ["WebServer", "load_web_config", "parse_listen_address"]
@@ -58,6 +59,7 @@ class WebServer:
         reload: Reload,
         reload_enabled: bool,
         on_web_config: Callable[[bool], None] = lambda rejected: None,
+        on_bug: Callable[[Bug], None] = lambda bug: None,
     ) -> None:
         self.snapshot = snapshot
         self.reload_enabled = reload_enabled
@@ -66,6 +68,7 @@ class WebServer:
         self._web_config_file = web_config_file
         self._reload = reload
         self._on_web_config = on_web_config
+        self._on_bug = on_bug
         self._running = contextlib.AsyncExitStack()
 
     async def start(self) -> None:
@@ -102,10 +105,15 @@ class WebServer:
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         self._listener.note_request(request.protocol)
         config = self._config.current()
-        reply = await self._refusal(request, config) or await route(
-            request, self.snapshot, self._reload if self.reload_enabled else None
-        )
+        reply = await self._refusal(request, config) or await self._reply(request)
         return await _send(request, reply, config)
+
+    async def _reply(self, request: web.BaseRequest) -> Reply:
+        bugs: list[Bug] = []
+        with contained(part_for(request.path), bugs):
+            return await route(request, self.snapshot, self._reload if self.reload_enabled else None)
+        self._on_bug(bugs[0])
+        return BROKEN
 
     async def _refusal(self, request: web.BaseRequest, config: WebConfig) -> Reply | None:
         if config.tls and not request.get_extra_info("ssl_object"):  # connected before TLS was turned on

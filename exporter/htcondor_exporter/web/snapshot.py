@@ -25,9 +25,10 @@ class Body(msgspec.Struct, frozen=True):
 class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     text: Body  # Prometheus text format 0.0.4
     openmetrics: Body
-    findings: Body  # JSON, for /api/findings
-    page: Body  # HTML, for /
-    machines: bytes = b""  # the packed rows
+    # The next three are None when a bug kept them from being rendered.
+    findings: Body | None  # JSON, for /api/findings
+    page: Body | None  # HTML, for /
+    machines: bytes | None = b""  # the packed rows
     history: str = ""  # the path of its file
     time: float = 0.0  # of the data, by the wall clock
     moment: float = 0.0  # of the data, on the exporter's timeline; 0 when there is none

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, get_args
 
+from htcondor_exporter.bugs import Bugs, Part, contained
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError
@@ -13,17 +14,19 @@ from htcondor_exporter.model.history import Incident
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.roster import Cause, Status
 from htcondor_exporter.render.digest import Fold, digest
+from htcondor_exporter.render.notes import by_topic
 from htcondor_exporter.render.report import Report
 from htcondor_exporter.signals.shared.causes import CAUSES, CURES
 from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, LIVENESS, SCHEDD
 from htcondor_exporter.store.history import History
 from htcondor_exporter.web.pages import render_page
-from htcondor_exporter.web.rows import Row, is_blind
+from htcondor_exporter.web.rows import Row
 from htcondor_exporter.web.snapshot import Body
 
 _MAIN_KINDS = (COLLECTOR, SCHEDD, INVENTORY, LIVENESS)
 _MOST_SOURCES = 40
 _MOST_INCIDENTS = 12
+_INCIDENTS = Part("incident_list", "cannot list the last day's incidents")
 
 
 class _SourceRow(NamedTuple):
@@ -42,31 +45,29 @@ class Trouble(NamedTuple):
     alive: Counter[bool | None]
 
 
-def status_page(report: Report, pool: Pool, rows: Sequence[Row], config: Config, history: Path | None) -> Body:
+def status_page(
+    report: Report, pool: Pool, rows: Sequence[Row], config: Config, history: Path | None, bugs: Bugs = None
+) -> Body:
     """Its size is bounded by the kinds of fault, not by the number of machines."""
     now, sources = pool.now + pool.clock_step, _sources(pool)
     statuses = Counter[str](row.status for row in rows)
     blocks = digest(report.findings)
-    is_unseen = bool(pool.sources) and is_blind(pool)
     page = render_page(
         "status.html",
         root="./",
         simulated=report.simulated,
         now=now if pool.sources else 0,
         report=report,
-        verdict="unknown" if is_unseen else report.verdict,
-        headline=next(gap.text for gap in report.gaps if "machines cannot" in gap.text)
-        if is_unseen
-        else report.headline,
         pool_name=", ".join(config.collectors),
         blocks=[(isinstance(block, Fold), block) for block in blocks],
         statuses={status: statuses[status] for status in (*get_args(Status), "unknown") if statuses[status]},
         ailing=sum(row.status == "present" and row.severity is not None for row in rows),
+        notes=by_topic(report.notes),
         troubles=_troubles(rows),
         causes=CAUSES,
         cures=CURES,
         shared=[note for each in report.findings for note in each.shared],
-        incidents=_incidents(history, now) if history and pool.sources else [],
+        incidents=_incidents(history, now, bugs) if history and pool.sources else [],
         sources=sources[:_MOST_SOURCES],
         source_count=len(sources),
         sources_up=sum(not row.failures for row in sources),
@@ -83,8 +84,8 @@ def _troubles(rows: Sequence[Row]) -> list[Trouble]:
     return sorted(map(Trouble._make, alive.items()), key=lambda each: -each.alive.total())
 
 
-def _incidents(history: Path, now: float) -> list[Incident]:
-    with contextlib.suppress(InputError):  # the exporter's own health says why
+def _incidents(history: Path, now: float, bugs: Bugs) -> list[Incident]:
+    with contained(_INCIDENTS, bugs), contextlib.suppress(InputError):  # the exporter's own health says why
         return History(history).incidents(now - 86400, _MOST_INCIDENTS)
     return []
 

@@ -51,16 +51,20 @@ def _check(arguments: argparse.Namespace) -> int:
         look = _look(arguments, config)
     finally:
         show_progress("")
-    report = report_on(look.pool, look.config, look.gaps, one_look=bool(arguments.dumps))
+    bugs = list(look.bugs)
+    report = report_on(look.pool, look.config, look.gaps, one_look=bool(arguments.dumps), bugs=bugs)
     if arguments.format == "json":
         sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
     elif arguments.format == "prometheus":
-        sys.stdout.buffer.write(expose([DEMO(report.simulated), *served_samples(look.pool, report, look.config)]).text)
+        samples = served_samples(look.pool, report, look.config, bugs=bugs)
+        sys.stdout.buffer.write(expose([DEMO(report.simulated), *samples], bugs).text)
     else:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         screen = Screen.of_stdout(whole_lists=arguments.names, folding=not arguments.all)
         sys.stdout.write(screen.render(report, look.basis))
+    for bug in bugs:
+        log.error("%s", bug.for_the_log)
     return EXIT_CODES[report.verdict]
 
 

@@ -8,6 +8,8 @@ from msgspec.structs import replace
 
 from htcondor_exporter import clock
 from htcondor_exporter.amounts import count
+from htcondor_exporter.bugs import Bug
+from htcondor_exporter.commands.check.assumptions import as_one_visit, asking_in_full
 from htcondor_exporter.commands.check.past import between_looks, first_memory, read_roster, with_remembered_inventories
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings import judge
@@ -28,10 +30,12 @@ _PAUSE_SECONDS = 1  # between the looks, where there is no mismatch to confirm
 
 def look_at_demo(config: Config) -> Look:
     poller = DemoPoller(config)
-    memory = poller.catch_up()
+    bugs: list[Bug] = []
+    memory = poller.catch_up(bugs)
     for batch, _ in poller.poll(memory, poller.config):
-        memory = judge(memory, batch, poller.config, clock.now())
-    return Look(memory.pool, poller.config, [], "This is the demo pool: every machine, job and fault is simulated.")
+        memory = poller.judge(memory, batch, poller.config, bugs)
+    basis = "This is the demo pool: every machine, job and fault is simulated."
+    return Look(memory.pool, poller.config, [], basis, bugs)
 
 
 def look_at_pool(config: Config, probe_seconds: float, progress: Progress) -> Look:
@@ -42,11 +46,13 @@ def look_at_pool(config: Config, probe_seconds: float, progress: Progress) -> Lo
 class _Visit:
     def __init__(self, poller: Poller, config: Config, probe_seconds: float, progress: Progress) -> None:
         self._poller, self._progress, self._probe_seconds = poller, progress, probe_seconds
-        self._asking = config
+        self._asking = asking_in_full(config)
+        self._bugs: list[Bug] = []
         roster, self._gaps = read_roster(config)
         check_files(config, may_be_empty=roster.inventories)
         roster, self._judging, self._basis = with_remembered_inventories(roster, self._asking)
         self._memory = first_memory(roster, config, clock.now())
+        self._stored = roster
         self._probed: set[str] = set()
         self._probing_since: float | None = None
 
@@ -70,14 +76,14 @@ class _Visit:
             self._memory = between_looks(self._memory, clock.now())
             for batch, _ in self._poller.poll(self._memory, self._asking):  # it waits for no source that has failed
                 self._take(batch)
-        pool = replace(self._memory.pool, clock_step=clock.step())
+        pool = replace(as_one_visit(self._memory, self._stored), clock_step=clock.step())
         notes = [Gap(f"{name}: {note}") for name, read in pool.answers(INVENTORY).items() for note in read.notes]
         gaps = [*self._gaps, *notes, *self._unprobed(), *_no_negotiator(pool, self._asking)]
-        return Look(pool, self._judging, gaps, self._basis)
+        return Look(pool, self._judging, gaps, self._basis, self._bugs)
 
     def _take(self, batch: Batch, now: float | None = None) -> None:
         if batch:
-            self._memory = judge(self._memory, batch, self._judging, now or clock.now())
+            self._memory = judge(self._memory, batch, self._judging, now or clock.now(), bugs=self._bugs)
         self._probed.update(name for answer in batch if answer.source.kind == PROBES for name in answer.body or ())
 
     def _finish(self) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
+from htcondor_exporter.commands.check.assumptions import assumed_memory
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.config.settings import ANSWER_LIFETIME_POLLS
@@ -56,7 +57,8 @@ def first_memory(roster: Roster, config: Config, now: float) -> Memory:
     polled = max(roster.collectors.values(), default=0)
     is_served = now - polled <= ANSWER_LIFETIME_POLLS * config.poll.interval
     present = [name for name, record in roster.machines.items() if is_served and record.status == "present"]
-    return Memory(_with_new_graces(roster, present, polled), serving=False, windows=_windows(config))
+    memory = assumed_memory(_with_new_graces(roster, present, polled), config, now)
+    return replace(memory, windows=_windows(config))
 
 
 def _windows(config: Config) -> tuple[Window, ...]:

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from htcondor_exporter import clock
 from htcondor_exporter.amounts import count
+from htcondor_exporter.bugs import Bug
+from htcondor_exporter.commands.check.assumptions import as_one_visit, assumed_memory
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError
@@ -26,7 +28,6 @@ from htcondor_exporter.sources.dump.idle_jobs import is_idle, read_pool_ads
 from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
 from htcondor_exporter.sources.inventory import load_inventory
 from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, IDLE_JOBS, INVENTORY, SCHEDD
-from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.state.listing import pool_names, why_held_back
 from htcondor_exporter.state.sources import bodies
 
@@ -52,12 +53,13 @@ def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progre
             raise InputError(why, settings.name)
         answers.append(Answer(SourceId(INVENTORY, settings.name), now, inventory))
         gaps += (Gap(f"{settings.name}: {note}") for note in inventory.notes)
-    pool = judge(Memory(serving=False), answers, config, now).pool
+    bugs: list[Bug] = []
+    pool = as_one_visit(judge(assumed_memory(Roster(), config, now), answers, config, now, bugs=bugs), Roster())
     gaps += _what_is_left_out(ads, pool, config, bool(ads.empty_files))
     if pool.visible:
         gaps += _doubts_about_ages(dating, at, config)
     empty = "".join(f" {name} holds no ads, and is taken for an empty queue or history." for name in ads.empty_files)
-    return Look(pool, config, gaps, _basis(ads, at, dating) + empty)
+    return Look(pool, config, gaps, _basis(ads, at, dating) + empty, bugs)
 
 
 def _what_is_left_out(ads: SortedAds, pool: Pool, config: Config, has_empty_file: bool) -> Iterator[Gap]:

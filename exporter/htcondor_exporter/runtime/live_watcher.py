@@ -1,0 +1,65 @@
+"""A real pool as the engine watches it: a poller, and the state on disk."""
+
+import logging
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from htcondor_exporter import clock
+from htcondor_exporter.bugs import Bugs
+from htcondor_exporter.config import Config
+from htcondor_exporter.findings import judge
+from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.runtime.poller import Batch, Poller
+from htcondor_exporter.sources.kinds import FORGET
+from htcondor_exporter.sources.preflight import check_files, with_pool
+from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.store.serving import ServedRoster
+
+log = logging.getLogger(__name__)
+
+
+class LiveWatcher(Poller):
+    def begin(self, config: Config, first_start: bool, bugs: Bugs) -> tuple[Config, Memory]:
+        config = with_pool(config)
+        self._collectors = config.collectors
+        self._store = ServedRoster(config, first_start)
+        self._forgotten: tuple[str, ...] = ()
+        self._recognised: Pool | None = None
+        memory = self._store.memory
+        if first_start:  # a broken inventory is no reason to stay blind, if its last good list is known
+            known = memory.roster.inventories
+            check_files(config, in_use=[listed for listed in config.inventory_settings if listed.name in known])
+        return config, memory
+
+    def adopt(self, config: Config) -> Config:
+        return replace(config, pool=self._collectors)
+
+    def announce(self) -> None:
+        log.info("polling %s; the roster is %s", ", ".join(self._collectors), self._store.path)
+
+    def judge(self, memory: Memory, batch: Batch, config: Config, bugs: Bugs) -> Memory:
+        """It also takes in what `roster forget` and `maintenance` have stored since the last time."""
+        now, self._forgotten = clock.now(), self._store.forget_requests()
+        answers = [*batch, Answer(SourceId(FORGET, ""), now, self._forgotten)]
+        judged = judge(replace(memory, windows=self._store.windows()), answers, config, now, clock.step(), bugs)
+        if not self._store.recognises(judged.roster):
+            return judged
+        # This pool has a roster already, under other collectors' names. Judge the same answers again with that one.
+        stored = self._store.memory
+        memory = replace(stored, pool=replace(memory.pool, remembered=stored.pool.remembered))
+        self._recognised = memory.pool
+        return self.judge(memory, batch, config, bugs)
+
+    def save_roster(self, memory: Memory) -> bool:
+        return self._store.save(memory, self._forgotten)
+
+    def save_history(self, before: Pool, memory: Memory, config: Config) -> bool:
+        # The history takes the rise of the stored totals, so they must come from the same roster.
+        before, self._recognised = self._recognised or before, None
+        return self._store.record(before, memory, config)
+
+    @property
+    def history(self) -> Path:
+        return self._store.recorder.path
