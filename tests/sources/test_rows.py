@@ -11,6 +11,7 @@ class Thing(Row):
     Name: Text = ""
     Size: Number = 0
     Count: Integer = -1
+    Flag: bool = False
 
 
 THINGS = RowReader(Thing)

@@ -17,7 +17,7 @@ _decode_plain = msgspec.json.Decoder(list[dict[str, Any]]).decode
 
 
 class Row(msgspec.Struct, gc=False, forbid_unknown_fields=True):
-    """A subclass names the attributes to read, each with one of the three types above and a default."""
+    """A subclass names the attributes to read, each with one of the three types above or `bool`, and a default."""
 
     # Daemons may send these unasked.
     MyType: object = None
@@ -76,6 +76,8 @@ def _through_json(ads: Sequence[Ad], decode: Callable[[str], list[Item]]) -> lis
 def _carefully(ad: Ad, field: msgspec.structs.FieldInfo) -> object:
     if field.type == Text:
         return ad.text(field.name)
+    if field.type is bool:
+        return ad.flag(field.name)
     return (ad.integer if field.type == Integer else ad.number)(field.name, field.default)
 
 

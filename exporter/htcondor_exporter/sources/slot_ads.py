@@ -37,12 +37,13 @@ GLIDEIN_ATTRIBUTES = ("IS_GLIDEIN", *_GLIDEIN_MARKS)
 
 
 class _BusyDynamic(Row):
-    """Most slots of a large pool are busy dynamic ones, and of those four attributes say all."""
+    """Most slots of a large pool are busy dynamic ones, and of those a few attributes say all."""
 
     Name: Text = ""
     LastHeardFrom: Number = 0
     PublicClaimId: Text = ""
     GlobalJobId: Text = ""
+    IsDataSlot: bool = False
 
 
 _BUSY_DYNAMIC_SLOTS = RowReader(_BusyDynamic)
@@ -53,7 +54,7 @@ _ATTRIBUTES = (
     *BUSY_DYNAMIC_ATTRIBUTES,
     *("Machine", "MyAddress", "DaemonStartTime", "MyCurrentTime", "ClassAdLifetime", "Offline", "Absent"),
     *("State", "Activity", "EnteredCurrentState", "EnteredCurrentActivity"),
-    *("TotalClaimRunTime", "RemoteUser", "IsDataSlot", "OCU"),
+    *("TotalClaimRunTime", "RemoteUser", "OCU"),
     *("SlotType", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlots", "NumDynamicSlots"),
     *("ChildName", "ChildEnteredCurrentState"),
     *("Cpus", "Memory", "GPUs", "TotalSlotCpus", "TotalSlotMemory", "TotalSlotGPUs", "TotalCpus"),
@@ -90,9 +91,12 @@ def claim_number(public_claim_id: str) -> str:
     return "#".join(fields.split("#", 3)[1:3])
 
 
-def job_of(global_job_id: str) -> str:
-    """`ap1.example.org#12.0#1700000000` gives `ap1.example.org#12.0`."""
-    return global_job_id.rpartition("#")[0]
+def job_of(global_job_id: str, *, is_data_slot: bool = False) -> str:
+    """`ap1.example.org#12.0#1700000000` gives `ap1.example.org#12.0`.
+
+    A data slot holds the common input files of several jobs and runs none, though its ad names the first of them.
+    """
+    return "" if is_data_slot else global_job_id.rpartition("#")[0]
 
 
 class SlotReader:
@@ -123,7 +127,8 @@ class SlotReader:
         for row in _BUSY_DYNAMIC_SLOTS.read_all(ads):
             if row.Name and row.LastHeardFrom:
                 heard, claim = row.LastHeardFrom - self._offset, claim_number(row.PublicClaimId)
-                self._add_dynamic(Slot(row.Name, "Claimed", "Busy", heard, claim, job=job_of(row.GlobalJobId)))
+                job = job_of(row.GlobalJobId, is_data_slot=row.IsDataSlot)
+                self._add_dynamic(Slot(row.Name, "Claimed", "Busy", heard, claim, job=job))
             else:
                 self.unusable += 1
 
@@ -189,7 +194,7 @@ class SlotReader:
         elif state in ("Matched", "Preempting"):
             since = on_timeline(ad.number("EnteredCurrentState"))
         elif state == "Claimed":
-            job = job_of(ad.text("GlobalJobId") or ad.text("ClientGlobalJobId"))
+            job = job_of(ad.text("GlobalJobId") or ad.text("ClientGlobalJobId"), is_data_slot=ad.flag("IsDataSlot"))
             busy_since = on_timeline(ad.number("EnteredCurrentActivity"))
         claim = claim_number(ad.text("PublicClaimId"))
         kept_idle = self._kept_idle(ad) if idle else ""
