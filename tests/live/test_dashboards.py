@@ -289,8 +289,8 @@ def test_the_released_wall_still_tells_the_truth(stories, version):
     for title in (VERDICT, AGE, LOST, STUCK, CLAIMS, STARTS):
         assert shown(sick, title)[0][1:] == stories.tile("sick", title)
         assert shown(healthy, title)[0][1:] == stories.tile("healthy", title)
-    worst = shown(sick, WORST)[0]
-    assert (worst.name.split()[0], worst.value) == ("node058", "Black hole")
+    worst = ("node058 ", "Black hole") if version == "0.1.0" else ("Black hole: node058", "critical")
+    assert shown(sick, WORST)[0][:2] == worst
 
 
 @pytest.mark.nightly

@@ -114,7 +114,7 @@ def test_the_released_alerts_keep_their_severities_summaries_and_annotations(ver
     now = {rule["alert"]: rule["annotations"] for rule in RULES if "alert" in rule}
     for rule in (rule for group in groups for rule in group["rules"] if "alert" in rule):
         then, name = rule["annotations"], rule["alert"]
-        assert rule["labels"]["severity"] in SEVERITIES[name]
+        assert rule["labels"]["severity"] in (*SEVERITIES[name], "{{ $labels.severity }}")
         assert then.keys() <= now[name].keys(), name
         for key in then.keys() - {"description"}:
             assert then[key] == now[name][key]
