@@ -12,6 +12,7 @@ from msgspec.structs import astuple, replace
 from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
 from htcondor_exporter.model.inventory import Traits
+from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.queries import LesserQuery
 
 # "Other" is any word that a later HTCondor adds: its slots must not go missing for that.
@@ -175,7 +176,7 @@ class ScheddLocation(Value, frozen=True):
     name: str
     address: str
     version: str
-    heard: float = 0.0
+    heard: Moment = 0.0
     running_jobs: int = 0
 
 

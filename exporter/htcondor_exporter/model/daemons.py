@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 from msgspec import field
 
 from htcondor_exporter.model.base import Value
+from htcondor_exporter.model.moments import Moment
 
 NEGOTIATOR = "negotiator"
 
@@ -60,4 +61,4 @@ class Start(NamedTuple):
     """One run of a daemon."""
 
     started: float  # on its own clock
-    noticed: float | None  # None for the run that was under way when the exporter first looked
+    noticed: Moment | None  # None for the run that was under way when the exporter first looked

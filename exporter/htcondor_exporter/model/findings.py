@@ -5,6 +5,7 @@ from typing import Any, Literal, TypedDict
 import msgspec
 
 from htcondor_exporter.durations import humanize
+from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.roster import Cause
 from htcondor_exporter.model.wording import VALUE, Facts, Wording, as_label
 
@@ -59,7 +60,7 @@ class Judged(_About, frozen=True, kw_only=True):
     unconfirmed: bool = False  # seen in one answer only; its alert waits for a second
 
     waits_as: str | None = None  # it sums up its machines' findings of that alert, and so has that alert's wait
-    since: float = 0.0  # when a serving exporter first found it
+    since: Moment = 0.0  # when a serving exporter first found it
     pending: bool = False  # still within its alert's wait
     folded_into: str | None = None  # the alert that stands for it
     as_last_seen: bool = False  # what it rests on cannot be seen at present
@@ -135,11 +136,11 @@ class WordedNote(_About, frozen=True, kw_only=True):
 class Tracked(msgspec.Struct, frozen=True):
     """The findings of a serving exporter, as they go from poll to poll."""
 
-    at: float = 0.0
+    at: Moment = 0.0
     findings: tuple[Finding, ...] = ()  # worst first
-    lingering: tuple[tuple[Finding, float], ...] = ()  # findings that have ended, and when; their alerts go on a while
-    polling_since: float = 0.0
-    pool_seen_since: float = 0.0
+    lingering: tuple[tuple[Finding, Moment], ...] = ()  # findings that have ended, and when; their alerts go on a while
+    polling_since: Moment = 0.0
+    pool_seen_since: Moment = 0.0
     notes: tuple[Note, ...] = ()
     unjudged: frozenset[str] = frozenset()  # the alerts of signals that have failed
 

@@ -4,6 +4,8 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from htcondor_exporter.model.moments import Moment
+
 EpisodeKind = Literal["outage", "restart", "maintenance", "finding"]
 
 
@@ -13,8 +15,8 @@ class Episode(msgspec.Struct, frozen=True, gc=False, array_like=True):
     kind: EpisodeKind
     machine: str  # empty for a finding about anything else
     group: str
-    start: float
-    end: float | None = None  # None while it lasts
+    start: Moment
+    end: Moment | None = None  # None while it lasts
     cause: str = ""
     cpus: float = 0  # that an outage keeps from working
     gpus: float = 0

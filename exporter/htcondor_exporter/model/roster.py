@@ -6,6 +6,7 @@ import msgspec
 
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.inventory import Host, Traits
+from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.probes import ProbeResult
 
 Status = Literal["present", "stale", "missing", "offline", "maintenance"]
@@ -25,16 +26,16 @@ class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     run: int = 0  # the startd run that `slots` was learned from
     address: str = ""
     master_address: str = ""
-    heard: float = 0.0
+    heard: Moment = 0.0
     heard_by: tuple[str, ...] = msgspec.field(default=(), name="witnesses")  # the collectors that last had it fresh
     status: Status = "present"
     cause: Cause | None = None
-    away_since: float = 0.0  # the grace of a missing machine runs from here
-    goodbye_until: float = 0.0  # its ads cannot expire before this, so if they go, it withdrew them
+    away_since: Moment = 0.0  # the grace of a missing machine runs from here
+    goodbye_until: Moment = 0.0  # its ads cannot expire before this, so if they go, it withdrew them
     shut_down: bool = False
-    short_since: float = 0.0
+    short_since: Moment = 0.0
     probe: ProbeResult | None = None
-    probed: float = 0.0
+    probed: Moment = 0.0
     gpus: float = 0  # the most that it is known to offer, as is the next
     memory_bytes: float = 0
     out_of_service: bool = False  # as its ads last said
@@ -48,20 +49,20 @@ class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
 class Retirement(msgspec.Struct, frozen=True):
     """Keeps a retired machine's lingering ads from bringing it back."""
 
-    at: float
+    at: Moment
     run: int | None = None  # when set, no ad of this startd run does: it left the inventory while still running
     record: Record | None = None  # for when an inventory lists it again; `roster forget` keeps none
 
 
 class KnownSchedd(msgspec.Struct, frozen=True):
     location: ScheddLocation
-    heard: float
+    heard: Moment
 
 
 class Roster(msgspec.Struct, frozen=True):
     machines: dict[str, Record] = {}
     retired: dict[str, Retirement] = {}
     schedds: dict[str, KnownSchedd] = {}
-    collectors: dict[str, float] = {}  # when each last answered
-    negotiators: dict[str, float] = {}  # when each was last heard
+    collectors: dict[str, Moment] = {}  # when each last answered
+    negotiators: dict[str, Moment] = {}  # when each was last heard
     inventories: dict[str, tuple[Host, ...]] = {}  # the last good list of each

@@ -10,6 +10,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import ANSWER_LIFETIME_POLLS
 from htcondor_exporter.model.collector import NOTHING
 from htcondor_exporter.model.history import Episode
+from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.roster import Cause
 from htcondor_exporter.sources.kinds import COLLECTOR
@@ -20,16 +21,16 @@ _DEMO_GAP_SECONDS = 900  # its past is played in long strides
 
 
 class Drop(NamedTuple):
-    at: float
+    at: Moment
     startd: str = ""  # the one that restarted; empty when the machine dropped out
 
 
 class Seen(msgspec.Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     """A machine when it was last judged."""
 
-    at: float
-    sound_from: float  # no outage is dated back beyond this: before it the machine was unknown, excused or out
-    heard: float = 0.0
+    at: Moment
+    sound_from: Moment  # no outage is dated back beyond this: before it the machine was unknown, excused or out
+    heard: Moment = 0.0
     runs: dict[str, int] = {}  # by startd
     was_in: bool = False  # in the pool, and answering
     episode: Episode | None = None  # its outage or its maintenance
@@ -37,7 +38,7 @@ class Seen(msgspec.Struct, frozen=True, gc=False, array_like=True, omit_defaults
 
 
 class Outages(msgspec.Struct, frozen=True):
-    at: float = 0.0  # the last look at the pool
+    at: Moment = 0.0  # the last look at the pool
     machines: dict[str, Seen] = {}
     ended: tuple[Episode, ...] = ()  # in the last step
     expected: dict[str, float] = {}  # CPU seconds by group

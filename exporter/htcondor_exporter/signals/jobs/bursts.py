@@ -8,6 +8,7 @@ import msgspec
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.shared.declaring import Remembered
 from htcondor_exporter.signals.shared.runs import recent_runs
@@ -23,7 +24,7 @@ _LEAST_BURST = 2
 
 
 class Bursts(msgspec.Struct, frozen=True):
-    until: float = 0.0  # starts up to then have been looked at
+    until: Moment = 0.0  # starts up to then have been looked at
     largest: dict[str, int] = {}  # with no failure, by the machines' CPUs
 
 

@@ -11,6 +11,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding, Subject
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
+from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Waste
 from htcondor_exporter.model.wording import Wording, counted
@@ -57,8 +58,8 @@ _ROUNDING_SECONDS = 1
 
 
 class Setback(NamedTuple):
-    began: float
-    ended: float
+    began: Moment
+    ended: Moment
     schedd: str
     job: tuple[int, int]
     attempt: int
@@ -70,7 +71,7 @@ class Setback(NamedTuple):
 
 class Wastage(msgspec.Struct, frozen=True):
     setbacks: tuple[Setback, ...] = ()
-    ended_well: dict[str, float] = {}  # when a job last did, on each machine that has a setback
+    ended_well: dict[str, Moment] = {}  # when a job last did, on each machine that has a setback
     totals: dict[str, dict[Waste, float]] = {}  # CPU seconds by schedd
 
 

@@ -8,6 +8,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.wording import Wording, counted
@@ -39,7 +40,7 @@ DYING = Alert(
 class Toll(msgspec.Struct, frozen=True):
     run: int
     highest: int  # shadows that are starting or ending pull the schedd's figure down, so only a new high is news
-    deaths: tuple[tuple[float, int], ...] = ()
+    deaths: tuple[tuple[Moment, int], ...] = ()
 
 
 def _step(before: dict[str, Toll], pool: Pool, config: Config) -> dict[str, Toll]:

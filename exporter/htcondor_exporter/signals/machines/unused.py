@@ -8,6 +8,7 @@ from htcondor_exporter.config.thresholds import minutes
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
+from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.waiting import Shunned, Trouble, Waiting
 from htcondor_exporter.model.wording import Wording
@@ -48,7 +49,7 @@ UNUSED = Alert(
 
 _MISSED_ANALYSES = 2  # its twins have room now and then, between two jobs
 
-Spells = dict[str, tuple[float, float]]  # when each machine was first and last found unused
+Spells = dict[str, tuple[Moment, Moment]]  # when each machine was first and last found unused
 
 
 def _step(spells: Spells, pool: Pool, config: Config) -> Spells:

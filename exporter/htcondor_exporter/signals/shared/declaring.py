@@ -26,7 +26,10 @@ class Threshold(Generic[Number]):
 
 @dataclass(frozen=True, eq=False)
 class Remembered(Generic[Value]):
-    """A signal's own memory. It outlasts a restart, unless its type has changed."""
+    """A signal's own memory. It outlasts a restart, unless its type has changed.
+
+    Give each moment in it the type `Moment`, which keeps it true when the host's clock is corrected.
+    """
 
     name: str
     type: type[Value]  # anything that msgspec can store; called with no arguments, it gives the empty memory
