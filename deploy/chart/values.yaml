@@ -30,6 +30,8 @@ prometheusRule:
   labels: {}
   # Where a browser reaches the exporter, such as https://condor.example.org. Default: the pod's address.
   exporterUrl: ""
+  # The alerts' `namespace` label: where your AlertmanagerConfig is. Default: the release's namespace.
+  alertNamespace: ""
   # Your own output of `htcondor-exporter rules`: --set-file prometheusRule.file=my.rules.yml
   file: ""
 

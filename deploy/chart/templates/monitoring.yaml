@@ -27,13 +27,24 @@ spec:
 {{- with .Values.prometheusRule.exporterUrl }}
 {{- $rules = regexReplaceAllLiteral "http://[{][{][^}]*labels.instance[^}]*[}][}]" $rules (trimSuffix "/" .) }}
 {{- end }}
+{{- $spec := fromYaml $rules }}
+{{- $groups := required "prometheusRule.file is not a rule file; make it with `htcondor-exporter rules`" $spec.groups }}
+{{- /* The operator gives an AlertmanagerConfig only the alerts whose `namespace` label is its own namespace. */}}
+{{- $namespace := printf "{{ or $labels.namespace %q }}" (.Values.prometheusRule.alertNamespace | default .Release.Namespace) }}
+{{- range $groups }}
+{{- range .rules }}
+{{- if and .alert (not (hasKey (.labels | default dict) "namespace")) }}
+{{- $_ := set . "labels" (set (.labels | default dict) "namespace" $namespace) }}
+{{- end }}
+{{- end }}
+{{- end }}
 ---
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
   name: {{ include "htcondor.name" . }}
   labels: {{- merge (include "htcondor.labels" . | fromYaml) .Values.prometheusRule.labels | toYaml | nindent 4 }}
-spec: {{- $rules | nindent 2 }}
+spec: {{- $spec | toYaml | nindent 2 }}
 {{- end }}
 
 {{- if .Values.dashboards.enabled }}

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from htcondor_exporter import signals, strict_yaml
-from htcondor_exporter.commands.service import as_the_service, service_file
+from htcondor_exporter.commands.service import as_the_service, service_file, without_a_file
 from htcondor_exporter.config.overview import FAMILIES, Overview
 from htcondor_exporter.config.settings import Config
 from htcondor_exporter.dates import LAST_MOMENT, Period, read_date
@@ -115,14 +115,14 @@ def load_config(arguments: argparse.Namespace, *, serving: bool = False) -> Conf
     path = flag("config.file") or (service_file(flag("pool")) if follows_service else None)
     config: Config = strict_yaml.load(path, signals.Config) if path else signals.Config()
     try:
-        if path and follows_service:
-            config = as_the_service(config, path)
         if path:
             config = replace(
                 config,
                 inventories=tuple(inventory.relative_to(path.parent) for inventory in config.inventory_settings),
                 liveness=config.liveness and config.liveness.relative_to(path.parent),
             )
+        if follows_service:
+            config = as_the_service(config, path) if path else without_a_file(config, flag("pool"))
         return _with(
             config,
             pool=flag("pool") and tuple(arguments.pool),

@@ -19,7 +19,8 @@ def lock(roster: Path) -> BinaryIO | None:
     """Held until the result is closed, or the process ends. None where the disk cannot be written or has no locks."""
     try:
         roster.parent.mkdir(parents=True, exist_ok=True)
-        file = os.fdopen(os.open(roster.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o666), "rb")
+        # Whoever can read the file can take the lock, and so keep the exporter from starting.
+        file = os.fdopen(os.open(roster.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o660), "rb")
     except OSError:
         return None
     for _ in range(_TRIES):

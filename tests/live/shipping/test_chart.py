@@ -11,7 +11,7 @@ import trustme
 import yaml
 
 from htcondor_exporter import __version__
-from tests.live.install import KUBERNETES, NEW, Unavailable, install_kubernetes
+from tests.live.install import KUBERNETES, NEW, Unavailable, install, install_kubernetes
 from tests.live.pool import Pool
 from tests.live.process import Process, new_folder
 from tests.live.services import Exporter
@@ -27,16 +27,52 @@ VALUES = [
 ]
 
 
-def test_the_chart(run, isolated):
+@pytest.fixture
+def helm():
     try:
-        helm = str(install_kubernetes() / "helm")
+        install()
+        return str(install_kubernetes() / "helm")
     except Unavailable as reason:
         pytest.skip(f"LIVE TESTS CANNOT RUN: {reason}")
+
+
+def test_the_chart(run, helm, isolated):
     run(helm, "lint", "--strict", CHART, *VALUES)
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == __version__
     refused = subprocess.run([helm, "template", CHART, VALUES[0]], capture_output=True, text=True)
     assert "set config.pool" in refused.stderr
     isolated("-m", "tests.live.shipping.test_chart")
+
+
+@pytest.mark.parametrize(
+    ("flags", "own_rules", "namespace"),
+    [
+        ([], None, "condor"),
+        (["--set=prometheusRule.alertNamespace=monitoring"], None, "monitoring"),
+        ([], ["--label=namespace=ours"], "ours"),
+    ],
+)
+def test_every_alert_has_the_namespace_that_the_operator_routes_by(run, helm, tmp_path, flags, own_rules, namespace):
+    given = CHART / "rules.yml"
+    if own_rules:
+        given = tmp_path / "own.yml"
+        given.write_text(run(sys.executable, "-m", "htcondor_exporter", "rules", *own_rules))
+        flags = [f"--set-file=prometheusRule.file={given}"]
+    rendered = yaml.safe_load_all(run(helm, "template", "--namespace=condor", CHART, *VALUES[:2], *flags))
+    (spec,) = (resource["spec"] for resource in rendered if resource["kind"] == "PrometheusRule")
+    (tmp_path / "rules.yml").write_text(yaml.safe_dump(spec))
+
+    # With no exporter to scrape, that alert fires.
+    firing = f'count(ALERTS{{alertname="HTCondorExporterDown", alertstate="firing", namespace="{namespace}"}})'
+    query = {"expr": firing, "eval_time": "7m", "exp_samples": [{"labels": "{}", "value": 1}]}
+    test = {"rule_files": ["rules.yml"], "tests": [{"input_series": [], "promql_expr_test": [query]}]}
+    (tmp_path / "test.yml").write_text(yaml.safe_dump(test))
+    run(str(NEW.program("promtool")), "test", "rules", tmp_path / "test.yml")
+
+    expected = yaml.safe_load(given.read_text())
+    for rule in (rule for group in expected["groups"] for rule in group["rules"] if "alert" in rule):
+        rule["labels"].setdefault("namespace", f'{{{{ or $labels.namespace "{namespace}" }}}}')
+    assert spec == expected
 
 
 def call(program, *words, text=None):
@@ -133,15 +169,15 @@ def commands_reach_both_replicas():
         lists = [replica.get("/api/machines").json()["machines"] for replica in replicas]
         return [{row["machine"]: row["status"] for row in rows} for rows in lists]
 
-    each = [CHART / "each-replica", "default", "main"]
+    in_each_replica = [CHART / "each-replica", "default", "main"]
     gone.stop()
     eventually(lambda: statuses() == 2 * [{kept.machine: "present", gone.machine: "missing"}])
-    call(*each, "maintenance", "add", kept.machine, "--for", "1h", "--reason", "a new disk")
-    call(*each, "roster", "forget", gone.machine)
+    call(*in_each_replica, "maintenance", "add", kept.machine, "--for", "1h", "--reason", "a new disk")
+    call(*in_each_replica, "roster", "forget", gone.machine)
     eventually(lambda: statuses() == 2 * [{kept.machine: "maintenance"}])
 
     (pods / "main-htcondor-0").unlink()
-    partly = subprocess.run([*each, "maintenance", "end", kept.machine], capture_output=True, text=True)
+    partly = subprocess.run([*in_each_replica, "maintenance", "end", kept.machine], capture_output=True, text=True)
     assert (partly.returncode, "It failed in main-htcondor-0." in partly.stderr) == (1, True)
     eventually(lambda: statuses()[1] == {kept.machine: "present"})
 

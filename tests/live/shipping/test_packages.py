@@ -1,4 +1,4 @@
-"""The deb in a clean Debian root, and the RPM's contents. No systemd runs there: a unit is run by its ExecStart."""
+"""The deb in a clean Debian root, and the RPM's contents. No systemd runs there: a unit's commands are run by hand."""
 
 import json
 import os
@@ -8,14 +8,18 @@ import sys
 from pathlib import Path
 
 import requests
+import yaml
 
 from htcondor_exporter import __version__
 from tests.live.install import NEW
 from tests.live.pool import Pool
 from tests.live.shipping import trial
 from tests.live.waiting import eventually
+from tests.live.watching import no_warm_up
 
 USER = "htcondor-exporter"
+LOST = "lost.pool.test"
+NOBODY = "nobody:nogroup"
 CONFIG = "etc/htcondor-exporter/config.yml"
 
 
@@ -47,7 +51,7 @@ class Host:
 
     def run(self, *words, user="root", code=0):
         done = subprocess.run(self.command(user, *words), capture_output=True, text=True)
-        assert done.returncode == code, f"{words}: {done.stdout[-2000:]}{done.stderr[-2000:]}"
+        assert code in (None, done.returncode), f"{words}: {done.stdout[-2000:]}{done.stderr[-2000:]}"
         return done.stdout
 
     def exporter(self, *words, **options):
@@ -55,10 +59,22 @@ class Host:
 
     def start(self, unit, instance=""):
         text = (self.root / "usr/lib/systemd/system" / unit).read_text().replace("%i", instance)
-        user, state, start = (
-            re.search(f"^{key}=(.*)", text, re.M)[1] for key in ("User", "StateDirectory", "ExecStart")
-        )
-        return trial.serve(self.command(f"{user}:{user}", f"STATE_DIRECTORY=/var/lib/{state}", *start.split()))
+        unit = dict(re.findall(r"^(\w+)=(.*)", text, re.M))
+        user, state = "{User}:{User}".format(**unit), "STATE_DIRECTORY=/var/lib/{StateDirectory}".format(**unit)
+        with_umask = ("sh", "-c", f'umask {unit["UMask"]} && exec "$@"', "sh")
+        self.run(*with_umask, *unit["ExecStartPre"].removeprefix("-").split(), user=user)
+        return trial.serve(self.command(user, state, *with_umask, *unit["ExecStart"].split()))
+
+    def answers(self, user):
+        """What the commands that only read say, less what changes from moment to moment."""
+        check = json.loads(self.exporter("check", "--format=json", user=user, code=None))
+        report = json.loads(self.exporter("report", "--format=json", user=user))
+        return {
+            "check": (check["verdict"], {(finding["alert"], finding.get("machine")) for finding in check["findings"]}),
+            "report": {(outage["machine"], outage["start"]) for outage in report["outages"]},
+            "roster": self.exporter("roster", "list", "--format=names", user=user).split(),
+            "maintenance": self.exporter("maintenance", "list", "--format=names", user=user).split(),
+        }
 
     def serves_the_demo(self):
         assert re.fullmatch(rf"\S+ {__version__} \([0-9a-f]{{12}}.*\n", self.exporter("--version"))
@@ -72,6 +88,14 @@ class Host:
         server.kill_family()
 
 
+def everybody_gets_roots_answer(host, startd):
+    answers = host.answers("root")
+    assert (answers["roster"], answers["maintenance"]) == ([startd.machine, LOST], [startd.machine])
+    assert [machine for machine, _ in answers["report"]] == [LOST]
+    assert host.answers(NOBODY) == answers
+    return True
+
+
 def the_deb(host):
     host.run("sh", "-c", "dpkg --install /first/*.deb")  # there is no network here
     host.serves_the_demo()
@@ -80,19 +104,33 @@ def the_deb(host):
     startd = pool.add_startd()
     token = host.root / "etc/htcondor-exporter/token"
     token.write_text("e30.e30.c2ln\n")
-    host.run("sh", "-c", f"chgrp {USER} /etc/{USER}/token && chmod 640 /etc/{USER}/token")
-    settings = f"pool: {pool.hosts}\ntoken_file: token\npoll: {{interval: 5s}}\n"
+    token.with_name("machines.txt").write_text(f"{startd.machine}\n{LOST}\n")
+    host.run("sh", "-c", f"cd /etc/{USER} && chgrp {USER} token machines.txt && chmod 640 token machines.txt")
+    settings = f"pool: {pool.hosts}\ntoken_file: token\ninventories: [machines.txt]\npoll: {{interval: 5s}}\n"
+    settings += yaml.safe_dump(no_warm_up())
     (host.root / CONFIG).write_text(settings)
     (host.root / "etc/htcondor-exporter/pools/other.yml").write_text("pool: 127.0.0.99\n")
     host.start("htcondor-exporter@.service", "other").kill_family()
     server = host.start("htcondor-exporter.service")
     eventually(lambda: startd.machine in host.exporter("roster", "list"))
     assert startd.machine not in host.exporter("roster", "list", "--pool", "127.0.0.99")
-    assert "machine" in json.loads(host.exporter("why", startd.machine, "--format=json", user="nobody:nogroup"))
+    assert "machine" in json.loads(host.exporter("why", startd.machine, "--format=json", user=NOBODY))
     host.exporter("maintenance", "add", startd.machine, "--for=1h", "--reason=a new disk")
     eventually(lambda: "a new disk" in requests.get(f"{trial.URL}/machines/{startd.machine}").text)
     assert "roster in" not in host.exporter("check")
-    assert json.loads(host.exporter("report", "--format=json"))
+    eventually(lambda: everybody_gets_roots_answer(host, startd))
+    server.kill_family()
+
+    state = list(host.root.glob(f"var/lib/{USER}/roster-*"))
+    assert not any(b"e30.e30.c2ln" in file.read_bytes() for file in state)
+    assert {file.stat().st_mode & 0o007 for file in state if file.suffix == ".lock"} == {0}
+    for file in state:
+        file.chmod(0o640)  # as release 0.2.0 left them
+    host.exporter("roster", "list", user=NOBODY, code=1)
+    server = host.start("htcondor-exporter.service")
+    eventually(lambda: everybody_gets_roots_answer(host, startd))
+    (host.root / CONFIG).chmod(0o600)
+    assert LOST in host.exporter("roster", "list", "--pool", pool.hosts, user=NOBODY)
     server.kill_family()
 
     startd.kill()
