@@ -8,7 +8,7 @@ import pytest
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.matching.ads import PoolAds
-from htcondor_exporter.matching.reasons import Judge
+from htcondor_exporter.matching.reasons import Matchmaker
 from htcondor_exporter.matching.table import rows_in
 from htcondor_exporter.matching.texts import texts_of
 
@@ -69,7 +69,7 @@ def job(chance):
 def test_it_agrees_with_trying_every_job_on_every_slot(seed):
     chance = random.Random(seed)
     slots, emptied = zip(*(slot_and_emptied(chance, number) for number in range(chance.choice((5, 90)))), strict=True)
-    judge, matches = Judge(PoolAds(0, list(map(texts_of, slots))), Config()), 0
+    judge, matches = Matchmaker(PoolAds(0, list(map(texts_of, slots))), Config()), 0
     for each in (job(chance) for _ in range(60)):
         now = {row for row, slot in enumerate(slots) if each.symmetricMatch(slot)}
         when_empty = {row for row, slot in enumerate(emptied) if each.symmetricMatch(slot)}

@@ -8,7 +8,7 @@ from htcondor_exporter.demo import faults
 from htcondor_exporter.demo.ads import idle_job
 from htcondor_exporter.demo.node import GIB, Build
 from htcondor_exporter.demo.schedd import SMALL_JOB
-from htcondor_exporter.matching.ads import Group
+from htcondor_exporter.matching.ads import JobGroup
 from htcondor_exporter.model.collector import Resources
 from tests.scenarios.alerts import check_alerts
 from tests.scenarios.replay import FAULT, VICTIM, Expect, Scenario, replay
@@ -18,7 +18,7 @@ TWIN = Build(each=Resources(12, 48 * GIB))
 
 
 def queue(stage, jobs, size=SMALL_JOB, schedd=0, rejection="", **job):
-    group = Group(idle_job(size, user=f"user{schedd}", **job), jobs, "1.0", FAULT, rejection)
+    group = JobGroup(idle_job(size, user=f"user{schedd}", **job), jobs, "1.0", FAULT, rejection)
     stage.at(0, stage.schedds[schedd].idle.append, group)
 
 

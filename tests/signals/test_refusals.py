@@ -41,7 +41,10 @@ def test_excused(excuse):
 
 
 def refusing_for(*whys, others=100, refusal="unhealthy"):
-    ads = [with_slot(startd(f"bad{number}"), refusal=refusal, why=why) for number, why in enumerate(whys)]
+    ads = [
+        with_slot(startd(f"bad{number}"), refusal=refusal, why=why, values=f"Scratch is {number}")
+        for number, why in enumerate(whys)
+    ]
     return [*ads, *(startd(f"node{number}") for number in range(others))]
 
 
@@ -52,7 +55,7 @@ def unfolded(*ads):
 
 
 def test_one_clause_is_one_alert_whatever_the_values_and_the_share():
-    full = [f"Scratch > 10 is false: Scratch is {number}" for number in range(5)]
+    full = ["Scratch > 10 is false"] * 5
     found = unfolded(*refusing_for(*full, "Ok is false"))
     assert found.keys() == {None, "bad5"}
     assert "on 5, Scratch > 10 is false; among them: bad0" in found[None].notification

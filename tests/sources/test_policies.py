@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from htcondor_exporter.matching import refusal
+from htcondor_exporter.matching.closure import closure_of
 from htcondor_exporter.matching.texts import texts_of
 from htcondor_exporter.sources import policies
 from htcondor_exporter.sources.ads import Ad
@@ -20,9 +20,9 @@ def slot(start="true", name="a", **attributes):
     return Ad(classad2.ClassAd("[" + ";".join(f"{key} = {value}" for key, value in pairs if value is not None) + "]"))
 
 
-def verdicts(*slots):
-    found = policies.read_verdicts(lambda where, _: [ad for ad in slots if ad.evaluate(where) is True], NOON)
-    return {name: tuple(verdict) for (name, _), verdict in found.items()}
+def closures(*slots):
+    found = policies.read_closures(lambda where, _: [ad for ad in slots if ad.evaluate(where) is True], NOON)
+    return {name: (closure.kind, closure.sentence) for (name, _), closure in found.items()}
 
 
 @pytest.mark.parametrize(
@@ -37,8 +37,9 @@ def verdicts(*slots):
         (slot("false", Cpus=0), "unhealthy", "START is false"),
         (slot(Disk=0, TotalSlotDisk=0), "unhealthy", "MY.Disk > 0 is false"),
         (slot("NODE_IS_HELTHY", NODE_IS_HEALTHY=True), "unhealthy", "though the machine has NODE_IS_HEALTHY"),
-        (slot("KeyboardIdle > 900", KeyboardIdle=3), "policy", "KeyboardIdle is 3"),
-        (slot(None, Requirements=False), "out_of_service", "shutting down"),
+        (slot("KeyboardIdle > 900", KeyboardIdle=3), "policy", "KeyboardIdle > 900 is false"),
+        (slot(None, Requirements=False), "shutting_down", "shutting down"),
+        (slot("false", Draining=True), "draining", "it is draining"),
         (
             slot(Requirements="Healthy && START", Healthy="min({Ok, 1})", HealthExprs="{Ok}", Ok=False, Cpus=0),
             "broken",
@@ -47,7 +48,7 @@ def verdicts(*slots):
     ],
 )
 def test_a_slot_that_refuses_every_job(ad, word, why):
-    ((found, sentence),) = verdicts(ad).values()
+    ((found, sentence),) = closures(ad).values()
     assert found == word and why in sentence
 
 
@@ -62,29 +63,28 @@ def test_a_slot_that_refuses_every_job(ad, word, why):
         slot("RequestCpus >= 8"),
         slot("KeyboardIdle > 900", KeyboardIdle=901),
         slot(None, Requirements=False, State='"Matched"'),
-        slot("false", Draining=True),
     ],
 )
-def test_full_and_reserved_slots_have_no_verdict(ad):
-    assert verdicts(ad) == {}
+def test_full_and_reserved_slots_are_not_closed(ad):
+    assert closures(ad) == {}
 
 
 def test_a_missing_attribute_is_a_fault_if_other_free_slots_have_it():
     silent = slot("CvmfsOk =?= true")
-    assert verdicts(silent, slot(name="b", CvmfsOk=True)) == {
+    assert closures(silent, slot(name="b", CvmfsOk=True)) == {
         "a": ("unhealthy", "CvmfsOk is undefined, though other machines define it")
     }
     just_begun = slot("CvmfsOk =?= true", DaemonStartTime=NOON - 5, MyCurrentTime=NOON)
-    assert verdicts(just_begun, slot(name="b", CvmfsOk=True)) == {}
-    assert verdicts(silent, slot(name="b", CvmfsOk=True, State='"Claimed"')) == {}  # it may be its job's
+    assert closures(just_begun, slot(name="b", CvmfsOk=True)) == {}
+    assert closures(silent, slot(name="b", CvmfsOk=True, State='"Claimed"')) == {}  # it may be its job's
 
 
 def test_a_policy_is_looked_into_once_however_the_inputs_vary(monkeypatch):
-    calls, refusal_of = [], refusal.refusal_of
-    monkeypatch.setattr(refusal, "refusal_of", lambda *given: calls.append(1) or refusal_of(*given))
+    calls = []
+    monkeypatch.setattr(policies, "closure_of", lambda *given: calls.append(1) or closure_of(*given))
     desktops = [slot("KeyboardIdle > 900", f"d{n}", KeyboardIdle=n, TotalSlotDisk=n + 1) for n in range(200)]
     flagged = [slot("Ok", f"f{n}", Ok=False, TotalSlotDisk=n + 1) for n in range(200)]
-    assert len(verdicts(*desktops, *flagged)) == 400
+    assert len(closures(*desktops, *flagged)) == 400
     assert len(calls) <= 3
 
 
@@ -102,13 +102,13 @@ _SLOTS = st.builds(
 
 
 @given(st.lists(_SLOTS, max_size=25))
-def test_sharing_verdicts_agrees_with_judging_every_slot(slots):
+def test_sharing_closures_agrees_with_judging_every_slot(slots):
     for number, ad in enumerate(slots):
         ad.classad.update({"Name": str(number), "Disk": ad.value("TotalSlotDisk")})
-    shared = verdicts(*slots)
+    shared = closures(*slots)
     for number, ad in enumerate(slots):
-        alone = refusal.refusal_of(texts_of(ad.classad), NOON)
-        if alone and alone.kind == "fault" and (ad.number("Cpus") or ad.evaluate("START") is not True):
+        alone = closure_of(texts_of(ad.classad), NOON)
+        if alone and alone.kind == "unhealthy" and (ad.number("Cpus") or ad.evaluate("START") is not True):
             assert shared[str(number)] == ("unhealthy", alone.sentence)
         elif str(number) in shared:
             assert (alone.kind, shared[str(number)][0]) == ("policy", "policy")

@@ -8,7 +8,7 @@ from htcondor_exporter.demo import faults
 from htcondor_exporter.demo.ads import idle_job
 from htcondor_exporter.demo.node import FOR_EVER, GIB, Build, Node
 from htcondor_exporter.demo.world import World
-from htcondor_exporter.matching.ads import Group
+from htcondor_exporter.matching.ads import JobGroup
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.inventory import Host
 
@@ -24,7 +24,7 @@ _LARGE = Build(each=Resources(192, 1536 * GIB))
 _SERVER = Build(4, Resources(4, 16 * GIB), partitionable=False, version="24.0.12", os="Windows2022")
 _DESKTOP = Build(2, Resources(1, 4 * GIB), partitionable=False, version="23.0.28", os="Windows11")
 
-# Group, name, numbers, build, and the jobs that each machine runs: how many, and how large.
+# JobGroup, name, numbers, build, and the jobs that each machine runs: how many, and how large.
 _RACKS = (
     ("compute", "node{:03}", range(1, 71), _COMPUTE, 3, Resources(20, 64 * GIB)),
     ("compute", "node{:03}", range(71, 91), _OLD_COMPUTE, 2, Resources(12, 64 * GIB)),
@@ -75,7 +75,7 @@ def _queue_jobs(world: World, nodes: dict[str, Node]) -> None:
         (idle_job(Resources(1, 2 * GIB), deferraltime=str(FOR_EVER)), ""),
     )
     for user, (job, rejection) in enumerate(kinds, 1):
-        group = Group(job, 0, f"{3000 + user}.0", world.time.now - 600 * user, rejection)
+        group = JobGroup(job, 0, f"{3000 + user}.0", world.time.now - 600 * user, rejection)
         world.schedds[user % len(world.schedds)].idle.append(group)
 
 

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter.demo.node import GIB, Node
 from htcondor_exporter.demo.timeline import Timeline
-from htcondor_exporter.matching.ads import Group
+from htcondor_exporter.matching.ads import JobGroup
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.schedd import Activations, History, Job, Jobs, Method, Outcome, Queue, Reason, Run, Waste
 
@@ -22,7 +22,7 @@ class Schedd:
         self.name = name
         self.method: Method = "epoch_history"
         self.jobs: dict[tuple[int, int], Job] = {}
-        self.idle: list[Group] = []
+        self.idle: list[JobGroup] = []
         self.own: dict[str, str] = {}  # what its ad says of its limits
         self.denies_negotiator = False
         self._time = time

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from htcondor_exporter.config.values import JOB_SECRET, SECRET
-from htcondor_exporter.matching.refusal import REFUSAL_ATTRIBUTES, resources_of
+from htcondor_exporter.matching.closure import CLOSURE_ATTRIBUTES, resources_of
 from htcondor_exporter.matching.texts import Texts, is_literal, number_of, references, string_of
 from htcondor_exporter.model.collector import parent_name
 
@@ -17,8 +17,8 @@ JOB_ATTRIBUTES = (
     *("DeferralTime", "JobCoolDownExpiration", "RequestCpus", "RequestMemory", "RequestDisk", "RequestGPUs"),
 )
 SLOT_ATTRIBUTES = (
-    *REFUSAL_ATTRIBUTES,
-    *("Name", "Machine", "LastHeardFrom", "Offline", "NumDynamicSlots", "BackfillSlot", "SlotBrokenReason"),
+    *CLOSURE_ATTRIBUTES,
+    *("Name", "Machine", "LastHeardFrom", "Offline", "NumDynamicSlots", "BackfillSlot"),
     *("Arch", "OpSys", "OpSysAndVer", "Cpus", "Memory", "Disk", "HasFileTransfer", "FileSystemDomain"),
     *("GPUs", "AssignedGPUs", "OfflineGPUs", "AvailableGPUs", "NegotiatorRequirements"),
     *("RecentClaimRequests", "RecentActivationRequests", "RecentJobStarts", "RecentNewDSlotNotMatch"),
@@ -42,7 +42,7 @@ USER_ATTRIBUTES = ("User", "NumRunning", "MaxJobsRunning")
 
 
 @dataclass(slots=True)
-class Group:
+class JobGroup:
     """Idle jobs that no slot and no limit can tell apart."""
 
     ad: Texts
@@ -60,7 +60,7 @@ class Group:
 class ScheddAds:
     name: str
     own: Texts = field(default_factory=dict)
-    groups: list[Group] = field(default_factory=list)
+    groups: list[JobGroup] = field(default_factory=list)
     users: list[Texts] = field(default_factory=list)  # only those whose limit the schedd enforces
     ungrouped: int = 0  # idle jobs beyond the most groups that are read
     stamped: float = 0  # when the negotiator last rejected one of its jobs

@@ -6,10 +6,10 @@ from collections import Counter
 from typing import NamedTuple
 
 from htcondor_exporter.matching.ads import readable
-from htcondor_exporter.matching.refusal import shortened
-from htcondor_exporter.matching.slots import Check, Slots
-from htcondor_exporter.matching.table import in_all, in_any, rows_in
-from htcondor_exporter.matching.texts import Texts, is_literal, reach, value_in
+from htcondor_exporter.matching.closure import Closure
+from htcondor_exporter.matching.slots import Check, PoolSlots
+from htcondor_exporter.matching.table import in_all, in_any, rows_in, set_of
+from htcondor_exporter.matching.texts import Texts, is_literal, reach, shortened, value_in
 from htcondor_exporter.model.waiting import WaitReason
 
 _BYTES = {"memory": 2**20, "disk": 2**10}
@@ -19,7 +19,7 @@ _IN_EVERY_SLOT = frozenset(("arch", "opsys", "cpus", "memory", "disk", "filesyst
 _MOST_VALUES, _SAMPLE = 3, 200
 
 
-class Verdict(NamedTuple):
+class WhyIdle(NamedTuple):
     reason: WaitReason
     why: str
     advice: str = ""
@@ -28,18 +28,18 @@ class Verdict(NamedTuple):
     clause: str = ""  # and by which clause
 
 
-INCOMPLETE = Verdict("unknown", "The ads lack attributes that matching needs.", "Save whole ads, with -long.")
+INCOMPLETE = WhyIdle("unknown", "The ads lack attributes that matching needs.", "Save whole ads, with -long.")
 
 
-def blame(job: Texts, checks: list[Check], slots: Slots) -> Verdict:
+def blame(job: Texts, checks: list[Check], slots: PoolSlots) -> WhyIdle:
     """A clause of the job that is true nowhere; else the slots' clauses where the job's pass; else a conflict."""
     if not slots.all:
-        return Verdict("no_machine", "The pool has no machine now.", "Wait for machines to join the pool.")
+        return WhyIdle("no_machine", "The pool has no machine now.", "Wait for machines to join the pool.")
     own = wishes(checks, slots)
     if wanted := in_all([each.empty for each in own], slots.all):
         if wanted & ~slots.away:
             return _refused(job, checks, wanted & ~slots.away, slots)
-        return Verdict("no_machine", "The only machines that fit are asleep or silent.", "Wait for them to return.")
+        return WhyIdle("no_machine", "The only machines that fit are asleep or silent.", "Wait for them to return.")
     sets = itertools.chain(([each] for each in own), map(list, itertools.combinations(own, 2)), [own])
     guilty = next(some for some in sets if not in_all([each.empty for each in some], slots.all))
     sized = next((each for each in guilty if _size(each, job, slots, slots.all)), None)
@@ -50,10 +50,10 @@ def blame(job: Texts, checks: list[Check], slots: Slots) -> Verdict:
     others = in_all([each.empty for each in guilty if each is not sized], slots.all)
     if sized and (size := _size(sized, job, slots, others)):
         why += f" Of those that pass the rest, {size}."
-    return Verdict("no_machine", why, "Drop or loosen one of them.")
+    return WhyIdle("no_machine", why, "Drop or loosen one of them.")
 
 
-def wishes(checks: list[Check], slots: Slots) -> list[Check]:
+def wishes(checks: list[Check], slots: PoolSlots) -> list[Check]:
     """What the job asks of a slot. One with no disk fails every job's clause on disk, through no job's fault."""
     own = (each for each in checks if each.side != "slot")
     return [each._replace(empty=each.empty | _excused(each, slots)) for each in own]
@@ -78,20 +78,20 @@ def describe_for_slot(check: Check, job: Texts, slot: Texts) -> str:
     return f"{shortened(check.clause)} is false" + (f": its {values}" if values else "")
 
 
-def _excused(check: Check, slots: Slots) -> int:
+def _excused(check: Check, slots: PoolSlots) -> int:
     return in_any([rows for name, rows in slots.lacking.items() if name in check.inputs.of_slot])
 
 
-def _nowhere(check: Check, job: Texts, slots: Slots) -> Verdict:
+def _nowhere(check: Check, job: Texts, slots: PoolSlots) -> WhyIdle:
     if size := _size(check, job, slots, slots.all):
         [name, *_] = slots.table.sides(check.clause, job, of_slot=check.side != "job") or ("",)
-        return Verdict("no_machine", f"No machine is large enough: {size}.", f"Lower request_{name}.")
+        return WhyIdle("no_machine", f"No machine is large enough: {size}.", f"Lower request_{name}.")
     why = f"No machine in the pool now passes `{shortened(check.clause)}`"
     if asked := values_in(check.clause, job, as_target=check.side != "job"):
         why += f", where the job's {asked}"
     if "availablegpus" in check.inputs.of_slot:
         wish = shortened(job.get("requiregpus", "its wishes"))
-        return Verdict("no_machine", f"{why}: none has that many GPUs with `{wish}`.", "Ask for fewer or other GPUs.")
+        return WhyIdle("no_machine", f"{why}: none has that many GPUs with `{wish}`.", "Ask for fewer or other GPUs.")
     spellings = {name: each.spelling for name, each in reach(check.clause, job)[1].items()}
     for name in sorted(check.inputs.of_slot & spellings.keys()):
         offered = Counter(slot[name] for slot in slots.emptied if name in slot)
@@ -99,14 +99,14 @@ def _nowhere(check: Check, job: Texts, slots: Slots) -> Verdict:
             return INCOMPLETE
         if not offered:
             advice = f"Check the spelling of {spellings[name]}, or ask for something that the pool has."
-            return Verdict("no_machine", f"{why}. No machine has the attribute {spellings[name]}.", advice)
+            return WhyIdle("no_machine", f"{why}. No machine has the attribute {spellings[name]}.", advice)
         if len(spellings) == 1 and name not in ("machine", "name"):
             commonest = ", ".join(text for text, _ in offered.most_common(_MOST_VALUES))
             why += f". Machines have {spellings[name]} = {shortened(commonest)}"
-    return Verdict("no_machine", f"{why}.", "Change that clause of the job's requirements.")
+    return WhyIdle("no_machine", f"{why}.", "Change that clause of the job's requirements.")
 
 
-def _size(check: Check, job: Texts, slots: Slots, among: int) -> str:
+def _size(check: Check, job: Texts, slots: PoolSlots, among: int) -> str:
     """As "the largest machine has 256 GB of memory; the job asks for 2 TB", if the clause is of that kind."""
     sides = slots.table.sides(check.clause, job, of_slot=check.side != "job")
     if not sides or sides[1] != ">=" or f"request{sides[0]}" not in check.inputs.of_job:
@@ -131,33 +131,39 @@ def _bytes(size: float) -> str:
     return f"{size / 1024**power:.4g} {' KMGTP'[power]}B"
 
 
-def _refused(job: Texts, checks: list[Check], wanted: int, slots: Slots) -> Verdict:
+def _refused(job: Texts, checks: list[Check], wanted: int, slots: PoolSlots) -> WhyIdle:
     """A fault comes first: mending it would let the job run, whatever other machines do."""
-    for kind in ("fault", "undefined", "draining", "policy"):
-        closed = wanted & slots.refusing[kind]
-        if kind == "fault" or closed == wanted or (kind == "draining" and closed):
-            sentences = Counter(slots.refusals[row].sentence for row in itertools.islice(rows_in(closed), _SAMPLE))
-            for sentence, _ in sentences.most_common(1):
-                return _refused_by_all(kind, sentence, closed, wanted)
+    closed = wanted & slots.faulty or wanted & slots.closed["draining"]
+    if closed or not wanted & ~set_of(slots.closures):
+        rows = itertools.islice(rows_in(closed or wanted), _SAMPLE)
+        [(closure, _)] = Counter(slots.closures[row] for row in rows).most_common(1)
+        return _refused_by_closed(closure, are_all_closed=closed in (0, wanted))
     failed = (each for each in checks if each.side == "slot")
     worst = max(failed, key=lambda each: (wanted & ~each.empty).bit_count(), default=None)
     if worst is None or not wanted & ~worst.empty:
-        return Verdict("unknown", "The machines that fit refuse it, and their ads do not say why.")
+        return WhyIdle("unknown", "The machines that fit refuse it, and their ads do not say why.")
     values = values_in(worst.clause, job, as_target=True)
     why = f"The machines that fit refuse this job by `{shortened(worst.clause)}`" + (
         f": its {values}." if values else "."
     )
-    return Verdict("refused_by_machines", why, "Give the job what that clause asks for, or wait until it is true.")
+    return WhyIdle("refused_by_machines", why, "Give the job what that clause asks for, or wait until it is true.")
 
 
-def _refused_by_all(kind: str, sentence: str, closed: int, wanted: int) -> Verdict:
-    if kind == "draining":
-        return Verdict("refused_by_machines", "The machines that would take it are draining.", "Wait for the drain.")
-    if kind == "policy":
-        why = f"The machines that fit take no jobs now, by the site's policy: {sentence}."
-        return Verdict("refused_by_machines", why, "Wait until the policy lets jobs in.")
-    if kind == "undefined":
-        advice = "If jobs are meant to set that attribute, set it. Else an administrator must mend the machines' START."
-        return Verdict("refused_by_machines", f"The machines that fit refuse it: {sentence}.", advice)
-    why = f"{'The machines' if closed == wanted else 'Machines'} that fit refuse every job: {sentence}."
-    return Verdict("refused_by_machines", why, "An administrator must mend those machines.", True)
+def _refused_by_closed(closure: Closure, are_all_closed: bool) -> WhyIdle:
+    match closure.kind:
+        case "draining":
+            why, advice = "The machines that would take it are draining.", "Wait for the drain."
+        case "shutting_down":
+            why, advice = "The machines that fit are shutting down.", "Wait for them to return."
+        case "out_of_service":
+            why, advice = "The machines that fit are out of service.", "Wait for them to return."
+        case "policy":
+            why = f"The machines that fit take no jobs now, by the site's policy: {closure.sentence}."
+            advice = "Wait until the policy lets jobs in."
+        case "undefined":
+            why = f"The machines that fit refuse it: {closure.sentence}."
+            advice = "If jobs are meant to set that attribute, set it. Else an administrator must mend START."
+        case _:
+            why = f"{'The machines' if are_all_closed else 'Machines'} that fit refuse every job: {closure.sentence}."
+            advice = "An administrator must mend those machines."
+    return WhyIdle("refused_by_machines", why, advice, closure.is_fault)

@@ -49,6 +49,19 @@ def conjuncts(text: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+def disjuncts(text: str) -> list[str]:
+    """Of `a || (b || c)`, all three; of `a ? b : c || d`, the whole."""
+    found, left = [], [text]
+    while left:
+        text = bare(left.pop())
+        operators = [token[0] for token in _outermost(text)]
+        if "||" in operators and "?" not in operators:
+            left += reversed(cut(text, "||"))
+        else:
+            found.append(text)
+    return found
+
+
 @functools.lru_cache(maxsize=4096)
 def comparison(text: str) -> tuple[str, str, str] | None:
     """The two sides and the operator between them, if the text is one plain comparison."""

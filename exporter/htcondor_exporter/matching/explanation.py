@@ -6,12 +6,12 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.matching.ads import Group, PoolAds, ScheddAds
+from htcondor_exporter.matching.ads import JobGroup, PoolAds, ScheddAds
 from htcondor_exporter.matching.analysis import TOO_COSTLY, Queued, cpu_seconds
-from htcondor_exporter.matching.blame import Verdict, describe_for_slot
+from htcondor_exporter.matching.blame import WhyIdle, describe_for_slot
 from htcondor_exporter.matching.bounded import bounded
-from htcondor_exporter.matching.reasons import Judge
-from htcondor_exporter.matching.slots import Check, Slots
+from htcondor_exporter.matching.reasons import Matchmaker
+from htcondor_exporter.matching.slots import Check, PoolSlots
 from htcondor_exporter.matching.table import rows_in, set_of
 from htcondor_exporter.matching.texts import number_of, string_of
 
@@ -40,16 +40,16 @@ class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     clauses: list[Clause] = []
 
 
-def explain_job(ads: PoolAds, schedd: ScheddAds, group: Group, config: Config, deadline: float) -> Explanation:
+def explain_job(ads: PoolAds, schedd: ScheddAds, group: JobGroup, config: Config, deadline: float) -> Explanation:
     about = {"job": group.example, "schedd": schedd.name}
     if status := _NOT_IDLE.get(int(number_of(group.ad, "jobstatus"))):
         where, held = string_of(group.ad, "remotehost"), string_of(group.ad, "holdreason") * (status == "held")
         why = f"It is not idle, but {status}{f' on {where}' if where else ''}{f': {held}' if held else '.'}"
         return Explanation(**about, reason=status, why=why, advice="Mend that, then run condor_release." * bool(held))  # type: ignore[arg-type]
-    judge = Judge(ads, config)
+    judge = Matchmaker(ads, config)
     machines = judge.slots.machine_count
 
-    def explain(group: Group) -> Explanation:
+    def explain(group: JobGroup) -> Explanation:
         fit = judge.fit(group.ad)
         verdict = judge.verdict(schedd, group, fit)
         return Explanation(
@@ -83,7 +83,7 @@ def _is_worth_showing(check: Check) -> bool:
 class _Trial(NamedTuple):
     """Of one group of jobs on one machine."""
 
-    verdict: Verdict
+    verdict: WhyIdle
     fits: bool
     fits_now: bool
     passes: dict[tuple[str, Literal["job", "machine"]], bool]
@@ -91,7 +91,7 @@ class _Trial(NamedTuple):
 
 
 def explain_machine(ads: PoolAds, machine: str, config: Config, deadline: float) -> Explanation:
-    judge = Judge(ads, config)
+    judge = Matchmaker(ads, config)
     slots = judge.slots
     own = set_of(row for row, name in enumerate(slots.machines) if name == machine)
 
@@ -126,29 +126,31 @@ def explain_machine(ads: PoolAds, machine: str, config: Config, deadline: float)
     )
 
 
-def _own_state(slots: Slots, own: int) -> tuple[str, str, str] | None:
+def _own_state(slots: PoolSlots, own: int) -> tuple[str, str, str] | None:
     """What keeps every job away, whatever it asks."""
     if not own & ~slots.away:
         return "away", "It is asleep, or its ads have stopped coming.", "`htcondor-exporter check` looks for the cause."
-    if not own & ~set_of(slots.refusals):
-        refusal = slots.refusals[next(rows_in(own & slots.refusing["fault"] or own))]
-        if refusal.kind == "draining":
+    if not own & ~set_of(slots.closures):
+        closure = slots.closures[next(rows_in(own & slots.faulty or own))]
+        if closure.kind == "draining":
             return "draining", "It is draining.", "Wait for its jobs to end, or run condor_drain -cancel."
-        if refusal.kind == "policy":
-            return "policy", f"It takes no job now, by the site's policy: {refusal.sentence}.", "Wait."
-        if refusal.kind == "fault":
-            return "refusing", f"It refuses every job: {refusal.sentence}.", _TO_MEND
+        if closure.kind == "shutting_down":
+            return "policy", "Its startd is shutting down.", "Wait for it to return."
+        if closure.kind in ("policy", "out_of_service"):
+            return "policy", f"It takes no job now, by the site's policy: {closure.sentence}.", "Wait."
+        if closure.is_fault:
+            return "refusing", f"It refuses every job: {closure.sentence}.", _TO_MEND
     if not own & slots.with_room:
         return "full", "It does get work: all its CPUs are claimed.", ""
     return None
 
 
-def _with_jobs(trials: list[tuple[int, _Trial]], slots: Slots, own: int, any_idle: bool) -> tuple[str, str, str]:
+def _with_jobs(trials: list[tuple[int, _Trial]], slots: PoolSlots, own: int, any_idle: bool) -> tuple[str, str, str]:
     if not trials:
         why = "No idle job goes through ordinary matching, or could be matched here." if any_idle else "No job is idle."
-        refusal = slots.refusals.get(next(rows_in(own)))
-        return "no_jobs", why + (f" It would refuse an ordinary one: {refusal.sentence}." if refusal else ""), ""
-    verdicts, obstacles = Counter[Verdict](), Counter[str]()
+        closure = slots.closures.get(next(rows_in(own)))
+        return "no_jobs", why + (f" It would refuse an ordinary one: {closure.sentence}." if closure else ""), ""
+    verdicts, obstacles = Counter[WhyIdle](), Counter[str]()
     for jobs, trial in trials:
         verdicts[trial.verdict] += jobs * trial.fits_now
         obstacles[trial.obstacle] += jobs

@@ -3,12 +3,21 @@
 import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.matching.ads import PoolAds
 from htcondor_exporter.matching.clauses import Clause, clauses_of
-from htcondor_exporter.matching.refusal import Refusal, emptied, refusal_of, shortened
+from htcondor_exporter.matching.closure import (
+    SWITCHED_OFF,
+    Closure,
+    Kind,
+    closure_of,
+    emptied,
+    is_broken,
+    is_draining,
+    is_withdrawn,
+)
 from htcondor_exporter.matching.table import Inputs, Table, in_any, rows_in, set_of
 from htcondor_exporter.matching.texts import Texts, number_of, references, string_of, value_in
 
@@ -26,7 +35,7 @@ class Check(NamedTuple):
     now: int
 
 
-class Slots:
+class PoolSlots:
     """Each set of slots is an int, as in `table`."""
 
     def __init__(self, ads: PoolAds, config: Config) -> None:
@@ -40,11 +49,11 @@ class Slots:
         self.away = self.where(
             lambda ad: ad.get("offline") == "true" or number_of(ad, "lastheardfrom", ads.now) < stale
         )
-        self.draining = self.where(lambda ad: string_of(ad, "state") == "Drained" or ad.get("draining") == "true")
-        self.broken = self.where(lambda ad: bool(string_of(ad, "slotbrokenreason")) and _is_closed(ad))
+        self.draining = self.where(is_draining)
+        self.broken = self.where(is_broken)
         unclaimed = self.where(lambda ad: string_of(ad, "state") in ("Unclaimed", "Backfill", "Owner"))
         self.with_room = unclaimed & ~self.away & ~self.draining & self.where(lambda ad: number_of(ad, "cpus", 1) > 0)
-        self.free = self.with_room & ~self.where(_is_closed)
+        self.free = self.with_room & ~self.where(is_withdrawn)
 
         holders = defaultdict(list)
         for row, slot in enumerate(self.emptied):
@@ -72,30 +81,31 @@ class Slots:
         return own + theirs
 
     @functools.cached_property
-    def refusals(self) -> dict[int, Refusal]:
-        """Of the slots that refuse every job. What a site has switched off is a policy."""
-        found = {}
-        for row in rows_in(self._closed | self.draining):
-            if refusal := refusal_of(self.ads[row], self.now):
-                switch = self._config.expressions.out_of_service
+    def closures(self) -> dict[int, Closure]:
+        """Of the slots that refuse every job."""
+        closures, switch = {}, self._config.expressions.out_of_service
+        for row in rows_in(self._closed | self.draining | self.broken):
+            if closure := closure_of(self.ads[row], self.now):
                 is_off = bool(switch) and value_in(str(switch), self.ads[row], self.now) is True
-                found[row] = Refusal("policy", refusal.clause, "it is out of service") if is_off else refusal
-        for row in rows_in(self.broken):
-            reason = shortened(string_of(self.ads[row], "slotbrokenreason"))
-            found[row] = Refusal("fault", "SlotBrokenReason", f"the slot is broken: {reason}")
-        return found
+                closures[row] = SWITCHED_OFF if is_off else closure
+        return closures
 
     @functools.cached_property
-    def refusing(self) -> dict[str, int]:
-        """By the kind of refusal."""
-        kinds = ("fault", "policy", "draining", "undefined")
-        return {kind: set_of(row for row, each in self.refusals.items() if each.kind == kind) for kind in kinds}
+    def closed(self) -> dict[Kind, int]:
+        return {
+            kind: set_of(row for row, closure in self.closures.items() if closure.kind == kind)
+            for kind in get_args(Kind)
+        }
+
+    @functools.cached_property
+    def faulty(self) -> int:
+        return set_of(row for row, closure in self.closures.items() if closure.is_fault)
 
     @functools.cached_property
     def lacking(self) -> dict[str, int]:
         """Slots that refuse every job for want of a resource, by its name."""
         return {
-            name: set_of(row for row in self.refusals if number_of(self.emptied[row], name, 1) <= 0)
+            name: set_of(row for row in self.closures if number_of(self.emptied[row], name, 1) <= 0)
             for name in ("cpus", "memory", "disk")
         }
 
@@ -147,7 +157,3 @@ class Slots:
 
     def _count_machines(self, slots: int) -> int:
         return len({self.machines[row] for row in rows_in(slots)})
-
-
-def _is_closed(slot: Texts) -> bool:
-    return slot.get("requirements") == "false" or number_of(slot, "totalslotcpus", 1) == 0

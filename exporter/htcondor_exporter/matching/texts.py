@@ -21,6 +21,7 @@ _WORD = re.compile(
     rf"{STRING}|(?<![\w.])(?:(?P<scope>my|target)\.)?(?P<name>[a-z_]\w*|{QUOTED_NAME})(?P<call>\s*\()?", re.IGNORECASE
 )
 _CLOCK = re.compile(rf"({STRING})|(?<![\w.'])(?:time\s*\(\s*\)|CurrentTime\b)", re.IGNORECASE)
+_LONGEST_SHOWN = 160
 _KEYWORDS = frozenset(("true", "false", "undefined", "error", "is", "isnt"))
 
 # Those that give here what they give in the negotiator, from attributes that can be seen in the text.
@@ -56,6 +57,10 @@ def texts_of(ad: classad2.ClassAd) -> Texts:
 
 def literal(value: object) -> str:
     return repr(classad2.ClassAd({"value": value}).lookup("value"))
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[: _LONGEST_SHOWN - 3]}..."
 
 
 def is_literal(text: str) -> bool:

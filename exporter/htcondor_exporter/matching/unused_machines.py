@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from htcondor_exporter.matching.blame import Verdict, describe_for_slot
+from htcondor_exporter.matching.blame import WhyIdle, describe_for_slot
 from htcondor_exporter.matching.reasons import Fit
-from htcondor_exporter.matching.slots import Slots
+from htcondor_exporter.matching.slots import PoolSlots
 from htcondor_exporter.matching.table import rows_in, set_of
 from htcondor_exporter.matching.texts import Texts, number_of
 from htcondor_exporter.model.waiting import Trouble
@@ -30,22 +30,20 @@ class _Twins(NamedTuple):
 
 
 class Shunning:
-    def __init__(self, slots: Slots) -> None:
+    def __init__(self, slots: PoolSlots) -> None:
         self._slots = slots
-        refusals = slots.refusals.items()
-        self._typos = slots.refusing["undefined"] & ~set_of(
-            r for r, each in refusals if _RESERVATION.search(each.clause)
-        )
+        refusals = slots.closures.items()
+        self._typos = slots.closed["undefined"] & ~set_of(r for r, each in refusals if _RESERVATION.search(each.clause))
         self._at_work = set_of(row for row, machine in enumerate(slots.machines) if slots.claims[machine])
-        self._idle = slots.free & ~self._at_work & ~set_of(slots.refusals)
+        self._idle = slots.free & ~self._at_work & ~set_of(slots.closures)
         self._long_idle = self._idle & slots.where(lambda ad: not number_of(ad, "recentjobstarts"))
         self._twins = [each for each in _twins(slots) if each.members & self._idle]
 
-    def of(self, job: Texts, fit: Fit, verdict: Verdict) -> Iterator[Shun]:
+    def of(self, job: Texts, fit: Fit, verdict: WhyIdle) -> Iterator[Shun]:
         if verdict.reason in ("set_aside", "unknown", "no_machine"):
             return
         closed = fit.wanted & ~fit.empty & ~self._slots.away
-        yield Shun("refusing", closed & self._slots.refusing["fault"])
+        yield Shun("refusing", closed & self._slots.faulty)
         yield Shun("undefined", closed & self._typos)
         if verdict.reason == "claims_failing" and verdict.fault:
             is_sure = self._slots.machine_count(verdict.slots) == 1 or not verdict.slots & ~self._slots.refusing_claims
@@ -69,7 +67,7 @@ class Shunning:
                 left &= check.empty
 
 
-def _twins(slots: Slots) -> Iterator[_Twins]:
+def _twins(slots: PoolSlots) -> Iterator[_Twins]:
     """Slots of one size, system and policy."""
     kinds: defaultdict[object, dict[int, str]] = defaultdict(dict)
     for row in rows_in(slots.all & ~slots.away & ~slots.draining):

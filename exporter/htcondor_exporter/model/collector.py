@@ -118,6 +118,7 @@ class TopSlot(Slot, frozen=True):
     refusal: Refusal = ""
     why: str = ""  # its false clause, or HTCondor's own reason; empty where the slot's ad gives none
     lost: Resources = NOTHING  # the part of `total` that is broken or offline
+    values: str = ""  # that make its clause false. Unlike `why`, they differ from update to update
 
 
 class Startd(Value, frozen=True):

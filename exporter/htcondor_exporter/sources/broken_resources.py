@@ -33,7 +33,7 @@ def provisioned(ad: Ad) -> Resources:
 def with_own_damage(slot: TopSlot, ad: Ad) -> TopSlot:
     if reason := ad.text("SlotBrokenReason"):
         total = slot.total.at_least(provisioned(ad))
-        return replace(slot, total=total, lost=total, refusal="broken", why=reason)
+        return replace(slot, total=total, lost=total, refusal="broken", why=reason, values="")
     if ad.has("BrokenSlotCpus") or ad.has("BrokenSlotMemory") or ad.has("BrokenSlotGPUs"):
         left = provisioned(ad)
         # BrokenSlotGPUs holds the number of free ones.
@@ -53,7 +53,7 @@ def with_loss(slot: TopSlot, lost: Resources) -> TopSlot:
         return slot
     slot = replace(slot, lost=slot.lost.plus(lost).at_most(slot.total))
     if lost.cpus and slot.lost.cpus >= slot.total.cpus:
-        return replace(slot, refusal="broken", why="")
+        return replace(slot, refusal="broken", why="", values="")
     return slot
 
 

@@ -68,12 +68,12 @@ class CollectorQuestion(Question):
             reader.add_busy_dynamic(
                 ask(AdType.Startd, chosen + slot_ads.BUSY_DYNAMIC, slot_ads.BUSY_DYNAMIC_ATTRIBUTES)
             )
-        verdicts = {}
+        closures = {}
         if not since or since.policies:  # asked for apart: ads that hold expressions are several times slower to read
-            verdicts = policies.read_verdicts(lambda *selection: drain(ask(AdType.Startd, *selection)), seen + offset)
+            closures = policies.read_closures(lambda *selection: drain(ask(AdType.Startd, *selection)), seen + offset)
         wanted = changed_slots(since, seen + offset) if since else _OTHER_SLOTS
         others = ask(AdType.Startd, wanted, slot_ads.slot_attributes(self.expressions, self.traits))
-        reader.add(map(at_once, drain(others)), verdicts)
+        reader.add(map(at_once, drain(others)), closures)
         startds = reader.startds()
         if broken_resources.may_give_reasons(startds):
             damaged = ask(AdType.StartDaemon, broken_resources.HAS_REASONS, broken_resources.DAEMON_ATTRIBUTES)

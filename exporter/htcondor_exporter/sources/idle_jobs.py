@@ -14,7 +14,7 @@ from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.matching import ads as wanted
 from htcondor_exporter.matching.ads import (
-    Group,
+    JobGroup,
     PoolAds,
     ScheddAds,
     asked_of_the_other,
@@ -119,7 +119,7 @@ def _read_schedd(location: ScheddLocation, own: Texts, asked: Collection[str], j
     entered = {wanted.job_id(ad): number_of(ad, "enteredcurrentstatus", now) for ad in marked}
     for ad, jobs, ids in groups:
         oldest = min(ids, key=lambda each: entered.get(each, now), default="")
-        ads.groups.append(Group(ad, jobs, oldest, entered.get(oldest, now)))
+        ads.groups.append(JobGroup(ad, jobs, oldest, entered.get(oldest, now)))
     ads.add_rejections(marked, now)
     if groups and version_of(location) >= _FIRST_USER_LIMITS:
         with contextlib.suppress(htcondor2.HTCondorException):  # only a client that authenticates may ask this

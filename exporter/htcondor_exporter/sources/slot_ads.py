@@ -10,12 +10,14 @@ from msgspec.structs import astuple, replace
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.expressions import attributes_in
 from htcondor_exporter.matching.ads import readable
+from htcondor_exporter.matching.closure import DRAINING, SWITCHED_OFF, Closure, Kind
 from htcondor_exporter.model.collector import (
     DEFAULT_AD_LIFETIME,
     LATEST_UPDATES,
     Activity,
     Children,
     Presence,
+    Refusal,
     Resources,
     Slot,
     Slots,
@@ -29,7 +31,7 @@ from htcondor_exporter.model.collector import (
 from htcondor_exporter.sources import broken_resources
 from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.broken_resources import MEBIBYTE
-from htcondor_exporter.sources.policies import SlotKey, Verdict, key_of
+from htcondor_exporter.sources.policies import SlotKey, key_of
 from htcondor_exporter.sources.rows import Number, Row, RowReader, Text
 
 _GLIDEIN_MARKS = ("GLIDEIN_Site", "GLIDEIN_Name", "GLIDEIN_ToDie", "GLIDEIN_ToRetire")  # a master has the last two
@@ -64,8 +66,15 @@ _ATTRIBUTES = (
     *GLIDEIN_ATTRIBUTES,
 )
 _STATES, _ACTIVITIES = frozenset(get_args(State)), frozenset(get_args(Activity))
-_WILLING = Verdict("", "")
-_SWITCHED_OFF = Verdict("out_of_service", "expressions.out_of_service is true of it")
+_CALLED_UNHEALTHY = Closure("unhealthy", "expressions.healthy is false")
+_REFUSALS: dict[Kind, Refusal] = {
+    "broken": "broken",
+    "unhealthy": "unhealthy",
+    "draining": "draining",
+    "shutting_down": "out_of_service",
+    "out_of_service": "out_of_service",
+    "policy": "policy",
+}
 
 _RunKey = tuple[str, str, int, Presence]  # startd, machine, start time
 
@@ -111,12 +120,12 @@ class SlotReader:
         self._children: defaultdict[_RunKey, int] = defaultdict(int)
         self._dynamic: defaultdict[str, dict[str, Slot]] = defaultdict(dict)
         self._dynamic_machines: dict[str, str] = {}
-        self._verdicts: Mapping[SlotKey, Verdict] = {}
+        self._closures: Mapping[SlotKey, Closure] = {}
         self._broken_dynamic: defaultdict[str, dict[str, tuple[Resources, str]]] = defaultdict(dict)
         self._offline_gpus: dict[_RunKey, tuple[set[str], set[str]]] = {}  # all of them, and the slots' own GPUs
 
-    def add(self, ads: Iterable[Ad], verdicts: Mapping[SlotKey, Verdict] | None = None) -> None:
-        self._verdicts = verdicts or {}
+    def add(self, ads: Iterable[Ad], closures: Mapping[SlotKey, Closure] | None = None) -> None:
+        self._closures = closures or {}
         for ad in ads:
             try:
                 self._add(ad)
@@ -218,7 +227,7 @@ class SlotReader:
             )
         elif not free.cpus:
             total = replace(free, cpus=ad.number("TotalSlotCpus"))
-        refusal, why = self._refusal(ad, slot)
+        closure = self._closure(ad, slot)
         top = TopSlot(
             *(slot.name, slot.state, slot.activity, slot.heard, slot.claim, slot.since, slot.kept_idle),
             job=slot.job,
@@ -229,18 +238,19 @@ class SlotReader:
             free=free,
             children=_children(ad) if partitionable else None,
             updates=_updates(ad),
-            refusal=refusal,
-            why=why,
         )
+        if closure:
+            top = replace(top, refusal=_REFUSALS[closure.kind], why=closure.why, values=closure.values)
         return broken_resources.with_own_damage(top, ad)
 
-    def _refusal(self, ad: Ad, slot: Slot) -> Verdict:
+    def _closure(self, ad: Ad, slot: Slot) -> Closure | None:
+        """The site's own expressions come on top of what the slot's policy says."""
         if ad.evaluate(self._expressions.out_of_service) is True:
-            return _SWITCHED_OFF
-        verdict = self._verdicts.get(key_of(ad), _WILLING) if self._verdicts else _WILLING
-        if verdict.refusal not in ("broken", "unhealthy") and ad.evaluate(self._expressions.healthy) in (False, 0):
-            return Verdict("unhealthy", "")
-        return Verdict("draining", "") if slot.state == "Drained" or ad.flag("Draining") else verdict
+            return SWITCHED_OFF
+        closure = self._closures.get(key_of(ad)) if self._closures else None
+        if not (closure and closure.is_fault) and ad.evaluate(self._expressions.healthy) in (False, 0):
+            return _CALLED_UNHEALTHY
+        return DRAINING if slot.state == "Drained" or ad.flag("Draining") else closure
 
     def _with_damage(self, startd: Startd, key: _RunKey) -> Startd:
         """Add what only other ads tell of a slot: its broken children, and GPUs that no slot was given."""

@@ -18,8 +18,7 @@ from htcondor_exporter.hostnames import match_names, normalize
 from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.matching.ads import PoolAds
 from htcondor_exporter.matching.explanation import Explanation, explain_job, explain_machine
-from htcondor_exporter.matching.refusal import shortened
-from htcondor_exporter.matching.texts import string_of
+from htcondor_exporter.matching.texts import shortened, string_of
 from htcondor_exporter.text import printable
 
 _JOB = re.compile(r"(?:(?P<schedd>.+)#)?0*(?P<cluster>[0-9]{1,9})(?:\.0*(?P<proc>[0-9]{1,9}))?(?:#[0-9]+)?")

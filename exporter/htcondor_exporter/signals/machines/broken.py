@@ -11,7 +11,6 @@ from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.wording import Wording
-from htcondor_exporter.signals.machines.refusals import without_values
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
 from htcondor_exporter.signals.shared.commands import show_slots
 
@@ -44,13 +43,13 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for machine, lost in _broken(pool):
         reasons = [*dict.fromkeys(reason for startd in machine.startds for reason in startd.broken)]
-        steady = [*dict.fromkeys(map(without_values, reasons))]
+        values = {slot.values for startd in machine.startds for slot in startd.slots if slot.refusal == "broken"}
         yield BROKEN(
             lost.cpus,
             Wording(
-                ": ".join([f"{machine.name} {_extent(machine, lost)}", *steady[:1]]),
-                evidence=[reason for reason in reasons if reason not in steady],
-                key_evidence=steady[1:] if steady else ["its ads give no reason"],
+                ": ".join([f"{machine.name} {_extent(machine, lost)}", *reasons[:1]]),
+                evidence=sorted(values - {""}),
+                key_evidence=reasons[1:] if reasons else ["its ads give no reason"],
                 steps=[
                     show_slots(machine.name, *_STATE),
                     "Read StartLog there, and mend what it names. Then restart the startd, unless"

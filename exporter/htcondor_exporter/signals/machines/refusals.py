@@ -1,6 +1,5 @@
 """Machines that are present, but take no work."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
@@ -56,7 +55,6 @@ UNUSABLE = Alert(
 
 _REASONS: tuple[Refusal, ...] = ("broken", "unhealthy", "draining")  # worst first
 _UNSAID = {"broken": "it is broken", "unhealthy": "expressions.healthy is false", "draining": "it is draining"}
-_VALUES = re.compile(r"( is (?:false|undefined)): .*")  # these differ between machines, and from update to update
 _MOST_NAMED, _MOST_REASONS = 5, 3
 _WHY = 'SlotBrokenReason ?: DrainReason ?: "-"'
 _IF_DELIBERATE = "If that is on purpose, name the site's switch in expressions.out_of_service."
@@ -71,13 +69,8 @@ def refusing(pool: Pool) -> dict[Refused, list[Machine]]:
         if (refusal := machine.refusal) and slots.total() == own:
             broken = (why for startd in machine.startds for why in startd.broken if refusal.word == "broken")
             why = refusal.why or next(broken, _UNSAID[refusal.word])
-            alike[Refused(refusal.word, without_values(why))].append(machine)
+            alike[Refused(refusal.word, why)].append(machine)
     return dict(sorted(alike.items(), key=lambda each: (-len(each[1]), each[0])))
-
-
-def without_values(why: str) -> str:
-    """`Scratch > 10 is false: Scratch is 3` gives `Scratch > 10 is false`."""
-    return _VALUES.sub(r"\1", why)
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -115,7 +108,7 @@ def _refusing_slots(machine: Machine) -> Counter[Refusal]:
 
 
 def _unusable(pool: Pool, machine: Machine, why: str) -> Finding:
-    in_full = {slot.why for startd in machine.startds for slot in startd.slots} - {"", why}
+    in_full = {slot.values for startd in machine.startds for slot in startd.slots} - {""}
     return UNUSABLE(
         machine.advertised.cpus,
         Wording(

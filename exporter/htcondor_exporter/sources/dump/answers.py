@@ -43,7 +43,7 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
             ad.classad["LastHeardFrom"] = seen
     reader = SlotReader(config.expressions, 0, seen, config.traits)
     slots = ads.daemons["slot"]
-    reader.add(slots, policies.read_verdicts(lambda where, _: (ad for ad in slots if ad.evaluate(where) is True), seen))
+    reader.add(slots, policies.read_closures(lambda where, _: (ad for ad in slots if ad.evaluate(where) is True), seen))
     startds = broken_resources.with_daemon_ads(reader.startds(), ads.daemons["startd"])
     of_startds = (ad for ad in ads.daemons["master"] if ad.has("STARTD_StartTime"))
     masters, bad_masters = read_each(of_startds, lambda ad: read_master(ad, config.expressions, 0, seen))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 
 from htcondor_exporter.matching import ads as needed
-from htcondor_exporter.matching.ads import Group, PoolAds, ScheddAds, asked_of_the_other, job_id
+from htcondor_exporter.matching.ads import JobGroup, PoolAds, ScheddAds, asked_of_the_other, job_id
 from htcondor_exporter.matching.texts import Texts, number_of, reach, source_of, string_of, texts_of
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.dump.sorting import SortedAds
@@ -53,12 +53,12 @@ def _pool_ads(ads: SortedAds, now: float, chosen: Callable[[Ad], bool]) -> PoolA
     return PoolAds(now, slots, schedds, submitters, negotiators or None, accounting)
 
 
-def _groups(jobs: Iterable[Texts], attributes: str, now: float) -> list[Group]:
+def _groups(jobs: Iterable[Texts], attributes: str, now: float) -> list[JobGroup]:
     alike = defaultdict(list)
     for job in sorted(jobs, key=lambda job: number_of(job, "enteredcurrentstatus", now)):
         alike[source_of(job, reach(attributes, job)[0])].append(job)
     return [
-        Group(oldest, 1 + len(others), job_id(oldest), number_of(oldest, "enteredcurrentstatus", now))
+        JobGroup(oldest, 1 + len(others), job_id(oldest), number_of(oldest, "enteredcurrentstatus", now))
         for oldest, *others in alike.values()
     ]
 

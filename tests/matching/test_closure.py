@@ -4,7 +4,7 @@ import classad2
 import pytest
 
 from htcondor_exporter.matching.clauses import clauses_of, comparison, conjuncts
-from htcondor_exporter.matching.refusal import emptied, refusal_of
+from htcondor_exporter.matching.closure import closure_of, closure_with_exceptions, emptied
 from htcondor_exporter.matching.texts import is_true, texts_of, value_in
 
 NOW = 1_800_000_000
@@ -20,17 +20,21 @@ def slot(more=""):
 @pytest.mark.parametrize(
     ("more", "kind", "sentence"),
     [
-        ("START = NODE_IS_HEALTHY =?= true && TARGET.X; NODE_IS_HEALTHY = false", "fault", "NODE_IS_HEALTHY is false"),
-        ("START = Ok; Ok = Scratch > 10 && true; Scratch = 3", "fault", "Scratch > 10 is false: Scratch is 3"),
-        ("Disk = 0; TotalSlotDisk = 0", "fault", "MY.Disk > 0 is false: Disk is 0"),
-        ("START = false; Requirements = false", "fault", "START is false"),
-        ("START = true && false", "fault", "START has the clause false, which is never true"),
-        ("START = MY.Ok", "fault", "Ok is undefined"),
-        ("START = KeyboardIdle > 900 && Ok; KeyboardIdle = 1; Ok = false", "fault", "Ok is false"),
+        (
+            "START = NODE_IS_HEALTHY =?= true && TARGET.X; NODE_IS_HEALTHY = false",
+            "unhealthy",
+            "NODE_IS_HEALTHY is false",
+        ),
+        ("START = Ok; Ok = Scratch > 10 && true; Scratch = 3", "unhealthy", "Scratch > 10 is false: Scratch is 3"),
+        ("Disk = 0; TotalSlotDisk = 0", "unhealthy", "MY.Disk > 0 is false: Disk is 0"),
+        ("START = false; Requirements = false", "unhealthy", "START is false"),
+        ("START = true && false", "unhealthy", "START has the clause false, which is never true"),
+        ("START = MY.Ok", "unhealthy", "Ok is undefined"),
+        ("START = KeyboardIdle > 900 && Ok; KeyboardIdle = 1; Ok = false", "unhealthy", "Ok is false"),
         (
             "Requirements = Healthy && START; Healthy = min({A > 1, B, 1}); HealthExprs = {A > 1, B}; A = 2; B = false",
-            "fault",
-            "B is false",
+            "broken",
+            "a health check fails: B is false",
         ),
         ("START = KeyboardIdle > 900; KeyboardIdle = 1", "policy", "KeyboardIdle > 900 is false: KeyboardIdle is 1"),
         (f"START = Early; Early = time() < {NOW - 1}", "policy", f"time() < {NOW - 1} is false"),
@@ -39,8 +43,8 @@ def slot(more=""):
     ],
 )
 def test_the_clause_that_refuses_every_job(more, kind, sentence):
-    refusal = refusal_of(slot(more), NOW)
-    assert (refusal.kind, refusal.sentence) == (kind, sentence)
+    closure = closure_of(slot(more), NOW)
+    assert (closure.kind, closure.sentence) == (kind, sentence)
 
 
 @pytest.mark.parametrize(
@@ -60,7 +64,38 @@ def test_the_clause_that_refuses_every_job(more, kind, sentence):
     ],
 )
 def test_a_slot_that_might_take_some_job(more):
-    assert refusal_of(slot(more), NOW) is None
+    assert closure_of(slot(more), NOW) is None
+
+
+@pytest.mark.parametrize(
+    ("state", "activity", "kind"),
+    [
+        ("Unclaimed", "Idle", "shutting_down"),
+        ("Claimed", "Retiring", "shutting_down"),
+        ("Matched", "Idle", None),
+        ("Preempting", "Vacating", None),
+    ],
+)
+def test_a_slot_without_start_is_shutting_down_unless_it_is_between_claims(state, activity, kind):
+    closure = closure_of({"requirements": "false", "state": f'"{state}"', "activity": f'"{activity}"'}, NOW)
+    assert (closure and closure.kind) == kind
+
+
+@pytest.mark.parametrize(
+    ("more", "why"),
+    [
+        ('START = Ok =?= true || TARGET.Owner == "root"; Ok = false', "Ok is false"),
+        ('START = (Owner == "root" || Ok) && true; Ok = Scratch > 10 && true; Scratch = 3', "Scratch > 10 is false"),
+        ('START = Health == "OK" || TARGET.Owner == "root"', 'Health == "OK" is undefined'),
+        ('START = Ok || TARGET.Owner == "root"; Ok = true', None),
+        ('START = KeyboardIdle > 900 || TARGET.Owner == "root"; KeyboardIdle = 1', None),
+        ('START = OwnedBy =?= undefined || TARGET.Project == OwnedBy; OwnedBy = "cms"', None),
+        ('START = TARGET.Vip || TARGET.Owner == "root"', None),
+    ],
+)
+def test_a_failed_test_that_lets_only_exceptions_in(more, why):
+    closure = closure_with_exceptions(slot(more), NOW)
+    assert (closure and closure.why) == why
 
 
 def test_an_emptied_slot_has_all_its_gpus_but_the_offline_ones():
