@@ -83,6 +83,10 @@ class Pool:
             eventually(lambda: len(startd.slots("Name")) >= layout["NUM_SLOTS_TYPE_1"], f"the ads of {startd}")
         return startd
 
+    def add_daemon(self, kind, beside, *, master=False, **settings):
+        """Start another kind of daemon, such as `defrag` or `had`, on the machine of the daemon `beside`."""
+        return self._launch(Daemon, kind, (beside.machine, beside.ip), settings, master=master)
+
     def run(self, tool, *arguments, on=None, input=None, check=True, timeout=PATIENCE):
         """Run a `condor_*` tool, on the machine of the daemon `on` if given. Returns what it printed."""
         require_namespace()

@@ -83,11 +83,11 @@ class Server(Process):
 class Exporter(Server):
     """`Exporter(pool, "--no-probe", config={...})`. With `pool=None` it gets no `--pool`. State outlives restarts."""
 
-    def __init__(self, pool, *flags, config=None, interval="2s", env=None):
+    def __init__(self, pool, *flags, config=None, interval="2s", env=None, program=EXPORTER):
         folder = new_folder("exporter")
         self.state_dir = folder / "state"
         self.config_file = _write_yaml(folder / "config.yml", config or {})
-        command = [EXPORTER, *(["--pool", pool.hosts] if pool else []), "--state.dir", self.state_dir]
+        command = [program, *(["--pool", pool.hosts] if pool else []), "--state.dir", self.state_dir]
         command += [*(["--poll.interval", interval] if interval else []), "--config.file", self.config_file, *flags]
         super().__init__(folder, command, env=os.environ | {"HOME": str(folder)} | (env or {}))
 
