@@ -5,6 +5,8 @@ BIN := .venv/bin
 # Live tests mostly wait, so there are more workers than cores.
 WORKERS ?= 12
 MARKS := not nightly
+# The tests start the exporter hundreds of times, and each start would compile it again.
+unexport PYTHONDONTWRITEBYTECODE
 # The unit tests use the cores while the live tests wait.
 SIDE_BY_SIDE = \
 	echo "The unit tests and the live tests run side by side. Each half reports when it ends, which takes minutes."; \

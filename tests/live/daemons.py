@@ -101,6 +101,8 @@ class Startd(Daemon):
 
 
 class Schedd(Daemon):
+    shadow_gate = None  # a Gate, if it was added as `gated`
+
     @property
     def name(self):
         return f"nobody@{self.machine}"
@@ -127,6 +129,9 @@ class Schedd(Daemon):
     def refusals(self):
         """Activations that a startd refused. A healthy one does so when a claim ends just as its next job comes."""
         return self.log("ShadowLog").count(" was REFUSED")
+
+    def activation_timeouts(self):
+        return self.log("ShadowLog").count("DCStartd::activateClaim: Failed")
 
     def remove_jobs(self):
         self.run("condor_rm", "-all", check=False)

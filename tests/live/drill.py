@@ -58,13 +58,12 @@ class Drill:
     """Starts it all, and returns once the pool is in sight. The keyword arguments are shortened thresholds."""
 
     def __init__(self, pool, *flags, **durations):
-        thresholds = {name: f"{seconds}s" for name, seconds in {"collector_warmup": 2, **durations}.items()}
-        config = {"thresholds": thresholds, "probes": {"timeout": "6s"}, "alerts": {"speed_up": SPEED_UP}}
+        self._durations = {"collector_warmup": 2, **durations}
         rules = new_folder("rules") / "htcondor.rules.yml"
         rules.write_text(rule_file(Site(speed_up=SPEED_UP)))
         self.inbox = Inbox(**ROUTES_SPEED_UP)
         self.webhook = self.inbox.webhook
-        self.exporter = Exporter(pool, *flags, config=config, interval="3s").start()
+        self.exporter = Exporter(pool, *flags, config=self._config(), interval=None).start()
         self.alertmanager = Alertmanager(pool.release, config=self.inbox.config).start()
         self.prometheus = Prometheus(
             pool.release,
@@ -77,6 +76,20 @@ class Drill:
         eventually(lambda: self.prometheus.query("htcondor_warming_up == 0"))
         eventually(lambda: self.prometheus.query(f"sum(htcondor_machine_ad_age_seconds ^ 0) == {len(pool.startds)}"))
 
+    def _config(self):
+        return {
+            "poll": {"interval": "4s", "timeout": "3900ms"},
+            "probes": {"timeout": "6s"},
+            "alerts": {"speed_up": SPEED_UP},
+            "thresholds": {name: f"{seconds}s" for name, seconds in self._durations.items()},
+        }
+
+    def shorten(self, **durations):
+        """For a fault that ends by growing old. Until this is called, it lasts however slow the host is."""
+        self._durations |= durations
+        self.exporter.configure(self._config())
+        self.exporter.reload()
+
     @property
     def messages(self):
         return self.inbox.messages
@@ -85,19 +98,19 @@ class Drill:
         """Wait for the first notification in which that alert fires for that subject."""
 
         def delivered():
-            return [each for each in self.messages if f"{alert} (" in each.text and subject in each.title]
+            return [message for message in self.messages if f"{alert} (" in message.text and subject in message.title]
 
         return eventually(delivered, f"{alert} for {subject}", timeout=2 * PATIENCE)[0]
 
     def firing(self, alert, **labels):
         """What Prometheus has firing now, silenced or not."""
         wanted = (labels | {"alertname": alert}).items()
-        return [each for each in self.prometheus.firing() if wanted <= each["labels"].items()]
+        return [firing for firing in self.prometheus.firing() if wanted <= firing["labels"].items()]
 
     def notified(self):
         """Each alert that has reached the webhook, as (name, severity, machine)."""
-        labels = [alert["labels"] for alert in self.webhook.alerts()]
-        return {(each["alertname"], each["severity"], each.get("machine")) for each in labels}
+        label_sets = [alert["labels"] for alert in self.webhook.alerts()]
+        return {(labels["alertname"], labels["severity"], labels.get("machine")) for labels in label_sets}
 
     def alarms(self):
         """The notifications so far that had a firing alert in them."""
@@ -116,7 +129,7 @@ class Drill:
         for name in alerts:
             eventually(lambda name=name: self.webhook.alerts("resolved", alertname=name), name, timeout=2 * PATIENCE)
             ending = re.compile(rf"^Resolved: {name}.*, after \d+[ms]$", re.MULTILINE)
-            eventually(lambda ending=ending: any(ending.search(each.text) for each in self.messages))
+            eventually(lambda ending=ending: any(ending.search(message.text) for message in self.messages))
         eventually(lambda: not self.prometheus.firing())
         for alert in self.webhook.alerts():
             page = requests.get(alert["annotations"]["runbook_url"], timeout=PATIENCE)

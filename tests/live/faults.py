@@ -11,8 +11,7 @@ from tests.live.waiting import eventually
 UDP_UPDATES = {"UPDATE_COLLECTOR_WITH_TCP": False, "SEC_DEFAULT_CRYPTO_METHODS": "BLOWFISH"}
 # For `pool.start`. Default pools never enter Matched; a 25.14 startd crashes on a match notice by UDP.
 MATCH_NOTICES = {"NEGOTIATOR_INFORM_STARTD": True, "MATCH_TIMEOUT": 3600, "WANT_UDP_COMMAND_SOCKET": False}
-# For `pool.add_schedd`: leaves time between claiming a slot and activating it.
-SLOW_STARTS = {"JOB_START_COUNT": 1, "JOB_START_DELAY": 5}
+SLOW_STARTS = {"gated": True}
 
 
 def lose_some_updates(startd):
@@ -95,36 +94,40 @@ def duplicate_claims(startd, schedds):
     return cure
 
 
-def stall_activations(startd, schedd, jobs=4):
-    """The startd freezes with `jobs` slots claimed and the first job started; the others' activations hang.
+def hold_activations(startd, schedd, *, started, held):
+    """So many jobs start, and then so many more claim a slot and count as running, while their shadows wait.
 
-    Needs a schedd with SLOW_STARTS, and a startd with that many free CPUs.
+    Needs a `gated` schedd, and a startd with a free CPU for each job.
     """
-    _require(schedd, SLOW_STARTS)
 
-    def claimed():
-        return [slot["Activity"] for slot in startd.slots("Activity", constraint='State == "Claimed"')]
+    def slots_in(activity):
+        return len(startd.slots("Name", constraint=f'State == "Claimed" && Activity == "{activity}"'))
 
-    before = claimed()
-    cluster = schedd.submit(jobs, on=startd)
-    eventually(
-        lambda: len(now := claimed()) >= len(before) + jobs and now.count("Busy") > before.count("Busy"), every=0.1
-    )
+    def submit(count, activity, condition):
+        slots = slots_in(activity) + count
+        cluster = schedd.submit(count, on=startd)
+        eventually(lambda: len(schedd.jobs("ProcId", constraint=f"ClusterId == {cluster} && {condition}")) == count)
+        eventually(lambda: slots_in(activity) >= slots)
+
+    submit(started, "Busy", "JobCurrentStartExecutingDate > 0")
+    schedd.shadow_gate.close()
+    submit(held, "Idle", "JobStatus == 2")
+    return schedd.shadow_gate.open
+
+
+def time_out_held_activations(startd, schedd, held):
+    """The startd freezes until the shadows of `hold_activations` have given up on it. It needs no cure."""
+    timeouts = schedd.activation_timeouts() + held
     startd.freeze()
-    eventually(lambda: len(schedd.jobs("ProcId", constraint=f"ClusterId == {cluster} && JobStatus == 2")) == jobs)
-    return startd.thaw
+    schedd.shadow_gate.open()
+    eventually(lambda: schedd.activation_timeouts() >= timeouts)
+    startd.thaw()
 
 
 def time_out_activations(startd, schedd, jobs=4):
-    """One burst, over in about 35 s, in which all activations but the first time out. It needs no cure."""
-
-    def timeouts():
-        return schedd.log("ShadowLog").count("DCStartd::activateClaim: Failed")
-
-    before = timeouts()
-    thaw = stall_activations(startd, schedd, jobs)
-    eventually(lambda: timeouts() == before + jobs - 1)
-    thaw()
+    """One burst in which all activations but the first time out. It needs a `gated` schedd, and no cure."""
+    hold_activations(startd, schedd, started=1, held=jobs - 1)
+    time_out_held_activations(startd, schedd, held=jobs - 1)
 
 
 def black_hole(startd):

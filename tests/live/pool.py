@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 from tests.live.daemons import AS_NOBODY, PORT, Collector, Daemon, Schedd, Startd, condor_environment, give_to_nobody
+from tests.live.gate import Gate
 from tests.live.namespace import name_host, require_namespace
 from tests.live.process import new_folder
 from tests.live.waiting import PATIENCE, eventually
@@ -35,9 +36,9 @@ class Pool:
         self._configure(self.folder, "tools.pool.test", "127.0.0.1", {})
         if tokens:
             give_to_nobody(self.token(identity="nobody", authz=None).rename(self.folder / "tokens/pool"))
-        own = _sharing_a_port("COLLECTOR") if shared_port else {}
+        layout = _sharing_a_port("COLLECTOR") if shared_port else {}
         self.collectors = [
-            self._launch(Collector, "collector", m, own, port=PORT, master=shared_port) for m in machines
+            self._launch(Collector, "collector", machine, layout, port=PORT, master=shared_port) for machine in machines
         ]
         if negotiator:
             self.negotiator = self._launch(Daemon, "negotiator", machines[0], {})
@@ -52,12 +53,16 @@ class Pool:
         """What `--pool` takes: all collectors."""
         return self.settings["COLLECTOR_HOST"]
 
-    def add_schedd(self, name=None, *, epoch_history=True, shared_port=False, **settings):
-        """Start a schedd on `ap1.pool.test`, ... and wait for its ad."""
+    def add_schedd(self, name=None, *, epoch_history=True, shared_port=False, gated=False, **settings):
+        """Start a schedd on `ap1.pool.test`, ... and wait for its ad. If `gated`, its shadows can be held back."""
         machine = _new_machine(name or f"ap{len(self.schedds) + 1}")
-        own = {"JOB_EPOCH_HISTORY": "$(SPOOL)/epoch" if epoch_history else ""}
-        own |= _sharing_a_port("SCHEDD") if shared_port else {}
-        schedd = self._launch(Schedd, "schedd", machine, own | settings, master=shared_port)
+        layout = {"JOB_EPOCH_HISTORY": "$(SPOOL)/epoch" if epoch_history else ""}
+        layout |= _sharing_a_port("SCHEDD") if shared_port else {}
+        gate = Gate() if gated else None
+        if gate:
+            layout["SHADOW"] = gate.before(self.release.program("condor_shadow"))
+        schedd = self._launch(Schedd, "schedd", machine, layout | settings, master=shared_port)
+        schedd.shadow_gate = gate
         self.schedds.append(schedd)
         eventually(lambda: self.ads("schedd", "Name", constraint=f'Name == "{schedd.name}"'), f"the ad of {schedd}")
         return schedd
@@ -121,6 +126,12 @@ class Pool:
         text = "\n\n".join(ad if isinstance(ad, str) else _long_form(ad) for ad in ads)
         self.run("condor_advertise", "-tcp", "-multiple", command, "-", input=text + "\n", timeout=10 * PATIENCE)
 
+    def expire_ads(self, *startds):
+        """Remove these startds' ads, as the collectors would once CLASSAD_LIFETIME had passed."""
+        machines = " || ".join(f'Machine == "{startd.machine}"' for startd in startds)
+        query = f'MyType = "Query"\nTargetType = "Machine"\nRequirements = {machines}'
+        self.advertise([query], "INVALIDATE_STARTD_ADS")
+
     def token(self, *, identity="exporter", authz="READ", expired=False):
         """A file with a new IDTOKEN, in a folder of its own."""
         limits = [*(["-authz", authz] if authz else []), *(["-lifetime", 1] if expired else [])]
@@ -155,9 +166,9 @@ class Pool:
         for part in ("log", "lock", "spool", "execute"):
             (folder / part).mkdir()
             give_to_nobody(folder / part)
-        own = {"RELEASE_DIR": self.release.folder, "LOCAL_DIR": folder, "NETWORK_HOSTNAME": name}
-        own |= {"NETWORK_INTERFACE": ip, **self.settings, **settings}
-        lines = "".join(f"{key} = {value}\n" for key, value in own.items())
+        local = {"RELEASE_DIR": self.release.folder, "LOCAL_DIR": folder, "NETWORK_HOSTNAME": name}
+        local |= {"NETWORK_INTERFACE": ip, **self.settings, **settings}
+        lines = "".join(f"{key} = {value}\n" for key, value in local.items())
         (folder / "condor_config").write_text(COMMON_CONFIG.read_text() + lines)
 
 

@@ -130,8 +130,13 @@ class Exporter(Server):
 
     def after_polls(self, count):
         """The metrics once `count` more polls have ended."""
-        target = self.value("htcondor_polls_total") + count
-        return eventually(lambda: (metrics := self.metrics()).value("htcondor_polls_total") >= target and metrics)
+        target = self.polls() + count
+        eventually(lambda: self.polls() >= target, f"{count} more polls")
+        return self.metrics()
+
+    def polls(self):
+        """How many have ended. The count is not served while the exporter's data is stale."""
+        return eventually(lambda: self.metrics().select("htcondor_polls_total"))[0].value
 
 
 class Prometheus(Server):

@@ -14,7 +14,7 @@ from htcondor_exporter.render.exposition import expose
 from tests.live.drill import EXAMPLE, Inbox
 from tests.live.install import NEW
 from tests.live.services import Alertmanager, Prometheus
-from tests.live.waiting import eventually
+from tests.live.waiting import eventually, eventually_passes
 from tests.rules.promtool import PACK
 from tests.scenarios.incidents import THOUSANDS_SILENT
 from tests.scenarios.replay import replay
@@ -117,8 +117,9 @@ def test_a_cause_silences_its_symptoms_in_its_own_pool(release):
                 found[each["labels"].get("pool", "")].add(each["labels"]["alertname"].removeprefix("HTCondor"))
         return found
 
-    eventually(lambda: silenced()["escalation"])
-    assert silenced() == {pool: names for pool, (_, names) in causes.items()}
+    @eventually_passes
+    def just_the_symptoms_are_silenced():
+        assert silenced() == {pool: names for pool, (_, names) in causes.items()}
 
 
 @pytest.mark.usefixtures("sandbox")

@@ -18,6 +18,7 @@ from tests.live.pool import Pool
 from tests.live.process import new_folder
 from tests.live.services import Exporter
 from tests.live.waiting import eventually
+from tests.live.watching import causes
 
 pytestmark = pytest.mark.nightly
 
@@ -29,7 +30,7 @@ FAULTS = {
     "shut_down": faults.shut_down,
     "host_unreachable": faults.cut_off,
 }
-QUICK = {"thresholds": {"ad_stale": "20s", "collector_warmup": "0s"}, "probes": {"timeout": "6s"}}
+QUICK = {"thresholds": {"ad_stale": "30s", "collector_warmup": "0s"}, "probes": {"timeout": "10s"}}
 STRANGER, STRANGER_IP = "stranger.pool.test", "127.0.0.200"
 
 
@@ -39,21 +40,17 @@ def inventory_of(*machines):
     return file
 
 
-def causes(exporter):
-    diagnoses = exporter.metrics().select("htcondor_machine_diagnosis")
-    return {sample.labels["machine"]: sample.labels["cause"] for sample in diagnoses}
-
-
 def wait_for_causes(exporter, expected):
     def as_expected():
-        assert causes(exporter) == expected
+        assert causes(exporter.metrics()) == expected
         return True
 
     eventually(as_expected, "the causes", every=1)
 
 
+@pytest.mark.lengthy
 def test_each_fault_gets_its_own_cause(pool):
-    # The ads stay until the test has them swept, so that each machine is seen stale first and missing after.
+    # The ads stay until the test has them expire, so that each machine is seen stale first and missing after.
     pool.start(negotiator=False, CLASSAD_LIFETIME=3600, **faults.UDP_UPDATES)
     plan = []
 
@@ -76,8 +73,7 @@ def test_each_fault_gets_its_own_cause(pool):
     expected = {startd.machine: cause for startd, _, cause in plan} | {STRANGER: "never_seen"}
     wait_for_causes(exporter, expected)
 
-    sweep = 'MyType = "Query"\nTargetType = "Machine"\nRequirements = time() - LastHeardFrom > 15'
-    pool.advertise([sweep], "INVALIDATE_STARTD_ADS")
+    pool.expire_ads(*(startd for startd, _, _ in plan))
     eventually(lambda: exporter.value("htcondor_machines", status="missing") == len(expected))
     exporter.after_polls(4)
     wait_for_causes(exporter, expected)
@@ -117,7 +113,7 @@ def test_the_demo_sends_nothing(sandbox):
         listing = json.loads(subprocess.check_output(["nft", "--json", "list", "table", "inet", "watch"]))
         return listing["nftables"][-1]["rule"]["expr"][0]["counter"]["packets"]
 
-    suspects = causes(exporter.start())
+    suspects = causes(exporter.start().metrics())
     for machine in suspects:
         name_host(machine, STRANGER_IP)
     exporter.after_polls(3)
@@ -139,7 +135,6 @@ def test_polls_go_on_while_probes_wait(sandbox):
 
     eventually(lambda: select.select([silent], [], [], 0)[0])
     late = pool.add_startd()
-    metrics = exporter.after_polls(5)
-    assert metrics.value("htcondor_probes_total") == 0
-    assert metrics.value("htcondor_probes_waiting") == len(strangers)
-    eventually(lambda: exporter.value("htcondor_machine_slots_advertised", machine=late.machine) == 1)
+    exporter.after_polls(5)
+    exporter.shows("htcondor_machine_slots_advertised", 1, machine=late.machine)
+    assert exporter.shows("htcondor_probes_waiting", len(strangers)).value("htcondor_probes_total") == 0

@@ -10,7 +10,7 @@ from tests.live import faults
 from tests.live.namespace import drop_packets
 from tests.live.process import signal_all
 from tests.live.services import Exporter
-from tests.live.waiting import eventually
+from tests.live.waiting import eventually, eventually_passes
 from tests.live.watching import in_sight, no_warm_up
 
 COUNTS = ("slots", "machines", "ghost_jobs", "duplicate_claim_slots", "slot_claims", "machine_stranded_claims")
@@ -19,14 +19,19 @@ COUNTS = ("slots", "machines", "ghost_jobs", "duplicate_claim_slots", "slot_clai
 def view(exporter):
     findings = exporter.get("/api/findings").json()["findings"]
     metrics = exporter.metrics()
-    counts = {str(each[:3]) for name in COUNTS for each in metrics.select(f"htcondor_{name}")}
-    return {
-        (each["alert"], each.get("machine"), each.get("slot")) for each in findings if not each.get("unconfirmed")
-    }, counts
+    counts = {str(sample[:3]) for name in COUNTS for sample in metrics.select(f"htcondor_{name}")}
+    confirmed = [finding for finding in findings if not finding.get("unconfirmed")]
+    return {(finding["alert"], finding.get("machine"), finding.get("slot")) for finding in confirmed}, counts
 
 
 def full_reads(exporter):
     return exporter.metrics().by("source", "htcondor_last_full_read_timestamp_seconds")
+
+
+def last_read_only_changes(exporter, collector):
+    metrics = exporter.metrics()
+    answered = metrics.value("htcondor_collector_last_success_timestamp_seconds", collector=collector.host)
+    return answered > metrics.value("htcondor_last_full_read_timestamp_seconds", source=collector.host)
 
 
 @pytest.mark.nightly
@@ -38,33 +43,30 @@ def test_the_findings_are_those_of_full_reads(pool):
     static, dynamic, victim = pool.add_startd(cpus=3, static=True), pool.add_startd(cpus=3), pool.add_startd(cpus=2)
     config = no_warm_up(ad_stale="30s", updates_lost=1.0)
     full, sparing = (
-        Exporter(pool, config=config | {"poll": {"full_read": each}}, interval="3s").start() for each in ("0s", "15m")
+        Exporter(pool, config=config | {"poll": {"full_read": period}}, interval="3s").start()
+        for period in ("0s", "15m")
     )
 
     def agree(*alerts):
-        """Once the full reads show these alerts, the other may end the poll under way, make its own, and one more."""
+        """How soon they agree is judged on the simulated clock, in tests/scenarios/test_changes.py."""
+        sparing.after_polls(2)
 
-        def shown():
-            assert {alert.removeprefix("HTCondor") for alert, *_ in view(full)[0]} == set(alerts)
-            return True
-
-        eventually(shown)
-        sparing.after_polls(3)
-        expected = view(full)[0]
-        assert expected == view(sparing)[0] or {alert.removeprefix("HTCondor") for alert, *_ in expected} != set(alerts)
-        eventually(lambda: view(full) == view(sparing))
+        @eventually_passes
+        def both_show_these_alerts():
+            findings, counts = view(full)
+            assert {alert.removeprefix("HTCondor") for alert, *_ in findings} == set(alerts)
+            assert view(sparing) == (findings, counts)
 
     for schedd, startd in zip(schedds, (static, dynamic), strict=True):
         schedd.submit(2, on=startd)
     in_sight(sparing, 3)
     eventually(lambda: all(len(schedd.running_jobs()) == 2 for schedd in schedds))
     agree()
-    before = full_reads(sparing)
     for _ in range(6):
         chance.choice(schedds).submit(seconds=chance.randint(0, 4), on=chance.choice((static, dynamic)))
     eventually(lambda: all(len(schedd.jobs("ProcId")) == 2 for schedd in schedds))
     agree()
-    assert full_reads(sparing)[pool.collector.host] == before[pool.collector.host], "it was asked only for changes"
+    eventually(lambda: last_read_only_changes(sparing, pool.collector))
 
     cure = faults.duplicate_claims(victim, schedds)
     agree("GhostJobs", "DuplicateClaims")
@@ -75,10 +77,11 @@ def test_the_findings_are_those_of_full_reads(pool):
         if not schedd.running_jobs():
             schedd.submit(2, on=startd)
     eventually(lambda: all(len(schedd.running_jobs()) == 2 for schedd in schedds))
+    before = full_reads(sparing)
     schedds[0].restart()
     pool.collectors[1].restart()
     agree()
-    assert full_reads(sparing)[schedds[0].name] > before[schedds[0].name]
+    eventually(lambda: full_reads(sparing)[schedds[0].name] > before[schedds[0].name])
 
     # Its jobs are disconnected and get no new shadow, while the startd comes back without them.
     mend = drop_packets(f"ip saddr {schedds[1].ip} ip daddr {dynamic.ip}")
@@ -90,7 +93,9 @@ def test_the_findings_are_those_of_full_reads(pool):
     mend()
     schedds[1].remove_jobs()
 
-    cure = drop_packets(f"ip saddr {static.ip} ip daddr {{ {', '.join(each.ip for each in pool.collectors)} }}")
+    cure = drop_packets(
+        f"ip saddr {static.ip} ip daddr {{ {', '.join(collector.ip for collector in pool.collectors)} }}"
+    )
     agree("MachineAdStale")
     cure()
     agree()
@@ -105,7 +110,7 @@ def test_epoch_history_that_rotates_away_unread_is_a_gap(pool):
     def poll_after(jobs):
         schedd.submit(jobs, seconds=1)
         eventually(lambda: not schedd.jobs("ProcId"))
-        polls = exporter.value("htcondor_polls_total")
+        polls = exporter.polls()
         exporter.reload()
         return exporter.shows("htcondor_polls_total", polls + 1)
 

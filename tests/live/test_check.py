@@ -14,7 +14,7 @@ from tests.live.install import NEW, OLD
 from tests.live.pool import Pool
 from tests.live.process import new_folder
 from tests.live.services import EXPORTER, Exporter
-from tests.live.waiting import PATIENCE, eventually
+from tests.live.waiting import PATIENCE, eventually, eventually_passes
 
 TCP = "UPDATE_COLLECTOR_WITH_TCP = true"
 QUICK = {"collector_warmup": "0s", "ad_stale": "20s", "missing_grace": "5s", "matched": "5s"}
@@ -107,7 +107,10 @@ def test_missing_machines_are_what_the_exporter_finds(sandbox):
         admin.live, 2, "8 expected, 2 advertised", "lab2.pool.test has been missing", ": the host is up", "power"
     )
     assert "lab1" not in text
-    assert gist(json.loads(admin.live("--format", "json").stdout)) == gist(exporter.get("/api/findings").json())
+
+    @eventually_passes
+    def both_say_the_same():
+        assert gist(json.loads(admin.live("--format", "json").stdout)) == gist(exporter.get("/api/findings").json())
 
     (inventory := admin.folder / "hosts.txt").write_text("lab[1-4].pool.test\n")
     missing = [f"lab{number}.pool.test is missing" for number in (2, 3, 4)]
@@ -153,7 +156,8 @@ def test_duplicate_claims(sandbox):
     for check, doubt in (admin.live, ""), (admin.saved, " (unconfirmed)"):
         text = says(check, 2, f"CRITICAL{doubt} {victim.machine}", f"run on slot1_1@{victim.machine}", "StartLog")
         roles = [
-            [line.rpartition(": ")[2] for line in text.splitlines() if f"1.0 of {s.name}" in line] for s in schedds
+            [line.rpartition(": ")[2] for line in text.splitlines() if f"1.0 of {schedd.name}" in line]
+            for schedd in schedds
         ]
         assert roles == [["a ghost"], ["a ghost"], ["holds the slot"]]
 
@@ -162,9 +166,12 @@ def test_duplicate_claims(sandbox):
 @pytest.mark.nightly
 def test_a_burst_of_activation_failures(sandbox, epoch_history):
     pool = Pool(NEW if epoch_history else OLD).start()
-    schedd, victim = pool.add_schedd(epoch_history=epoch_history, **faults.SLOW_STARTS), pool.add_startd()
+    schedd, victim = pool.add_schedd(epoch_history=epoch_history, gated=True), pool.add_startd()
     admin = Administrator(pool, machine_activation_failures=3)
-    faults.time_out_activations(victim, schedd)
+    faults.hold_activations(victim, schedd, started=1, held=3)
+    if not epoch_history:  # The queue forgets a job's reason when it starts again.
+        faults.hang(pool.negotiator)
+    faults.time_out_held_activations(victim, schedd, held=3)
     caveat = [] if epoch_history else ["failed starts are lower bounds"]
     headline = f"3 activations failed or hang on {victim.machine}"
     says(admin.live, 1, headline, "JOB_START_DELAY", *caveat)

@@ -325,13 +325,19 @@ def test_the_wall_follows_real_exporters_as_they_die(sandbox, release):
         board = wall | {"panels": [panel for panel in wall["panels"] if panel["title"] == title]}
         return shown(answer(prometheus.url, board, 0, time.time(), pool="campus"), title)[0][1:]
 
+    def shows_the_sick_pool():
+        return (tile(VERDICT), tile(CLAIMS)) == (("CRITICAL", RED), (1, RED))
+
+    def others_while_both_are_scraped():
+        others, _ = tile(OTHER)
+        return len(prometheus.query("min_over_time(up[10s]) == 1")) == 2 and others
+
     eventually(lambda: len(prometheus.query("htcondor_up == 1")) == 2)
     eventually(lambda: tile(AGE)[1] == GREEN)
-    assert (tile(VERDICT), tile(CLAIMS)) == (("CRITICAL", RED), (1, RED))
-    others, _ = tile(OTHER)
+    eventually(shows_the_sick_pool)
+    others = eventually(others_while_both_are_scraped)
     exporters[0].stop()
     eventually(lambda: tile(OTHER) == (others + 1, AMBER))
-    assert (tile(VERDICT), tile(CLAIMS)) == (("CRITICAL", RED), (1, RED))
+    eventually(shows_the_sick_pool)
     exporters[1].stop()
-    eventually(lambda: tile(VERDICT) == ("NO EXPORTER", RED))
-    assert (tile(CLAIMS), tile(AGE)[1]) == (("Unknown", GREY), RED)
+    eventually(lambda: (tile(VERDICT), tile(CLAIMS), tile(AGE)[1]) == (("NO EXPORTER", RED), ("Unknown", GREY), RED))

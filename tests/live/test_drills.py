@@ -9,12 +9,11 @@ from tests.live.drill import Drill
 from tests.live.install import NEW, OLD
 from tests.live.pool import Pool
 from tests.live.process import new_folder
-from tests.live.waiting import eventually, throughout
+from tests.live.waiting import eventually, eventually_passes, throughout
 
 pytestmark = pytest.mark.usefixtures("sandbox")
 
 SILENCE = {"ad_stale": 36, "missing_grace": 40}
-HALF_STARTED = ["Busy"] * 7 + ["Idle"] * 7
 
 
 @pytest.mark.lengthy
@@ -43,13 +42,13 @@ def test_missing_machines():
     ):
         eventually(lambda words=words: words in drill.firing("HTCondorSlotsMissing")[0]["annotations"]["description"])
 
-    # Fourteen polls outlast the lingering of an ended finding, so only the exporter's hold can keep the alert firing.
+    # Twelve polls outlast the lingering of an ended finding, so only the exporter's hold can keep the alert firing.
     thaw = faults.hang(pool.collector)
     drill.message("HTCondorCollectorUnreachable", pool.hosts)
-    blind_for = drill.exporter.value("htcondor_polls_total") + 14
+    last_poll = drill.exporter.polls() + 12
     throughout(
         lambda: drill.firing("HTCondorSlotsMissing") and len(drill.folded("HTCondorMachineMissing")) == 3,
-        until=lambda: drill.exporter.value("htcondor_polls_total") >= blind_for,
+        until=lambda: drill.exporter.polls() >= last_poll,
         every=2,
     )
     assert not drill.exporter.metrics().select("htcondor_slots_lost")
@@ -79,17 +78,15 @@ def test_a_machine_with_one_slot_of_two():
     assert "shows 1 of 2 slots and 1 of 2 CPUs" in ticket.title
     assert "\nRestart the startd.\n" in ticket.text
 
-    with (half.folder / "condor_config").open("a") as config:
-        config.write("NUM_CPUS = 2\nNUM_SLOTS_TYPE_1 = 2\n")
-    half.restart()
+    half.configure(NUM_CPUS=2, NUM_SLOTS_TYPE_1=2).restart()
     drill.finish("HTCondorMachineSlotsMissing")
     assert drill.notified() == {("HTCondorMachineSlotsMissing", "warning", half.machine)}
 
 
 @pytest.mark.lengthy
 def test_dropped_updates():
-    pool = Pool(NEW).start(negotiator=False, CLASSAD_LIFETIME=70, **faults.UDP_UPDATES)
-    _, unheard, lossy = pool.add_startd(), pool.add_startd(shared_port=True), pool.add_startd()
+    pool = Pool(NEW).start(negotiator=False, **faults.UDP_UPDATES)
+    _, unheard, lossy = pool.add_startd(), pool.add_startd(shared_port=True), pool.add_startd(UPDATE_INTERVAL=1)
     drill = Drill(pool, **SILENCE)
     faults.lose_all_updates(unheard)
     faults.lose_some_updates(lossy)
@@ -98,23 +95,25 @@ def test_dropped_updates():
     assert "Set UPDATE_COLLECTOR_WITH_TCP = true" in ticket.text
     _update_by_tcp(lossy)
 
-    for alert in ("HTCondorMachineAdStale", "HTCondorMachineMissing"):
+    def is_told_the_cure(alert):
         ticket = drill.message(alert, unheard.machine)
         assert ticket.receiver == "tickets"
         assert re.search(rf"(?s)\(updates_not_arriving\).*UPDATE_COLLECTOR_WITH_TCP = true.*{alert}", ticket.text)
+
+    is_told_the_cure("HTCondorMachineAdStale")
+    pool.expire_ads(unheard)
+    is_told_the_cure("HTCondorMachineMissing")
     _update_by_tcp(unheard)
 
     drill.finish("HTCondorUpdatesLost", "HTCondorMachineMissing")
     assert {machine for *_, machine in drill.notified()} == {unheard.machine, lossy.machine}
-    assert [each.title.split()[0] for each in drill.messages if unheard.machine in each.title] == [
-        *("[WARNING]", "[WARNING]", "[RESOLVED]")  # stale, missing and back
-    ]
+    tags = [message.title.split()[0] for message in drill.messages if unheard.machine in message.title]
+    assert tags == ["[WARNING]", "[WARNING]", "[RESOLVED]"], "stale, missing and back"
 
 
 def _update_by_tcp(startd):
     """The cure that the alert names. The network goes on dropping UDP."""
-    with (startd.folder / "condor_config").open("a") as config:
-        config.write("UPDATE_COLLECTOR_WITH_TCP = true\n")
+    startd.configure(UPDATE_COLLECTOR_WITH_TCP=True)
     startd.pool.run("condor_reconfig", "-addr", startd.master_address or startd.address, on=startd)
 
 
@@ -157,13 +156,16 @@ def test_duplicate_claims():
     assert "HTCondorDuplicateClaims (critical)" in page.text
     assert f"3 jobs of 3 schedds run on slot1_1@{broken.machine}" in page.title
     assert "take the machine out" in page.text
-    jobs = eventually(lambda: drill.finding("HTCondorDuplicateClaims"))["evidence"]
-    roles = {re.search(r" of ([^,:]+)", job)[1]: job.rpartition(": ")[2] for job in jobs}
-    assert roles == {schedds[0].name: "a ghost", schedds[1].name: "a ghost", schedds[2].name: "holds the slot"}
+
+    @eventually_passes
+    def each_job_has_its_role():
+        jobs = eventually(lambda: drill.finding("HTCondorDuplicateClaims"))["evidence"]
+        roles = {re.search(r" of ([^,:]+)", job)[1]: job.rpartition(": ")[2] for job in jobs}
+        assert roles == {schedds[0].name: "a ghost", schedds[1].name: "a ghost", schedds[2].name: "holds the slot"}
 
     # The ghosts are in the page already, so no ticket follows it.
     eventually(lambda: drill.firing("HTCondorGhostJobs") or drill.folded("HTCondorGhostJobs"))
-    drill.exporter.after_polls(9)
+    drill.exporter.after_polls(7)
     assert [alarm["receiver"] for alarm in drill.alarms()][-1] == "pager"
 
     cure()
@@ -176,7 +178,7 @@ def test_duplicate_claims():
 def test_black_hole():
     pool = Pool(OLD).start()
     schedd, _, hole = pool.add_schedd(), pool.add_startd(cpus=2), pool.add_startd()
-    drill = Drill(pool, recent_window=60)
+    drill = Drill(pool)
     mend = faults.black_hole(hole)
     schedd.submit(14)
 
@@ -186,6 +188,7 @@ def test_black_hole():
     assert "- all of them never started there\n$ condor_off -startd" in page.text
 
     mend()
+    drill.shorten(recent_window=20)
     drill.finish("HTCondorBlackHole")
     assert [alarm["commonLabels"].get("machine") for alarm in drill.alarms()] == [hole.machine]
 
@@ -200,20 +203,15 @@ def test_black_hole():
 @pytest.mark.lengthy
 def test_activation_failures(release, method):
     pool = Pool(release).start()
-    # Seven jobs start at once. The startd stalls, and the next seven time out.
-    schedd = pool.add_schedd(epoch_history=method == "epoch_history", JOB_START_COUNT=7, JOB_START_DELAY=20)
+    schedd = pool.add_schedd(epoch_history=method == "epoch_history", gated=True)
     _, big = pool.add_startd(), pool.add_startd(cpus=14)
-    drill = Drill(pool, recent_window=100)
+    # No activation counts as hanging, so the ticket waits for the timeouts and can give their reason.
+    drill = Drill(pool, activation_stall=600)
     eventually(lambda: drill.exporter.value("htcondor_schedd_activation_method_info", method=method))
-    schedd.submit(14, on=big)
-    eventually(
-        lambda: sorted(slot["Activity"] for slot in big.slots("Activity", constraint="DynamicSlot")) == HALF_STARTED
-    )
-    thaw = faults.hang(big)
-    eventually(lambda: schedd.log("ShadowLog").count("DCStartd::activateClaim: Failed") >= 7)
+    faults.hold_activations(big, schedd, started=7, held=7)
     # The queue forgets a job's reason when it starts again, so none is matched again until the reasons have been read.
     match_again = faults.hang(pool.negotiator)
-    thaw()
+    faults.time_out_held_activations(big, schedd, held=7)
     drill.exporter.shows("htcondor_machine_recent_activation_failures", 7, reason="timed_out_or_refused")
     match_again()
 
@@ -226,5 +224,6 @@ def test_activation_failures(release, method):
     assert page.receiver == "pager"
     assert re.search(rf"% of the activations of {schedd.name} fail\n- \d+ of 2\d recent attempts", page.text)
 
+    drill.shorten(recent_window=20)
     drill.finish("HTCondorMachineActivationFailures", "HTCondorActivationFailures")
     assert {machine for *_, machine in drill.notified()} == {big.machine, None}

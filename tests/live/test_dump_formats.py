@@ -31,8 +31,8 @@ def test_real_output(pool):
         assert not dump.warnings
         with pytest.raises(InputError, match="cut off"):
             parse_dump(text[: text.rindex("MyType") + 3], command[0])
-        assert min(len(each.ad) for each in dump.ads) > 50
-        return sorted([each.ad.eval(name) for name in attributes] for each in dump.ads)
+        assert min(len(entry.ad) for entry in dump.ads) > 50
+        return sorted([entry.ad.eval(name) for name in attributes] for entry in dump.ads)
 
     for form in FORMATS:
         slots = read("condor_status", form, attributes=["Name", "TotalSlots"])
@@ -45,7 +45,7 @@ def test_real_output(pool):
         assert read("condor_history", "-epochs", form, attributes=["ClusterId"]) == [[short]]
 
     epoch_file = parse_dump((first.folder / "spool/epoch").read_text(), "epoch")  # with its `***` banners
-    assert short in [each.ad.get("ClusterId") for each in epoch_file.ads]
+    assert short in [entry.ad.get("ClusterId") for entry in epoch_file.ads]
     assert not epoch_file.warnings
     for table in ["condor_status"], ["condor_status", "-any"], ["condor_q", "-allusers"], ["condor_history"]:
         with pytest.raises(InputError, match="summary table"):

@@ -1,14 +1,13 @@
 """Ordinary events that look like faults. On real daemons, they accuse nobody."""
 
-import fcntl
 import subprocess
 
 import pytest
 
 from tests.live import faults
+from tests.live.gate import Gate
 from tests.live.install import RELEASES
 from tests.live.namespace import drop_packets
-from tests.live.process import new_folder
 from tests.live.services import Exporter
 from tests.live.waiting import eventually, throughout
 from tests.live.watching import in_sight, is_quiet, no_warm_up, while_answering
@@ -30,16 +29,18 @@ def test_jobs_reconnect_after_restarts_and_a_cut(pool):
     jobs = {pool.add_schedd(): 12, pool.add_schedd(epoch_history=False): 3}
     startd = pool.add_startd(cpus=15, static=True)
     exporter = Exporter(pool, config=no_warm_up()).start()
-    gate = (new_folder("gate") / "gate").open("w")
-    fcntl.flock(gate, fcntl.LOCK_EX)
+    gate = Gate()
+    gate.close()
     for schedd, count in jobs.items():
-        schedd.submit(count, executable="/usr/bin/flock", arguments=f"-s {gate.name} true")
+        schedd.submit(count, executable="/usr/bin/flock", arguments=f"--shared {gate.path} true")
 
     def all_jobs(constraint):
         return all(len(schedd.jobs("ProcId", constraint=constraint)) == count for schedd, count in jobs.items())
 
     def reconnected(times):
-        return all(each.log("ShadowLog").count("Reconnect SUCCESS") >= times * count for each, count in jobs.items())
+        return all(
+            schedd.log("ShadowLog").count("Reconnect SUCCESS") >= times * count for schedd, count in jobs.items()
+        )
 
     eventually(lambda: all_jobs("JobCurrentStartExecutingDate > 0 && time() > JobCurrentStartExecutingDate + 1"))
     in_sight(exporter, 1)
@@ -63,7 +64,7 @@ def test_jobs_reconnect_after_restarts_and_a_cut(pool):
     quiet_until(exporter, lambda: reconnected(3))
     assert all_jobs("NumJobMatches == 1 && NumShadowStarts == 3")
 
-    fcntl.flock(gate, fcntl.LOCK_UN)
+    gate.open()
     quiet_until(exporter, lambda: not any(schedd.jobs("ProcId") for schedd in jobs))
     in_sight(exporter, 1)
     stays_quiet(exporter, jobs)
@@ -93,9 +94,8 @@ def test_turnover_and_an_upgrade_behind_ccb_and_then_a_real_ghost(pool):
     in_sight(exporter, 1)
     turn_jobs_over()
     stays_quiet(exporter, schedds, refused())
-    assert exporter.metrics().by("version", "htcondor_machines_by_version").keys() == {
-        startd.slots("CondorVersion")[0]["CondorVersion"].split()[1]
-    }
+    version = startd.slots("CondorVersion")[0]["CondorVersion"].split()[1]
+    eventually(lambda: exporter.metrics().by("version", "htcondor_machines_by_version").keys() == {version})
 
     # The second job takes the slot of the first, whose shadow has not noticed.
     eventually(lambda: len(startd.slots("Name")) == 1)

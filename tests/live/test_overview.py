@@ -6,7 +6,8 @@ import pytest
 
 from htcondor_exporter.sources.holds import SAMPLE
 from tests.live.services import Exporter
-from tests.live.waiting import eventually
+from tests.live.waiting import eventually, eventually_passes
+from tests.live.watching import in_sight
 
 MIB = 2**20
 STATUSES = {1: "idle", 2: "running", 3: "removed", 4: "completed", 5: "held", 7: "suspended"}
@@ -27,11 +28,6 @@ def alerts(exporter):
     return {finding["alert"] for finding in exporter.get("/api/findings").json()["findings"]}
 
 
-def holds(check):
-    """Wait until the assertions in `check` pass."""
-    eventually(lambda: check() or True, check.__name__)
-
-
 def test_resources_equal_condor_status(pool):
     pool.start(collectors=2)
     schedd = pool.add_schedd()
@@ -46,7 +42,7 @@ def test_resources_equal_condor_status(pool):
     pool.run("condor_drain", drained.slots("Name")[0]["Name"].partition("@")[2])
     exporter = watch(pool, expressions={"healthy": "NODE_IS_HEALTHY"})
 
-    @holds
+    @eventually_passes
     def the_figures_agree():
         metrics = exporter.metrics()
         slots = pool.slots("Machine", "State", "Cpus", "Memory", "GPUs", "CondorVersion", "OpSysAndVer")
@@ -68,7 +64,7 @@ def test_resources_equal_condor_status(pool):
         assert metrics.by("machine", "htcondor_machine_slots_refusing") == {sick.machine: 1, drained.machine: 1}
         assert owned.slots("State") == [{"State": "Owner"}]
 
-    assert alerts(exporter) == {"HTCondorMachineUnusable"}
+    eventually(lambda: alerts(exporter) == {"HTCondorMachineUnusable"})
     pool.run("condor_drain", owned.slots("Name")[0]["Name"].partition("@")[2])
     eventually(lambda: "HTCondorMachinesRefusingWork" in alerts(exporter))
 
@@ -81,7 +77,7 @@ def test_jobs_equal_condor_q(pool):
     pool.add_startd()
     exporter = watch(pool, thresholds={"held_jobs_surge": 3, "recent_window": "10m"})
     eventually(lambda: exporter.value("htcondor_schedd_recent_held_jobs") == 0)
-    assert alerts(exporter) == set()
+    eventually(lambda: alerts(exporter) == set())
 
     schedd.submit(seconds=0, leave_in_queue=True)
     eventually(lambda: schedd.jobs("ProcId", constraint="JobStatus == 4"))
@@ -98,12 +94,12 @@ def test_jobs_equal_condor_q(pool):
         assert metrics.by("reason", "htcondor_schedd_held_jobs") == reasons
         assert metrics.value("htcondor_schedd_recent_held_jobs") == 3
         assert metrics.by("direction", "htcondor_schedd_transfers_limit") == {"upload": 7}
-        return metrics
+        assert metrics.value("htcondor_schedd_running_jobs_limit") == 2
+        assert metrics.by("direction", "htcondor_schedd_transfers_waiting") == {"upload": 0, "download": 0}
+        return True
 
     statuses, reasons = {"idle": 3, "running": 3, "held": 5, "completed": 1}, {"user_request": 2, "job_policy": 3}
-    metrics = eventually(lambda: figures_agree(statuses, reasons))
-    assert metrics.value("htcondor_schedd_running_jobs_limit") == 2
-    assert metrics.by("direction", "htcondor_schedd_transfers_waiting") == {"upload": 0, "download": 0}
+    eventually(lambda: figures_agree(statuses, reasons))
     eventually(lambda: alerts(exporter) == {"HTCondorScheddAtLimit", "HTCondorHeldJobsSurge"})
 
     many = SAMPLE + 50  # so that the schedd does the counting
@@ -124,10 +120,10 @@ def test_accounts_equal_condor_q_and_condor_userprio(pool):
     pool.run("condor_userprio", "-setfactor", "physics.cms.user02@pool.test", 5000)
     private, exporter = watch(pool), watch(pool, "--collector.users", "--collector.accounting-groups")
 
-    @holds
+    @eventually_passes
     def the_figures_agree():
         metrics = exporter.metrics()
-        jobs = [job for each in (first, second) for job in each.jobs("AccountingGroup", "AcctGroup", "JobStatus")]
+        jobs = [job for schedd in (first, second) for job in schedd.jobs("AccountingGroup", "AcctGroup", "JobStatus")]
         for status in ("idle", "running", "held"):
             some = [job for job in jobs if STATUSES[job["JobStatus"]] == status]
             users, groups = (
@@ -156,7 +152,7 @@ def test_accounts_equal_condor_q_and_condor_userprio(pool):
             5000
         )
 
-    assert "physics" not in private.metrics().text
+    assert "physics" not in in_sight(private, 1).text
 
 
 @pytest.mark.nightly
@@ -167,11 +163,11 @@ def test_a_negotiator_is_missed_only_once_it_was_there(pool):
     eventually(lambda: not pool.ads("negotiator", "Name"))
     exporter = watch(pool, thresholds={"ad_stale": "15s", "negotiator_missing": "20s", "daemon_restarts": 2})
     eventually(lambda: exporter.value("htcondor_warming_up") == 0 and exporter.value("htcondor_schedd_up"))
-    assert exporter.metrics().by("daemon", "htcondor_daemon_present") == {"collector": 1, "schedd": 1}
+    eventually(lambda: exporter.metrics().by("daemon", "htcondor_daemon_present") == {"collector": 1, "schedd": 1})
 
     negotiator.start()
 
-    @holds
+    @eventually_passes
     def the_figures_agree():
         metrics = exporter.metrics()
         for kind in ("negotiator", "schedd"):
@@ -184,20 +180,17 @@ def test_a_negotiator_is_missed_only_once_it_was_there(pool):
 
     negotiator.stop()
     eventually(lambda: alerts(exporter) == {"HTCondorNegotiatorMissing"})
-    assert exporter.value("htcondor_daemon_present", daemon="negotiator") == 0
-    assert exporter.value("htcondor_negotiation_cycle_age_seconds") is None
+    metrics = exporter.shows("htcondor_daemon_present", 0, daemon="negotiator")
+    assert metrics.value("htcondor_negotiation_cycle_age_seconds") is None
 
     negotiator.start()
     eventually(lambda: alerts(exporter) == set())
     for restarts in (1, 2):
         schedd.restart()
-        eventually(lambda n=restarts: exporter.value("htcondor_daemon_recent_restarts", daemon="schedd") == n)
+        exporter.shows("htcondor_daemon_recent_restarts", restarts, daemon="schedd")
     eventually(lambda: alerts(exporter) == {"HTCondorDaemonRestarting"})
-    assert exporter.metrics().by("daemon", "htcondor_daemon_recent_restarts") == {
-        "collector": 0,
-        "negotiator": 1,
-        "schedd": 2,
-    }
+    expected = {"collector": 0, "negotiator": 1, "schedd": 2}
+    eventually(lambda: exporter.metrics().by("daemon", "htcondor_daemon_recent_restarts") == expected)
 
 
 def test_a_sites_own_metrics(pool):
@@ -229,10 +222,11 @@ def test_a_sites_own_metrics(pool):
     ]
     exporter = watch(pool, custom_metrics=metrics)
 
-    @holds
+    @eventually_passes
     def the_figures_are_right():
         served = exporter.metrics()
-        assert served.by("metric", "htcondor_custom_metric_up") == {m["name"]: m["name"] != "clash" for m in metrics}
+        working = {metric["name"]: metric["name"] != "clash" for metric in metrics}
+        assert served.by("metric", "htcondor_custom_metric_up") == working
         assert served.by("rack", "htcondor_site_memory_bytes") == {"a": 5 * 1024 * MIB, "b": 4 * 1024 * MIB}
         assert served.by("rack", "htcondor_site_mean_cpus") == {"a": 2.5}
         assert served.by("node", "htcondor_site_largest") == {"ep3.pool.test": 4}
@@ -243,11 +237,9 @@ def test_a_sites_own_metrics(pool):
         assert served.by("schedd", "htcondor_site_wanted") == {schedd.name: 300}
         assert (served.value("htcondor_site_no_defrag"), served.value("htcondor_site_anything")) == (0, 1)
         assert not served.select("htcondor_site_clash")
-
-    errors = {
-        source["error"] for source in exporter.get("/api/findings").json()["sources"] if "clash" in source["kind"]
-    }
-    assert errors == {"several ads give the same labels; add a label that tells them apart, or an `aggregate`"}
+        sources = exporter.get("/api/findings").json()["sources"]
+        errors = {source["error"] for source in sources if "clash" in source["kind"]}
+        assert errors == {"several ads give the same labels; add a label that tells them apart, or an `aggregate`"}
 
     exporter.configure({"custom_metrics": metrics[:1]})
     exporter.reload()

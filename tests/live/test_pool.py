@@ -38,5 +38,5 @@ def test_an_alert_reaches_the_webhook(sandbox, release, tmp_path):
     alertmanager = Alertmanager(release, webhook).start()
     prometheus = Prometheus(release, [alertmanager], rules=[rules], alertmanager=alertmanager).start()
     eventually(lambda: webhook.alerts(alertname="Scraped", instance=alertmanager.host))
-    assert [value for _, value in prometheus.query("up")] == [1]
-    assert Metrics(alertmanager.get("/metrics").text).value("alertmanager_alerts", state="active") == 1
+    eventually(lambda: [value for _, value in prometheus.query("up")] == [1])
+    eventually(lambda: Metrics(alertmanager.get("/metrics").text).value("alertmanager_alerts", state="active") == 1)

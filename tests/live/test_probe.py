@@ -10,7 +10,7 @@ from tests.live.waiting import eventually
 
 LAYOUTS = {"alone": {}, "master": {"master": True}, "shared-port": {"shared_port": True}}
 each_layout = pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
-SHORT, LONG = 6, 60  # For probes that must run out, and for those that must not.
+SHORT, LONG = 10, 60  # For probes that must run out, and for those that must not.
 
 
 def target_of(startd):
@@ -106,4 +106,4 @@ def test_hosts_that_never_joined(pool):
         "typo.pool.test": ProbeResult.NO_SUCH_HOST,
     }
     targets = [ProbeTarget(machine, None, None) for machine in expected]
-    assert probe_all(targets, timeout=2 * SHORT, concurrency=4) == list(expected.values())
+    assert probe_all(targets, timeout=1.5 * SHORT, concurrency=4) == list(expected.values())

@@ -30,7 +30,7 @@ def monitoring(release, interval, exporters):
     quick = new_folder("rules") / "quick.yml"
     quick.write_text(rule_file(Site(selector='job="gone"', speed_up=5)))
     jobs = {
-        "htcondor": [{"targets": [each.host], "labels": {"pool": pool}} for pool, each in exporters.items()],
+        "htcondor": [{"targets": [exporter.host], "labels": {"pool": pool}} for pool, exporter in exporters.items()],
         "gone": [{"targets": [NOBODY_LISTENS], "labels": {"pool": "gone"}}],
     }
     config = {"scrape_configs": [{"job_name": job, "static_configs": targets} for job, targets in jobs.items()]}
@@ -43,7 +43,7 @@ def monitoring(release, interval, exporters):
 def heard_since(stack, moment):
     """The pages that Prometheus has sent again since then. None of them can expire for minutes."""
     alerts = stack.alertmanager.get("/api/v2/alerts").json()
-    fresh = [each["labels"] for each in alerts if datetime.fromisoformat(each["updatedAt"]) > moment]
+    fresh = [alert["labels"] for alert in alerts if datetime.fromisoformat(alert["updatedAt"]) > moment]
     return {labels.get("pool"): labels["alertname"] for labels in fresh}
 
 
@@ -64,7 +64,8 @@ def test_nothing_resolves_and_nothing_is_sent_twice():
             eventually(lambda stack=stack: check(stack), f"{what} in {stack.name}", timeout=360, every=2)
 
     everywhere(lambda stack: len(stack.inbox.messages) >= len(PAGES), "the pages")
-    assert len(exporters["lost"].metrics().select("htcondor_finding_folded", alert="HTCondorMachineMissing")) == 400
+    lost = exporters["lost"]
+    eventually(lambda: len(lost.metrics().select("htcondor_finding_folded", alert="HTCondorMachineMissing")) == 400)
 
     for exporter in exporters.values():
         exporter.stop()

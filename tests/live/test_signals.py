@@ -6,29 +6,34 @@ from tests.live import faults
 from tests.live.namespace import drop_packets
 from tests.live.process import new_folder
 from tests.live.services import Exporter, Prometheus
-from tests.live.waiting import eventually, throughout
-from tests.live.watching import accused, in_sight, is_quiet, no_warm_up, statuses, while_answering
+from tests.live.waiting import eventually, eventually_passes, throughout
+from tests.live.watching import accused, causes, in_sight, is_quiet, no_warm_up, statuses, while_answering
 
 
 @pytest.mark.nightly
 def test_silent_machines(pool):
-    pool.start(negotiator=False, **faults.UDP_UPDATES, CLASSAD_LIFETIME=35)
+    pool.start(negotiator=False, **faults.UDP_UPDATES, CLASSAD_LIFETIME=3600)
     healthy, unheard, hung, dead = (pool.add_startd(cpus=2, static=True) for _ in range(4))
     silent = {startd.machine for startd in (unheard, hung, dead)}
     exporter = Exporter(pool, config=no_warm_up(ad_stale="20s") | {"probes": {"timeout": "5s"}}).start()
     assert accused(in_sight(exporter, 4)) == set()
 
     cures = [faults.lose_all_updates(unheard), faults.hang(hung), faults.crash(dead)]
-    stale = eventually(lambda: statuses(m := exporter.metrics()) == dict.fromkeys(silent, "stale") and m)
-    ages = stale.by("machine", "htcondor_machine_ad_age_seconds")
-    assert ages[healthy.machine] < 20 <= min(ages[machine] for machine in silent)
-    assert [stale.value(f"htcondor_slots_{count}") for count in ("expected", "advertised", "fresh")] == [8, 8, 2]
+
+    @eventually_passes
+    def are_stale():
+        metrics = exporter.metrics()
+        assert statuses(metrics) == dict.fromkeys(silent, "stale")
+        ages = metrics.by("machine", "htcondor_machine_ad_age_seconds")
+        assert ages[healthy.machine] < 20 <= min(ages[machine] for machine in silent)
+        assert [metrics.value(f"htcondor_slots_{count}") for count in ("expected", "advertised", "fresh")] == [8, 8, 2]
+
+    pool.expire_ads(unheard, hung, dead)
 
     def are_missing():
         metrics = exporter.metrics()
         assert statuses(metrics) == dict.fromkeys(silent, "missing")
-        causes = {s.labels["machine"]: s.labels["cause"] for s in metrics.select("htcondor_machine_diagnosis")}
-        assert causes == {
+        assert causes(metrics) == {
             unheard.machine: "updates_not_arriving",
             hung.machine: "startd_hung",
             dead.machine: "startd_down",
@@ -57,17 +62,21 @@ def test_lost_updates(pool):
     in_sight(exporter, 2)
 
     cure = faults.lose_some_updates(lossy)
-    eventually(lambda: (exporter.value("htcondor_machine_recent_updates_lost", machine=lossy.machine) or 0) >= 4)
+
+    @eventually_passes
+    def it_alone_is_accused():
+        metrics = exporter.metrics()
+        assert 0.1 <= (metrics.value("htcondor_machine_update_loss_ratio", machine=lossy.machine) or 0) <= 0.6
+        assert accused(metrics) == {lossy.machine}
+
     cure()
 
-    def agrees_with_the_collector():
+    @eventually_passes
+    def the_counts_are_the_collectors():
         metrics, lost = exporter.metrics(), lossy.slots("UpdatesLost")[0]["UpdatesLost"]
         assert metrics.value("htcondor_collector_updates_lost_total") == lost
         assert metrics.value("htcondor_machine_recent_updates_lost", machine=lossy.machine) == lost
-        assert 0.1 <= metrics.value("htcondor_machine_update_loss_ratio", machine=lossy.machine) <= 0.6
-        return metrics
 
-    assert accused(eventually(agrees_with_the_collector)) == {lossy.machine}
     exporter.shows("htcondor_machine_update_loss_ratio", None, machine=lossy.machine)
 
 
@@ -114,15 +123,14 @@ def test_stuck_and_duplicate_claims_reach_prometheus(pool):
 @pytest.mark.parametrize("method", ["epoch_history", "queue"])
 def test_activations_hang_and_then_fail(pool, method):
     pool.start()
-    schedd = pool.add_schedd(epoch_history=method == "epoch_history", **faults.SLOW_STARTS)
+    schedd = pool.add_schedd(epoch_history=method == "epoch_history", gated=True)
     startd = pool.add_startd()
-    exporter = Exporter(pool, config=no_warm_up(activation_stall="5s", recent_window="50s")).start()
+    exporter = Exporter(pool, config=no_warm_up(activation_stall="5s")).start()
     exporter.shows("htcondor_schedd_activation_method_info", 1, method=method)
 
-    thaw = faults.stall_activations(startd, schedd, jobs=4)
+    faults.hold_activations(startd, schedd, started=1, held=3)
     exporter.shows("htcondor_machine_stalled_activations", 3, machine=startd.machine)
-    eventually(lambda: schedd.log("ShadowLog").count("DCStartd::activateClaim: Failed") == 3)
-    thaw()
+    faults.time_out_held_activations(startd, schedd, held=3)
 
     exporter.shows("htcondor_schedd_activation_failures_total", 3, schedd=schedd.name)
     eventually(
@@ -131,6 +139,9 @@ def test_activations_hang_and_then_fail(pool, method):
     if method == "epoch_history":
         exporter.shows("htcondor_machine_recent_activation_failures", 3, reason="timed_out_or_refused")
     exporter.shows("htcondor_schedd_activations_total", 7, schedd=schedd.name)
+
+    exporter.configure(no_warm_up(activation_stall="5s", recent_window="10s"))
+    exporter.reload()
     eventually(lambda: (metrics := exporter.metrics()).all_up and not accused(metrics))
 
 

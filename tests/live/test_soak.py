@@ -31,9 +31,11 @@ def test_two_thousand_polls_while_daemons_die_and_freeze(sandbox):
     lasting = [exporter.process, *exporter.parts("engine"), *exporter.parts("forkserver")]
     cures, seen, usage = {}, Counter(), []
 
-    while (polls := (metrics := exporter.metrics()).value("htcondor_polls_total")) < POLLS:
+    while (polls := exporter.polls()) < POLLS:
+        metrics = exporter.metrics()
         assert not metrics.value("htcondor_data_stale")
-        seen.update((s.name, s.value) for s in metrics.samples if s.name in ("htcondor_up", "htcondor_schedd_up"))
+        for name in ("htcondor_up", "htcondor_schedd_up"):
+            seen.update((name, sample.value) for sample in metrics.select(name))
         if polls >= SETTLING_POLLS:
             sizes = [process.memory_info().rss / MEBIBYTE for process in lasting]
             usage.append([*sizes, *(process.num_fds() for process in lasting), len(exporter.descendants())])

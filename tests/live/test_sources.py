@@ -8,7 +8,7 @@ from tests.live import faults
 from tests.live.install import FAKETIME
 from tests.live.process import new_folder
 from tests.live.services import EXPORTER, Exporter
-from tests.live.waiting import eventually
+from tests.live.waiting import eventually, eventually_passes
 from tests.live.watching import in_sight, made_up_slot, no_warm_up, statuses, while_answering
 
 
@@ -26,6 +26,9 @@ def test_a_frozen_dead_or_cut_off_daemon_costs_only_its_own_part(pool, shared_po
     exporter = Exporter(pool, config=no_warm_up()).start()
     in_sight(exporter, 1)
 
+    def is_the_sick_one_down(metrics):
+        return metrics.value("htcondor_schedd_up", schedd=sick.name) == 0
+
     for fault, words in [
         (faults.hang, "does not answer"),
         (faults.cut_off, "cannot be reached"),
@@ -34,9 +37,7 @@ def test_a_frozen_dead_or_cut_off_daemon_costs_only_its_own_part(pool, shared_po
         cure = fault(sick)
         exporter.shows("htcondor_schedd_up", 0, schedd=sick.name)
         exporter.logs(f"schedd {sick.name}", words)
-        while_answering(
-            exporter, lambda m: m.value("htcondor_schedd_up", schedd=sick.name) == 0, "schedd", well.name, 2
-        )
+        while_answering(exporter, is_the_sick_one_down, "schedd", well.name, answers=2)
         exporter.shows("htcondor_slots_fresh", 1)
         cure()
         in_sight(exporter, 1)
@@ -74,7 +75,11 @@ def test_one_of_two_collectors_dead_and_then_empty(pool):
         startd.freeze()
     first.start()
     exporter.shows("htcondor_collector_machines_fresh", 0, collector=first.host)
-    while_answering(exporter, nothing_missing, "collector", first.host)
+
+    def nothing_missing_while_the_second_answers(metrics):
+        return nothing_missing(metrics) or metrics.value("htcondor_collector_up", collector=second.host) == 0
+
+    while_answering(exporter, nothing_missing_while_the_second_answers, "collector", first.host)
     assert in_sight(exporter, 2).value("htcondor_collector_machines_fresh", collector=second.host) == 2
 
     for startd in startds:
@@ -86,22 +91,33 @@ def test_one_of_two_collectors_dead_and_then_empty(pool):
 def test_a_restarted_collector_warms_up(pool):
     pool.start(negotiator=False)
     _, slow, lost = (pool.add_startd() for _ in range(3))
-    exporter = Exporter(pool, config={"thresholds": {"collector_warmup": "30s", "ad_stale": "60s"}}).start()
+    exporter = Exporter(pool, config=no_warm_up()).start()
     in_sight(exporter, 3)
     exporter.shows("htcondor_warming_up", 0)
 
+    def set_warm_up(duration):
+        exporter.configure({"thresholds": {"collector_warmup": duration}})
+        exporter.reload()
+        exporter.after_polls(2)
+
+    def restart_the_collector_with_a_long_warm_up():
+        pool.collector.kill()
+        set_warm_up("1h")
+        pool.collector.start()
+        exporter.shows("htcondor_up", 1)
+        return exporter.shows("htcondor_warming_up", 1)
+
     slow.freeze()
     lost.kill()
-    pool.collector.kill()
-    pool.collector.start()
-    exporter.shows("htcondor_warming_up", 1)
+    restart_the_collector_with_a_long_warm_up()
     while_answering(exporter, nothing_missing, "collector", pool.collector.host, answers=3)
     slow.thaw()
-    eventually(lambda: statuses(exporter.metrics()))
-    assert statuses(exporter.shows("htcondor_warming_up", 0)) == {lost.machine: "missing"}
+    in_sight(exporter, 2)
+    set_warm_up("0s")
+    exporter.shows("htcondor_warming_up", 0)
+    eventually(lambda: statuses(exporter.metrics()) == {lost.machine: "missing"})
 
-    pool.collector.restart()
-    assert statuses(exporter.shows("htcondor_warming_up", 1)) == {lost.machine: "missing"}, "it stays missing"
+    assert statuses(restart_the_collector_with_a_long_warm_up()) == {lost.machine: "missing"}, "it stays missing"
 
 
 @pytest.mark.parametrize("skew", [3600, -3600])
@@ -111,12 +127,17 @@ def test_a_collector_whose_clock_is_an_hour_off(pool, skew):
     pool.collector.restart()
     well, dead = pool.add_startd(), pool.add_startd()
     exporter = Exporter(pool, config=no_warm_up(ad_stale="20s")).start()
-    assert in_sight(exporter, 2).value("htcondor_collector_clock_skew_seconds") == pytest.approx(skew, abs=3)
+    in_sight(exporter, 2)
+    exporter.shows("htcondor_collector_clock_skew_seconds", pytest.approx(skew, abs=3))
 
     dead.kill()
-    metrics = eventually(lambda: statuses(m := exporter.metrics()) == {dead.machine: "stale"} and m)
-    ages = metrics.by("machine", "htcondor_machine_ad_age_seconds")
-    assert 0 <= ages[well.machine] < 20 <= ages[dead.machine] < 200
+
+    @eventually_passes
+    def ages_are_true():
+        metrics = exporter.metrics()
+        assert statuses(metrics) == {dead.machine: "stale"}
+        ages = metrics.by("machine", "htcondor_machine_ad_age_seconds")
+        assert 0 <= ages[well.machine] < 20 <= ages[dead.machine] < 200
 
 
 def test_odd_ads_break_nothing(pool):
@@ -152,13 +173,19 @@ def test_odd_ads_break_nothing(pool):
         run(1, RemoteHost='"slot1_1@a\\"b\udcff.test"', PublicClaimId=f'"<127.0.0.1:9>#1#{claim}#..."')
 
     exporter = Exporter(pool, config=no_warm_up()).start()
-    exporter.shows("htcondor_unusable_ads", 1, source_kind="schedd", source=schedd.name)
-    exporter.shows("htcondor_unusable_ads", 2, source_kind="collector")
-    exporter.shows("htcondor_machines", 6, status="present")
-    exporter.shows("htcondor_schedd_up", 0, schedd='no "version"')
-    metrics = exporter.shows("htcondor_slot_claims", 2, slot='slot1_1@a"b\\xff.test')
-    assert metrics.value("htcondor_machine_slots_advertised", machine="twice.test") == 1
-    assert len(metrics.select("htcondor_slot_dwell_seconds")) == 3
+
+    def whole_scrape():
+        metrics = exporter.metrics()
+        assert metrics.value("htcondor_unusable_ads", source_kind="schedd", source=schedd.name) == 1
+        assert metrics.value("htcondor_unusable_ads", source_kind="collector") == 2
+        assert metrics.value("htcondor_machines", status="present") == 6
+        assert metrics.value("htcondor_schedd_up", schedd='no "version"') == 0
+        assert metrics.value("htcondor_slot_claims", slot='slot1_1@a"b\\xff.test') == 2
+        assert metrics.value("htcondor_machine_slots_advertised", machine="twice.test") == 1
+        assert len(metrics.select("htcondor_slot_dwell_seconds")) == 3
+        return metrics
+
+    metrics = eventually(whole_scrape)
     series = [(sample.name, *sorted(sample.labels.items())) for sample in metrics.samples]
     assert len(series) == len(set(series))
     subprocess.run([pool.release.program("promtool"), "check", "metrics"], input=metrics.text, text=True, check=True)

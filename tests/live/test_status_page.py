@@ -19,6 +19,7 @@ from tests.live import faults
 from tests.live.install import NEW
 from tests.live.pool import Pool
 from tests.live.services import Exporter
+from tests.live.waiting import eventually
 from tests.live.watching import in_sight, no_warm_up
 from tests.scenarios.replay import Scenario, replay
 from tests.web.serving import Served
@@ -222,7 +223,7 @@ def test_all_collectors_die_while_it_serves(screen):
     exporter = Exporter(pool, config=no_warm_up()).start()
     in_sight(exporter, 1)
     with browsing(screen, exporter.url) as page:
-        assert page.inner_text(".counts").split() == ["1", "present"]
+        eventually(lambda: page.reload() and page.inner_text(".counts").split() == ["1", "present"])
         faults.crash(pool.collector)
         exporter.shows("htcondor_up", 0)
         for _ in ("while its last answer stands", "and once it has expired"):

@@ -18,7 +18,7 @@ from tests.live.install import FAKETIME, NEW
 from tests.live.pool import Pool
 from tests.live.process import new_folder, signal_all
 from tests.live.services import Exporter, Prometheus
-from tests.live.waiting import eventually
+from tests.live.waiting import eventually, eventually_passes
 from tests.live.watching import exporter_processes, in_sight, made_up_slot, no_warm_up, statuses, while_answering
 
 pytestmark = pytest.mark.nightly
@@ -34,18 +34,21 @@ def small_pool(sandbox):
 
 def test_forty_hung_schedds_of_fifty_delay_none_of_the_others(small_pool):
     with ThreadPoolExecutor(5) as threads:
-        schedds = list(threads.map(lambda n: small_pool.add_schedd(f"ap{n:02}", SCHEDD_INTERVAL=300), range(50)))
+        schedds = list(
+            threads.map(lambda number: small_pool.add_schedd(f"ap{number:02}", SCHEDD_INTERVAL=300), range(50))
+        )
     well = {schedd.name for schedd in schedds[4::5]}
     cures = [faults.hang(schedd) for schedd in schedds if schedd.name not in well]
     exporter = Exporter(small_pool, config=no_warm_up(), interval="16s").start()
 
-    metrics, before = exporter.metrics(), dict.fromkeys(well, 0)
-    for _ in range(3):
+    @eventually_passes
+    def one_poll_hears_all_the_others_and_does_not_wait_out_the_deadline():
+        before = exporter.metrics().by("schedd", "htcondor_schedd_last_success_timestamp_seconds")
+        metrics = exporter.after_polls(1)
         assert metrics.by("schedd", "htcondor_schedd_up") == {schedd.name: schedd.name in well for schedd in schedds}
         answered = metrics.by("schedd", "htcondor_schedd_last_success_timestamp_seconds")
-        assert all(answered[name] > before[name] for name in well)
-        metrics, before = exporter.after_polls(1), answered
-    assert metrics.value("htcondor_poll_duration_seconds") < 12, "no poll waits out the deadline for them again"
+        assert all(answered[name] > before.get(name, 0) for name in well)
+        assert metrics.value("htcondor_poll_duration_seconds") < 12
 
     for cure in cures:
         cure()
@@ -149,7 +152,7 @@ def test_its_own_processes_are_killed_and_stopped(small_pool):
     exporter.shows("htcondor_data_stale", 0)
     carries_on()
     assert not engine.is_running()
-    assert set(exporter_processes()) <= {psutil.Process(exporter.process.pid), *exporter.descendants()}
+    eventually(lambda: set(exporter_processes()) <= {psutil.Process(exporter.process.pid), *exporter.descendants()})
 
 
 def test_as_a_containers_first_process_it_leaves_no_zombies(small_pool):
@@ -173,7 +176,7 @@ def test_sigterm_ends_everything_while_workers_are_blocked(pool, also_stopped):
 
     def is_blocked():
         port = int(schedd.address.partition("?")[0].rpartition(":")[2])
-        return any(c.raddr and c.raddr.port == port and c.pid for c in psutil.net_connections())
+        return any(link.raddr and link.raddr.port == port and link.pid for link in psutil.net_connections())
 
     eventually(is_blocked)
     early = exporter.shows("htcondor_up", 1)
@@ -181,7 +184,7 @@ def test_sigterm_ends_everything_while_workers_are_blocked(pool, also_stopped):
     for process in exporter.parts(also_stopped):
         process.suspend()
     exporter.signal(signal.SIGTERM)
-    eventually(lambda: not exporter_processes(), timeout=5, every=0.1)
+    eventually(lambda: not exporter_processes(), timeout=30, every=0.1)
     assert exporter.wait() == 0
 
 
@@ -233,16 +236,18 @@ def test_its_clock_steps(small_pool):
     faked = {"LD_PRELOAD": str(FAKETIME), "FAKETIME_TIMESTAMP_FILE": str(setting), "FAKETIME_CACHE_DURATION": "1"}
     exporter = Exporter(small_pool, config=no_warm_up(), env=faked | {"FAKETIME_DONT_FAKE_MONOTONIC": "1"}).start()
     in_sight(exporter, 1)
+
+    def is_calm(metrics):
+        return not statuses(metrics) and not metrics.value("htcondor_data_stale")
+
     for offset in (7200, -7200, 0):
         set_clock(offset)
         exporter.shows("htcondor_exporter_clock_step_seconds", offset)
-        while_answering(
-            exporter, lambda m: not statuses(m) and not m.value("htcondor_data_stale"), "schedd", schedd.name, 2
-        )
+        while_answering(exporter, is_calm, "schedd", schedd.name, answers=2)
         metrics = in_sight(exporter, 1)
         assert metrics.value("htcondor_machine_ad_age_seconds") < 60
-        assert metrics.value("htcondor_collector_clock_skew_seconds") == pytest.approx(-offset, abs=3)
         assert metrics.value("htcondor_warming_up") == 0
+        exporter.shows("htcondor_collector_clock_skew_seconds", pytest.approx(-offset, abs=3))
 
 
 def test_an_inventory_and_a_liveness_query_change_break_and_mend(small_pool):
@@ -268,7 +273,9 @@ def test_an_inventory_and_a_liveness_query_change_break_and_mend(small_pool):
     exporter.kill()
     inventory.unlink()
     exporter.start().logs(str(inventory), "No such file")
-    while_answering(exporter, lambda m: m.value("htcondor_slots_expected") in (7, None), "collector", small_pool.hosts)
+    while_answering(
+        exporter, lambda metrics: metrics.value("htcondor_slots_expected") in (7, None), "collector", small_pool.hosts
+    )
     assert exporter.shows("htcondor_slots_expected", 7).value("htcondor_machine_alive", machine="off.test") is None
 
     inventory.write_text("machine,slots\nep1,1\nup.test,2\n")

@@ -22,6 +22,11 @@ def eventually(check, what=None, *, timeout=PATIENCE, every=0.5):
         time.sleep(every)
 
 
+def eventually_passes(assertions):
+    """Decorates a function of assertions, and calls it until they all pass."""
+    eventually(lambda: assertions() or True, assertions.__name__)
+
+
 def throughout(check, until, *, timeout=PATIENCE, every=0.5):
     """Assert that `check` stays true until `until` is, such as "nothing goes missing for five more polls"."""
     deadline = time.monotonic() + timeout

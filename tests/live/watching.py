@@ -39,24 +39,34 @@ def is_quiet(metrics, refused=0):
 
 def alerting(exporter):
     """Each finding that alerts, as (the alert without its prefix, its machine or schedd)."""
-    labels = [sample.labels for sample in exporter.metrics().select("htcondor_finding")]
-    return {(each["alert"].removeprefix("HTCondor"), each.get("machine") or each.get("schedd")) for each in labels}
+    return _subjects(exporter.metrics().select("htcondor_finding"))
+
+
+def _subjects(findings):
+    return {
+        (labels["alert"].removeprefix("HTCondor"), labels.get("machine") or labels.get("schedd"))
+        for labels in (finding.labels for finding in findings)
+    }
 
 
 def alerts_are(exporter, *expected):
     """Wait for just these alerts, and return all their notifications' text."""
 
     def text():
-        assert alerting(exporter) == set(expected)
-        return "\n".join(
-            ["Alerts:", *(sample.labels["text"] for sample in exporter.metrics().select("htcondor_finding"))]
-        )
+        findings = exporter.metrics().select("htcondor_finding")
+        assert _subjects(findings) == set(expected)
+        return "\n".join(["Alerts:", *(finding.labels["text"] for finding in findings)])
 
     return eventually(text, timeout=2 * PATIENCE, every=1)
 
 
 def statuses(metrics):
     return {sample.labels["machine"]: sample.labels["status"] for sample in metrics.select("htcondor_machine_status")}
+
+
+def causes(metrics):
+    diagnoses = metrics.select("htcondor_machine_diagnosis")
+    return {sample.labels["machine"]: sample.labels["cause"] for sample in diagnoses}
 
 
 def in_sight(exporter, machines):
