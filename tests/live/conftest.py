@@ -17,9 +17,6 @@ from tests.live.process import log_tails
 
 TIME_LIMIT = 600
 LIVE = Path(__file__).parent
-NIGHTLY_FOLDERS = (LIVE / "healthy", LIVE / "shipping")
-
-pytest.register_assert_rewrite("tests.live.services", "tests.live.watching")
 
 
 @pytest.fixture(params=RELEASES, ids=lambda release: release.name)
@@ -49,7 +46,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.path.is_relative_to(LIVE):
             item.add_marker(pytest.mark.live)
-        if any(map(item.path.is_relative_to, NIGHTLY_FOLDERS)):
+        if item.path.is_relative_to(LIVE / "shipping"):
             item.add_marker(pytest.mark.nightly)
 
 
