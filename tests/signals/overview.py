@@ -12,9 +12,9 @@ SETTLED = Vitals(LONG_AGO, 86400, 0.1)
 QUICK = Cycle(5, 3, 1)
 
 
-def negotiator(name="cm", age=0, cycle_age=10, cycle=QUICK, vitals=SETTLED):
+def negotiator(name="cm", age=0, cycle_age=10, cycle=QUICK, vitals=SETTLED, address="<192.0.2.3:9618>"):
     """Its moments count from the poll that it is given to."""
-    return Negotiator(name, -age, vitals, cycle, -age - cycle_age)
+    return Negotiator(name, -age, vitals, cycle, -age - cycle_age, address)
 
 
 class Overview(Watch):
@@ -42,9 +42,10 @@ def every_finding():
     watch.negotiators = negotiator("a@cm", age=1000), negotiator("b@cm", cycle_age=1300)
     watch.vitals = Vitals(LONG_AGO, 86400, 0.99)
     machines = [with_slot(startd(f"node{number}", skew=600), refusal="draining") for number in range(3)]
+    machines.append(startd("free"))
     for run in range(4):
         queue = {"vitals": Vitals(100 + 60 * run, 10), "load": Load({"idle": 1}, 10, 10)}
-        watch.poll_schedd(*machines, name="ap.example.org", holds=Holds({"job_policy": 100}, 100), **queue)
+        watch.poll_schedd(*machines, name="ap.example.org", holds=Holds({"transfer_input": 100}, 100, 100, 50), **queue)
     ahead = Overview(pool="cm.example.org")
     ahead.poll(offset=3600)
     return watch.findings + ahead.findings

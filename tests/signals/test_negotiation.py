@@ -2,6 +2,8 @@ import pytest
 
 from htcondor_exporter.config.overview import Overview as Families
 from htcondor_exporter.model.daemons import Cycle
+from htcondor_exporter.model.probes import ProbeResult
+from htcondor_exporter.model.schedd import Queue
 from tests.signals.overview import Overview, negotiator
 from tests.state.watching import DOWN, startd
 
@@ -90,3 +92,46 @@ def test_it_stays_missing_over_a_restart_until_it_is_forgotten(watch):
     assert watch.found("NegotiatorMissing")
     watch.poll(startd("a"), forget={"": ("cm",)})
     assert not watch.findings
+
+
+def test_the_figures_of_the_last_cycle():
+    watch = Overview()
+    watch.negotiators = [negotiator(age=20, cycle=Cycle(1200, 3, 2))]
+    watch.poll(startd("a"))
+    names = ("duration_seconds", "matches", "rejections", "age_seconds")
+    assert [watch.series(f"negotiation_cycle_{name}") for name in names] == [{"cm": n} for n in (1200, 3, 2, 30)]
+    [finding] = watch.findings
+    assert (finding.negotiator, finding.figure) == ("cm", 1200)
+    assert finding.evidence == ("no cycle is known to have ended for 30s", "the last one took 20m")
+
+
+def silent_beside(watch, schedd, probe, minutes=16):
+    """The probe's answer comes only if it was asked for, as with a real poller."""
+    for _ in range(minutes):
+        probes = {target.machine: probe for target in watch.pool.to_probe} if probe else {}
+        watch.poll(startd("a"), schedds=["ap"], schedd={"ap": schedd}, probes={"": probes})
+    return {(found.alert.removeprefix("HTCondor"), found.pending) for found in watch.findings if found.negotiator}
+
+
+@pytest.mark.parametrize(
+    ("schedd", "probe", "found"),
+    [
+        (DOWN, ProbeResult.SILENT, ("NegotiationStalled", False)),
+        (DOWN, ProbeResult.REFUSED, ("NegotiatorMissing", False)),
+        (DOWN, ProbeResult.UNKNOWN, ("NegotiatorMissing", False)),
+        (DOWN, None, ("NegotiatorMissing", True)),
+        (Queue(), ProbeResult.SILENT, ("NegotiatorMissing", False)),
+    ],
+    ids=["waiting", "dead", "cannot tell", "not yet probed", "hung by itself"],
+)
+def test_only_a_live_one_beside_a_silent_schedd_is_stalled(watch, schedd, probe, found):
+    assert silent_beside(watch, schedd, probe) == {found}
+
+
+def test_it_is_probed_only_once_it_is_late_and_is_gone_if_it_stays_silent_after_the_schedd_is_back(watch):
+    silent_beside(watch, DOWN, ProbeResult.SILENT, minutes=5)
+    assert not watch.pool.to_probe
+    silent_beside(watch, DOWN, ProbeResult.SILENT)
+    assert watch.found("NegotiationStalled")[0].evidence[-1].endswith("does not answer us either: ap")
+    assert silent_beside(watch, Queue(), None, minutes=1) == {("NegotiationStalled", False)}
+    assert silent_beside(watch, Queue(), ProbeResult.SILENT, minutes=1) == {("NegotiatorMissing", False)}

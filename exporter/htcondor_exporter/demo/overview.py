@@ -105,7 +105,7 @@ class Overview:
         if not self._healthy and number == 1:
             recent = round(self._wave(130, 220, 9))
             held["transfer_input"] += 2 * recent
-        return Holds(held, recent)
+        return Holds(held, recent, failed=recent, failed_of_other_users=recent // 2)
 
     def _user_jobs(self, user: int) -> dict[str, int]:
         """The two users of a schedd share its held jobs, and those that its faults have left running."""

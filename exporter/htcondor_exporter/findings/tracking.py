@@ -11,6 +11,7 @@ from htcondor_exporter.model.findings import Finding, Tracked
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals import ALERT_NAMED, Found, worst_first
 from htcondor_exporter.signals.shared.alert import Alert
+from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, SCHEDD
 from htcondor_exporter.state.confirm import CONFIRMING_SECONDS
 
 Key = tuple[str | None, ...]  # an alert, its severity and its subject
@@ -119,7 +120,7 @@ def _key(finding: Finding) -> Key:
 def _is_hidden(finding: Finding, pool: Pool, config: Config) -> bool:
     """Whether the fault could still be there, unseen."""
     alert, machine = ALERT_NAMED[finding.alert], pool.machines.get(finding.machine or "")
-    if not pool.sources:
+    if not pool.sources or _is_awaited(finding, pool):
         return True
     if alert.needs_pool and (not pool.settled or (machine and machine.status is None)):
         return True
@@ -132,3 +133,10 @@ def _is_hidden(finding: Finding, pool: Pool, config: Config) -> bool:
     sources = (pool.sources.get(SourceId(kind, daemon)) for daemon in daemons for kind in alert.rests_on)
     is_source_down = any(source and (not source.up or source.body is None) for source in sources)
     return is_source_down or alert.is_hidden(pool, config, finding)
+
+
+def _is_awaited(finding: Finding, pool: Pool) -> bool:
+    """Whether a source that may show the fault is yet to be heard. A collector may show any."""
+    names = {*finding.shown_by, finding.schedd, finding.inventory}
+    kinds = {SCHEDD, INVENTORY, *ALERT_NAMED[finding.alert].rests_on}
+    return any(source.kind == COLLECTOR or (source.kind in kinds and source.name in names) for source in pool.awaited)

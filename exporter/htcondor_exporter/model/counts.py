@@ -13,7 +13,9 @@ NO_GROUP = "<none>"  # as HTCondor calls it
 
 class Holds(Value, frozen=True):
     by_reason: dict[str, int] = field(default_factory=dict)
-    recent: int = 0
+    recent: int = 0  # held within the recent window, other than on purpose
+    failed: int = 0  # the recent ones that were held for a failure, not by a policy
+    failed_of_other_users: int = 0  # those, less the ones of the user who has most
     good_until: float = 0.0  # a count that was hard work for the schedd serves for several polls
 
 

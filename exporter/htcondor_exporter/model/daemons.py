@@ -38,6 +38,9 @@ class Negotiator(Value, frozen=True):
     vitals: Vitals | None = None
     cycle: Cycle | None = None  # the last one that ended
     resting_since: float | None = None  # when that was; with no cycle yet, when it started
+    address: str = ""
+    is_probed: bool = False  # it is late while a schedd does not answer
+    waits_for: tuple[str, ...] | None = None  # those schedds, if a probe found it alive; None before any probe
 
 
 class Transfers(Value, frozen=True):

@@ -197,6 +197,7 @@ class Recent(Frozen, frozen=True):
 class Pool(Frozen, frozen=True):
     now: float
     sources: dict[SourceId, Source[object]] = {}
+    awaited: frozenset[SourceId] = frozenset()  # those that have neither answered nor failed yet
     collectors: dict[str, CollectorState] = {}
     visible: bool = False  # a collector has a current answer; without one there are no machines
     warming: bool = False  # every such collector is warming up

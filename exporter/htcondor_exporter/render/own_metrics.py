@@ -12,7 +12,7 @@ from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.queries import LOSSES
 from htcondor_exporter.revision import revision
-from htcondor_exporter.signals.daemons.reachability import when_asked
+from htcondor_exporter.signals.shared.answers import when_asked
 from htcondor_exporter.sources.kinds import declaration_of
 
 BUILD = Metric("exporter_build_info", "1, with its versions and its commit.", ("version", "python_version", "revision"))

@@ -11,7 +11,7 @@ _DIRECTIONS: tuple[Literal["upload", "download"], ...] = ("upload", "download")
 
 COLLECTOR_ATTRIBUTES = (_DUTY_CYCLE, "DroppedQueries", "RecentDroppedQueries")
 NEGOTIATOR_ATTRIBUTES = (
-    *("Name", "LastHeardFrom", "MyCurrentTime", "DaemonStartTime", _DUTY_CYCLE),
+    *("Name", "LastHeardFrom", "MyAddress", "MyCurrentTime", "DaemonStartTime", _DUTY_CYCLE),
     *(f"LastNegotiationCycle{figure}0" for figure in ("End", "Duration", "Matches", "Rejections")),
 )
 
@@ -48,7 +48,7 @@ def read_negotiator(ad: Ad, offset: float) -> Negotiator:
     # Both moments are on the negotiator's own clock, so its skew cancels out.
     since, sent = ended or ad.number("DaemonStartTime"), ad.number("MyCurrentTime")
     resting_since = heard - max(0, sent - since) if since and sent else None
-    return Negotiator(ad.required_text("Name"), heard, read_vitals(ad), cycle, resting_since)
+    return Negotiator(ad.required_text("Name"), heard, read_vitals(ad), cycle, resting_since, ad.text("MyAddress"))
 
 
 def read_load(own: Ad, summary: Ad | None) -> Load:

@@ -4,6 +4,9 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import classad2
+from msgspec.structs import replace
+
 from htcondor_exporter import clock
 from htcondor_exporter.model.counts import Holds
 from htcondor_exporter.sources.ads import Ad
@@ -31,8 +34,12 @@ SAMPLE = 1000  # the most ads that one query fetches
 
 _REASON_OF = {code: reason for reason, codes in REASONS.items() for code in codes}
 _ON_PURPOSE = (1, 15, 16)
+_BY_POLICY = (3, 5, 21, 26, 34, 46, 47)  # the job's own policy or limits, or the site's
 _HELD = "JobStatus == 5"
 _REST_FACTOR = 100  # so counting takes about 1% of a schedd's time
+
+Sampler = Callable[[str], list[Ad]]  # up to SAMPLE jobs that meet a constraint
+Counting = Callable[[str], int]  # how many do
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,38 +55,57 @@ class HoldsQuestion(ScheddQuestion):
             return self.known
         began = clock.now()
         with explained(self.location.address, self):
-            by_reason, recent = count_holds(self._sample, self._count, int(began + self.offset - self.window))
+            holds = count_holds(self._sample, self._count, int(began + self.offset - self.window))
         rest = min(_REST_FACTOR * (clock.now() - began), self.window / 3)
-        return Holds(by_reason, recent, began + rest)
+        return replace(holds, good_until=began + rest)
 
     def _sample(self, constraint: str) -> list[Ad]:
-        return self.jobs(constraint, ["HoldReasonCode", "EnteredCurrentStatus"], SAMPLE)
+        return self.jobs(constraint, ["HoldReasonCode", "EnteredCurrentStatus", "Owner"], SAMPLE)
 
     def _count(self, constraint: str) -> int:
         summary = self.summary(constraint)
         return summary.integer("Held") + summary.integer("SchedulerHeld")
 
 
-def count_holds(
-    sample: Callable[[str], list[Ad]], count: Callable[[str], int], since: int
-) -> tuple[dict[str, int], int]:
-    """Held jobs by reason, and those held since then against their owners' will.
+def count_holds(sample: Sampler, count: Counting, since: int) -> Holds:
+    """`since` is on the schedd's clock. If all held jobs fit in one sample, that is the only query."""
+    ads = sample(_HELD)
+    if len(ads) < SAMPLE:
+        recent = [ad for ad in ads if ad.number("EnteredCurrentStatus") > since and _code(ad) not in _ON_PURPOSE]
+        failed = [ad for ad in recent if _code(ad) not in _BY_POLICY]
+        return Holds(dict(Counter(map(_reason, ads))), len(recent), len(failed), len(failed) - _top_owner(failed)[1])
+    is_recent = f"{_HELD} && EnteredCurrentStatus > {since} && !{_has_code(_ON_PURPOSE)}"
+    by_reason = _count_by_reason(ads, sample, count)
+    if not (recent_jobs := count(is_recent)):
+        return Holds(by_reason)
+    return Holds(by_reason, recent_jobs, *_count_failed(f"{is_recent} && !{_has_code(_BY_POLICY)}", sample, count))
 
-    While the sample is full, the schedd counts its commonest reason, and that is left out of the next one.
-    """
+
+def _count_by_reason(ads: list[Ad], sample: Sampler, count: Counting) -> dict[str, int]:
+    """While the sample is full, the schedd counts its commonest reason, and that is left out of the next sample."""
     reasons, rest = Counter[str](), _HELD
-    while len(ads := sample(rest)) >= SAMPLE:
+    while len(ads) >= SAMPLE:
         [(commonest, _)] = Counter(map(_reason, ads)).most_common(1)
         if commonest in reasons:  # a code that is an expression, which the schedd and we read differently
             break
         reasons[commonest] = count(f"{_HELD} && {_has_reason(commonest)}")
         rest += f" && !{_has_reason(commonest)}"
-    if reasons:
-        recent = count(f"{_HELD} && EnteredCurrentStatus > {since} && !{_has_code(_ON_PURPOSE)}")
-    else:
-        recent = sum(ad.number("EnteredCurrentStatus") > since for ad in ads if _code(ad) not in _ON_PURPOSE)
+        ads = sample(rest)
     reasons.update(map(_reason, ads))
-    return dict(+reasons), recent
+    return dict(+reasons)
+
+
+def _count_failed(constraint: str, sample: Sampler, count: Counting) -> tuple[int, int]:
+    """All such jobs, and those that are not of the owner who has most in a sample."""
+    ads = sample(constraint)
+    owner, of_owner = _top_owner(ads)
+    if len(ads) < SAMPLE:
+        return len(ads), len(ads) - of_owner
+    return count(constraint), count(f"{constraint} && Owner =!= {classad2.quote(owner)}")
+
+
+def _top_owner(ads: list[Ad]) -> tuple[str, int]:
+    return next(iter(Counter(ad.text("Owner") for ad in ads).most_common(1)), ("", 0))
 
 
 def _code(ad: Ad) -> int:

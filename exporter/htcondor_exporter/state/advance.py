@@ -9,6 +9,7 @@ from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.sources.kinds import COLLECTOR, FORGET, SCHEDD
+from htcondor_exporter.state.awaited import awaited_sources
 from htcondor_exporter.state.changes import JustRead
 from htcondor_exporter.state.claims import compare_claims
 from htcondor_exporter.state.collectors import believable, watch_collectors
@@ -50,6 +51,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
     claims = compare_claims(pool.answered(SCHEDD), advertised, JustRead(pool), confirm, thresholds)
     pool = replace(
         pool,
+        awaited=awaited_sources(roster, pool, config),
         collectors=collectors,
         remembered=before.remembered,
         update_interval=usual,
@@ -70,7 +72,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         roster = replace(roster, machines=census.records, retired=census.retired)
         pool = _with_machines(pool, census, inputs)
     pool = replace(pool, former_groups=former_groups(before, pool, roster))
-    roster, pool = watch_negotiators(roster, pool, config)
+    roster, pool = watch_negotiators(roster, before, pool, answers, config)
     return replace(memory, roster=roster, pool=pool, first_seen=confirm.first_seen)
 
 

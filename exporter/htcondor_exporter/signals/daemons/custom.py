@@ -7,7 +7,7 @@ from htcondor_exporter.config.overview import CustomMetric
 from htcondor_exporter.model.counts import Readings, largest_first
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals.daemons.reachability import best_answer, when_asked
+from htcondor_exporter.signals.shared.answers import best_answer, when_asked
 
 UP = Metric("custom_metric_up", "1 if the site's own metric could be worked out when last asked.", ("metric",))
 LEFT_OUT = Metric("custom_metric_series_left_out", "Its series beyond its cap.", ("metric",))

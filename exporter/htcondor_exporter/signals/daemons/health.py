@@ -7,12 +7,12 @@ from htcondor_exporter.config.thresholds import minutes
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.daemons import NEGOTIATOR, DaemonId, Negotiator, Start, Vitals
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import Finding, Subject
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import Queue
-from htcondor_exporter.model.wording import VALUE, Wording, counted
+from htcondor_exporter.model.wording import VALUE, Facts, Wording, counted
 from htcondor_exporter.signals.daemons.negotiation import silences
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert
 from htcondor_exporter.signals.shared.commands import command, quoted
@@ -70,6 +70,40 @@ _RELIEF: dict[str, str] = {
 }
 
 
+class RestartLoop(Facts, frozen=True):
+    daemon: DaemonId
+    restarts: int
+    window: float
+
+    def wording(self) -> Wording:
+        kind, name = self.daemon
+        return Wording(
+            f"The {kind} {name} has restarted {counted(self.restarts, 'time')} in the last {humanize(self.window)}",
+            evidence=["the start time in its ad has changed that often"],
+            steps=[
+                _show(self.daemon),
+                f"On its host, read MasterLog for how it ended, and {_LOGS[kind]} for what it did last.",
+            ],
+        )
+
+
+class Saturation(Facts, frozen=True):
+    """Each figure is 0 unless it is beyond its threshold."""
+
+    daemon: DaemonId
+    duty_cycle: float
+    dropped_queries: int
+
+    def wording(self) -> Wording:
+        kind, name = self.daemon
+        evidence = [f"it is busy {self.duty_cycle:.0%} of the time"] if self.duty_cycle else []
+        trouble = f"it is busy {VALUE}% of the time"
+        if self.dropped_queries:
+            evidence.append(f"queries that it has lately dropped: {self.dropped_queries:,}")
+            trouble = f"it has lately dropped {VALUE} queries"
+        return Wording(f"The {kind} {name} is saturated: {trouble}", [_show(self.daemon), _RELIEF[kind]], evidence)
+
+
 def _note_starts(before: Starts, pool: Pool, config: Config) -> Starts:
     oldest, known = pool.now - WINDOW(config), _known(pool)
     starts = {daemon: runs for daemon, runs in before.items() if daemon in known or (runs[-1].noticed or 0) > oldest}
@@ -106,20 +140,18 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
         return
     for daemon, restarts in _restarts(pool, config).items():
         if restarts >= LEAST_RESTARTS(config):
-            trouble = f"has restarted {counted(restarts, 'time')} in the last {humanize(WINDOW(config))}"
-            cure = f"On its host, read MasterLog for how it ended, and {_LOGS[daemon.kind]} for its last words."
-            yield _about(daemon, RESTARTING, restarts, trouble, ["by the start time in its ad"], cure)
-    dropped = {name: ads.dropped.recent for name, ads in pool.answers(COLLECTOR).items() if ads.dropped}
+            yield RESTARTING(restarts, RestartLoop(daemon, restarts, WINDOW(config)), **_about(daemon))
+    dropped = {
+        DaemonId(COLLECTOR, name): ads.dropped.recent
+        for name, ads in pool.answers(COLLECTOR).items()
+        if ads.dropped and ads.dropped.recent >= LEAST_DROPPED(config)
+    }
     for daemon, vitals in _all_vitals(pool).items():
-        figure, evidence = 0.0, []
-        if (busy := _duty_cycle(vitals)) and busy >= BUSY(config):
-            figure, trouble = round(100 * busy), f"it is busy {VALUE}% of the time"
-            evidence.append(f"it is busy {busy:.0%} of the time")
-        if daemon.kind == COLLECTOR and (queries := dropped.get(daemon.name, 0)) >= LEAST_DROPPED(config):
-            figure, trouble = queries, f"it has lately dropped {VALUE} queries"
-            evidence.append(f"queries that it has lately dropped: {queries:,}")
-        if evidence and daemon.kind in _RELIEF:  # a negotiator is meant to be busy
-            yield _about(daemon, SATURATED, figure, f"is saturated: {trouble}", evidence, _RELIEF[daemon.kind])
+        duty_cycle, queries = _duty_cycle(vitals) or 0, dropped.get(daemon, 0)
+        is_busy = duty_cycle >= BUSY(config) and daemon.kind != NEGOTIATOR  # a negotiator is meant to be busy
+        if is_busy or queries:
+            facts = Saturation(daemon, duty_cycle if is_busy else 0, queries)
+            yield SATURATED(queries or round(100 * duty_cycle), facts, **_about(daemon))
 
 
 def _known(pool: Pool) -> set[tuple[str, str]]:
@@ -129,14 +161,22 @@ def _known(pool: Pool) -> set[tuple[str, str]]:
 def _all_vitals(pool: Pool) -> dict[DaemonId, Vitals]:
     bodies: dict[str, Mapping[str, CollectorAds | Negotiator | Queue]]
     bodies = {COLLECTOR: pool.answers(COLLECTOR), NEGOTIATOR: pool.negotiators, SCHEDD: pool.answers(SCHEDD)}
-    vitals = ((DaemonId(str(kind), name), body.vitals) for kind, each in bodies.items() for name, body in each.items())
-    return {daemon: own for daemon, own in vitals if own}
+    return {
+        DaemonId(str(kind), name): body.vitals
+        for kind, by_name in bodies.items()
+        for name, body in by_name.items()
+        if body.vitals
+    }
 
 
 def _vitals(pool: Pool, config: Config) -> dict[DaemonId, Vitals]:
     """A dead negotiator's ad lingers."""
     heard = {name for name, silence in silences(pool, config).items() if silence < config.thresholds.ad_stale}
-    return {each: vitals for each, vitals in _all_vitals(pool).items() if each.kind != NEGOTIATOR or each.name in heard}
+    return {
+        daemon: vitals
+        for daemon, vitals in _all_vitals(pool).items()
+        if daemon.kind != NEGOTIATOR or daemon.name in heard
+    }
 
 
 def _duty_cycle(vitals: Vitals) -> float | None:
@@ -149,18 +189,17 @@ def _restarts(pool: Pool, config: Config) -> dict[DaemonId, int]:
     return {daemon: sum((run.noticed or 0) > oldest for run in runs) for daemon, runs in starts if daemon in known}
 
 
-def _about(daemon: DaemonId, alert: Alert, figure: float, trouble: str, evidence: list[str], cure: str) -> Finding:
+def _about(daemon: DaemonId) -> Subject:
+    kind, name = daemon
+    return {
+        "daemon": kind,
+        "daemon_name": name,
+        "schedd": name if kind == SCHEDD else None,
+        "collector": name if kind == COLLECTOR else None,
+    }
+
+
+def _show(daemon: DaemonId) -> str:
     kind, name = daemon
     which = {"collector": ("-pool", name), "schedd": ("-constraint", f"Name == {quoted(name)}")}.get(kind, ())
-    return alert(
-        figure,
-        Wording(
-            f"The {kind} {name} {trouble}",
-            evidence=evidence,
-            steps=[command("condor_status", f"-{kind}", *which, "-af:h", "Name", "RecentDaemonCoreDutyCycle"), cure],
-        ),
-        daemon=kind,
-        daemon_name=name,
-        schedd=name if kind == SCHEDD else None,
-        collector=name if kind == COLLECTOR else None,
-    )
+    return command("condor_status", f"-{kind}", *which, "-af:h", "Name", "RecentDaemonCoreDutyCycle")

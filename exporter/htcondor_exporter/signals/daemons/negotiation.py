@@ -10,7 +10,7 @@ from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.queries import LesserQuery
-from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.shared.alert import Alert
 from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.signals.shared.declaring import Threshold
@@ -49,13 +49,64 @@ STALLED = Alert(
     name="HTCondorNegotiationStalled",
     summary="HTCondor's negotiation is stalled or very slow.",
     tile="Negotiation stalled",
-    when="No cycle has ended for `negotiation_stalled`, or the last took that long",
+    when="No cycle has ended for `negotiation_stalled`, or the last took that long; or the negotiator is alive,"
+    " and has gone unheard for `negotiator_missing` while a schedd does not answer",
     rank=84,
     subject=_NEGOTIATOR,
     unit="seconds",
     dashboard="htcondor-daemons",
     needs_queries=(LesserQuery.NEGOTIATOR_ADS,),
 )
+
+
+class Gone(Facts, frozen=True):
+    negotiator: str
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"The negotiator {self.negotiator} has been gone for {VALUE}, so no new claims are made",
+            evidence=["no collector has heard from it in that time"],
+            steps=[
+                command("condor_status", "-negotiator", "-af:h", "Name", "time() - LastHeardFrom"),
+                "Read MasterLog and NegotiatorLog on its host, and start it again."
+                " If it is gone for good, give its name to `htcondor-exporter roster forget`.",
+            ],
+        )
+
+
+class SlowCycle(Facts, frozen=True):
+    negotiator: str
+    since_last_cycle: float
+    last_cycle: float | None  # how long it took
+
+    def wording(self) -> Wording:
+        took = [] if self.last_cycle is None else [f"the last one took {humanize(self.last_cycle)}"]
+        return Wording(
+            f"The negotiator {self.negotiator} has gone {VALUE} without ending a cycle",
+            evidence=[f"no cycle is known to have ended for {humanize(self.since_last_cycle)}", *took],
+            steps=[
+                command("condor_status", "-negotiator"),
+                "Read NegotiatorLog for where the time goes. NEGOTIATOR_MAX_TIME_PER_SCHEDD bounds a slow schedd.",
+            ],
+        )
+
+
+class WaitingForSchedds(Facts, frozen=True):
+    negotiator: str
+    schedds: tuple[str, ...]
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"The cycle of the negotiator {self.negotiator} has been stalled for {VALUE}",
+            key_evidence=[
+                "the negotiator is still running, but it sends no update and answers nobody",
+                f"it may be waiting for a schedd that does not answer us either: {', '.join(self.schedds[:3])}",
+            ],
+            steps=[
+                "Read the end of NegotiatorLog, which names the schedd that it waits for, and mend that schedd."
+                " A lower NEGOTIATOR_TIMEOUT shortens such waits."
+            ],
+        )
 
 
 def silences(pool: Pool, config: Config) -> dict[str, float]:
@@ -86,37 +137,15 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for name, silence in silences(pool, config).items():
         negotiator = pool.negotiators[name]
-        age, duration = _cycle_age(negotiator, silence), negotiator.cycle.seconds if negotiator.cycle else 0
-        if silence >= LONGEST_SILENCE(config):
-            yield MISSING(
-                silence,
-                Wording(
-                    f"The negotiator {name} has been gone for {VALUE}, so no new claims are made",
-                    evidence=["no collector has heard from it in that time"],
-                    steps=[
-                        command("condor_status", "-negotiator", "-af:h", "Name", "time() - LastHeardFrom"),
-                        "Read MasterLog and NegotiatorLog on its host, and start it again. If it is"
-                        " gone for good, name it"
-                        " to `htcondor-exporter roster forget`.",
-                    ],
-                ),
-                negotiator=name,
-            )
-        elif max(age, duration) >= LONGEST_CYCLE(config):
-            took = [f"the last one took {humanize(duration)}"] if negotiator.cycle else []
-            yield STALLED(
-                max(age, duration),
-                Wording(
-                    f"The negotiator {name} has gone {VALUE} without ending a cycle",
-                    evidence=[f"no cycle is known to have ended for {humanize(age)}", *took],
-                    steps=[
-                        command("condor_status", "-negotiator"),
-                        "Read NegotiatorLog for where the time goes. NEGOTIATOR_MAX_TIME_PER_SCHEDD"
-                        " bounds a slow schedd.",
-                    ],
-                ),
-                negotiator=name,
-            )
+        age, duration = _cycle_age(negotiator, silence), negotiator.cycle.seconds if negotiator.cycle else None
+        if silence < LONGEST_SILENCE(config):
+            if (longest := max(age, duration or 0)) >= LONGEST_CYCLE(config):
+                yield STALLED(longest, SlowCycle(name, age, duration), negotiator=name)
+        elif negotiator.waits_for:
+            yield STALLED(silence, WaitingForSchedds(name, negotiator.waits_for), negotiator=name)
+        else:
+            awaits_probe = negotiator.is_probed and negotiator.waits_for is None
+            yield MISSING(silence, Gone(name), pending=awaits_probe, negotiator=name)
 
 
 def _cycle_age(negotiator: Negotiator, silence: float) -> float:

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import Body, Kind
+from htcondor_exporter.model.answers import Kind
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
-from htcondor_exporter.model.pool import Pool, Source
-from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.shared.alert import GRADED, MINUTE, Alert
+from htcondor_exporter.signals.shared.answers import when_asked
 from htcondor_exporter.signals.shared.commands import command, quoted
 from htcondor_exporter.signals.shared.declaring import Threshold
-from htcondor_exporter.sources.kinds import COLLECTOR, CUSTOM, INVENTORY, KINDS, SCHEDD, Declaration
+from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, KINDS, SCHEDD, Declaration
 
 
 class Health(NamedTuple):
@@ -70,7 +71,7 @@ COLLECTOR_UNREACHABLE = Alert(
 )
 DISAGREE = Alert(
     name="HTCondorCollectorsDisagree",
-    summary="An HTCondor collector has fallen behind its twin.",
+    summary="An HTCondor collector knows far fewer machines than another.",
     tile="Collectors disagree",
     when="A collector has over `collectors_disagree` fewer fresh machines than the best",
     rank=94,
@@ -107,9 +108,72 @@ INVENTORY_FAILING = Alert(
     needs_pool=False,
 )
 
-_COLLECTOR_CURE = "Read CollectorLog on its host."
-_SCHEDD_CURE = "Read SchedLog on its host. If it is gone for good, name it to `htcondor-exporter roster forget`."
 _DENIAL_CURE = "Give a valid READ token as --token.file, or allow this host in ALLOW_READ."
+
+
+class SilentCollector(Facts, frozen=True):
+    name: str
+    error: str
+    denied: bool
+    is_the_last: bool  # no other collector answers either
+
+    def wording(self) -> Wording:
+        consequence = "another collector answers, so the pool is still in sight"
+        if self.is_the_last:
+            consequence = "no collector answers, so the state of the machines is unknown"
+        return Wording(
+            f"The collector {self.name} {_trouble(self.denied)}",
+            key_evidence=[self.error, consequence],
+            steps=[
+                command("condor_status", "-pool", self.name, "-collector"),
+                _DENIAL_CURE if self.denied else "Read CollectorLog on its host.",
+            ],
+        )
+
+
+class SilentSchedd(Facts, frozen=True):
+    name: str
+    error: str
+    denied: bool
+
+    def wording(self) -> Wording:
+        cure = "Read SchedLog on its host. If it is gone for good, give its name to `htcondor-exporter roster forget`."
+        return Wording(
+            f"The schedd {self.name} {_trouble(self.denied)}",
+            key_evidence=[self.error],
+            steps=[
+                command("condor_status", "-schedd", "-constraint", f"Name == {quoted(self.name)}"),
+                _DENIAL_CURE if self.denied else cure,
+            ],
+        )
+
+
+class FailingInventory(Facts, frozen=True):
+    name: str
+    error: str
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"The inventory {self.name} cannot be used",
+            key_evidence=[self.error],
+            steps=["Mend it; its last good list stays in use meanwhile."],
+        )
+
+
+class LaggingCollector(Facts, frozen=True):
+    name: str
+    fresh_machines: int
+    most: int  # that any collector has
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"The collector {self.name} has {VALUE} fewer fresh machines than another",
+            evidence=[f"it has fresh ads of {count(self.fresh_machines, 'machine')}, and the best has {self.most:,}"],
+            steps=[
+                command("condor_status", "-pool", self.name, "-total"),
+                "Check that COLLECTOR_HOST on the machines names it, and read its CollectorLog.",
+            ],
+        )
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -141,52 +205,18 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     collectors = pool.sources_of(COLLECTOR)
-    is_blind = not any(source.up for source in collectors.values())
-    sequel = "no collector does, so machines cannot be judged" if is_blind else "the pool is still in sight"
+    none_answers = not any(source.up for source in collectors.values())
     for name, source in collectors.items():
         if not source.up:
-            yield COLLECTOR_UNREACHABLE(
-                1,
-                Wording(
-                    f"The collector {name} {_trouble(source)}",
-                    key_evidence=[source.error, sequel],
-                    steps=[command("condor_status", "-pool", name, "-collector"), _cure(source, _COLLECTOR_CURE)],
-                ),
-                severity="critical" if is_blind else "warning",
-                collector=name,
-            )
+            facts = SilentCollector(name, source.error, source.denied, none_answers)
+            yield COLLECTOR_UNREACHABLE(1, facts, severity="critical" if none_answers else "warning", collector=name)
     yield from _disagreements(pool, config)
     for name, schedd in pool.sources_of(SCHEDD).items():
         if not schedd.up:
-            show = command("condor_status", "-schedd", "-constraint", f"Name == {quoted(name)}")
-            headline, steps = f"The schedd {name} {_trouble(schedd)}", [show, _cure(schedd, _SCHEDD_CURE)]
-            yield SCHEDD_UNREACHABLE(1, Wording(headline, key_evidence=[schedd.error], steps=steps), schedd=name)
+            yield SCHEDD_UNREACHABLE(1, SilentSchedd(name, schedd.error, schedd.denied), schedd=name)
     for name, inventory in pool.sources_of(INVENTORY).items():
         if not inventory.up:
-            headline, steps = (
-                f"The inventory {name} cannot be used",
-                ["Mend it; its last good list stays in use meanwhile."],
-            )
-            yield INVENTORY_FAILING(1, Wording(headline, key_evidence=[inventory.error], steps=steps), inventory=name)
-
-
-def when_asked(pool: Pool, kind: Kind[Body]) -> dict[str, Source[Body]]:
-    """A daemon that is down is not asked its further questions, and then how they would fare is unknown."""
-    daemons = (COLLECTOR, SCHEDD) if kind.startswith(CUSTOM) else (KINDS[kind].daemon,)
-    down = {name for (each, name), source in pool.sources.items() if each in daemons and not source.up}
-    return {name: source for name, source in pool.sources_of(kind).items() if name not in down}
-
-
-def best_answer(pool: Pool, kind: Kind[Body]) -> Body | None:
-    """Collectors have the same ads, so only one counts: that with the fullest view."""
-    sources, collectors = pool.answered(kind), pool.answered(COLLECTOR)
-
-    def merit(name: str) -> tuple[bool, bool, int]:
-        state = pool.collectors[name]
-        return not state.warming, sources[name].up and collectors[name].up, state.fresh_machines
-
-    names = sorted(sources.keys() & collectors.keys())
-    return sources[max(names, key=merit)].body if names else None
+            yield INVENTORY_FAILING(1, FailingInventory(name, inventory.error), inventory=name)
 
 
 def _comparable(pool: Pool) -> list[str]:
@@ -199,23 +229,8 @@ def _disagreements(pool: Pool, config: Config) -> Iterator[Finding]:
     most = max(fresh.values(), default=0)
     for name, machines in fresh.items():
         if most and not pool.collectors[name].warming and (lacking := 1 - machines / most) > DISAGREEMENT(config):
-            yield DISAGREE(
-                lacking,
-                Wording(
-                    f"The collector {name} has {VALUE} fewer fresh machines than its twin",
-                    evidence=[f"it has fresh ads of {count(machines, 'machine')}, and the best has {most:,}"],
-                    steps=[
-                        command("condor_status", "-pool", name, "-total"),
-                        "Check that COLLECTOR_HOST on the machines names it, and read its CollectorLog.",
-                    ],
-                ),
-                collector=name,
-            )
+            yield DISAGREE(lacking, LaggingCollector(name, machines, most), collector=name)
 
 
-def _trouble(source: Source[Body]) -> str:
-    return "denies us READ access" if source.denied else "does not answer"
-
-
-def _cure(source: Source[Body], otherwise: str) -> str:
-    return _DENIAL_CURE if source.denied else otherwise
+def _trouble(denied: bool) -> str:
+    return "denies us READ access" if denied else "does not answer"

@@ -7,7 +7,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.counts import Account
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals.daemons.reachability import best_answer
+from htcondor_exporter.signals.shared.answers import best_answer
 from htcondor_exporter.sources.kinds import ACCOUNTING
 
 _USER, _GROUP = ("user",), ("accounting_group",)

@@ -3,62 +3,99 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.counts import Holds
+from htcondor_exporter.model.findings import Finding, Note
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.model.wording import Wording, counted
+from htcondor_exporter.model.wording import Facts, Wording, counted
 from htcondor_exporter.signals.shared.alert import Alert
 from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.signals.shared.notes import Topic
 from htcondor_exporter.sources.kinds import HOLDS, SCHEDD
 
 HELD = Metric("schedd_held_jobs", "Held jobs by HoldReasonCode; only above 0.", ("schedd", "reason"))
 RECENT = Metric(
     "schedd_recent_held_jobs", "Those held within recent_window, other than by request or for spooling.", ("schedd",)
 )
+FAILED = Metric("schedd_recent_held_failures", "Those of them that were held for a failure, not a policy.", ("schedd",))
+OF_OTHERS = Metric(
+    "schedd_recent_held_failures_of_other_users", "Those failures, less those of the user who has most.", ("schedd",)
+)
 
 LEAST = Threshold("held_jobs_surge", 100, "A schedd's recently held jobs that make a surge")
 
 SURGE = Alert(
     name="HTCondorHeldJobsSurge",
-    summary="Many HTCondor jobs have just been put on hold.",
+    summary="Many HTCondor jobs of several users have just been put on hold.",
     tile="Surge of held jobs",
-    when="A schedd has held `held_jobs_surge` jobs in `recent_window`",
+    when="In `recent_window` a schedd has held `held_jobs_surge` jobs of several users for a failure, not a policy",
     rank=25,
     subject=("schedd",),
     dashboard="htcondor-daemons",
     needs_pool=False,
     rests_on=(SCHEDD, HOLDS),
 )
+EXPLAINED_SURGE = Topic(
+    name="jobs_held",
+    when="In `recent_window` a schedd has held `held_jobs_surge` jobs, by a policy or nearly all of one user",
+    runbook=SURGE.name,
+)
+
+_SHARE_OF_OTHERS = 0.1  # a few holds of other users are the usual background, and do not make one user's surge theirs
+_MOST_REASONS = 3
+
+
+class Surge(Facts, frozen=True):
+    schedd: str
+    holds: Holds
+    window: float
+
+    def wording(self) -> Wording:
+        return self._with(
+            counted(self.holds.failed, "job"),
+            "they belong to several users, and were held for a failure, not by a policy",
+            "Look for the machine or the storage that their reasons name. Mend that, then release them.",
+        )
+
+    def _with(self, jobs: str, whose: str, cure: str) -> Wording:
+        commonest = Counter(self.holds.by_reason).most_common(_MOST_REASONS)
+        reasons = ", ".join(f"{reason} ({number:,})" for reason, number in commonest)
+        recent = f"JobStatus == 5 && time() - EnteredCurrentStatus < {self.window:.0f}"
+        listing = command("condor_q", "-name", self.schedd, "-allusers", "-hold", "-limit", "20", "-constraint", recent)
+        return Wording(
+            f"The schedd {self.schedd} has put {jobs} on hold in the last {humanize(self.window)}",
+            key_evidence=[whose, f"the commonest reasons among all its held jobs: {reasons}"],
+            steps=[listing, cure],
+        )
+
+
+class ExplainedSurge(Surge, frozen=True):
+    def wording(self) -> Wording:
+        jobs = count(self.holds.recent, "job")
+        if 2 * self.holds.failed < self.holds.recent:
+            whose = "most were held by their own policy, or by the site's"
+            return self._with(jobs, whose, "If that is not intended, check the last change to the hold policy.")
+        whose = "too few failures of several users are among them to point to the pool"
+        return self._with(jobs, whose, "They are most likely one user's mistake. Tell that user the reason.")
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     for name, holds in pool.answers(HOLDS).items():
         yield RECENT(holds.recent, name)
+        yield FAILED(holds.failed, name)
+        yield OF_OTHERS(holds.failed_of_other_users, name)
         yield from (HELD(number, name, reason) for reason, number in holds.by_reason.items() if number)
 
 
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    window = config.thresholds.recent_window
+def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
+    least, window = LEAST(config), config.thresholds.recent_window
     for name, holds in pool.answers(HOLDS).items():
-        if holds.recent >= LEAST(config):
-            commonest = Counter(holds.by_reason).most_common(3)
-            recent = f"JobStatus == 5 && time() - EnteredCurrentStatus < {window:.0f}"
-            yield SURGE(
-                holds.recent,
-                Wording(
-                    f"The schedd {name} has put {counted(holds.recent, 'job')} on hold in the last {humanize(window)}",
-                    key_evidence=[
-                        "the commonest reasons among all its held jobs: "
-                        + ", ".join(f"{n:,} {why}" for why, n in commonest)
-                    ],
-                    steps=[
-                        command("condor_q", "-name", name, "-allusers", "-hold", "-limit", "20", "-constraint", recent),
-                        "One owner points to the jobs, many to a machine or storage. Mend that,"
-                        " then condor_release them.",
-                    ],
-                ),
-                schedd=name,
-            )
+        is_of_several_users = holds.failed_of_other_users >= min(least, _SHARE_OF_OTHERS * holds.failed)
+        if holds.failed >= least and is_of_several_users:
+            yield SURGE(holds.failed, Surge(name, holds, window), schedd=name)
+        elif holds.recent >= least:
+            yield EXPLAINED_SURGE(ExplainedSurge(name, holds, window), schedd=name)

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.daemons import Load
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import Finding, Note
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.queries import LesserQuery
-from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert
 from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.signals.shared.notes import Topic
 from htcondor_exporter.sources.kinds import SCHEDD
 
 _TRANSFERS = ("schedd", "direction")
@@ -33,7 +34,7 @@ AT_LIMIT = Alert(
     name="HTCondorScheddAtLimit",
     summary="An HTCondor schedd is at its limit of running jobs.",
     tile="Schedd at its limit",
-    when="A schedd runs `schedd_limit` of `MAX_JOBS_RUNNING`, and jobs wait",
+    when="A schedd runs `schedd_limit` of `MAX_JOBS_RUNNING`, and its jobs wait while CPUs are free",
     rank=26,
     subject=("schedd",),
     dashboard="htcondor-daemons",
@@ -42,6 +43,40 @@ AT_LIMIT = Alert(
     rests_on=(SCHEDD,),
     needs_queries=(LesserQuery.SCHEDD_STATISTICS, LesserQuery.JOB_TOTALS),
 )
+HARMLESS_LIMIT = Topic(
+    name="schedd_at_limit",
+    when="A schedd is at its limit of running jobs, but the pool is full anyway, or that limit is 0",
+    runbook=AT_LIMIT.name,
+)
+
+
+class AtLimit(Facts, frozen=True):
+    schedd: str
+    limit: int
+    idle: int
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"The schedd {self.schedd} runs {VALUE} of at most {count(self.limit, 'job')}",
+            evidence=[f"it has {count(self.idle, 'idle job')}, which that limit keeps from the pool's free CPUs"],
+            steps=[
+                command("condor_q", "-name", self.schedd, "-allusers", "-totals"),
+                "Raise MAX_JOBS_RUNNING there if its host has the memory for more shadows, or add a schedd.",
+            ],
+        )
+
+
+class HarmlessLimit(AtLimit, frozen=True):
+    def wording(self) -> Wording:
+        waiting = f"it has {count(self.idle, 'idle job')}"
+        if not self.limit:
+            headline = f"The schedd {self.schedd} starts no job, since its MAX_JOBS_RUNNING is 0"
+            return Wording(headline, evidence=[waiting], steps=["Raise that limit when the schedd is to work again."])
+        return Wording(
+            f"The schedd {self.schedd} is at its limit of {count(self.limit, 'running job')}",
+            evidence=[f"{waiting}, but the pool has no free CPU for them anyway"],
+            steps=["Raise MAX_JOBS_RUNNING there if its users should get a larger share."],
+        )
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -59,22 +94,23 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
                 yield TRANSFER_LIMIT(transfers.limit, name, transfers.direction)
 
 
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
+def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
     for name, load in _loads(pool, config).items():
-        running, most, idle = load.shadows, load.most_shadows, load.jobs.get("idle")
-        if idle and running is not None and most is not None and running >= NEARLY(config) * most:
-            yield AT_LIMIT(
-                running,
-                Wording(
-                    f"The schedd {name} runs {VALUE} of at most {count(most, 'job')}",
-                    evidence=[f"{count(idle, 'job')} waiting"],
-                    steps=[
-                        command("condor_q", "-name", name, "-allusers", "-totals"),
-                        "Raise MAX_JOBS_RUNNING there if its host has the memory for more shadows, or add a schedd.",
-                    ],
-                ),
-                schedd=name,
-            )
+        running, limit, idle = load.shadows, load.most_shadows, load.jobs.get("idle")
+        if not idle or running is None or limit is None or running < NEARLY(config) * limit:
+            continue
+        if limit == 0 or _is_full(pool):
+            yield HARMLESS_LIMIT(HarmlessLimit(name, limit, idle), schedd=name)
+        else:
+            yield AT_LIMIT(running, AtLimit(name, limit, idle), schedd=name)
+
+
+def _is_full(pool: Pool) -> bool:
+    """Whether the pool is in sight, and no slot that takes jobs has a CPU to spare."""
+    unclaimed = (slot for startd in pool.startds for slot in startd.slots if slot.state == "Unclaimed")
+    return pool.visible and not any(
+        not slot.refusal and (not slot.partitionable or slot.free.cpus >= 1) for slot in unclaimed
+    )
 
 
 def _loads(pool: Pool, config: Config) -> dict[str, Load]:

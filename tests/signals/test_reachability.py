@@ -1,0 +1,94 @@
+import pytest
+
+from htcondor_exporter.findings import judge
+from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.model.schedd import History, Queue
+from tests.state.watching import DOWN, Watch, startd
+
+TEN = [startd(f"ep{number}") for number in range(10)]
+
+
+@pytest.mark.parametrize(
+    ("down", "severity", "up"), [([], None, 1), (["cm1"], "warning", 1), (["cm1", "cm2"], "critical", 0)]
+)
+def test_a_silent_collector_is_critical_only_when_none_answers(down, severity, up):
+    watch = Watch(pool="cm1,cm2")
+    watch.poll(*TEN, of=dict.fromkeys(down, DOWN))
+    assert [(found.collector, found.severity) for found in watch.findings] == [(name, severity) for name in down]
+    assert all(("unknown" in found.evidence[-1]) == (not up) for found in watch.findings)
+    assert watch.series("up") == {"": up}
+    assert watch.series("collector_up") == {name: name not in down for name in ("cm1", "cm2")}
+
+
+@pytest.mark.parametrize(("lacking", "found"), [(1, 0), (2, 1)])
+def test_a_collector_that_lacks_over_a_tenth(lacking, found):
+    watch = Watch(pool="cm1,cm2")
+    watch.poll(*TEN, of={"cm2": TEN[lacking:]})
+    assert [(finding.collector, finding.figure) for finding in watch.found("CollectorsDisagree")] == [
+        ("cm2", 0.2)
+    ] * found
+    assert watch.series("collector_machines_fresh") == {"cm1": 10, "cm2": 10 - lacking}
+
+
+def test_a_refilling_collector_is_not_compared():
+    watch = Watch(pool="cm1,cm2")
+    watch.started["cm2"] = watch.now
+    watch.poll(*TEN, of={"cm2": TEN[:1]})
+    assert not watch.findings
+    assert (watch.series("collector_warming_up"), watch.series("warming_up")) == ({"cm1": 0, "cm2": 1}, {"": 0})
+
+
+def test_two_empty_collectors_agree():
+    watch = Watch(pool="cm1,cm2")
+    watch.poll()
+    assert not watch.findings
+
+
+@pytest.mark.parametrize(("other", "held"), [(DOWN, True), (TEN[5:], False)], ids=["out of sight", "they agree"])
+def test_a_disagreement_ends_only_when_both_are_seen(other, held):
+    watch = Watch(pool="cm1,cm2")
+    watch.wait(11, *TEN, of={"cm2": TEN[5:]})
+    watch.wait(5, of={"cm1": other, "cm2": TEN[5:]})
+    assert ("HTCondorCollectorsDisagree" in {found.alert for found in watch.memory.tracked.findings}) == held
+
+
+@pytest.mark.parametrize("kind", ["collector", "schedd"])
+@pytest.mark.parametrize(("denied", "says", "cure"), [(True, "denies us", "token"), (False, "does not answer", "Log")])
+def test_a_denial_has_its_own_words_and_cure(kind, denied, says, cure):
+    watch = Watch()
+    watch.poll(schedds=["cm"])
+    failure = Answer(SourceId(kind, "cm"), watch.now, error="the error", denied=denied)
+    watch.memory = judge(watch.memory, [failure], watch.config, watch.now)
+    [finding] = watch.findings
+    assert getattr(finding, kind) == "cm" and "the error" in finding.evidence
+    assert says in finding.summary and cure in finding.next_steps[-1]
+
+
+def test_a_failing_inventory_keeps_its_last_list():
+    watch = Watch(inventories=("hosts",))
+    watch.poll(TEN[0], inventory={"hosts": (Host("ep0"),)})
+    assert not watch.findings
+    watch.poll(TEN[0], inventory={"hosts": DOWN})
+    assert [(found.alert, found.inventory) for found in watch.findings] == [("HTCondorInventoryFailing", "hosts")]
+    assert (watch.series("inventory_machines"), watch.series("baseline_known")) == ({"hosts": 1}, {"": 1})
+
+
+def test_a_dead_schedds_further_questions_are_neither_up_nor_down():
+    watch = Watch()
+    watch.poll(schedds=["ap"], schedd={"ap": Queue(unusable=2)}, history={"ap": History("queue")}, offset=7)
+    answered = watch.now
+    assert watch.series("schedd_history_up") == {"ap": 1}
+    assert watch.series("unusable_ads")["schedd ap"] == 2
+    assert watch.series("collector_clock_skew_seconds") == {"cm": 7}
+    assert watch.series("last_full_read_timestamp_seconds") == {"collector cm": answered, "schedd ap": answered}
+    watch.poll(schedd={"ap": DOWN})
+    assert (watch.series("schedd_up"), watch.series("schedd_history_up")) == ({"ap": 0}, {})
+    assert watch.series("schedd_last_success_timestamp_seconds") == {"ap": answered}
+
+
+def test_a_collector_that_never_answered_has_no_moments_and_no_pool():
+    watch = Watch()
+    watch.poll(of={"cm": DOWN})
+    names = ("collector_last_success_timestamp_seconds", "last_full_read_timestamp_seconds", "baseline_known")
+    assert not any(map(watch.series, names))
