@@ -53,8 +53,8 @@ def test_a_whole_claim_id_loses_its_secret():
         ({"VacateReasonCode": 1027}, "activation_failed", "requirements"),
         ({"VacateReasonCode": 1013}, "activation_failed", "shutting_down"),
         (RAN_EARLIER | {"VacateReasonCode": 1008}, "start_failed", "unknown"),
-        ({"VacateReasonCode": 1024}, "start_failed", "broken"),
-        ({"VacateReasonCode": 1003}, "start_failed", "unknown"),
+        ({"VacateReasonCode": 1024}, "start_failed", "no_scratch_dir"),
+        ({"VacateReasonCode": 1003}, "start_failed", "not_prepared"),
         ({}, "never_ran", "unknown"),
     ],
 )

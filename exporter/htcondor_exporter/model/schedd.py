@@ -17,7 +17,17 @@ Outcome = Literal[
     "never_ran",  # one of the two above; the queue no longer says which
 ]
 Reason = Literal[
-    "timed_out_or_refused", "requirements", "claim_gone", "slot_busy", "broken", "shutting_down", "unknown"
+    # Why an activation failed:
+    "timed_out_or_refused",
+    "requirements",
+    "claim_gone",
+    "slot_busy",
+    "broken",
+    "shutting_down",
+    # Why a start failed:
+    "no_scratch_dir",
+    "not_prepared",  # by a hook, a container or the shadow: the job's fault or the machine's
+    "unknown",
 ]
 # Why a run that had begun was thrown away. "preempted" is by rank or priority, where HTCondor says so.
 Waste = Literal["preempted", "evicted", "startd_stopped", "disconnected", "crashed", "shadow_died"]
@@ -87,6 +97,16 @@ class Run(Value, frozen=True):
     waste: Waste | None = None
     cpus: float = 1
     ran_before: float = 0  # for a failed activation straight after a run in the same slot, that run's seconds
+    reused_claim: bool = False  # the activation was refused at once, on a claim that had just run a job
+
+    @property
+    def began(self) -> float:
+        return self.ended - self.seconds
+
+    @property
+    def is_failed_activation(self) -> bool:
+        """A refusal on a reused claim is none: the claim ended just as its next job came, or was still busy."""
+        return self.outcome == "activation_failed" and not self.reused_claim
 
 
 class History(Value, frozen=True):

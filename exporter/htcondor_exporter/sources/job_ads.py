@@ -56,8 +56,12 @@ _REFUSALS: dict[int, Reason] = {
     **dict.fromkeys((1029, 1030, 1033, 1034, 1035), "claim_gone"),
     **dict.fromkeys((1031, 1036), "broken"),
 }
-_STARTD_SHUTDOWN, _SCRATCH_DIR_ERROR = 1013, 1024
-_STARTER_FAULTS = (1002, 1003, 1007, 1008, 1012, 1020, 1021, _SCRATCH_DIR_ERROR)
+_STARTD_SHUTDOWN = 1013
+_START_FAILURES: dict[int, Reason] = {
+    **dict.fromkeys((1007, 1008, 1012), "unknown"),  # the starter or the startd died
+    **dict.fromkeys((1002, 1003, 1020, 1021), "not_prepared"),
+    1024: "no_scratch_dir",
+}
 _WASTES: dict[int, Waste] = {  # 23 has 1005 for every eviction, and 25 for some by rank
     **dict.fromkeys((1018, 1019), "preempted"),
     **dict.fromkeys((1005, 1009, 1010, 1011, 1015, 1017), "evicted"),
@@ -188,9 +192,9 @@ def _outcome(code: int, executed: bool) -> tuple[Outcome, Reason]:
         return "activation_failed", _REFUSALS[code]
     if code == _STARTD_SHUTDOWN and not executed:
         return "activation_failed", "shutting_down"
-    if code in _STARTER_FAULTS and not executed:
-        return "start_failed", "broken" if code == _SCRATCH_DIR_ERROR else "unknown"
-    if code in _STARTER_FAULTS or code in _CANNOT_RUN_HOLDS:
+    if code in _START_FAILURES and not executed:
+        return "start_failed", _START_FAILURES[code]
+    if code in _START_FAILURES or code in _CANNOT_RUN_HOLDS:
         return "errored", "unknown"
     if code >= 0:
         return "evicted", "unknown"

@@ -1,34 +1,35 @@
 """Machines that swallow jobs, judged against the rest of the pool so that broken jobs accuse no machine."""
 
 import statistics
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
-
-from msgspec.structs import replace
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import Duration, humanize
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import Finding, Note
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.model.wording import Wording, counted
+from htcondor_exporter.model.schedd import Outcome, Reason
+from htcondor_exporter.model.wording import Facts, Wording, counted
 from htcondor_exporter.signals.jobs.claims import FAULT_SOURCE
 from htcondor_exporter.signals.shared.alert import Alert, on
 from htcondor_exporter.signals.shared.commands import command, quoted
 from htcondor_exporter.signals.shared.declaring import Threshold
-from htcondor_exporter.signals.shared.runs import Attempt, has_gaps, recent_runs, swallowed
+from htcondor_exporter.signals.shared.notes import Topic
+from htcondor_exporter.signals.shared.runs import has_gaps, recent_runs, running_jobs
+from htcondor_exporter.signals.shared.swallowed import SEVERAL, Attempt, sort_suspects
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 START_FAILURES = Metric(
     "machine_recent_start_failures",
-    "Jobs that the machine accepted and, through its own fault, never ran, within recent_window; only above 0.",
+    "Starts that the machine accepted and, through its own fault, never ran, within recent_window; only above 0.",
     MACHINE,
 )
 QUICK_EXITS = Metric(
     "machine_recent_quick_exits",
-    "Runs that ended within quick_exit there, while jobs like them run well elsewhere; only above 0.",
+    "Jobs that ended within quick_exit there, while jobs like them run well elsewhere; only above 0.",
     MACHINE,
 )
 ACTIVATIONS = Metric(
@@ -54,19 +55,92 @@ BLACK_HOLE = Alert(
     dashboard="htcondor-machine",
     rests_on=(SCHEDD, HISTORY),
 )
+SUSPECTED = Topic(
+    name="jobs_end_at_once",
+    when="Most runs on a machine fail or end at once, but they are too few jobs, or too little shows that such jobs do"
+    " better elsewhere",
+    runbook=BLACK_HOLE.name,
+)
+
+_CHECK_THE_MACHINE = "Then check its EXECUTE disk, its container runtime and StarterLog."
+_NEVER_STARTED: dict[Reason, tuple[str, str]] = {  # what each reason means, and its cure
+    "no_scratch_dir": (
+        "the starter could not create their scratch directory",
+        "Then make its EXECUTE directory writable: its disk may be full, read-only or not mounted.",
+    ),
+    "not_prepared": (
+        "they could not be set up",
+        "Then read StarterLog there, and check its container runtime and its job hooks.",
+    ),
+}
 
 
-class Verdict(NamedTuple):
-    attempts: Counter[str]  # by machine, as are the next two
-    start_failures: Counter[str]
-    quick_exits: Counter[str]
-    failures: set[tuple[str, str]]  # each machine with a failure of any kind, and the schedd that tells of it
+class Swallowing(Facts, frozen=True):
+    machine: str
+    window: float
+    quick_exit: float
+    never_started: int  # jobs, as are the next two
+    errored: int
+    finished: int
+    reason: Reason  # the commonest, of the runs that never started
+    runs: int
+    attempts: int
+    typical_share: float
+    jobs: int
+
+    def wording(self) -> Wording:
+        meaning, cure = _NEVER_STARTED.get(self.reason, ("", _CHECK_THE_MACHINE))
+        fates = {
+            f"never started there{meaning and ': '}{meaning}": self.never_started,
+            f"failed within {humanize(self.quick_exit)}, while such jobs run well elsewhere": self.errored,
+            "exited with 0 in a small fraction of their usual time": self.finished,
+        }
+        seen = {fate: jobs for fate, jobs in fates.items() if jobs}
+        return Wording(
+            f"{self.machine} swallowed {counted(self.jobs, 'job')} in the last {humanize(self.window)}",
+            evidence=[
+                *(f"{count(jobs, 'job')} {fate}" for fate, jobs in seen.items() if len(seen) > 1),
+                f"it lost {self.runs:,} of {count(self.attempts, 'attempt')};"
+                f" the typical machine loses {self.typical_share:.0%}",
+            ],
+            key_evidence=[f"{'most' if len(seen) > 1 else 'all'} of them {max(seen, key=seen.__getitem__)}"],
+            steps=[
+                command("condor_off", "-peaceful", "-startd", "-constraint", f"Machine == {quoted(self.machine)}"),
+                f"That stops it from taking new jobs, and lets the running ones finish. {cure}",
+            ],
+        )
+
+
+class EndingAtOnce(Facts, frozen=True):
+    machine: str
+    window: float
+    runs: int
+    jobs: int
+    example: tuple[str, int, int]
+
+    def wording(self) -> Wording:
+        schedd, cluster, proc = self.example
+        return Wording(
+            f"{count(self.runs, 'run')} of {count(self.jobs, 'job')} failed or ended at once on {self.machine}"
+            f" in the last {humanize(self.window)}",
+            evidence=["that may be the jobs' own doing", f"one of them is {cluster}.{proc} of {schedd}"],
+            steps=["Read that job's output. If it blames the machine, read StarterLog there."],
+        )
+
+
+class _Losses(NamedTuple):
+    """Each is by machine."""
+
+    attempts: Counter[str]
+    swallowed: dict[str, list[Attempt]]
+    unproven: dict[str, list[Attempt]]
+    witnesses: dict[str, set[str]]  # the schedds that tell of a swallowed run or a failed activation
 
     def share(self, machine: str) -> float:
-        return (self.start_failures[machine] + self.quick_exits[machine]) / self.attempts[machine]
+        return len(self.swallowed.get(machine, ())) / self.attempts[machine]
 
     @property
-    def typical(self) -> float:
+    def typical_share(self) -> float:
         """The extra 0 stands for a sound machine, so that a lone black hole is not its own norm."""
         return statistics.median_low([0.0, *map(self.share, self.attempts)])
 
@@ -74,68 +148,94 @@ class Verdict(NamedTuple):
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     if not pool.answers(HISTORY):
         return
-    verdict = _judge(pool, config)
-    yield TYPICAL(verdict.typical)
-    if (holes := _black_holes(verdict, config)) or not has_gaps(pool):
+    losses = _losses(pool, config)
+    yield TYPICAL(losses.typical_share)
+    if (holes := _black_holes(losses, config)) or not has_gaps(pool):
         yield BLACK_HOLES(len(holes))
-    for machine, schedd in verdict.failures:
-        yield FAULT_SOURCE(1, machine, pool.group_of(machine), schedd, HISTORY)
-    for machine in {machine for machine, _ in verdict.failures}:
-        labels = machine, pool.group_of(machine)
-        yield ACTIVATIONS(verdict.attempts[machine], *labels)
-        for metric, counts in ((START_FAILURES, verdict.start_failures), (QUICK_EXITS, verdict.quick_exits)):
-            if counts[machine]:
-                yield metric(counts[machine], *labels)
+    for machine, schedds in losses.witnesses.items():
+        labels, swallowed = (machine, pool.group_of(machine)), losses.swallowed.get(machine, [])
+        yield from (FAULT_SOURCE(1, *labels, schedd, HISTORY) for schedd in schedds)
+        yield ACTIVATIONS(losses.attempts[machine], *labels)
+        if failed_starts := len(_ending_as(swallowed, "start_failed")):
+            yield START_FAILURES(failed_starts, *labels)
+        if quick_exits := _jobs(_ending_as(swallowed, "errored", "finished")):
+            yield QUICK_EXITS(quick_exits, *labels)
 
 
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    verdict, window = _judge(pool, config), humanize(config.thresholds.recent_window)
-    for machine in _black_holes(verdict, config):
-        failed, quick = verdict.start_failures[machine], verdict.quick_exits[machine]
-        never, soon = "never started there", f"ended within {humanize(QUICK_EXIT(config))}, unlike elsewhere"
-        evidence = [f"{count(jobs, 'job')} {fate}" for jobs, fate in ((failed, never), (quick, soon)) if jobs]
-        attempts = count(verdict.attempts[machine], "attempt")
-        finding = BLACK_HOLE(
-            failed + quick,
-            Wording(
-                f"{machine} swallowed {counted(failed + quick, 'job')} in the last {window}",
-                key_evidence=[f"{'most' if failed and quick else 'all'} of them {never if failed >= quick else soon}"],
-                steps=[
-                    command("condor_off", "-startd", "-constraint", f"Machine == {quoted(machine)}"),
-                    "That takes it out of the pool. Then check its EXECUTE disk, its container runtime and StarterLog.",
-                ],
-            ),
-            shown_by=sorted(schedd for name, schedd in verdict.failures if name == machine),
-            **on(pool, machine),
-        )
-        typical = f"that is of {attempts}; the typical machine loses {verdict.typical:.0%}"
-        words = finding.facts.wording()
-        yield replace(
-            finding, facts=Wording(words.headline, words.steps, (*evidence, typical), notification=words.lines)
-        )
+def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
+    losses, window = _losses(pool, config), config.thresholds.recent_window
+    holes = _black_holes(losses, config)
+    for machine in holes:
+        facts = _swallowing(machine, losses, config)
+        yield BLACK_HOLE(facts.jobs, facts, shown_by=sorted(losses.witnesses[machine]), **on(pool, machine))
+    for machine in sorted({*losses.swallowed, *losses.unproven}.difference(holes)):
+        runs = losses.swallowed.get(machine, []) + losses.unproven.get(machine, [])
+        if len(runs) >= LEAST_JOBS(config) and len(runs) / losses.attempts[machine] > SHARE(config):
+            yield SUSPECTED(EndingAtOnce(machine, window, len(runs), _jobs(runs), runs[0].job), **on(pool, machine))
 
 
-def _black_holes(verdict: Verdict, config: Config) -> list[str]:
-    typical = verdict.typical
+def _swallowing(machine: str, losses: _Losses, config: Config) -> Swallowing:
+    swallowed = losses.swallowed[machine]
+    never_started = _ending_as(swallowed, "start_failed")
+    return Swallowing(
+        machine=machine,
+        window=config.thresholds.recent_window,
+        quick_exit=QUICK_EXIT(config),
+        never_started=_jobs(never_started),
+        errored=_jobs(_ending_as(swallowed, "errored")),
+        finished=_jobs(_ending_as(swallowed, "finished")),
+        reason=statistics.mode(attempt.run.reason for attempt in never_started) if never_started else "unknown",
+        runs=len(swallowed),
+        attempts=losses.attempts[machine],
+        typical_share=losses.typical_share,
+        jobs=_jobs(swallowed),
+    )
+
+
+def _black_holes(losses: _Losses, config: Config) -> list[str]:
+    usual_share = max(SHARE(config), FACTOR(config) * losses.typical_share)
     return [
         machine
-        for machine, jobs in sorted((verdict.start_failures + verdict.quick_exits).items())
-        if jobs >= LEAST_JOBS(config) and verdict.share(machine) > max(SHARE(config), FACTOR(config) * typical)
+        for machine, swallowed in sorted(losses.swallowed.items())
+        if _weight(swallowed) >= LEAST_JOBS(config) and losses.share(machine) > usual_share
     ]
 
 
-def _judge(pool: Pool, config: Config) -> Verdict:
+def _weight(swallowed: Sequence[Attempt]) -> int:
+    """A job that never starts is matched again at once, so a broken machine may see the same few jobs for ever.
+
+    So each failed start counts, unless it may be the doing of one or two jobs. Any other job counts once.
+    """
+    never_started = _ending_as(swallowed, "start_failed")
+    if _jobs(never_started) < SEVERAL and all(attempt.run.reason == "not_prepared" for attempt in never_started):
+        return _jobs(swallowed)
+    return len(never_started) + _jobs(_ending_as(swallowed, "errored", "finished"))
+
+
+def _losses(pool: Pool, config: Config) -> _Losses:
     ended = [Attempt(pool.machine_of(run.slot), schedd, run) for schedd, run in recent_runs(pool)]
-    lost = swallowed(ended, pool, QUICK_EXIT(config))
-    failed = [*lost, *(attempt for attempt in ended if attempt.run.outcome == "activation_failed")]
+    swallowed, unproven = sort_suspects(ended, pool, QUICK_EXIT(config))
+    witnesses = defaultdict(set)
+    for attempt in (*swallowed, *(attempt for attempt in ended if attempt.run.is_failed_activation)):
+        witnesses[attempt.machine].add(attempt.schedd)
     attempts = Counter(attempt.machine for attempt in ended)
-    if failed:
+    if witnesses or unproven:  # going through all the running jobs is costly
         oldest = pool.now - config.thresholds.recent_window
-        jobs = (job for queue in pool.answers(SCHEDD).values() for job in queue.jobs)
-        attempts.update(pool.machine_of(job.slot) for job in jobs if job.born > oldest and not job.flocked)
-    return Verdict(
-        attempts,
-        Counter(attempt.machine for attempt in lost if attempt.run.outcome == "start_failed"),
-        Counter(attempt.machine for attempt in lost if attempt.run.outcome != "start_failed"),
-        {(attempt.machine, attempt.schedd) for attempt in failed},
-    )
+        jobs = (job for _, job in running_jobs(pool) if job.born > oldest and not job.flocked)
+        attempts.update(pool.machine_of(job.slot) for job in jobs)
+    return _Losses(attempts, _by_machine(swallowed), _by_machine(unproven), witnesses)
+
+
+def _by_machine(attempts: Sequence[Attempt]) -> dict[str, list[Attempt]]:
+    machines = defaultdict(list)
+    for attempt in attempts:
+        machines[attempt.machine].append(attempt)
+    return machines
+
+
+def _ending_as(attempts: Sequence[Attempt], *outcomes: Outcome) -> list[Attempt]:
+    return [attempt for attempt in attempts if attempt.run.outcome in outcomes]
+
+
+def _jobs(attempts: Sequence[Attempt]) -> int:
+    return len({attempt.job for attempt in attempts})
