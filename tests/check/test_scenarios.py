@@ -24,7 +24,7 @@ def checks_beside_the_exporter(scenario, monkeypatch, until=40):
         return judge(memory, answers, config, now)
 
     monkeypatch.setattr(replay, "judge", watched)
-    for poll in replay.replay(scenario):
+    for poll in replay.replay(scenario, with_samples=False):
         if poll.minute > until:
             return
         if len(polls) > 1 and poll.minute > 0:

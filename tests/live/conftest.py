@@ -48,6 +48,7 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.live)
         if item.path.is_relative_to(LIVE / "shipping"):
             item.add_marker(pytest.mark.nightly)
+            item.add_marker(pytest.mark.lengthy)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -100,7 +101,9 @@ def _run_in_sandbox(item):
             signal.alarm(limit)
             # Naming the parent as next leaves the wider fixtures, which the fork only borrows, standing.
             reports = runtestprotocol(item, log=False, nextitem=item.parent)
-            pickle.dump([config.hook.pytest_report_to_serializable(config=config, report=r) for r in reports], channel)
+            pickle.dump(
+                [config.hook.pytest_report_to_serializable(config=config, report=report) for report in reports], channel
+            )
             channel.flush()
 
         if code := run_isolated(run):

@@ -20,7 +20,7 @@ from tests.scenarios.incidents import THOUSANDS_SILENT
 from tests.scenarios.replay import replay
 from tests.scenarios.test_patterns import A_RACK, A_RELEASE
 
-SUBJECTS = {each.name.removeprefix("HTCondor"): each.subject for each in signals.ALERTS}
+SUBJECTS = {declared.name.removeprefix("HTCondor"): declared.subject for declared in signals.ALERTS}
 SUBJECTS |= {
     "ExporterDown": ["instance"],
     "DataStale": ["instance"],
@@ -44,7 +44,8 @@ def start(release, speed_up=30, hours=None):
 
 def alert(name, severity="warning", **labels):
     return {
-        "labels": {"alertname": f"HTCondor{name}", "severity": severity} | {k: v for k, v in labels.items() if v},
+        "labels": {"alertname": f"HTCondor{name}", "severity": severity}
+        | {label: value for label, value in labels.items() if value},
         "annotations": {"headline": f"{name} here", "description": f"About {name}.", "runbook_url": f"http://x/{name}"},
     }
 
@@ -85,7 +86,7 @@ def test_amtool_accepts_it_and_routes_as_the_comments_say(release):
 def test_a_cause_silences_its_symptoms_in_its_own_pool(release):
     absent = {"MachineMissing", "MachineAdStale", "MachineSlotsMissing"}
     idle = absent | {"UpdatesLost", "StartdHung", "SlotStuck", "SlotStuckMatched", "GroupBelowMinimum"}
-    every = {each["labels"]["alertname"].removeprefix("HTCondor") for each in one_of_each("")}
+    every = {posted["labels"]["alertname"].removeprefix("HTCondor") for posted in one_of_each("")}
     of_the_machine = {name for name, keys in SUBJECTS.items() if "machine" in keys} - {"StartdHung", "MachineAdStale"}
     exporter = {"ExporterDown", "DataStale", "PoolsMerged"}
     needing_a_collector = every - exporter - COSTING_JOBS - {"ExporterDegraded", "InventoryFailing"}
@@ -112,9 +113,9 @@ def test_a_cause_silences_its_symptoms_in_its_own_pool(release):
 
     def silenced():
         found = {pool: set() for pool in causes}
-        for each in alertmanager.get("/api/v2/alerts").json():
-            if each["status"]["inhibitedBy"]:
-                found[each["labels"].get("pool", "")].add(each["labels"]["alertname"].removeprefix("HTCondor"))
+        for received in alertmanager.get("/api/v2/alerts").json():
+            if received["status"]["inhibitedBy"]:
+                found[received["labels"].get("pool", "")].add(received["labels"]["alertname"].removeprefix("HTCondor"))
         return found
 
     @eventually_passes
@@ -130,14 +131,14 @@ def test_one_machines_alerts_are_one_notification_and_so_is_their_end(release):
     post(alertmanager, *hung, alert("StartdHung", pool="other", **NODE), alert("StartdHung", **NODE))
     eventually(lambda: len(inbox.messages) >= 3)
     now = datetime.now(UTC)
-    for each, seconds in zip(hung, (3920, 700), strict=True):
-        each.update(startsAt=(now - timedelta(seconds=seconds)).isoformat(), endsAt=now.isoformat())
+    for posted, seconds in zip(hung, (3920, 700), strict=True):
+        posted.update(startsAt=(now - timedelta(seconds=seconds)).isoformat(), endsAt=now.isoformat())
     post(alertmanager, *hung)
     eventually(lambda: len(inbox.messages) >= 4)
 
-    sent = {each.title: each for each in inbox.messages}
+    sent = {message.title: message for message in inbox.messages}
     assert len(inbox.messages) == 4
-    assert {each.receiver for each in sent.values()} == {"tickets"}
+    assert {message.receiver for message in sent.values()} == {"tickets"}
     assert sent.keys() > {"[WARNING] other: StartdHung here", "[WARNING] StartdHung here"}
     text = sent["[WARNING] main: SlotStuckMatched here (2 alerts)"].text
     assert text.startswith("About SlotStuckMatched.\nAlert: HTCondorSlotStuckMatched (warning), since ")
@@ -157,9 +158,9 @@ def test_desktops_wait_for_working_hours(release, years, sent):
     post(alertmanager, alert("MachineMissing", **NODE))
     eventually(lambda: len(inbox.messages) >= sent)
     post(alertmanager, alert("BlackHole", "critical", machine="lab2", machine_group="desktops"))
-    eventually(lambda: any(each.receiver == "pager" for each in inbox.messages))
+    eventually(lambda: any(message.receiver == "pager" for message in inbox.messages))
 
-    assert [each.receiver for each in inbox.messages] == ["tickets"] * sent + ["pager"]
+    assert [message.receiver for message in inbox.messages] == ["tickets"] * sent + ["pager"]
 
 
 def serve(pages):
@@ -201,7 +202,7 @@ def test_two_thousand_machines_falling_silent_make_one_page_and_no_ticket():
     assert "2,000 machines" in page.title
     assert "slots: 5,012 expected" in page.text
     assert last.title == "[WARNING] GhostJobs here"
-    assert [each["labels"]["alertname"] for each in prometheus.firing()] == ["HTCondorSlotsMissing"]
+    assert [firing["labels"]["alertname"] for firing in prometheus.firing()] == ["HTCondorSlotsMissing"]
 
 
 @pytest.mark.usefixtures("sandbox")

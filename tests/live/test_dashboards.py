@@ -18,7 +18,7 @@ from grafana.preview.answers import MACHINE, SINCE_SCRAPE, answer, answer_storie
 from grafana.preview.draw import draw, lacking
 from grafana.preview.stories import STORIES, replay
 from htcondor_exporter.signals import ALERT_NAMED
-from tests.live.install import NEW, Unavailable, check_isolation, install
+from tests.live.install import NEW, OLD, Unavailable, check_isolation, install
 from tests.live.services import Exporter, Metrics, Prometheus
 from tests.live.waiting import eventually
 
@@ -65,13 +65,14 @@ def shown(dashboard, title):
     """What a stat shows. `test_grafana_shows_the_same` holds this to Grafana's own code."""
     (panel,) = (panel for panel in dashboard["panels"] if panel["title"] == title)
     defaults, readings = panel["fieldConfig"]["defaults"], []
-    for target, series in ((each, series) for each in panel["targets"] for series in each["result"]):
+    answered = [(target, series) for target in panel["targets"] for series in target["result"]]
+    for target, series in answered:
         name, value = legend(target, series["metric"]), series["value"][1]
-        matched = (each for each in panel["fieldConfig"]["overrides"] if each["matcher"]["options"] == name)
-        own = {setting["id"]: setting["value"] for each in matched for setting in each["properties"]}
-        plain = {"text": float(value), "color": own.get("color", {}).get("fixedColor", GREY)}
+        matched = (override for override in panel["fieldConfig"]["overrides"] if override["matcher"]["options"] == name)
+        overridden = {setting["id"]: setting["value"] for override in matched for setting in override["properties"]}
+        plain = {"text": float(value), "color": overridden.get("color", {}).get("fixedColor", GREY)}
         mapped = next(mappings_of(value, defaults.get("mappings", ())), plain)
-        readings.append(Shown(own.get("displayName", name), mapped["text"], mapped["color"]))
+        readings.append(Shown(overridden.get("displayName", name), mapped["text"], mapped["color"]))
     return readings or [Shown("", defaults["noValue"], GREY)]
 
 
@@ -95,6 +96,11 @@ def results(dashboard, *kinds):
 class Stories(NamedTuple):
     replays: dict
     answers: dict
+
+    @property
+    def sick_pools_findings(self):
+        findings = self.replays["sick"][-1].findings
+        return [finding for finding in findings if not (finding.unconfirmed or finding.pending)]
 
     def board(self, story, uid=WALL, machine=MACHINE):
         return self.answers[story, uid, machine]
@@ -131,11 +137,12 @@ def told_by(tmp_path_factory):
     return tell
 
 
-@pytest.fixture
-def stories(told_by, release):
-    return told_by(release)
+@pytest.fixture(params=[NEW, pytest.param(OLD, marks=pytest.mark.nightly)], ids=lambda release: release.name)
+def stories(told_by, request):
+    return told_by(request.param)
 
 
+@pytest.mark.lengthy  # It starts first, and works out the stories for the others.
 def test_the_sick_pool_fills_every_panel(stories):
     """Also of the released dashboards."""
     filled = Counter()
@@ -147,7 +154,7 @@ def test_the_sick_pool_fills_every_panel(stories):
 
 def test_the_sick_pools_tiles_agree_with_the_exporter(stories):
     last = stories.replays["sick"][-1]
-    metrics, findings = Metrics(last.text), [f for f in last.findings if not (f.unconfirmed or f.pending)]
+    metrics, findings = Metrics(last.text), stories.sick_pools_findings
 
     def total(name, **labels):
         return sum(sample.value for sample in metrics.select(f"htcondor_{name}", **labels))
@@ -192,7 +199,7 @@ def test_the_worst_machines_come_first_with_their_cause(stories):
 
 
 def test_the_wall_has_a_tile_for_each_of_the_worst_alerts_as_they_are_declared(stories):
-    findings = (f for f in stories.replays["sick"][-1].findings if not (f.unconfirmed or f.pending))
+    findings = stories.sick_pools_findings
     numbers = Counter((finding.severity, ALERT_NAMED[finding.alert]) for finding in findings)
     ranks = {
         (f"{alert.tile}: {n}".removesuffix(": 1"), level): (level, -alert.rank) for (level, alert), n in numbers.items()
@@ -203,8 +210,8 @@ def test_the_wall_has_a_tile_for_each_of_the_worst_alerts_as_they_are_declared(s
 
 def test_pool_health_lists_every_machine_that_has_a_finding(stories):
     tables = results(stories.board("sick", HEALTH), "table")
-    listed = {(s["metric"].get("machine"), s["metric"].get("cause")) for rows in tables.values() for s in rows}
-    findings = [f for f in stories.replays["sick"][-1].findings if f.machine and not (f.unconfirmed or f.pending)]
+    listed = {(row["metric"].get("machine"), row["metric"].get("cause")) for rows in tables.values() for row in rows}
+    findings = [finding for finding in stories.sick_pools_findings if finding.machine]
     assert len(findings) > 60
     assert {(finding.machine, finding.cause) for finding in findings} <= listed
 
@@ -276,7 +283,9 @@ def test_two_exporters_double_nothing(stories):
         found = results(stories.board(story, uid))
         shared = found.keys() - {"Exporters", "Length of a poll"}
         found = {title.removesuffix(f" {story}"): found[title] for title in shared}
-        return {title: sorted(str(s.get("value") or s["values"]) for s in series) for title, series in found.items()}
+        return {
+            title: sorted(str(row.get("value") or row["values"]) for row in series) for title, series in found.items()
+        }
 
     for uid in UIDS:
         assert figures("two-exporters", uid) == figures("sick", uid)

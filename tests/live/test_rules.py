@@ -53,7 +53,10 @@ def written(folder, *sites):
 
 
 def spans(fired, *labels):
-    return sorted((a.alertname, *(a.labels.get(key, "") for key in labels), a.start / 60, a.end / 60) for a in fired)
+    return sorted(
+        (alert.alertname, *(alert.labels.get(key, "") for key in labels), alert.start / 60, alert.end / 60)
+        for alert in fired
+    )
 
 
 def test_it_passes_the_linter(release):
@@ -154,10 +157,10 @@ STORIES = {
 def stories():
     """Each exporter ends well. One pool goes without its label."""
     return [
-        each
+        scraped
         for pool, (exporters, _) in STORIES.items()
         for name, scrapes in exporters.items()
-        for each in target(scrapes + [WELL] * (30 - len(scrapes)), name, pool="" if pool == "two pools" else pool)
+        for scraped in target(scrapes + [WELL] * (30 - len(scrapes)), name, pool="" if pool == "two pools" else pool)
     ]
 
 
@@ -165,7 +168,8 @@ def test_alerts_start_hold_and_end_with_each_story(release, tmp_path):
     fired = firings(release, tmp_path, stories(), 30)
 
     got = {
-        pool: spans((a for a in fired if (a.pool or "two pools") == pool), "severity", "instance") for pool in STORIES
+        pool: spans((alert for alert in fired if (alert.pool or "two pools") == pool), "severity", "instance")
+        for pool in STORIES
     }
     assert got == {pool: alerts for pool, (_, alerts) in STORIES.items()}
 
@@ -178,7 +182,7 @@ def test_in_the_reverse_order_they_are_at_most_an_evaluation_later(release, tmp_
     fired = firings(release, tmp_path, stories(), 30, pack=tmp_path / "pack.yml")
 
     for pool, (_, alerts) in STORIES.items():
-        got = spans((a for a in fired if (a.pool or "two pools") == pool), "severity", "instance")
+        got = spans((alert for alert in fired if (alert.pool or "two pools") == pool), "severity", "instance")
         assert got == [pytest.approx(alert, abs=1) for alert in alerts], pool
 
 

@@ -15,8 +15,10 @@ from tests.scenarios.quiet import QUIET
 from tests.scenarios.replay import VICTIM, replay
 from tools.alert_reference import PAGE
 
-RESTARTS = [each for each in INTERRUPTED if re.match("(missing machines|black hole), while the exporter", each.name)]
-BLINDNESS = [each for each in INTERRUPTED if each.name == "hung startd, while the collector is unreachable"]
+RESTARTS = [
+    scenario for scenario in INTERRUPTED if re.match("(missing machines|black hole), while the exporter", scenario.name)
+]
+BLINDNESS = [scenario for scenario in INTERRUPTED if scenario.name == "hung startd, while the collector is unreachable"]
 
 
 @functools.cache
@@ -28,8 +30,8 @@ def problems(scenario, alerts, expected, settling=SETTLING):
     last = polls_of(scenario)[-1].minute
     for expect in expected:
         wanted = (expect.alert, expect.machine, expect.severity)
-        matching = [a for a in alerts if (a.alertname, a.machine, a.severity) == wanted]
-        if not any(a.start <= expect.within and a.end > min(expect.until, last) for a in matching):
+        matching = [alert for alert in alerts if (alert.alertname, alert.machine, alert.severity) == wanted]
+        if not any(alert.start <= expect.within and alert.end > min(expect.until, last) for alert in matching):
             yield f"{scenario.name}: expected {expect}, got {matching}"
     for alert in alerts:
         if not scenario.allows(alert.alertname, alert.machine, alert.severity):
@@ -40,7 +42,9 @@ def problems(scenario, alerts, expected, settling=SETTLING):
 
 def unlike_the_findings(polls, alerts):
     for poll in polls:
-        firing = {identity(a.alertname, a.labels) for a in alerts if a.start <= poll.minute + 0.75 < a.end}
+        firing = {
+            identity(alert.alertname, alert.labels) for alert in alerts if alert.start <= poll.minute + 0.75 < alert.end
+        }
         if wrong := firing ^ alerting(poll):
             yield f"at {poll.minute:.0f} min, either only found or only firing: {wrong}"
 
@@ -52,7 +56,7 @@ def test_alerts_come_in_time_stay_resolve_and_equal_the_findings(release, tmp_pa
     fired = play(release, tmp_path, [polls_of(scenario) for scenario in scenarios], step=15 if release == NEW else 60)
 
     for scenario, alerts in zip(scenarios, fired, strict=True):
-        assert list(problems(scenario, alerts, [each for each in scenario.expected if not each.folded])) == []
+        assert list(problems(scenario, alerts, [expect for expect in scenario.expected if not expect.folded])) == []
         assert scenario in RESTARTS or list(unlike_the_findings(polls_of(scenario), alerts)) == []
 
 
@@ -73,7 +77,7 @@ def test_the_pack_of_0_1_0_still_works(release, tmp_path):
     fired = play(release, tmp_path, [polls_of(scenario) for scenario in scenarios], pack=pack)
 
     for scenario, alerts in zip(scenarios, fired, strict=True):
-        released = [each for each in scenario.expected if f"alert: {each.alert}\n" in pack.read_text()]
+        released = [expect for expect in scenario.expected if f"alert: {expect.alert}\n" in pack.read_text()]
         assert list(problems(scenario, alerts, released, settling=13)) == []
 
 

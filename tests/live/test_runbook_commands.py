@@ -27,7 +27,7 @@ class Terminal:
 
     def __init__(self, pool):
         self.pool = pool.start(ALLOW_ADVERTISE_STARTD="*/127.0.0.*")
-        self.schedd = pool.add_schedd(**faults.SLOW_STARTS)
+        self.schedd = pool.add_schedd(gated=True)
         self.startd = pool.add_startd(shared_port=True, MASTER_BACKOFF_CONSTANT=1, MASTER_BACKOFF_FACTOR=1)
         eventually(lambda: pool.ads("master", "Name"))  # condor_off finds the machine by it
         self.hosts = {"": pool, "MACHINE": self.startd, "SCHEDD": self.schedd, "COLLECTOR": pool.collector}

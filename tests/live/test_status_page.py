@@ -194,7 +194,7 @@ def runbooks(page, url):
     for name in ("MachineMissing", "JobsNotStarting", "ClaimStranded"):
         page.goto(f"{url}runbooks/HTCondor{name}")
         look(page, name)
-        assert all("\n" not in each for each in page.locator("pre.command").all_inner_texts())
+        assert all("\n" not in command for command in page.locator("pre.command").all_inner_texts())
 
 
 def test_a_simulated_pool(screen):

@@ -30,6 +30,7 @@ def get(host, path):
 
 @pytest.mark.skipif(not VICTORIA.installed, reason="LIVE TESTS CANNOT RUN: run `python -m tests.live.install --all`")
 @pytest.mark.usefixtures("sandbox")
+@pytest.mark.lengthy
 def test_the_demos_alerts_fire():
     exporter = Exporter(None, "--demo", interval=None).start()
     job = {"job_name": "htcondor", "static_configs": [{"targets": [exporter.host], "labels": {"pool": "demo"}}]}
@@ -41,15 +42,18 @@ def test_the_demos_alerts_fire():
 
     def firing_as_found():
         found = [dict(sample.labels) for sample in exporter.metrics().select("htcondor_finding")]
-        alerts = [each for each in get(RULER, "/api/v1/alerts").json()["data"]["alerts"] if each["state"] == "firing"]
-        expected = [each | {"alertname": each["alert"], "pool": "demo"} for each in found]
-        assert without(expected, "alert", "cause", "text") == without([a["labels"] for a in alerts], "alertgroup")
+        alerts = [
+            alert for alert in get(RULER, "/api/v1/alerts").json()["data"]["alerts"] if alert["state"] == "firing"
+        ]
+        expected = [labels | {"alertname": labels["alert"], "pool": "demo"} for labels in found]
+        firing = [alert["labels"] for alert in alerts]
+        assert without(expected, "alert", "cause", "text") == without(firing, "alertgroup")
         return alerts
 
     alerts = eventually(firing_as_found, timeout=3 * PATIENCE, every=5)
 
-    assert {each["name"] for each in alerts} >= DEMOS_PAGES
-    for text in (each["annotations"] for each in alerts):
+    assert {alert["name"] for alert in alerts} >= DEMOS_PAGES
+    for text in (alert["annotations"] for alert in alerts):
         assert text["description"].startswith(f"{text['headline']}\n")
         assert "{value}" not in text["headline"]
         assert text["runbook_url"].startswith(exporter.url)
@@ -58,4 +62,7 @@ def test_the_demos_alerts_fire():
 
 
 def without(label_sets, *names):
-    return sorted(sorted((k, v) for k, v in labels.items() if v and k not in names) for labels in label_sets)
+    return sorted(
+        sorted((label, value) for label, value in labels.items() if value and label not in names)
+        for labels in label_sets
+    )

@@ -10,7 +10,9 @@ SETTLING = max(alert.linger for alert in ALERTS) / 60 + 5  # minutes from a cure
 def served(poll, metric):
     """The labels of each such series."""
     samples = (sample for sample in poll.samples if sample.metric is metric)
-    return [{k: v for k, v in zip(metric.labels, sample.labels, strict=True) if v} for sample in samples]
+    return [
+        {label: value for label, value in zip(metric.labels, sample.labels, strict=True) if value} for sample in samples
+    ]
 
 
 def identity(alert, labels):
@@ -19,13 +21,13 @@ def identity(alert, labels):
 
 def alerting(poll):
     """A critical finding hides the same one's warning."""
-    every = {identity(labels["alert"], labels) for labels in served(poll, FINDING)}
-    return {each for each in every if each[1] == "critical" or (each[0], "critical", *each[2:]) not in every}
+    found = {identity(labels["alert"], labels) for labels in served(poll, FINDING)}
+    return found - {(alert, "warning", *subject) for alert, severity, *subject in found if severity == "critical"}
 
 
 def _has(series, expect):
     wanted = (expect.alert, expect.machine, expect.severity)
-    return any((each["alert"], each.get("machine"), each["severity"]) == wanted for each in series)
+    return any((labels["alert"], labels.get("machine"), labels["severity"]) == wanted for labels in series)
 
 
 def check_alerts(scenario, polls):
@@ -37,6 +39,6 @@ def check_alerts(scenario, polls):
             if expect.within - SCRAPE_AND_EVALUATION - 1 < poll.minute < expect.until:
                 assert _has(folded if expect.folded else alerts, expect), (poll.minute, expect)
             assert not (expect.folded and _has(alerts, expect)), (poll.minute, expect)
-        for each in alerts + folded:
-            assert scenario.allows(each["alert"], each.get("machine"), each["severity"]), (poll.minute, each)
-            assert poll.minute <= scenario.cleared + SETTLING, (poll.minute, each)
+        for labels in alerts + folded:
+            assert scenario.allows(labels["alert"], labels.get("machine"), labels["severity"]), (poll.minute, labels)
+            assert poll.minute <= scenario.cleared + SETTLING, (poll.minute, labels)

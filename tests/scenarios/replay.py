@@ -69,8 +69,10 @@ class Scenario:
 
     def allows(self, alert, machine, severity):
         """Whether such an alert may fire at all."""
-        if any((each.alert, each.machine) == (alert, machine) for each in self.expected):
-            return severity == "warning" or any(e.alert == alert and e.severity == severity for e in self.expected)
+        if any((expect.alert, expect.machine) == (alert, machine) for expect in self.expected):
+            return severity == "warning" or any(
+                expect.alert == alert and expect.severity == severity for expect in self.expected
+            )
         names = (alert, f"{alert} {machine}")
         return severity == "warning" and any(fnmatch(name, pattern) for name in names for pattern in self.allowed)
 
@@ -127,10 +129,12 @@ class Stage(World):
 
     def list_all(self, *, but=(), **statuses):
         """Make the inventory list the pool, with a status for the machines whose names start so."""
+
+        def status_of(node):
+            return next((status for prefix, status in statuses.items() if node.name.startswith(prefix)), "active")
+
         self.inventories[INVENTORY] = [
-            Host(node.machine, status=next((s for p, s in statuses.items() if node.name.startswith(p)), "active"))
-            for node in self.nodes
-            if node not in but
+            Host(node.machine, status=status_of(node)) for node in self.nodes if node not in but
         ]
 
     def answers(self, now, to_probe=()):
@@ -144,12 +148,17 @@ class Stage(World):
         return list(answers.values())
 
 
-def replay(scenario, phase=WORST_PHASE) -> Iterator[Poll]:
-    """One `Poll` a minute, at default settings but for the scenario's; none while the exporter is down."""
+def replay(scenario, phase=WORST_PHASE, *, with_samples=True) -> Iterator[Poll]:
+    """One `Poll` a minute, at default settings but for the scenario's; none while the exporter is down.
+
+    The samples take a third of the time, so a test that reads only findings can do without them.
+    """
     stage = Stage(scenario)
     scenario.script(stage)
     config = msgspec.structs.replace(
-        scenario.config, pool=tuple(each.name for each in stage.collectors), inventories=tuple(stage.inventories)
+        scenario.config,
+        pool=tuple(collector.name for collector in stage.collectors),
+        inventories=tuple(stage.inventories),
     )
     probes_a_poll = int(config.probes.at_once * config.poll.interval / config.probes.timeout)
     memory, health = Memory(), OwnHealth()
@@ -163,8 +172,8 @@ def replay(scenario, phase=WORST_PHASE) -> Iterator[Poll]:
         memory = judge(memory, answers, config, stage.time.now)
         report = report_on(memory.pool, config, tracked=memory.tracked)
         health.polls += 1
-        samples = [
-            *served_samples(memory.pool, report, config, memory.tracked),
-            *measure_own(health, config, memory.pool),
-        ]
+        samples = []
+        if with_samples:
+            samples += served_samples(memory.pool, report, config, memory.tracked)
+            samples += measure_own(health, config, memory.pool)
         yield Poll(stage.time.now, samples, report.findings, memory.pool, config, memory)

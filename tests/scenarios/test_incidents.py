@@ -27,7 +27,11 @@ def check(scenario, polls):
             assert poll.minute < scenario.cleared, (poll.minute, finding)
 
 
-@pytest.mark.parametrize("scenario", [s for s in INCIDENTS if s is not THOUSANDS_SILENT], ids=lambda s: s.name)
+@pytest.mark.parametrize(
+    "scenario",
+    [scenario for scenario in INCIDENTS if scenario is not THOUSANDS_SILENT],
+    ids=lambda scenario: scenario.name,
+)
 def test_it_is_caught_in_time_and_stays_caught(scenario):
     polls = list(replay(scenario))
 
@@ -38,11 +42,11 @@ def test_it_is_caught_in_time_and_stays_caught(scenario):
 @pytest.mark.parametrize("phase", [-59.5, -30])
 @pytest.mark.parametrize("scenario", THE_FIVE + RELATIVES[:3], ids=lambda s: s.name)
 def test_at_other_phases_of_the_poll(scenario, phase):
-    check(scenario, list(replay(scenario, phase)))
+    check(scenario, list(replay(scenario, phase, with_samples=False)))
 
 
 def test_when_thousands_fall_silent_the_page_comes_before_any_ticket():
-    polls = [poll._replace(samples=[], pool=None, memory=None) for poll in replay(THOUSANDS_SILENT)]
+    polls = [poll._replace(pool=None, memory=None) for poll in replay(THOUSANDS_SILENT, with_samples=False)]
 
     check(THOUSANDS_SILENT, polls)
     first = next(poll.findings for poll in polls if poll.findings)

@@ -30,7 +30,7 @@ BEGAN = {"duplicate claims": -4}  # its deadline counts from the third job
 
 def row(scenario):
     alert = scenario.expected[0].alert
-    first = next(poll for poll in replay(scenario) if any(each["alert"] == alert for each in served(poll, FINDING)))
+    first = next(poll for poll in replay(scenario) if any(labels["alert"] == alert for labels in served(poll, FINDING)))
     minutes = first.minute - BEGAN.get(scenario.name, 0) + SCRAPE_AND_EVALUATION
     assert minutes > 0, scenario.name
     return f"| {FAULTS[scenario.name]} | `{alert.removeprefix('HTCondor')}` | {minutes:.1f} |\n"
