@@ -216,4 +216,6 @@ def test_odd_values_never_crash_it(check, changes):
 def test_what_stale_machines_share_is_named_in_a_dump(check, tmp_path):
     ads = [slot(f"ep{n}", age=800 + 40 * n if n % 40 == 0 else 0, Rack=f"R{n % 40}") for n in range(240)]
     (tmp_path / "config.yml").write_text("traits: [Rack]")
-    assert "6 of the 6 with Rack R0; 0 of the other 234" in check("--config.file", "config.yml", "--from", ads).out
+    shown = check("--config.file", "config.yml", "--from", ads).out
+    assert "All 6 machines with Rack R0 " in shown
+    assert "Of the other 234 machines, none is affected." in shown

@@ -59,7 +59,7 @@ def test_many_slots_of_one_machine_and_many_schedds_fold():
     big = startd("big.test", slots=tuple(replace(slot, name=f"slot{n}@big.test") for n in range(64)))
     down = [Answer(SourceId(SCHEDD, f"ap{n:02}.test"), NOW, error="refused") for n in range(30)]
     text = shown(seen(collector([big]), *down))
-    assert "has been Matched for 10m (and 63 more like it)" in text
+    assert "64 slots of big.test are stuck in Matched, the longest for 10m\n" in text
     assert "HTCondorScheddUnreachable: 30 schedds\n    ap[00-29].test\n" in text
     assert len(text.splitlines()) < 24
 

@@ -76,7 +76,7 @@ def test_a_machine_with_one_slot_of_two():
     ticket = drill.message("HTCondorMachineSlotsMissing", half.machine)
     assert ticket.receiver == "tickets"
     assert "shows 1 of 2 slots and 1 of 2 CPUs" in ticket.title
-    assert "\nRestart the startd.\n" in ticket.text
+    assert "\nRestart the startd with condor_restart -peaceful" in ticket.text
 
     half.configure(NUM_CPUS=2, NUM_SLOTS_TYPE_1=2).restart()
     drill.finish("HTCondorMachineSlotsMissing")
@@ -128,7 +128,7 @@ def test_hung_startd():
     assert ticket.receiver == "tickets"
     assert re.search(rf"slot1@{hung.machine} has been Matched for \d", ticket.text)
     assert "HTCondorStartdHung (warning)" in ticket.text
-    assert re.search(r"(?s)\(startd_hung\).*\nRestart the startd: kill -9 it", ticket.text)
+    assert re.search(r"(?s)\(startd_hung\).*\nRestart the startd if it stays hung: kill -9 it", ticket.text)
 
     # Its ad turns stale later. That is the same fault, and no news.
     eventually(lambda: drill.folded("HTCondorMachineAdStale"))

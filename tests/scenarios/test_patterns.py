@@ -109,6 +109,9 @@ def a_release_loses_its_updates(stage):
 
 
 OF_MACHINES = ("HTCondorMachineAdStale", "HTCondorMachineMissing")
+FELL_SILENT = (
+    "are missing. They fell silent within 5 minutes of each other. Of the other 960 machines, none is affected.\n"
+)
 A_RACK = Scenario("a rack", a_rack_dies, 32, (Expect(TOGETHER, 14, None),), OF_MACHINES, history=12)
 A_RELEASE = dataclasses.replace(A_RACK, name="a release", script=a_release_loses_its_updates)
 
@@ -116,8 +119,8 @@ A_RELEASE = dataclasses.replace(A_RACK, name="a release", script=a_release_loses
 @pytest.mark.parametrize(
     ("scenario", "words"),
     [
-        (A_RACK, "- 40 of the 40 on the subnet 10.0.3.0/24, all last heard within 5m; 0 of the other 960\n"),
-        (A_RELEASE, "- 40 of the 40 with HTCondor 24.6.1, all last heard within 5m; 0 of the other 960\n"),
+        (A_RACK, f"- All 40 machines on the subnet 10.0.3.0/24 {FELL_SILENT}"),
+        (A_RELEASE, f"- All 40 machines with HTCondor 24.6.1 {FELL_SILENT}"),
     ],
     ids=["rack", "release"],
 )
@@ -137,7 +140,7 @@ def test_where_the_pools_alert_fires_the_trait_is_a_part_of_it():
 
     polls = list(replay(Scenario("", script, 20)))
     assert alerts(polls) == {("HTCondorSlotsMissing", None)}
-    assert "\n- 8 of the 8 with Windows2022" in last(polls, "HTCondorSlotsMissing").notification
+    assert "\n- All 8 machines with Windows2022" in last(polls, "HTCondorSlotsMissing").notification
 
 
 def test_machines_that_share_only_their_moment():

@@ -22,7 +22,11 @@ VALUES = [
 ]
 
 
-@given(st.dictionaries(st.sampled_from(["Name", "Size", "Count", "NAME", "size", "MyType"]), st.sampled_from(VALUES)))
+@given(
+    st.dictionaries(
+        st.sampled_from(["Name", "Size", "Count", "Flag", "NAME", "size", "MyType"]), st.sampled_from(VALUES)
+    )
+)
 def test_a_row_holds_what_the_careful_readers_give(attributes):
     assert_alike(";".join(f"{name} = {value}" for name, value in attributes.items()))
 
@@ -69,4 +73,5 @@ def assert_alike(attributes):
     ad = Ad(classad2.ClassAd(f"[{attributes}]"))
     row = THINGS.read(ad)
     assert (row.Name, row.Count) == (ad.text("Name"), ad.integer("Count", -1)), attributes
+    assert row.Flag == ad.flag("Flag"), attributes
     assert row.Size == pytest.approx(ad.number("Size"), rel=1e-12), attributes

@@ -5,20 +5,26 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from htcondor_exporter.amounts import count
+from htcondor_exporter.durations import humanize
+from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.model.findings import WordedFinding
-from htcondor_exporter.signals.shared.causes import CAUSES
+from htcondor_exporter.model.wording import is_command
+from htcondor_exporter.signals.shared.causes import CAUSES, with_cause
 
 MOST_UNFOLDED = 3
 
 _SUBJECTS = ("machine", "schedd", "collector", "machine_group")
 _HUNG = "HTCondorStartdHung"
+_SLOT_LIST_WIDTH = 100
 _ALIVE = {True: "alive", None: "", False: "off"}
 
 
 class Item(NamedTuple):
     finding: WordedFinding
-    alike: int  # further findings of its alert and subject, as on a machine's other slots
+    alike: int  # how many more findings have its alert and subject, as duplicate claims on a machine's other slots
     evidence: list[str]  # these two leave out what the section says elsewhere
     steps: list[str]
 
@@ -80,7 +86,10 @@ def digest(findings: Sequence[WordedFinding], *, folding: bool = True) -> list[S
     folded = {key: members for key, members in alike.items() if len(members) > MOST_UNFOLDED}
     # A fold that already lists the hung machines under that cause makes their own alert redundant.
     shown_hung = {
-        f.machine for each in folded.values() for f in each.values() if f.cause == "startd_hung" and f.alert != _HUNG
+        finding.machine
+        for members in folded.values()
+        for finding in members.values()
+        if finding.cause == "startd_hung" and finding.alert != _HUNG
     }
 
     places: defaultdict[object, list[WordedFinding]] = defaultdict(list)
@@ -113,7 +122,7 @@ def _likeness(finding: WordedFinding) -> object:
 
 def section(findings: Sequence[WordedFinding], *, folding: bool = True) -> Section:
     by_alert: defaultdict[object, list[WordedFinding]] = defaultdict(list)
-    for index, finding in enumerate(findings):
+    for index, finding in enumerate(_with_stuck_slots_joined(findings) if folding else findings):
         by_alert[_likeness(finding) if folding else index].append(finding)
     items, said = [], set[str]()
     for same in by_alert.values():
@@ -124,6 +133,33 @@ def section(findings: Sequence[WordedFinding], *, folding: bool = True) -> Secti
             said.update(finding.evidence, finding.next_steps)
             items.append(Item(finding, len(same) - len(shown), evidence, steps))
     return Section(items)
+
+
+def _with_stuck_slots_joined(findings: Sequence[WordedFinding]) -> list[WordedFinding]:
+    """Of one machine's findings, those about slots that are stuck in the same state become one."""
+    places: defaultdict[object, list[WordedFinding]] = defaultdict(list)
+    for index, finding in enumerate(findings):
+        places[(finding.alert, finding.state) if finding.slot and finding.state else index].append(finding)
+    return [_joined(stuck) if len(stuck) > 1 else stuck[0] for stuck in places.values()]
+
+
+def _joined(stuck: Sequence[WordedFinding]) -> WordedFinding:
+    """It has the commands for the slots that have been stuck longest."""
+    stuck = sorted(stuck, key=lambda finding: -finding.figure)
+    longest = stuck[0]
+    headline = (
+        f"{count(len(stuck), 'slot')} of {longest.machine} are stuck in {longest.state},"
+        f" the longest for {humanize(longest.figure)}"
+    )
+    slots = brief([str(finding.slot) for finding in stuck], _SLOT_LIST_WIDTH)
+    evidence = dict.fromkeys(line for finding in stuck for line in finding.evidence)
+    steps = dict.fromkeys(step for finding in stuck[:MOST_UNFOLDED] for step in finding.next_steps)
+    return replace(
+        longest,
+        summary=with_cause(headline, longest.cause),
+        evidence=(f"they are {slots}", *evidence),
+        next_steps=tuple(sorted(steps, key=is_command, reverse=True)),
+    )
 
 
 def _fold(members: dict[str, WordedFinding]) -> Fold:

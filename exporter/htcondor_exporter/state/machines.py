@@ -29,7 +29,7 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, in
     switched_off = record.out_of_service and inputs.config.expressions.out_of_service
     status = "maintenance" if window or switched_off else _status(before, startds, age, stale, inputs)
     if status is None:
-        # If it turns out to be missing, its grace has run from here, and it cannot be said to have withdrawn its ads.
+        # The collector may have lost its ads, so their going is no goodbye. If it is missing, its grace starts now.
         record = replace(record, goodbye_until=0.0, away_since=inputs.at) if record.goodbye_until else record
         return record, Machine(name, group.name, None, expected=expected)
 
@@ -37,12 +37,14 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, in
     fresh = advertised if status == "present" else size_of(live, younger_than=stale)
     short = status in ("present", "stale") and fresh.slots > 0 and expected.less(fresh) != Size()
     record = _with_status(name, record, status, inputs)
+    if status == "maintenance" and not live:
+        record = _with_goodbye_noted(record, inputs)
     record = replace(record, short_since=_short_since(record, age or 0.0, inputs) if short else 0.0)
     sick = status in ("stale", "missing") or (status == "present" and name in inputs.stuck)
     late = status == "present" and (age or 0) > stale / 2
     probe_early = late or (status == "present" and name in inputs.probe_early)
     record = _with_probe(name, record, inputs) if sick or probe_early else replace(record, probe=None, probed=0.0)
-    sick = sick or (late and record.probe is ProbeResult.SILENT)  # hung, with no need to wait for a second update
+    sick = sick or (late and record.probe is ProbeResult.SILENT)  # it is hung, though not yet stale
     machine = Machine(
         name,
         group.name,
@@ -71,8 +73,11 @@ def traits_of(startd: Startd) -> Traits:
 
 
 def latest_updates(startds: Sequence[Startd]) -> Updates:
-    updates = [slot.updates for startd in startds for slot in startd.slots]
-    return Updates(latest=sum([u.latest for u in updates]), latest_lost=sum([u.latest_lost for u in updates]))
+    slots = [slot for startd in startds for slot in startd.slots]
+    return Updates(
+        latest=sum([slot.updates.latest for slot in slots]),
+        latest_lost=sum([slot.updates.latest_lost for slot in slots]),
+    )
 
 
 def is_lossy(updates: Updates, thresholds: Thresholds) -> bool:
@@ -83,6 +88,7 @@ def is_lossy(updates: Updates, thresholds: Thresholds) -> bool:
 def _learn(
     name: str, record: Record, startds: Sequence[Startd], live: Sequence[Startd], stale: float, inputs: Inputs
 ) -> Record:
+    """`stale` is the age at which the machine's ads are stale."""
     if master := inputs.masters.get(name):
         record = replace(record, master_address=master.address)
     if not live and (record.heard or not startds):  # absent and offline ads only seed the roster
@@ -118,27 +124,44 @@ def _status(
 
 
 def _silence_counts(record: Record, collectors: Set[str], inputs: Inputs) -> bool:
-    """Silence counts only from a collector that used to hear the machine; its twin may never have."""
+    """Silence counts only from a collector that used to hear the machine; another may never have heard it."""
     configured = inputs.config.collectors
     heard_by = [name for name in record.heard_by if name in configured or not configured]
     return not collectors.isdisjoint(heard_by) if heard_by else bool(collectors)
 
 
 def _with_status(name: str, record: Record, status: Status, inputs: Inputs) -> Record:
-    if status in ("offline", "maintenance"):
+    if status == "offline":
         record = replace(record, away_since=inputs.at, goodbye_until=0.0)
+    elif status == "maintenance":
+        record = replace(record, away_since=inputs.at)
     elif status == "missing" and record.status != "missing":
         master = inputs.masters.get(name)  # its ad comes before the slots of a startd that has just begun
         since = record.away_since or max(inputs.first_noticed, master.began if master else 0)
         if record.goodbye_until:
-            # A goodbye is news of the machine, and it may have come at any time since we last looked.
+            # A goodbye is news of the machine, and it may have come at any time since the last poll.
             since = max(since, inputs.first_noticed - inputs.config.poll.interval)
-        record = replace(record, away_since=since, shut_down=inputs.at < record.goodbye_until)
+        record = replace(record, away_since=since, shut_down=_has_shut_down(record, inputs))
     return replace(record, status=status)
 
 
+def _has_shut_down(record: Record, inputs: Inputs) -> bool:
+    """For a machine whose ads are gone: whether they went before they could expire."""
+    return record.shut_down or inputs.at < record.goodbye_until
+
+
+def _with_goodbye_noted(record: Record, inputs: Inputs) -> Record:
+    """For a machine whose ads go during maintenance. How they went is its cause, should it not come back."""
+    if _silence_counts(record, inputs.settled, inputs):
+        record = replace(record, shut_down=_has_shut_down(record, inputs))
+    return replace(record, goodbye_until=0.0)
+
+
 def _short_since(record: Record, age: float, inputs: Inputs) -> float:
-    """A machine that is stale in part has been short since that part was heard, so its alerts leave no gap."""
+    """Where only some slots are stale, the shortfall dates from their last update.
+
+    So the alert for missing slots is due by the time that the collector drops those ads, and the stale alert ends.
+    """
     if record.short_since or not inputs.settled:
         return record.short_since
     return inputs.at - age if record.status == "stale" else inputs.first_noticed

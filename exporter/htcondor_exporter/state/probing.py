@@ -1,4 +1,4 @@
-"""Whom to probe next."""
+"""Which machines to probe next."""
 
 from htcondor_exporter.model.pool import Machine
 from htcondor_exporter.model.probes import ProbeTarget
@@ -10,17 +10,16 @@ _PROBES_PER_SILENCE = 20  # and less often the longer it has been silent, down t
 
 
 def due_probes(census: Census, inputs: Inputs) -> tuple[ProbeTarget, ...]:
-    """Stuck machines first, since their alerts come soonest; then whoever has waited longest."""
+    """Stuck machines first, since their alerts come soonest; then those that have waited longest."""
     if not inputs.config.probes.enabled:
         return ()
     records = {
         name: record
         for name, record in census.records.items()
-        if (machine := census.machines[name]).suspect and record.probed <= inputs.at - _pause(machine)
+        if census.machines[name].suspect and record.probed <= inputs.at - _pause(census.machines[name])
     }
-    order = sorted(
-        records, key=lambda name: (name not in inputs.stuck and name not in inputs.probe_early, records[name].probed)
-    )
+    urgent = inputs.stuck | inputs.probe_early
+    order = sorted(records, key=lambda name: (name not in urgent, records[name].probed))
     return tuple(
         ProbeTarget(name, records[name].address or None, records[name].master_address or None) for name in order
     )

@@ -1,4 +1,4 @@
-"""Several jobs on one slot, and jobs that run only in their schedd's mind."""
+"""Several jobs on one slot, and ghost jobs: those that a schedd calls running, and their machine does not have."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,7 @@ from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Claim, Pool
-from htcondor_exporter.model.wording import VALUE, Wording, counted
+from htcondor_exporter.model.wording import VALUE, Facts, Wording, counted
 from htcondor_exporter.signals.shared.alert import GRADED, Alert, on
 from htcondor_exporter.signals.shared.commands import command, quoted, show_slots
 from htcondor_exporter.signals.shared.declaring import Threshold
@@ -59,13 +59,40 @@ GHOST = Alert(
 
 _MOST_LISTED = 50
 _CURE = (
-    "Find out from StartLog why the startd or its starters die (a failed disk, often), and take the machine out until"
-    " then. Ghosts go back to idle when their lease ends, or at once with condor_vacate_job -fast."
+    "Find out from StartLog why the startd or its starters die; often a disk has failed."
+    " Ghosts go back to idle when their lease ends, or at once with condor_vacate_job -fast and their job's number."
 )
 
 
+class SharedSlot(Facts, frozen=True):
+    slot: str
+    claims: tuple[Claim, ...]
+
+    def wording(self) -> Wording:
+        schedds = {claim.schedd for claim in self.claims}
+        on_the_slot = f"RemoteHost == {quoted(self.slot)}"
+        return Wording(
+            f"{VALUE} jobs of {count(len(schedds), 'schedd')} run on {self.slot}",
+            evidence=_describe(self.claims),
+            steps=[command("condor_q", "-global", "-allusers", "-nobatch", "-run", "-constraint", on_the_slot), _CURE],
+        )
+
+
+class Ghosts(Facts, frozen=True):
+    machine: str
+    claims: tuple[Claim, ...]
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"{self.machine} has {counted(len(self.claims), 'ghost job')}",
+            evidence=_describe(self.claims),
+            steps=[show_slots(self.machine, "State", "GlobalJobId"), _CURE],
+        )
+
+
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    if not pool.answers(SCHEDD) and (pool.sources_of(SCHEDD) or not pool.visible):
+    has_no_schedds = pool.visible and not pool.sources_of(SCHEDD)
+    if not pool.answers(SCHEDD) and not has_no_schedds:
         return
     duplicates = [duplicate for duplicate in pool.claims.duplicates if duplicate.confirmed]
     yield DUPLICATES(len(duplicates))
@@ -83,41 +110,32 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for duplicate in pool.claims.duplicates:
-        claims, slot = duplicate.claims, duplicate.slot
-        listing = ("-global", "-allusers", "-nobatch", "-run", "-constraint", f"RemoteHost == {quoted(slot)}")
-        schedds = sorted({claim.schedd for claim in claims})
+        claims = duplicate.claims
         yield DUPLICATE(
             len(claims),
-            Wording(
-                f"{VALUE} jobs of {count(len(schedds), 'schedd')} run on {slot}",
-                evidence=_describe(claims),
-                steps=[command("condor_q", *listing), _CURE],
-            ),
+            SharedSlot(duplicate.slot, claims),
             severity="critical" if len(claims) >= CRITICAL(config) else "warning",
-            shown_by=schedds,
+            shown_by=sorted({claim.schedd for claim in claims}),
             unconfirmed=not duplicate.confirmed,
-            **on(pool, duplicate.machine) | {"slot": slot},
+            **on(pool, duplicate.machine) | {"slot": duplicate.slot},
         )
-    ghosts = defaultdict(list)
+    by_machine = defaultdict(list)
     for ghost in pool.claims.ghosts:
-        ghosts[ghost.machine].append(ghost)
-    for machine, seen in ghosts.items():
-        confirmed = [ghost for ghost in seen if ghost.confirmed]
+        by_machine[ghost.machine].append(ghost)
+    for machine, ghosts in by_machine.items():
+        confirmed = [ghost for ghost in ghosts if ghost.confirmed]
+        facts = Ghosts(machine, tuple(confirmed or ghosts))
         yield GHOST(
-            len(confirmed or seen),
-            Wording(
-                f"{machine} has {counted(len(confirmed or seen), 'ghost job')}",
-                evidence=_describe(confirmed or seen),
-                steps=[show_slots(machine, "State", "GlobalJobId"), _CURE],
-            ),
-            shown_by=sorted({ghost.schedd for ghost in seen}),
+            len(facts.claims),
+            facts,
+            shown_by=sorted({ghost.schedd for ghost in ghosts}),
             unconfirmed=not confirmed,
             **on(pool, machine),
         )
 
 
 def _describe(claims: Sequence[Claim]) -> list[str]:
-    """The job that holds the slot comes first."""
+    """The job that holds the slot comes first, and then the youngest."""
     ordered = sorted(claims, key=lambda claim: (not claim.holds_slot, claim.seconds or 0))
     lines = []
     for claim in ordered[:_MOST_LISTED]:
@@ -125,4 +143,6 @@ def _describe(claims: Sequence[Claim]) -> list[str]:
         role = {True: "holds the slot", False: "a ghost", None: "no claim to compare with"}[claim.holds_slot]
         job = f"{claim.job.cluster}.{claim.job.proc}" if min(claim.job.cluster, claim.job.proc) >= 0 else "?"
         lines.append(f"job {job} of {claim.schedd}{running}: {role}")
-    return lines + ([f"and {len(ordered) - _MOST_LISTED:,} more"] if ordered[_MOST_LISTED:] else [])
+    if len(ordered) > _MOST_LISTED:
+        lines.append(f"and {len(ordered) - _MOST_LISTED:,} more")
+    return lines

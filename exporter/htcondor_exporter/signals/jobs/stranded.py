@@ -8,9 +8,9 @@ from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool, Stranded
-from htcondor_exporter.model.wording import Wording, counted
+from htcondor_exporter.model.wording import Facts, Wording, counted
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
-from htcondor_exporter.signals.shared.commands import show_slots
+from htcondor_exporter.signals.shared.commands import quoted, show_slots, vacate_slot
 from htcondor_exporter.sources.kinds import SCHEDD
 
 CLAIMS = Metric(
@@ -32,6 +32,26 @@ STRANDED = Alert(
 )
 
 _MOST_LISTED = 20
+_MOST_COMMANDS = 3
+
+
+class StrandedClaims(Facts, frozen=True):
+    machine: str
+    claims: tuple[Stranded, ...]
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"{self.machine} holds {counted(len(self.claims), 'slot')} for work that is gone",
+            evidence=[_describe(claim) for claim in self.claims[:_MOST_LISTED]],
+            steps=[
+                show_slots(self.machine, "State", "Activity", "GlobalJobId"),
+                *(
+                    vacate_slot(claim.slot.name, only_if=f"JobId == {quoted(_job_id(claim))}")
+                    for claim in self.claims[:_MOST_COMMANDS]
+                ),
+                "That frees one slot, and ends no other job. If it cannot find the slot, follow the runbook.",
+            ],
+        )
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -45,14 +65,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
         claims = [claim for claim in seen if claim.confirmed] or seen
         yield STRANDED(
             len(claims),
-            Wording(
-                f"{machine} holds {counted(len(claims), 'slot')} for work that is gone",
-                evidence=[_describe(claim) for claim in claims[:_MOST_LISTED]],
-                steps=[
-                    show_slots(machine, "State", "Activity", "GlobalJobId"),
-                    "End the claim with condor_vacate -fast. If the slot stays, its starter hangs: restart the startd.",
-                ],
-            ),
+            StrandedClaims(machine, tuple(claims)),
             shown_by=sorted({claim.schedd for claim in claims}),
             unconfirmed=not claims[0].confirmed,
             **on(pool, machine),
@@ -67,9 +80,13 @@ def _by_machine(pool: Pool) -> dict[str, list[Stranded]]:
     return claims
 
 
+def _job_id(claim: Stranded) -> str:
+    return claim.slot.job.rpartition("#")[2]
+
+
 def _describe(claim: Stranded) -> str:
     slot = claim.slot
     how = f"is {slot.activity}"
     if slot.busy_since:
         how = f"has been {slot.activity} for {humanize(slot.heard - slot.busy_since)}"
-    return f"{slot.name} {how} with job {slot.job.rpartition('#')[2]}, which {claim.schedd} does not run there"
+    return f"{slot.name} {how} with job {_job_id(claim)}, which {claim.schedd} does not run there"

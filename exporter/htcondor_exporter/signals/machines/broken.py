@@ -1,17 +1,18 @@
-"""Machines of which their own startd calls a part broken or offline."""
+"""Machines whose startd says that a part of them is broken or offline."""
 
 from collections.abc import Iterator
 from functools import reduce
 
 from htcondor_exporter.amounts import count, gibibytes
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.collector import NOTHING, Resources
+from htcondor_exporter.model.collector import NOTHING, Resources, TopSlot
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.queries import LesserQuery
-from htcondor_exporter.model.wording import Wording
+from htcondor_exporter.model.wording import Facts, Wording
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
+from htcondor_exporter.signals.shared.causes import RESTART_PEACEFULLY
 from htcondor_exporter.signals.shared.commands import show_slots
 
 CPUS = Metric("machine_broken_cpus", "CPUs that its startd calls broken; only where anything is broken.", MACHINE)
@@ -30,7 +31,39 @@ BROKEN = Alert(
     needs_queries=(LesserQuery.BROKEN_REASONS, LesserQuery.START_POLICIES),
 )
 
-_STATE = ("State", 'SlotBrokenReason ?: "-"', "BrokenSlotCpus ?: 0", 'OfflineGPUs ?: "-"')
+
+class BrokenParts(Facts, frozen=True):
+    machine: str
+    lost: Resources
+    advertised_cpus: float
+    advertised_gpus: float
+    own_cpus: float  # by the startd's own count, which includes slots that it could not make
+    reasons: tuple[str, ...]  # HTCondor's own
+    values: tuple[str, ...]  # that its failed health checks read; they change too often for the notification
+
+    def wording(self) -> Wording:
+        return Wording(
+            ": ".join([f"{self.machine} {self._extent()}", *self.reasons[:1]]),
+            evidence=self.values,
+            key_evidence=self.reasons[1:] if self.reasons else ["its ads give no reason"],
+            steps=[
+                show_slots(
+                    self.machine, "State", 'SlotBrokenReason ?: "-"', "BrokenSlotCpus ?: 0", 'OfflineGPUs ?: "-"'
+                ),
+                f"Read StartLog there, and mend what it names. {RESTART_PEACEFULLY} A health check needs no restart.",
+            ],
+        )
+
+    def _extent(self) -> str:
+        lost = self.lost
+        amounts = ((lost.cpus, self.advertised_cpus, "CPU"), (lost.gpus, self.advertised_gpus, "GPU"))
+        if parts := [f"{part:,.10g} of {count(whole, noun)}" for part, whole, noun in amounts if part]:
+            return f"has {' and '.join(parts)} {'broken' if lost.cpus else 'broken or offline'}"
+        if lost.memory_bytes:
+            return f"has {gibibytes(lost.memory_bytes)} of memory broken"
+        if self.advertised_cpus < self.own_cpus:
+            return f"has slots for {self.advertised_cpus:,.10g} of {count(self.own_cpus, 'CPU')}"
+        return "is broken in part"
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -42,42 +75,31 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for machine, lost in _broken(pool):
-        reasons = [*dict.fromkeys(reason for startd in machine.startds for reason in startd.broken)]
-        values = {slot.values for startd in machine.startds for slot in startd.slots if slot.refusal == "broken"}
-        yield BROKEN(
-            lost.cpus,
-            Wording(
-                ": ".join([f"{machine.name} {_extent(machine, lost)}", *reasons[:1]]),
-                evidence=sorted(values - {""}),
-                key_evidence=reasons[1:] if reasons else ["its ads give no reason"],
-                steps=[
-                    show_slots(machine.name, *_STATE),
-                    "Read StartLog there, and mend what it names. Then restart the startd, unless"
-                    " it was a health check.",
-                ],
-            ),
-            **on(pool, machine.name),
+        slots = _slots(machine)
+        facts = BrokenParts(
+            machine.name,
+            lost,
+            advertised_cpus=machine.advertised.cpus,
+            advertised_gpus=sum(slot.total.gpus for slot in slots),
+            own_cpus=sum(startd.own_cpu_count for startd in machine.startds),
+            reasons=tuple(dict.fromkeys(reason for startd in machine.startds for reason in startd.broken)),
+            values=tuple(sorted({slot.values for slot in slots if slot.refusal == "broken" and slot.values})),
         )
+        yield BROKEN(lost.cpus, facts, **on(pool, machine.name))
 
 
 def _broken(pool: Pool) -> Iterator[tuple[Machine, Resources]]:
+    """Each with what it has lost. That is nothing where the broken part never became a slot."""
     for machine in pool.machines.values():
-        slots = [slot for startd in machine.startds for slot in startd.slots if not slot.backfill]
         lost = [
-            s.total if s.refusal == "broken" else s.lost for s in slots if s.refusal == "broken" or s.lost != NOTHING
+            slot.total if slot.refusal == "broken" else slot.lost
+            for slot in _slots(machine)
+            if slot.refusal == "broken" or slot.lost != NOTHING
         ]
         if machine.status == "present" and (lost or any(startd.broken for startd in machine.startds)):
             yield machine, reduce(Resources.plus, lost, NOTHING)
 
 
-def _extent(machine: Machine, lost: Resources) -> str:
-    gpus = sum(slot.total.gpus for startd in machine.startds for slot in startd.slots if not slot.backfill)
-    amounts = ((lost.cpus, machine.advertised.cpus, "CPU"), (lost.gpus, gpus, "GPU"))
-    if parts := [f"{part:,.10g} of {count(whole, noun)}" for part, whole, noun in amounts if part]:
-        return f"has {' and '.join(parts)} {'broken' if lost.cpus else 'broken or offline'}"
-    if lost.memory_bytes:
-        return f"has {gibibytes(lost.memory_bytes)} of memory broken"
-    cpus = sum(startd.own_cpu_count for startd in machine.startds)
-    if machine.advertised.cpus < cpus:
-        return f"has slots for {machine.advertised.cpus:,.10g} of {count(cpus, 'CPU')}"
-    return "is broken in part"
+def _slots(machine: Machine) -> list[TopSlot]:
+    """Backfill slots offer the same hardware again."""
+    return [slot for startd in machine.startds for slot in startd.slots if not slot.backfill]

@@ -6,7 +6,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.machines.freshness import clock_skew
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
 from htcondor_exporter.signals.shared.commands import command, show_slots
@@ -25,35 +25,40 @@ SKEW = Alert(
 )
 
 
+class CollectorClock(Facts, frozen=True):
+    collector: str
+    ahead: float
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"The clock of the collector {self.collector} is {_in_words(self.ahead)} the exporter's",
+            key_evidence=["either of the two may be the wrong one; ages are still worked out rightly"],
+            steps=[command("date", "-u"), "Run that on both hosts, and mend the time service of the one that is off."],
+        )
+
+
+class MachineClock(Facts, frozen=True):
+    machine: str
+    ahead: float
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"The clock of {self.machine} is {_in_words(self.ahead)} the collector's",
+            evidence=["by the time in its ads, and the time at which they arrived"],
+            steps=[show_slots(self.machine, "MyCurrentTime - LastHeardFrom"), "Mend the time service on the machine."],
+        )
+
+
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     offsets = {name: round(pool.collectors[name].offset - pool.clock_step) for name in pool.answers(COLLECTOR)}
-    skewed = {name: skew for name, skew in offsets.items() if abs(skew) > config.thresholds.clock_skew}
-    for name, skew in skewed.items():
-        yield SKEW(
-            abs(skew),
-            Wording(
-                f"The clock of the collector {name} is {_in_words(skew)} the exporter's",
-                key_evidence=["either of the two may be the wrong one; ages are still worked out rightly"],
-                steps=[
-                    command("date", "-u"),
-                    "Run that on both hosts, and mend the time service of the one that is off.",
-                ],
-            ),
-            collector=name,
-        )
-    if skewed:  # by a wrong clock, every machine's looks wrong
+    skewed = {name: ahead for name, ahead in offsets.items() if abs(ahead) > config.thresholds.clock_skew}
+    for name, ahead in skewed.items():
+        yield SKEW(abs(ahead), CollectorClock(name, ahead), collector=name)
+    if skewed:  # beside a collector's wrong clock, every machine's would look wrong
         return
     for name, machine in pool.machines.items():
-        if machine.status in ("present", "stale") and (ahead := clock_skew(machine, config)):
-            yield SKEW(
-                abs(ahead),
-                Wording(
-                    f"The clock of {name} is {_in_words(ahead)} the collector's",
-                    evidence=["by the time in its ads, and the time at which they arrived"],
-                    steps=[show_slots(name, "MyCurrentTime - LastHeardFrom"), "Mend the time service on the machine."],
-                ),
-                **on(pool, name),
-            )
+        if machine.status in ("present", "stale") and (skew := clock_skew(machine, config)):
+            yield SKEW(abs(skew), MachineClock(name, skew), **on(pool, name))
 
 
 def _in_words(skew: float) -> str:

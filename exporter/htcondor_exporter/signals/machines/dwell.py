@@ -5,13 +5,20 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
+from htcondor_exporter.model.collector import Activity, State
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
-from htcondor_exporter.model.pool import Machine, Pool
-from htcondor_exporter.model.wording import VALUE
+from htcondor_exporter.model.pool import Dwell, Machine, Pool
+from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.shared.alert import Alert
-from htcondor_exporter.signals.shared.causes import RESTART_STARTD, diagnosed
-from htcondor_exporter.signals.shared.commands import show_slots
+from htcondor_exporter.signals.shared.causes import (
+    KILL_STARTD,
+    RESTART_PEACEFULLY,
+    Diagnosis,
+    cause_in_words,
+    diagnosed,
+)
+from htcondor_exporter.signals.shared.commands import show_slots, vacate_slot
 
 _PASSING = (("Matched", "Idle"), ("Claimed", "Idle"), ("Preempting", "Vacating"), ("Preempting", "Killing"))
 
@@ -68,18 +75,52 @@ STUCK_OTHERWISE = Alert(
 )
 
 
+class StuckSlot(Facts, frozen=True):
+    machine: str
+    slot: str
+    state: State
+    activity: Activity
+    limit: float
+    job_shows_as_running: bool
+    diagnosis: Diagnosis
+
+    def wording(self) -> Wording:
+        state = "Matched" if self.state == "Matched" else f"{self.state}/{self.activity}"
+        evidence = [f"a slot should leave {state} within {humanize(self.limit)}"]
+        if self.job_shows_as_running:
+            evidence.append("its job shows as running all the while")
+        steps = [show_slots(self.machine, "State", "Activity", "time() - EnteredCurrentActivity"), *self._cure()]
+        return self.diagnosis.wording(f"{self.slot} has been {state} for {VALUE}", steps, evidence)
+
+    def _cure(self) -> list[str]:
+        if self.diagnosis.cause != "unknown":
+            return [self.diagnosis.cure]
+        if self.state == "Matched":
+            return [f"{RESTART_PEACEFULLY} If it ignores that, {KILL_STARTD}."]
+        if self.activity == "Idle":
+            return [
+                vacate_slot(self.slot, only_if='Activity == "Idle"'),
+                "That frees one slot, and ends no other job. If it cannot find the slot, follow the runbook.",
+            ]
+        return ["Look there for a process of the job that waits for a dead disk or mount, and mend that."]
+
+
+class HungStartd(Facts, frozen=True):
+    machine: str
+    diagnosis: Diagnosis
+
+    def wording(self) -> Wording:
+        headline = f"The startd of {self.machine} is hung, and has been silent for {VALUE}"
+        # This asks the collector, since a query of the startd itself would hang too.
+        steps = [show_slots(self.machine, "State", "Activity", "time() - LastHeardFrom"), self.diagnosis.cure]
+        notification = Wording(headline, steps, key_evidence=[cause_in_words(self.diagnosis.cause)])
+        return Wording(headline, steps, evidence=self.diagnosis.clues, notification=notification.lines)
+
+
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     if not pool.visible:
         return
-    dynamic = [startd.dynamic for startd in pool.startds]
-    slots = Counter(("dynamic", slot.state, slot.activity) for own in dynamic if not own.all_busy for slot in own)
-    slots += Counter({("dynamic", "Claimed", "Busy"): sum([len(own) for own in dynamic if own.all_busy])})
-    slots.update(
-        ("partitionable" if slot.partitionable else "static", slot.state, slot.activity)
-        for startd in pool.startds
-        for slot in startd.slots
-    )
-    yield from (SLOTS(number, *labels) for labels, number in slots.items())
+    yield from (SLOTS(number, *labels) for labels, number in _count_slots(pool).items())
 
     longest = dict.fromkeys(_PASSING, 0.0)
     for dwell in pool.dwells:
@@ -95,30 +136,38 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     yield from (STUCK(stuck[state], state) for state in ("Matched", "Claimed", "Preempting"))
 
 
+def _count_slots(pool: Pool) -> Counter[tuple[str, str, str]]:
+    """By type, state and activity. Dynamic slots that are all busy, as most are, are counted without unpacking."""
+    slots = Counter[tuple[str, str, str]]()
+    for startd in pool.startds:
+        if not startd.dynamic.all_busy:
+            slots.update(("dynamic", slot.state, slot.activity) for slot in startd.dynamic)
+        elif startd.dynamic:
+            slots["dynamic", "Claimed", "Busy"] += len(startd.dynamic)
+        for slot in startd.slots:
+            slots["partitionable" if slot.partitionable else "static", slot.state, slot.activity] += 1
+    return slots
+
+
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    for dwell in pool.dwells:
-        if dwell.stuck:
-            slot = dwell.slot
-            state = "Matched" if slot.state == "Matched" else f"{slot.state}/{slot.activity}"
-            under_job = ["its job shows as running all the while"] if slot.name in pool.claims.idle_under_job else []
-            yield diagnosed(
-                STUCK_MATCHED if slot.state == "Matched" else STUCK_OTHERWISE,
-                dwell.seconds,
-                f"{slot.name} has been {state} for {VALUE}",
-                pool.machines.get(dwell.machine) or Machine(dwell.machine, pool.group_of(dwell.machine), None),
-                evidence=[f"a slot should leave {state} within {humanize(dwell.limit or 0)}", *under_job],
-                look=show_slots(dwell.machine, "State", "Activity", "time() - EnteredCurrentActivity"),
-                otherwise=RESTART_STARTD,
-                slot=slot.name,
-                state=slot.state,
-            )
+    yield from (_stuck_slot(dwell, pool) for dwell in pool.dwells if dwell.stuck)
     for name, machine in pool.machines.items():
         if machine.cause == "startd_hung":
-            yield diagnosed(
-                HUNG,
-                machine.silent_for,
-                f"The startd of {name} is hung, and has been silent for {VALUE}",
-                machine,
-                evidence=[],
-                look=show_slots(name, "State", "Activity", "time() - LastHeardFrom"),  # a direct query would hang too
-            )
+            yield diagnosed(HUNG, machine.silent_for, HungStartd(name, Diagnosis.of(machine)), machine)
+
+
+def _stuck_slot(dwell: Dwell, pool: Pool) -> Finding:
+    slot = dwell.slot
+    # A dynamic slot may outlast its parent's ad, and then its machine is not known.
+    machine = pool.machines.get(dwell.machine) or Machine(dwell.machine, pool.group_of(dwell.machine), None)
+    facts = StuckSlot(
+        machine.name,
+        slot.name,
+        slot.state,
+        slot.activity,
+        limit=dwell.limit or 0,
+        job_shows_as_running=slot.name in pool.claims.idle_under_job,
+        diagnosis=Diagnosis.of(machine),
+    )
+    alert = STUCK_MATCHED if slot.state == "Matched" else STUCK_OTHERWISE
+    return diagnosed(alert, dwell.seconds, facts, machine, slot=slot.name, state=slot.state)

@@ -6,9 +6,11 @@ from htcondor_exporter.amounts import count, gibibytes
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
-from htcondor_exporter.model.pool import Machine, Pool, Size
-from htcondor_exporter.model.wording import Wording
+from htcondor_exporter.model.pool import Equipment, Pool, Size
+from htcondor_exporter.model.wording import Facts, Wording
+from htcondor_exporter.signals.machines.presence import SHRUNK_ON_PURPOSE
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
+from htcondor_exporter.signals.shared.causes import RESTART_PEACEFULLY
 from htcondor_exporter.signals.shared.commands import show_slots
 from htcondor_exporter.signals.shared.declaring import Threshold
 
@@ -37,54 +39,60 @@ MISSING = Alert(
     wait=10 * MINUTE,
 )
 
-_GPU_CURE = "Check its GPU driver with nvidia-smi."
-_MEMORY_CURE = "If DetectedMemory is low too, look for a failed module; else at MEMORY and RESERVED_MEMORY."
-_THEN = "Then restart the startd. If it has shrunk on purpose, correct the inventory or `roster forget` it."
+
+class Shortfall(Facts, frozen=True):
+    machine: str
+    equipment: Equipment
+    gpu_share: float  # that is missing, as is the next
+    memory_share: float  # 0 within the threshold
+
+    def wording(self) -> Wording:
+        equipment, shown, cures = self.equipment, [], []
+        if self.gpu_share:
+            shown.append(f"{equipment.gpus:,.10g} of {count(equipment.gpus_expected, 'GPU')}")
+            cures.append("Check its GPU driver with nvidia-smi.")
+        if self.memory_share:
+            expected = gibibytes(equipment.memory_bytes_expected)
+            shown.append(f"{gibibytes(equipment.memory_bytes)} of its {expected} of memory")
+            cures.append("If DetectedMemory is low too, look for a failed module; else at MEMORY and RESERVED_MEMORY.")
+        return Wording(
+            f"{self.machine} shows {' and '.join(shown)}",
+            evidence=["that is less than the inventory lists, or than it has shown before"],
+            steps=[
+                show_slots(self.machine, "TotalGPUs ?: 0", "TotalMemory", "DetectedMemory"),
+                " ".join([*cures, RESTART_PEACEFULLY, SHRUNK_ON_PURPOSE]),
+            ],
+        )
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    for machine, gpu_share, memory_share in _short(pool, config):
-        has, labels = machine.equipment, (machine.name, machine.group)
-        if gpu_share:
-            yield GPUS_EXPECTED(has.gpus_expected, *labels)
-            yield GPUS_ADVERTISED(has.gpus, *labels)
-        if memory_share:
-            yield MEMORY_EXPECTED(has.memory_bytes_expected, *labels)
-            yield MEMORY_ADVERTISED(has.memory_bytes, *labels)
+    for shortfall in _shortfalls(pool, config):
+        equipment, labels = shortfall.equipment, (shortfall.machine, pool.group_of(shortfall.machine))
+        if shortfall.gpu_share:
+            yield GPUS_EXPECTED(equipment.gpus_expected, *labels)
+            yield GPUS_ADVERTISED(equipment.gpus, *labels)
+        if shortfall.memory_share:
+            yield MEMORY_EXPECTED(equipment.memory_bytes_expected, *labels)
+            yield MEMORY_ADVERTISED(equipment.memory_bytes, *labels)
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    for machine, gpu_share, memory_share in _short(pool, config):
-        has, cures = machine.equipment, {}
-        if gpu_share:
-            cures[f"{has.gpus:,.10g} of {count(has.gpus_expected, 'GPU')}"] = _GPU_CURE
-        if memory_share:
-            cures[f"{gibibytes(has.memory_bytes)} of its {gibibytes(has.memory_bytes_expected)} of memory"] = (
-                _MEMORY_CURE
-            )
-        yield MISSING(
-            max(gpu_share, memory_share),
-            Wording(
-                f"{machine.name} shows {' and '.join(cures)}",
-                evidence=["that is less than the inventory lists, or than it has shown before"],
-                steps=[
-                    show_slots(machine.name, "TotalGPUs ?: 0", "TotalMemory", "DetectedMemory"),
-                    " ".join([*cures.values(), _THEN]),
-                ],
-            ),
-            **on(pool, machine.name),
-        )
+    for shortfall in _shortfalls(pool, config):
+        yield MISSING(max(shortfall.gpu_share, shortfall.memory_share), shortfall, **on(pool, shortfall.machine))
 
 
-def _short(pool: Pool, config: Config) -> Iterator[tuple[Machine, float, float]]:
-    """With the missing shares of its GPUs and of its memory. Slots that are away take theirs with them."""
+def _shortfalls(pool: Pool, config: Config) -> Iterator[Shortfall]:
+    """Only of machines that show all their slots, since a slot that is away takes its GPUs and memory with it."""
     least = MEMORY_SHARE(config)
-    for machine in pool.machines.values():
-        has = machine.equipment
-        gpus = 1 - has.gpus / has.gpus_expected if has.gpus < has.gpus_expected else 0
-        memory = (
-            1 - has.memory_bytes / has.memory_bytes_expected if 0 < has.memory_bytes < has.memory_bytes_expected else 0
-        )
-        memory = memory if round(memory, 6) >= least else 0
+    for name, machine in pool.machines.items():
+        equipment = machine.equipment
+        gpus = _missing_share(equipment.gpus, equipment.gpus_expected)
+        memory = _missing_share(equipment.memory_bytes, equipment.memory_bytes_expected)
+        if not equipment.memory_bytes or memory < least:  # no memory at all means that its ads do not say
+            memory = 0
         if (gpus or memory) and machine.status == "present" and machine.expected.less(machine.fresh) == Size():
-            yield machine, gpus, memory
+            yield Shortfall(name, equipment, gpus, memory)
+
+
+def _missing_share(advertised: float, expected: float) -> float:
+    return (expected - advertised) / expected if advertised < expected else 0

@@ -1,7 +1,7 @@
 """Machines that keep restarting or dropping out, and so look well at most moments."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
@@ -9,12 +9,11 @@ from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.model.wording import Facts, Wording, counted
 from htcondor_exporter.signals.machines.outages import FLAPPING_WINDOW, OUTAGES
 from htcondor_exporter.signals.shared.alert import Alert, on
 from htcondor_exporter.signals.shared.commands import command, show_slots
 from htcondor_exporter.signals.shared.declaring import Threshold
-from htcondor_exporter.state.outages import Drop
 
 DROPS = Metric("machine_recent_restarts", "Its restarts and dropouts within flapping_window; only from 2.", MACHINE)
 
@@ -31,52 +30,67 @@ FLAPPING = Alert(
     replaces=("HTCondorMachineMissing", "HTCondorMachineAdStale", "HTCondorJobsRestarting", "HTCondorGhostJobs"),
 )
 
+_LEAST_MEASURED = 2
 
-def flapping_machines(pool: Pool, config: Config) -> dict[str, Sequence[Drop]]:
+
+class Drops(Facts, frozen=True):
+    machine: str
+    restarts: int
+    dropouts: int
+    window: float
+    since_last: float
+
+    @property
+    def times(self) -> int:
+        return self.restarts + self.dropouts
+
+    def wording(self) -> Wording:
+        happenings = {"restarted": self.restarts, "dropped out": self.dropouts}
+        what = " or ".join(words for words, times in happenings.items() if times)
+        return Wording(
+            f"{self.machine} has {what} {counted(self.times, 'time')} within {humanize(self.window)}",
+            evidence=[
+                f"{count(self.restarts, 'restart')} of its startd, and {count(self.dropouts, 'dropout')} from the pool;"
+                f" the last was {humanize(self.since_last)} ago"
+            ],
+            steps=[
+                show_slots(self.machine, "MyCurrentTime - DaemonStartTime", "UpdatesLost"),
+                command("htcondor-exporter", "report", "--since", "1d", self.machine),
+                "Read MasterLog there for how each run of the startd ended."
+                " If none did, its updates are being lost on the way to the collector.",
+            ],
+        )
+
+
+def flapping_machines(pool: Pool, config: Config) -> dict[str, Drops]:
     """The machines of an optional group may come and go as they please."""
-    least = LEAST(config)
     return {
-        name: drops
-        for name, drops in _drops(pool, least).items()
-        if _times(drops) >= least and not config.group(pool.group_of(name)).optional
+        drops.machine: drops
+        for drops in _recent_drops(pool, config)
+        if drops.times >= LEAST(config) and not config.group(pool.group_of(drops.machine)).optional
     }
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    for name, drops in _drops(pool, 2).items():
-        yield DROPS(_times(drops), name, pool.group_of(name))
+    for drops in _recent_drops(pool, config):
+        if drops.times >= _LEAST_MEASURED:
+            yield DROPS(drops.times, drops.machine, pool.group_of(drops.machine))
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for name, drops in flapping_machines(pool, config).items():
-        dropouts = sum(not drop.startd for drop in drops)
-        restarts = _times(drops) - dropouts
-        what = " or ".join(words for words, n in (("restarted", restarts), ("dropped out", dropouts)) if n)
-        yield FLAPPING(
-            restarts + dropouts,
-            Wording(
-                f"{name} has {what} {VALUE} times within {humanize(FLAPPING_WINDOW(config))}",
-                evidence=[
-                    f"{count(restarts, 'restart')} of its startd, and {count(dropouts, 'dropout')} from the pool;"
-                    f" the last was {humanize(pool.now - max(drops).at)} ago"
-                ],
-                steps=[
-                    show_slots(name, "MyCurrentTime - DaemonStartTime", "UpdatesLost"),
-                    command("htcondor-exporter", "report", "--since", "1d", name),
-                    "Read MasterLog there for how each run of the startd ended."
-                    " If none did, its updates are being lost on the way to the collector.",
-                ],
-            ),
-            **on(pool, name),
-        )
+        yield FLAPPING(drops.times, drops, **on(pool, name))
 
 
-def _drops(pool: Pool, least: int) -> dict[str, Sequence[Drop]]:
-    seen = OUTAGES(pool).machines
-    return {name: each.drops for name, each in seen.items() if len(each.drops) >= least and name in pool.machines}
-
-
-def _times(drops: Sequence[Drop]) -> int:
-    """An upgrade restarts each of a host's startds in turn, so only the one that restarted most counts."""
-    times = Counter(drop.startd for drop in drops)
-    return times.pop("", 0) + max(times.values(), default=0)
+def _recent_drops(pool: Pool, config: Config) -> Iterator[Drops]:
+    """An upgrade restarts each of a host's startds in turn, so only the startd that restarted most counts."""
+    for name, seen in OUTAGES(pool).machines.items():
+        if seen.drops and name in pool.machines:
+            restarts = Counter(drop.startd for drop in seen.drops if drop.startd)
+            yield Drops(
+                name,
+                restarts=max(restarts.values(), default=0),
+                dropouts=len(seen.drops) - restarts.total(),
+                window=FLAPPING_WINDOW(config),
+                since_last=pool.now - max(drop.at for drop in seen.drops),
+            )

@@ -8,9 +8,9 @@ from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
-from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.shared.alert import Alert, on
-from htcondor_exporter.signals.shared.causes import USE_TCP, diagnosed
+from htcondor_exporter.signals.shared.causes import USE_TCP, Diagnosis, diagnosed
 from htcondor_exporter.signals.shared.commands import show_slots
 from htcondor_exporter.state.machines import is_lossy, latest_updates
 
@@ -68,8 +68,34 @@ LOSSY = Alert(
 )
 
 
+class StaleMachine(Facts, frozen=True):
+    machine: str
+    stale_after: float
+    diagnosis: Diagnosis
+
+    def wording(self) -> Wording:
+        return self.diagnosis.wording(
+            f"{self.machine} has sent no update for {VALUE}",
+            steps=[show_slots(self.machine, "time() - LastHeardFrom", "UpdatesLost"), self.diagnosis.cure],
+            evidence=[f"ads are stale from {humanize(self.stale_after)}, and the collector soon drops them"],
+        )
+
+
+class LostUpdates(Facts, frozen=True):
+    machine: str
+    lost: int
+    sent: int
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"{self.machine} loses {VALUE} of its updates",
+            evidence=[f"{self.lost:,} of its latest {self.sent:,} updates never reached the collector"],
+            steps=[show_slots(self.machine, "UpdatesSequenced", "UpdatesLost", "UpdatesHistory"), USE_TCP],
+        )
+
+
 def clock_skew(machine: Machine, config: Config) -> float:
-    """0 within the threshold."""
+    """How far the machine's clock is ahead of the collector's, or 0 if that is within the threshold."""
     skew = max([startd.skew for startd in machine.startds], key=abs, default=0)
     return skew if abs(skew) > config.thresholds.clock_skew else 0
 
@@ -99,26 +125,11 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
     for machine in _watched(pool):
         name, updates = machine.name, latest_updates(machine.startds)
         if machine.status == "stale":
-            yield diagnosed(
-                STALE,
-                machine.silent_for,
-                f"{name} has sent no update for {VALUE}",
-                machine,
-                evidence=[f"ads are stale from {humanize(machine.stale_after)}, and the collector soon drops them"],
-                look=show_slots(name, "time() - LastHeardFrom", "UpdatesLost"),
-            )
+            facts = StaleMachine(name, machine.stale_after, Diagnosis.of(machine))
+            yield diagnosed(STALE, machine.silent_for, facts, machine)
         if is_lossy(updates, config.thresholds):
-            yield LOSSY(
-                updates.latest_lost / updates.latest,
-                Wording(
-                    f"{name} loses {VALUE} of its updates",
-                    evidence=[
-                        f"{updates.latest_lost:,} of its latest {updates.latest:,} updates never reached the collector"
-                    ],
-                    steps=[show_slots(name, "UpdatesSequenced", "UpdatesLost", "UpdatesHistory"), USE_TCP],
-                ),
-                **on(pool, name),
-            )
+            losses = LostUpdates(name, updates.latest_lost, updates.latest)
+            yield LOSSY(losses.lost / losses.sent, losses, **on(pool, name))
 
 
 def _watched(pool: Pool) -> Iterator[Machine]:

@@ -10,9 +10,9 @@ from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool, Size
 from htcondor_exporter.model.roster import Status
-from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.shared.alert import Alert, on
-from htcondor_exporter.signals.shared.causes import diagnosed
+from htcondor_exporter.signals.shared.causes import RESTART_PEACEFULLY, Diagnosis, diagnosed
 from htcondor_exporter.signals.shared.commands import command, quoted, show_slots
 
 MACHINES = Metric("machines", "Machines by status, ephemeral ones included.", ("machine_group", "status"))
@@ -69,6 +69,41 @@ SHORT = Alert(
     dashboard="htcondor-machine",
 )
 
+SHRUNK_ON_PURPOSE = "If it has shrunk on purpose, correct the inventory or `roster forget` it."
+
+
+class MissingMachine(Facts, frozen=True):
+    machine: str
+    expected_slots: int
+    never_seen: bool
+    diagnosis: Diagnosis
+
+    def wording(self) -> Wording:
+        headline = f"{self.machine} has been missing for {VALUE}"
+        evidence = f"{count(self.expected_slots, 'slot')} expected, none advertised"
+        if self.never_seen:
+            headline = f"{self.machine} is missing"
+            evidence += "; no slot of it is on record"
+        show_master = command("condor_status", "-master", "-constraint", f"Machine == {quoted(self.machine)}")
+        return self.diagnosis.wording(headline, [show_master, self.diagnosis.cure], [evidence])
+
+
+class ShortMachine(Facts, frozen=True):
+    machine: str
+    advertised: Size
+    expected: Size
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"{self.machine} shows {self.advertised.slots:,} of {count(self.expected.slots, 'slot')}"
+            f" and {self.advertised.cpus:,.10g} of {count(self.expected.cpus, 'CPU')}",
+            evidence=["the machine is present, but offers less than it is expected to; dynamic slots do not count"],
+            steps=[
+                show_slots(self.machine, "TotalSlots", "TotalCpus", "TotalSlotCpus", "UpdatesLost"),
+                f"{RESTART_PEACEFULLY} {SHRUNK_ON_PURPOSE}",
+            ],
+        )
+
 
 def is_overdue(machine: Machine, config: Config) -> bool:
     return machine.status == "missing" and machine.silent_for >= config.thresholds.missing_grace
@@ -100,7 +135,8 @@ def _measure_machine(machine: Machine, warming: bool) -> Iterator[Sample]:
         if machine.alive is not None:
             yield ALIVE(machine.alive, *labels)
     short = machine.expected.less(machine.advertised) != Size()
-    if not machine.status or not machine.counted or (warming and short and machine.status != "missing"):
+    is_refilling = warming and short and machine.status != "missing"
+    if not machine.status or not machine.counted or is_refilling:
         return
     yield SLOTS_EXPECTED(machine.expected.slots, *labels)
     yield SLOTS_ADVERTISED(machine.advertised.slots, *labels)
@@ -114,31 +150,10 @@ def _measure_machine(machine: Machine, warming: bool) -> Iterator[Sample]:
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    for machine in pool.machines.values():
-        name, expected, advertised = machine.name, machine.expected, machine.advertised
+    for name, machine in pool.machines.items():
         if is_overdue(machine, config):
-            never = "; no slot of it is on record" if machine.never_seen else ""
-            yield diagnosed(
-                MISSING,
-                machine.silent_for,
-                f"{name} is missing" if never else f"{name} has been missing for {VALUE}",
-                machine,
-                evidence=[f"{count(expected.slots, 'slot')} expected, none advertised{never}"],
-                look=command("condor_status", "-master", "-constraint", f"Machine == {quoted(name)}"),
-            )
+            facts = MissingMachine(name, machine.expected.slots, machine.never_seen, Diagnosis.of(machine))
+            yield diagnosed(MISSING, machine.silent_for, facts, machine)
         elif is_long_short(machine, config) and not pool.warming:
-            yield SHORT(
-                machine.short_for or 0,
-                Wording(
-                    f"{name} shows {advertised.slots:,} of {count(expected.slots, 'slot')}"
-                    f" and {advertised.cpus:,.10g} of {count(expected.cpus, 'CPU')}",
-                    evidence=[
-                        "the machine is present, but offers less than it is expected to; dynamic slots do not count"
-                    ],
-                    steps=[
-                        show_slots(name, "TotalSlots", "TotalCpus", "TotalSlotCpus", "UpdatesLost"),
-                        "Restart the startd. If it has shrunk on purpose, correct the inventory or `roster forget` it.",
-                    ],
-                ),
-                **on(pool, name),
-            )
+            shortfall = ShortMachine(name, machine.advertised, machine.expected)
+            yield SHORT(machine.short_for or 0, shortfall, **on(pool, name))

@@ -35,40 +35,38 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         for machine in pool.machines.values():
             groups[machine.group].append(machine)
         for group, machines in groups.items():
-            yield from _measure_group(group, _shares(machines))
+            yield from _measure_group(group, _pieces(machines))
     if pool.visible and config.overview.versions:
         startds = [machine.startds[0] for machine in pool.machines.values() if machine.startds]
         yield from _commonest(VERSIONS, Counter(startd.version or "unknown" for startd in startds))
         yield from _commonest(SYSTEMS, Counter(startd.os or "unknown" for startd in startds))
 
 
-def _shares(machines: list[Machine]) -> Counter[tuple[str, Resources]]:
+def _pieces(machines: list[Machine]) -> Counter[tuple[str, Resources]]:
     """How many pieces there are of each use and size. Most are alike, so this is quicker than adding them up."""
-    shares = []
-    for machine, startd in [(each, own) for each in machines for own in each.startds]:
-        for slot in startd.slots:
-            if slot.backfill:
-                continue
-            if startd.seen - slot.heard >= machine.stale_after:
-                shares.append(("stale", slot.total))
-            elif slot.lost == NOTHING:
-                shares += _uses(slot, slot.total)
-            else:
-                shares += [("unhealthy", slot.lost), *_uses(slot, slot.total.less(slot.lost))]
-    return Counter(shares)
+    pieces = []
+    for machine in machines:
+        for startd in machine.startds:
+            for slot in startd.slots:
+                if slot.backfill:
+                    continue
+                if startd.seen - slot.heard >= machine.stale_after:
+                    pieces.append(("stale", slot.total))
+                elif slot.lost == NOTHING:  # nearly always, and it spares the subtraction
+                    pieces += _uses(slot, slot.total)
+                else:
+                    pieces += [("unhealthy", slot.lost), *_uses(slot, slot.total.less(slot.lost))]
+    return Counter(pieces)
 
 
 def _uses(slot: TopSlot, total: Resources) -> list[tuple[str, Resources]]:
-    """Of its sound part: a static slot's one use, or a partitionable slot's children and what they have left."""
+    """`total` is its unbroken part. A static slot has one use, and a partitionable one a claimed and a free part."""
     obstacle = _OBSTACLES.get(slot.refusal) or ("owner" if slot.state == "Owner" else "")
     if not slot.partitionable:
         return [("claimed" if slot.state in ("Claimed", "Matched", "Preempting") else obstacle or "idle", total)]
-    free = slot.free
-    cpus, memory, gpus = (
-        min(free.cpus, total.cpus),
-        min(free.memory_bytes, total.memory_bytes),
-        min(free.gpus, total.gpus),
-    )
+    cpus = min(slot.free.cpus, total.cpus)
+    memory = min(slot.free.memory_bytes, total.memory_bytes)
+    gpus = min(slot.free.gpus, total.gpus)
     exhausted = cpus < 1 or memory < _LEAST_MEMORY <= total.memory_bytes
     return [
         ("claimed", Resources(total.cpus - cpus, total.memory_bytes - memory, total.gpus - gpus)),
@@ -76,10 +74,10 @@ def _uses(slot: TopSlot, total: Resources) -> list[tuple[str, Resources]]:
     ]
 
 
-def _measure_group(group: str, shares: Counter[tuple[str, Resources]]) -> Iterator[Sample]:
+def _measure_group(group: str, pieces: Counter[tuple[str, Resources]]) -> Iterator[Sample]:
     for metric, field in ((CPUS, "cpus"), (MEMORY, "memory_bytes"), (GPUS, "gpus")):
         amounts = dict.fromkeys(USES, 0.0)
-        for (use, size), number in shares.items():
+        for (use, size), number in pieces.items():
             amounts[use] += getattr(size, field) * number
         if metric is not GPUS or any(amounts.values()):
             yield from (metric(amount, group, use) for use, amount in amounts.items())

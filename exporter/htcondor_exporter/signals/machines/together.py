@@ -2,22 +2,22 @@
 
 import math
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+import msgspec
 from msgspec.structs import replace
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
-from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import Finding, WordedFinding
 from htcondor_exporter.model.pool import Machine, Pool
-from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.machines import capacity_lost, dwell, freshness, presence
 from htcondor_exporter.signals.shared.alert import ANY_WARNING, MINUTE, Alert
-from htcondor_exporter.signals.shared.causes import CAUSES, cure_for
+from htcondor_exporter.signals.shared.causes import CommonCauses
 from htcondor_exporter.signals.shared.declaring import Threshold
-from htcondor_exporter.signals.shared.traits import Shared, shared_traits
+from htcondor_exporter.signals.shared.traits import Shared, Trait, shared_traits
 
 LEAST = Threshold("failing_together", 5, "Fewest machines with one fault for which a shared trait is named")
 
@@ -33,100 +33,179 @@ TOGETHER = Alert(
     is_hidden=capacity_lost.SLOTS_MISSING.is_hidden,
 )
 
+# Stale, hung and missing machines count as having one fault, under this alert's name.
 _AWAY = presence.MISSING.name
-_ONE_FAULT = dict.fromkeys((freshness.STALE.name, dwell.HUNG.name), _AWAY)
-_BACKGROUND_SECONDS = 6 * 3600
+_ALSO_AWAY = (freshness.STALE.name, dwell.HUNG.name)
+
+_ONE_MOMENT = Trait("one", "moment")
+_BACKGROUND_SECONDS = 6 * 3600  # the failures this near to a moment tell how often machines fail anyway
 _CHANCE = 0.001
+_MOST_MOMENTS_TRIED = 2000
 _MOST_NAMED = 5
+_MOST_CAUSES = 2
+
+
+class InCommon(msgspec.Struct, frozen=True, gc=False):
+    """What sets some of the machines with one fault apart from the healthy ones."""
+
+    fault: str  # the name of their alert
+    trait: Trait
+    sick: int  # of the holders of the trait
+    holders: int
+    other_sick: int  # of the others
+    others: int
+    all_missing: bool
+    silent_within_minutes: int | None  # if they fell silent together
+
+    @property
+    def sentences(self) -> str:
+        if self.fault != _AWAY:
+            are_sick = f"have {self.fault}"
+        else:
+            are_sick = "are missing" if self.all_missing else "are missing or have stopped updating"
+        if self.trait == _ONE_MOMENT:
+            sentences = [f"{self.sick:,} of the pool's {count(self.holders + self.others, 'machine')} {are_sick}."]
+        else:
+            which = "All" if self.sick == self.holders else f"{self.sick:,} of the"
+            sentences = [f"{which} {count(self.holders, 'machine')} {self.trait.words} {are_sick}."]
+        if self.silent_within_minutes:
+            sentences.append(f"They fell silent within {count(self.silent_within_minutes, 'minute')} of each other.")
+        if self.trait != _ONE_MOMENT:
+            affected = {0: "none is", 1: "one is"}.get(self.other_sick, f"{self.other_sick:,} are")
+            sentences.append(f"Of the other {count(self.others, 'machine')}, {affected} affected.")
+        return " ".join(sentences)
+
+
+class WithWhatIsInCommon(Facts, frozen=True):
+    """Those of another signal's finding, which stands for the machines."""
+
+    facts: Facts
+    in_common: InCommon
+
+    def wording(self) -> Wording:
+        wording = self.facts.wording().with_first_evidence(self.in_common.sentences)
+        return replace(wording, shared=(*wording.shared, self.in_common.sentences))
+
+
+class FailingTogether(Facts, frozen=True):
+    in_common: InCommon
+    names: tuple[str, ...]  # of the first few
+    causes: CommonCauses  # of machines that are away
+    example: Finding
+
+    def wording(self) -> Wording:
+        in_common, example = self.in_common, self.example.worded()
+        is_away = in_common.fault == _AWAY
+        fault = "have fallen out of the pool" if is_away else f"have {in_common.fault}"
+        which = f"{fault} at once" if in_common.trait == _ONE_MOMENT else f"{in_common.trait.words} {fault}"
+        return Wording(
+            f"{VALUE} machines {which}",
+            key_evidence=[
+                in_common.sentences,
+                *(self.causes.lines if is_away else [f"for example, {example.summary}"]),
+                f"among them: {', '.join(self.names)}",
+            ],
+            shared=[in_common.sentences],
+            steps=[
+                "Start with what they share: a switch, a power feed, an update or a configuration.",
+                *self._cure(example),
+            ],
+        )
+
+    def _cure(self, example: WordedFinding) -> Sequence[str]:
+        """An example's cure may speak of its last command, so that comes with it."""
+        return [self.causes.typical.cure] if self.causes.typical else example.next_steps[-2:]
 
 
 def review(findings: Sequence[Finding], pool: Pool, config: Config) -> list[Finding]:
     """Where a finding about the pool already stands for the machines, what they share becomes a part of that."""
-    faults: defaultdict[str, dict[str, Finding | None]] = defaultdict(dict)
-    for each in findings:
-        if each.machine and each.severity == "warning" and not each.unconfirmed:
-            faults[_ONE_FAULT.get(each.alert, each.alert)].setdefault(each.machine, each)
-    lost = (pool.machines[name] for name in (capacity_lost.lost_machines(pool, config) if _AWAY in faults else ()))
-    faults[_AWAY] = {m.name: None for m in lost if m.short_for is None} | faults[_AWAY]
-
     reviewed = list(findings)
-    machines = [machine for machine in pool.machines.values() if machine.status in ("present", "stale", "missing")]
-    for alert, sick in faults.items():
+    judged = [machine for machine in pool.machines.values() if machine.status in ("present", "stale", "missing")]
+    for fault, own_findings in _warnings_by_fault(findings).items():
+        sick = own_findings.keys() | (_away_with_others(pool, config) if fault == _AWAY else set())
         if len(sick) < LEAST(config):
             continue
-        names = sick.keys() & {machine.name for machine in machines}
-        found = list(shared_traits(machines, names, LEAST(config)))
-        if alert == _AWAY:
-            others = names.difference(*(each.sick for each in found))
-            found += _at_one_moment([pool.machines[name] for name in others], LEAST(config))
-        for shared in found:
-            counts = _counts(shared, pool, len(names), len(machines), silent=alert == _AWAY)
-            wider = [place for place, each in enumerate(findings) if _covers(each, alert, shared, pool)]
-            for place in wider[:1]:
-                words = reviewed[place].facts.wording().with_first_evidence(counts)
-                reviewed[place] = replace(reviewed[place], facts=replace(words, shared=(*words.shared, counts)))
-            if not wider:
-                reviewed.append(_finding(shared, counts, alert, sick, pool))
+        sick &= {machine.name for machine in judged}
+        for shared in _what_is_shared(fault, sick, judged, LEAST(config)):
+            in_common = _in_common(fault, shared, pool, len(sick), len(judged))
+            wider = [place for place, finding in enumerate(findings) if _covers(finding, fault, shared, pool)]
+            if wider:
+                finding = reviewed[wider[0]]
+                reviewed[wider[0]] = replace(finding, facts=WithWhatIsInCommon(finding.facts, in_common))
+            else:
+                reviewed.append(_finding(in_common, sorted(shared.sick), own_findings, pool))
     return reviewed
 
 
-def _covers(finding: Finding, alert: str, shared: Shared, pool: Pool) -> bool:
-    if finding.alert == capacity_lost.SLOTS_MISSING.name and alert in capacity_lost.SLOTS_MISSING.replaces:
+def _warnings_by_fault(findings: Sequence[Finding]) -> dict[str, dict[str, Finding]]:
+    """For each fault, the first confirmed warning of each machine."""
+    faults: defaultdict[str, dict[str, Finding]] = defaultdict(dict)
+    for finding in findings:
+        if finding.machine and finding.severity == "warning" and not finding.unconfirmed:
+            faults[_AWAY if finding.alert in _ALSO_AWAY else finding.alert].setdefault(finding.machine, finding)
+    return faults
+
+
+def _away_with_others(pool: Pool, config: Config) -> set[str]:
+    """These include the machines that fell silent with a lost one, and have no finding of their own yet."""
+    return {name for name in capacity_lost.lost_machines(pool, config) if pool.machines[name].short_for is None}
+
+
+def _what_is_shared(fault: str, sick: set[str], judged: Sequence[Machine], least: int) -> list[Shared]:
+    found = list(shared_traits(judged, sick, least))
+    if fault == _AWAY:
+        unexplained = sick.difference(*(shared.sick for shared in found))
+        found += _at_one_moment([machine for machine in judged if machine.name in unexplained], least)
+    return found
+
+
+def _covers(finding: Finding, fault: str, shared: Shared, pool: Pool) -> bool:
+    """Whether the finding stands for most of these machines."""
+    if finding.alert == capacity_lost.SLOTS_MISSING.name and fault in capacity_lost.SLOTS_MISSING.replaces:
         return not finding.machine_group or {pool.group_of(name) for name in shared.sick} == {finding.machine_group}
     return 2 * len(shared.sick.intersection(finding.machines)) > len(shared.sick)
 
 
 def _at_one_moment(machines: Sequence[Machine], least: int) -> Iterator[Shared]:
-    """Their last updates are within one interval, in a pool where that does not happen by itself."""
-    dated = sorted((m for m in machines if not m.never_seen), key=lambda m: m.silent_for)
+    """The most machines whose last updates lie within one update interval, if chance cannot explain so many."""
+    dated = sorted((machine for machine in machines if not machine.never_seen), key=lambda machine: machine.silent_for)
     silences = [machine.silent_for for machine in dated]
-    spans = (dated[i : bisect_right(silences, m.silent_for + m.late_after)] for i, m in enumerate(dated[:2000]))
-    if len(most := max(spans, key=len, default=[])) < least:
+    bursts = (
+        dated[place : bisect_right(silences, machine.silent_for + machine.late_after)]
+        for place, machine in enumerate(dated[:_MOST_MOMENTS_TRIED])
+    )
+    burst = max(bursts, key=len, default=[])
+    if len(burst) < least:
         return
-    spells = _BACKGROUND_SECONDS / most[0].late_after
-    nearby = sum(abs(silence - most[0].silent_for) < _BACKGROUND_SECONDS for silence in silences)
-    usual = nearby / spells
-    log_chance = len(most) * math.log(usual) - math.lgamma(len(most) + 1) + math.log(spells)
+    # Unrelated failures come as a Poisson process. This bounds the chance that any one interval holds so many.
+    intervals = _BACKGROUND_SECONDS / burst[0].late_after
+    usual = sum(abs(silence - burst[0].silent_for) < _BACKGROUND_SECONDS for silence in silences) / intervals
+    log_chance = len(burst) * math.log(usual) - math.lgamma(len(burst) + 1) + math.log(intervals)
     if log_chance < math.log(_CHANCE):
-        yield Shared("one moment", "", frozenset(machine.name for machine in most), len(most))
+        yield Shared(_ONE_MOMENT, frozenset(machine.name for machine in burst), len(burst))
 
 
-def _counts(shared: Shared, pool: Pool, sick: int, machines: int, *, silent: bool) -> str:
-    """As "40 of the 40 on the subnet 10.0.4.0/24, all last heard within 5m; 0 of the other 960"."""
-    own = [pool.machines[name] for name in shared.sick]
-    spread = max(m.silent_for for m in own) - min(m.silent_for for m in own)
-    together = silent and spread <= own[0].late_after and not any(machine.never_seen for machine in own)
-    when = f"all last heard within {humanize(MINUTE * max(1, math.ceil(spread / MINUTE)))}" if together else ""
-    if not shared.words:
-        return f"{len(own):,} of {count(machines, 'machine')}, {when}"
-    share = ", ".join(filter(None, (f"{len(own):,} of the {shared.holders:,} {shared.words}", when)))
-    return f"{share}; {sick - len(own):,} of the other {machines - shared.holders:,}"
-
-
-def _finding(shared: Shared, counts: str, alert: str, sick: dict[str, Finding | None], pool: Pool) -> Finding:
-    names = sorted(shared.sick)
-    example = next(filter(None, (sick[name] for name in names)), None) or next(filter(None, sick.values()))
-    causes = Counter(cause for name in names if (cause := pool.machines[name].cause)).most_common(2)
-    typical = next((pool.machines[n] for n in names if causes and pool.machines[n].cause == causes[0][0]), None)
-    fault = "have fallen out of the pool" if alert == _AWAY else f"have {alert}"
-    finding = TOGETHER(
-        len(names),
-        Wording(
-            f"{VALUE} machines {shared.words} {fault}" if shared.words else f"{VALUE} machines {fault} at once",
-            key_evidence=[
-                counts,
-                *(f"on {number:,}, {CAUSES[cause]} ({cause})" for cause, number in causes if alert == _AWAY),
-                *([] if alert == _AWAY else [f"for example, {example.worded().summary}"]),
-                f"among them: {', '.join(names[:_MOST_NAMED])}",
-            ],
-            steps=[
-                "Start with what they share: a switch, a power feed, an update or a configuration.",
-                cure_for(typical) if typical and alert == _AWAY else example.worded().next_steps[-1],
-            ],
-        ),
-        machines=names,
-        trait=shared.trait,
+def _in_common(fault: str, shared: Shared, pool: Pool, all_sick: int, all_judged: int) -> InCommon:
+    machines = [pool.machines[name] for name in sorted(shared.sick)]
+    silences = [machine.silent_for for machine in machines]
+    spread = max(silences) - min(silences)
+    are_dated = not any(machine.never_seen for machine in machines)
+    fell_silent_together = fault == _AWAY and are_dated and spread <= machines[0].late_after
+    return InCommon(
+        fault,
+        shared.trait,
+        sick=len(machines),
+        holders=shared.holders,
+        other_sick=all_sick - len(machines),
+        others=all_judged - shared.holders,
+        all_missing=all(machine.status == "missing" for machine in machines),
+        silent_within_minutes=max(1, math.ceil(spread / MINUTE)) if fell_silent_together else None,
     )
-    return replace(
-        finding, facts=replace(finding.facts.wording(), shared=(counts,)), waits_as=alert, pending=example.pending
-    )
+
+
+def _finding(in_common: InCommon, names: Sequence[str], own_findings: dict[str, Finding], pool: Pool) -> Finding:
+    example = next((own_findings[name] for name in names if name in own_findings), next(iter(own_findings.values())))
+    away = [pool.machines[name] for name in names] if in_common.fault == _AWAY else []
+    facts = FailingTogether(in_common, tuple(names[:_MOST_NAMED]), CommonCauses.of(away, _MOST_CAUSES), example)
+    finding = TOGETHER(len(names), facts, machines=names, pending=example.pending, trait=in_common.trait.label)
+    return replace(finding, waits_as=in_common.fault)

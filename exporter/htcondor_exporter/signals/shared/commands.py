@@ -17,3 +17,11 @@ def quoted(text: str) -> str:
 
 def show_slots(machine: str, *attributes: str) -> str:
     return command("condor_status", "-constraint", f"Machine == {quoted(machine)}", "-af:h", "Name", *attributes)
+
+
+def vacate_slot(slot: str, only_if: str) -> str:
+    """Ends one claim. A slot's name soon passes to the next job, so `only_if` must be true of this claim alone.
+
+    Where condor_vacate cannot find a slot, as in 23.9, this fails and ends nothing.
+    """
+    return command("condor_vacate", "-fast", "-constraint", f"Name == {quoted(slot)} && {only_if}")

@@ -14,12 +14,38 @@ from htcondor_exporter.model.pool import Machine
 _CHANCE = 0.001  # that any trait of a pool is named though the failures are unrelated
 _COMMONER = 3  # times as common among the sick as among the healthy
 _MOST_TRAITS = 5
+_RANGES_PER_MACHINE = 20
 _LAST_NUMBER = re.compile(r"([^.]*?)([0-9]{1,9})([^0-9.]*(?:\..*)?)")
+
+# Of traits that tell as much, the site's own are named first, and then these in their order.
+_WORDS = {
+    "subnet": "on the subnet {}",
+    "group": "in the group {}",
+    "release": "with HTCondor {}",
+    "operating system": "with {}",
+    "kernel": "with the kernel {}",
+}
+
+
+class Trait(NamedTuple):
+    name: str  # such as "subnet"
+    value: str
+    name_range: tuple[str, str] | None = None  # for machines that are numbered in a row, the first and the last
+
+    @property
+    def label(self) -> str:
+        """It stays the same while machines fail and recover."""
+        return f"{self.name} {self.value}"
+
+    @property
+    def words(self) -> str:
+        if self.name_range:
+            return "from {} to {}".format(*self.name_range)
+        return _WORDS[self.name].format(self.value) if self.name in _WORDS else f"with {self.label}"
 
 
 class Shared(NamedTuple):
-    trait: str  # stays the same while machines fail and recover
-    words: str  # as in "on the subnet 10.0.4.0/24"
+    trait: Trait
     sick: frozenset[str]
     holders: int  # sick or not
 
@@ -30,38 +56,38 @@ def shared_traits(machines: Sequence[Machine], sick: Set[str], least: int) -> It
     sick, everyone = set(sick), {machine.name for machine in machines}
     named = set[str]()
     while len(sick) >= least and len(named) < _MOST_TRAITS:
-        ranges = dict(_name_ranges(everyone, sick))
-        found = []
-        for place, ((trait, words), names) in enumerate(itertools.chain(holders.items(), ranges.items())):
-            if len(own := sick & names) >= least and trait not in named:
-                size, healthy = len(names & everyone), len(everyone) - len(sick)
-                # A range is chosen to fit, out of all those that there could have been.
-                tries = 20 * len(everyone) if place >= len(holders) else len(holders)
-                surprise = -_log_chance(len(own), size, len(sick), len(everyone)) - math.log(tries)
-                is_far_commoner = healthy and len(own) / len(sick) >= _COMMONER * (size - len(own)) / healthy
-                if is_far_commoner and surprise > -math.log(_CHANCE):
-                    found.append((-surprise, place, Shared(trait, words, frozenset(own), size)))
-        if not found:
+        best, best_chance = None, math.log(_CHANCE)
+        for trait, names in itertools.chain(holders.items(), _name_ranges(everyone, sick)):
+            sick_holders = sick & names
+            if len(sick_holders) < least or trait.label in named:
+                continue
+            shared = Shared(trait, frozenset(sick_holders), len(names & everyone))
+            # The more traits are tried, the likelier one fits by chance. A range is chosen from very many.
+            tries = _RANGES_PER_MACHINE * len(everyone) if trait.name_range else len(holders)
+            chance = _log_chance(len(shared.sick), shared.holders, len(sick), len(everyone)) + math.log(tries)
+            if chance < best_chance and _is_far_commoner(shared, len(sick), len(everyone) - len(sick)):
+                best, best_chance = shared, chance
+        if not best:
             return
-        yield (best := min(found)[2])
-        named.add(best.trait)
+        yield best
+        named.add(best.trait.label)
         sick, everyone = sick - best.sick, everyone - best.sick
 
 
-def _holders(machines: Sequence[Machine]) -> dict[tuple[str, str], set[str]]:
-    """Of traits that tell as much, the first is named: the site's own, then the place, then the software."""
+def _is_far_commoner(shared: Shared, sick: int, healthy: int) -> bool:
+    """Among the sick than among the healthy."""
+    healthy_holders = shared.holders - len(shared.sick)
+    return healthy > 0 and len(shared.sick) / sick >= _COMMONER * healthy_holders / healthy
+
+
+def _holders(machines: Sequence[Machine]) -> dict[Trait, set[str]]:
     holders = defaultdict(set)
     for machine in machines:
         for trait in (*machine.traits, ("group", machine.group), ("subnet", _subnet(machine.address))):
             holders[trait].add(machine.name)
-    wording = {"subnet": "on the subnet {}", "group": "in the group {}", "release": "with HTCondor {}"}
-    wording |= {"operating system": "with {}", "kernel": "with the kernel {}"}
-    places = {name: place for place, name in enumerate(wording)}
-    return {
-        (f"{name} {value}", wording[name].format(value) if name in wording else f"with {name} {value}"): names
-        for (name, value), names in sorted(holders.items(), key=lambda each: (places.get(each[0][0], -1), each[0]))
-        if value
-    }
+    places = {name: place for place, name in enumerate(_WORDS)}
+    in_order = sorted(holders, key=lambda trait: (places.get(trait[0], -1), trait))
+    return {Trait(name, value): holders[name, value] for name, value in in_order if value}
 
 
 def _subnet(address: str) -> str:
@@ -72,7 +98,7 @@ def _subnet(address: str) -> str:
     return f"{host.rpartition('.')[0]}.0/24" if host[:1].isdigit() else ""
 
 
-def _name_ranges(everyone: Set[str], sick: Set[str]) -> Iterator[tuple[tuple[str, str], set[str]]]:
+def _name_ranges(everyone: Set[str], sick: Set[str]) -> Iterator[tuple[Trait, set[str]]]:
     """Runs of sick machines that are numbered in a row, with no two healthy ones side by side among them."""
     families = defaultdict(list)
     for name in everyone:
@@ -84,7 +110,7 @@ def _name_ranges(everyone: Set[str], sick: Set[str]) -> Iterator[tuple[tuple[str
         starts = [place for before, place in itertools.pairwise([-3, *places]) if place - before > 2]
         ends = [place for place, after in itertools.pairwise([*places, len(names) + 2]) if after - place > 2]
         for start, end in zip(starts, ends, strict=True):
-            yield (f"names {prefix}*{suffix}", f"from {names[start]} to {names[end]}"), set(names[start : end + 1])
+            yield Trait("names", f"{prefix}*{suffix}", (names[start], names[end])), set(names[start : end + 1])
 
 
 def _log_chance(both: int, holders: int, sick: int, machines: int) -> float:
@@ -93,6 +119,7 @@ def _log_chance(both: int, holders: int, sick: int, machines: int) -> float:
     def ways(whole: int, part: int) -> float:
         return math.lgamma(whole + 1) - math.lgamma(part + 1) - math.lgamma(whole - part + 1)
 
-    terms = [ways(holders, n) + ways(machines - holders, sick - n) for n in range(both, min(holders, sick) + 1)]
+    overlaps = range(both, min(holders, sick) + 1)
+    terms = [ways(holders, overlap) + ways(machines - holders, sick - overlap) for overlap in overlaps]
     most = max(terms)
     return most + math.log(sum(math.exp(term - most) for term in terms)) - ways(machines, sick)
