@@ -6,72 +6,135 @@ from htcondor_exporter.config.values import Pattern
 from tests.state.watching import Watch, startd, with_slot
 
 
-def pool_of(machines, refusing, reason="unhealthy", settings=None, **fields):
-    watch = Watch(**settings or {})
-    ads = [startd(f"node{number}", **fields) for number in range(machines)]
-    watch.poll(*(with_slot(ad, refusal=reason) for ad in ads[:refusing]), *ads[refusing:])
+def refusing(count, refusal="unhealthy", why="Ok is false", name="bad", values="", **fields):
+    ads = (startd(f"{name}{number}", **fields) for number in range(count))
+    return [with_slot(ad, refusal=refusal, why=why, values=values) for ad in ads]
+
+
+def sound(count):
+    return [startd(f"node{number}") for number in range(count)]
+
+
+def watching(*ads, **settings):
+    watch = Watch(**settings)
+    watch.poll(*ads)
     return watch
 
 
-@pytest.mark.parametrize(("machines", "refusing", "found"), [(15, 3, 1), (16, 3, 0), (2, 2, 0), (0, 0, 0)])
-def test_many_is_a_share_and_a_number(machines, refusing, found):
-    assert len(pool_of(machines, refusing).found("MachinesRefusingWork")) == found
-
-
-def test_a_machine_with_a_working_slot_is_named_but_not_counted():
-    watch = pool_of(1, 1, "broken", slots=2)
-    assert watch.series("machine_slots_refusing") == {"node0 default broken": 1}
-    assert watch.series("machines_refusing") == {"default broken": 0, "default unhealthy": 0, "default draining": 0}
-
-
-@pytest.mark.parametrize(
-    "excuse",
-    [
-        {"ephemeral": True},
-        {"age": 700},
-        {"settings": {"maintenance": (Pattern("node*"),)}},
-        {"settings": {"overview": Overview(refusals=False)}},
-    ],
-)
-def test_excused(excuse):
-    assert pool_of(3, 3, "draining").found("MachinesRefusingWork")
-    watch = pool_of(3, 3, "draining", **excuse)
-    assert not watch.found("MachinesRefusingWork")
-    assert not watch.series("machine_slots_refusing")
-
-
-def refusing_for(*whys, others=100, refusal="unhealthy"):
-    ads = [
-        with_slot(startd(f"bad{number}"), refusal=refusal, why=why, values=f"Scratch is {number}")
-        for number, why in enumerate(whys)
-    ]
-    return [*ads, *(startd(f"node{number}") for number in range(others))]
-
-
-def unfolded(*ads):
+def alerting(*ads, minutes=16):
     watch = Watch()
-    watch.wait(16, *ads)
-    return {each.machine: each.worded() for each in watch.memory.tracked.findings if each.alerts}
+    watch.wait(minutes, *ads)
+    return {finding.machine: finding.worded() for finding in watch.memory.tracked.findings if finding.alerts}
 
 
-def test_one_clause_is_one_alert_whatever_the_values_and_the_share():
-    full = ["Scratch > 10 is false"] * 5
-    found = unfolded(*refusing_for(*full, "Ok is false"))
-    assert found.keys() == {None, "bad5"}
-    assert "on 5, Scratch > 10 is false; among them: bad0" in found[None].notification
+def test_a_machine_that_refuses_every_job():
+    watch = watching(*refusing(1, why="Scratch > 10 is false", values="Scratch is 3"), *sound(1))
+    [finding] = watch.findings
+    assert (finding.alert, finding.machine, finding.figure) == ("HTCondorMachineUnusable", "bad0", 8)
+    assert finding.summary == "bad0 refuses every job: Scratch > 10 is false"
+    assert finding.evidence == ("Scratch is 3", "8 CPUs there can start no job")
+    assert finding.next_steps[0] == """$ condor_status -constraint 'Machine == "bad0"' -af:hr Name Start"""
+    assert "Scratch is 3" not in finding.notification
+    assert watch.series("machines_refusing") == {"default broken": 0, "default unhealthy": 1, "default draining": 0}
+    assert watch.series("machine_slots_refusing") == {"bad0 default unhealthy": 1}
 
-    found = unfolded(*refusing_for(*full[:4]))
-    assert len(found) == 4
-    assert "Scratch is 3" in found["bad3"].evidence[0] and "Scratch is 3" not in found["bad3"].notification
+
+def test_a_health_script_gets_twelve_minutes_to_change_its_mind():
+    assert alerting(*refusing(1), minutes=12) == {}
+    assert alerting(*refusing(1), minutes=13).keys() == {"bad0"}
 
 
-def test_a_large_drain_hides_no_sick_machine():
-    draining = [with_slot(startd(f"old{number}"), refusal="draining") for number in range(5)]
-    assert unfolded(*draining, *refusing_for("Ok is false", others=5)).keys() == {None, "bad0"}
-    assert unfolded(*draining, *refusing_for(others=50)) == {}
+@pytest.mark.parametrize("refusal", ["broken", "draining", "policy", "out_of_service"])
+def test_only_an_unhealthy_machine_is_unusable(refusal):
+    assert not watching(*refusing(1, refusal)).found("MachineUnusable")
 
 
 @pytest.mark.parametrize("other", ["policy", "out_of_service", ""])
 def test_a_slot_that_is_switched_off_beside_one_that_is_not_accuses_nobody(other):
-    off, sound = with_slot(startd("a", slots=2), refusal="unhealthy").slots
-    assert unfolded(replace(startd("a"), slots=(off, replace(sound, refusal=other)))) == {}
+    [machine] = refusing(1, slots=2)
+    watch = watching(replace(machine, slots=(machine.slots[0], replace(machine.slots[1], refusal=other))))
+    assert not watch.findings
+    assert watch.series("machine_slots_refusing") == {"bad0 default unhealthy": 1}
+    assert watch.series("machines_refusing")["default unhealthy"] == 0
+
+
+@pytest.mark.parametrize("refusal", ["", "unhealthy"])
+def test_a_backfill_slot_does_not_count(refusal):
+    [machine] = refusing(1, slots=2)
+    backfill = replace(machine.slots[1], backfill=True, refusal=refusal)
+    watch = watching(replace(machine, slots=(machine.slots[0], backfill)))
+    assert watch.found("MachineUnusable")
+    assert watch.series("machine_slots_refusing") == {"bad0 default unhealthy": 1}
+
+
+@pytest.mark.parametrize(
+    ("bad", "others", "is_found"), [(3, 12, True), (3, 13, False), (2, 0, False), (5, 99, True), (4, 99, False)]
+)
+def test_many_is_a_share_and_a_number_or_enough_that_are_alike(bad, others, is_found):
+    found = watching(*refusing(bad), *sound(others)).found("MachinesRefusingWork")
+    assert [finding.figure for finding in found] == [bad] * is_found
+
+
+def test_many_machines_are_one_alert_after_fifteen_minutes():
+    assert alerting(*refusing(3), minutes=15) == {}
+    assert alerting(*refusing(3), minutes=16).keys() == {None}
+
+
+def test_the_commonest_reasons_and_their_first_machines_are_named():
+    ads = [*refusing(6, why="Z is false"), *(refusing(1, why=f"{flag} is false", name=flag)[0] for flag in "cba")]
+    [finding] = watching(*ads, *sound(1)).found("MachinesRefusingWork")
+    assert finding.summary == "9 of 10 machines are present, but take no work"
+    assert finding.evidence[-3:] == (
+        "on 6, Z is false; among them: bad0, bad1, bad2, bad3, bad4",
+        "on 1, a is false; among them: a0",
+        "on 1, b is false; among them: b0",
+    )
+    assert "out_of_service" in finding.next_steps[-1]
+
+
+def test_broken_machines_give_the_startds_reason():
+    ads = [*refusing(2, "broken", "", broken=("Not enough Disk",)), *refusing(1, "broken", "", name="mute")]
+    [finding] = watching(*ads).found("MachinesRefusingWork")
+    assert finding.evidence[-2:] == (
+        "on 2, Not enough Disk; among them: bad0, bad1",
+        "on 1, it is broken; among them: mute0",
+    )
+    assert finding.machines == ("bad0", "bad1", "mute0")
+    assert "out_of_service" not in finding.next_steps[-1]
+
+
+@pytest.mark.parametrize("others", [5, 99])
+def test_beside_a_bad_push_a_machine_with_another_fault_keeps_its_alert(others):
+    odd = refusing(1, why="Scratch > 10 is false", name="odd")
+    assert alerting(*refusing(5), *odd, *sound(others)).keys() == {None, "odd0"}
+
+
+def test_a_drain_is_only_a_note():
+    watch = watching(*refusing(3, "draining", ""), *sound(12))
+    [note] = watch.notes
+    assert (note.topic, note.summary) == ("machines_draining", "3 of 15 machines are draining")
+    assert note.machines == ("bad0", "bad1", "bad2")
+    assert not watch.findings
+    assert watch.series("machines_refusing")["default draining"] == 3
+    assert not watching(*refusing(3, "draining", ""), *sound(13)).notes
+
+
+def test_draining_machines_do_not_make_a_few_sick_ones_many():
+    assert alerting(*refusing(5, "draining", "", name="old"), *refusing(2)).keys() == {"bad0", "bad1"}
+
+
+def test_a_glidein_ends_by_draining_but_may_be_unhealthy():
+    draining = watching(*refusing(3, "draining", ephemeral=True))
+    assert (draining.notes, draining.series("machine_slots_refusing")) == ([], {})
+    assert watching(*refusing(3, ephemeral=True)).found("MachinesRefusingWork")
+
+
+@pytest.mark.parametrize(
+    ("age", "settings"),
+    [(700, {}), (0, {"maintenance": (Pattern("bad*"),)}), (0, {"overview": Overview(refusals=False)})],
+)
+def test_machines_that_are_not_judged(age, settings):
+    watch = watching(*refusing(3, age=age), **settings)
+    assert not watch.found("MachinesRefusingWork")
+    assert not watch.found("MachineUnusable")
+    assert not watch.series("machine_slots_refusing")

@@ -20,10 +20,10 @@ def idle_job(size: Resources, requirements: str = "", user: str = "someone", **m
 
 def pool_ads(world: World) -> PoolAds:
     now, extras = world.time.now, {node.machine: node.attributes for node in world.nodes}
-    startds = next((each for each in world.collectors if each.up), world.collectors[0]).ads().startds
+    startds = next((collector for collector in world.collectors if collector.up), world.collectors[0]).ads().startds
     slots = [_slot(slot, startd) | extras.get(startd.machine, {}) for startd in startds for slot in startd.slots]
-    schedds = [ScheddAds(each.name, each.own, list(each.idle)) for each in world.schedds if each.up]
-    failed = " ".join(group.submitter for each in world.schedds if each.denies_negotiator for group in each.idle)
+    schedds = [ScheddAds(schedd.name, schedd.own, list(schedd.idle)) for schedd in world.schedds if schedd.up]
+    failed = " ".join(group.submitter for schedd in world.schedds if schedd.denies_negotiator for group in schedd.idle)
     negotiator = {"lastnegotiationcycletime0": f"{now:.0f}", "lastnegotiationcyclesubmittersfailed0": f'"{failed}"'}
     return PoolAds(now, slots, schedds, negotiators=[negotiator])
 
@@ -35,10 +35,11 @@ def _slot(slot: TopSlot, startd: Startd) -> Texts:
     ad |= {"opsysandver": f'"{startd.os}"', "filesystemdomain": _DOMAIN, "lastheardfrom": f"{slot.heard:.0f}"}
     ad |= {"partitionableslot": str(slot.partitionable).lower(), "numdynamicslots": str(len(slot.children or ()))}
     ad |= {"requirements": "START && WithinResourceLimits", "withinresourcelimits": _FITS, "recentjobstarts": "1"}
-    check = slot.why.partition(" ")[0] if slot.refusal == "unhealthy" else "NODE_IS_HEALTHY"
-    ad |= {"start": check, check.lower(): str(slot.refusal != "unhealthy").lower()}
+    ad |= {"start": "NODE_IS_HEALTHY", "node_is_healthy": str(slot.refusal != "unhealthy").lower()}
     if slot.refusal == "policy":
         ad |= {"start": "KeyboardIdle > 900", "keyboardidle": "0"}
+    if slot.refusal == "draining":
+        ad["draining"] = "true"
     return ad | ({"offline": "true"} if startd.presence != "live" else {})
 
 

@@ -10,6 +10,7 @@ from htcondor_exporter.model.collector import parent_name
 
 CYCLES = range(3)  # that a negotiator's ad holds
 STAMP_SECONDS = 600  # for so long, what the negotiator said of a job is believed
+FIRST_WITH_USER_LIMITS = (25, 4)  # earlier schedds store a user's MaxJobsRunning, and ignore it
 
 # Each has what an ordinary job or slot asks of the other, so that most pools need to be asked only once.
 JOB_ATTRIBUTES = (
@@ -21,6 +22,7 @@ SLOT_ATTRIBUTES = (
     *("Name", "Machine", "LastHeardFrom", "Offline", "NumDynamicSlots", "BackfillSlot"),
     *("Arch", "OpSys", "OpSysAndVer", "Cpus", "Memory", "Disk", "HasFileTransfer", "FileSystemDomain"),
     *("GPUs", "AssignedGPUs", "OfflineGPUs", "AvailableGPUs", "NegotiatorRequirements"),
+    *("MyCurrentTime", "DaemonStartTime", "EnteredCurrentState"),
     *("RecentClaimRequests", "RecentActivationRequests", "RecentJobStarts", "RecentNewDSlotNotMatch"),
 )
 STATUS_ATTRIBUTES = ("RemoteHost", "HoldReason", "EnteredCurrentStatus")  # of one job that is asked about
@@ -33,6 +35,7 @@ SCHEDD_ATTRIBUTES = (
 SUBMITTER_ATTRIBUTES = ("Name", "ScheddName")
 NEGOTIATOR_ATTRIBUTES = (
     *("Name", "LastHeardFrom", "LastNegotiationCycleTime0", "LastNegotiationCycleSubmittersFailed0"),
+    "LastNegotiationCycleTotalSlots0",
     *(f"LastNegotiationCycleMatches{cycle}" for cycle in CYCLES),
 )
 ACCOUNTING_ATTRIBUTES = (
@@ -50,10 +53,17 @@ class JobGroup:
     example: str  # the one that has waited longest, as `12.0`
     since: float  # when that became idle
     rejection: str = ""  # what the negotiator has lately said of such jobs
+    rejection_age: float = 0
 
     @property
     def submitter(self) -> str:
         return submitter_of(self.ad)
+
+    @property
+    def user(self) -> tuple[str, str]:
+        """A portal submits for several people under one account, and one person may use several accounting groups."""
+        account = string_of(self.ad, "user")
+        return account, string_of(self.ad, "accountinggroup").rpartition(".")[2] or account.partition("@")[0]
 
 
 @dataclass(slots=True)
@@ -61,19 +71,25 @@ class ScheddAds:
     name: str
     own: Texts = field(default_factory=dict)
     groups: list[JobGroup] = field(default_factory=list)
-    users: list[Texts] = field(default_factory=list)  # only those whose limit the schedd enforces
+    running: list[Texts] | None = field(default_factory=list)  # kinds of running job; None if they are unread
+    users: list[Texts] | None = field(default_factory=list)  # those that have a limit; None if they are unread
     ungrouped: int = 0  # idle jobs beyond the most groups that are read
     stamped: float = 0  # when the negotiator last rejected one of its jobs
+
+    def may_run_jobs_of(self, group: JobGroup) -> bool:
+        return self.running is None or any(job.get("user") == group.ad.get("user") for job in self.running)
 
     def add_rejections(self, jobs: Iterable[Texts], now: float) -> None:
         """The negotiator stamps one job of each submitter and autocluster, anew in each cycle."""
         fresh = [ad for ad in jobs if number_of(ad, "lastrejmatchtime") > max(0, now - STAMP_SECONDS)]
         newest = {}
         for ad in sorted(fresh, key=lambda ad: number_of(ad, "lastrejmatchtime")):
-            newest[ad.get("autoclusterid"), submitter_of(ad)] = string_of(ad, "lastrejmatchreason").strip()
+            newest[ad.get("autoclusterid"), submitter_of(ad)] = ad
             self.stamped = number_of(ad, "lastrejmatchtime")
         for group in self.groups:
-            group.rejection = newest.get((group.ad.get("autoclusterid", ""), group.submitter), "")
+            if stamp := newest.get((group.ad.get("autoclusterid", ""), group.submitter)):
+                group.rejection = string_of(stamp, "lastrejmatchreason").strip()
+                group.rejection_age = now - number_of(stamp, "lastrejmatchtime")
 
 
 @dataclass(slots=True)
@@ -86,7 +102,14 @@ class PoolAds:
     submitters: list[Texts] = field(default_factory=list)  # those with idle jobs
     negotiators: list[Texts] | None = None  # None if nothing says whether there are any
     accounting: list[Texts] = field(default_factory=list)
+    are_limits_read: bool = True  # False if the query for the schedds' or the accounting ads failed
     unread: Collection[str] = ()  # attributes of jobs that slots refer to, and that were not asked for
+
+    def attributes_of_jobs(self) -> set[str]:
+        """Those that any idle or running job sets, as far as they were read."""
+        idle = (group.ad for schedd in self.schedds for group in schedd.groups)
+        running = (job for schedd in self.schedds for job in schedd.running or ())
+        return {name for job in (*idle, *running) for name, text in job.items() if text != "undefined"}
 
 
 def job_id(job: Texts) -> str:
@@ -105,9 +128,7 @@ def asked_of_the_other(ads: Iterable[Texts]) -> set[str]:
         for text in ad.values():
             if text[0] != "[" and not is_literal(text):
                 found = references(text)
-                asked.update(
-                    each.name for each in found if each.scope == "target" or not (each.scope or each.name in ad)
-                )
+                asked.update(name for name, scope, _ in found if scope == "target" or not (scope or name in ad))
     return asked
 
 
@@ -117,6 +138,11 @@ def wanted_of_slots(slots: Iterable[Texts], jobs: Iterable[Texts]) -> set[str]:
     wanted = asked_of_the_other(jobs) | {prefix + name for name in resources for prefix in ("", "totalslot")}
     # Of those that a job's requests fall back on, no slot has one until it runs a job.
     return readable(wanted) - set(map(str.lower, SLOT_ATTRIBUTES)) - {"memoryusage", "residentsetsize"}
+
+
+def marks_among(job_attributes: Iterable[str]) -> list[str]:
+    """Those by which a site may reserve machines. Sizes differ from job to job, and every job has them."""
+    return sorted(name for name in job_attributes if not name.startswith("request"))
 
 
 def readable(names: Iterable[str]) -> set[str]:

@@ -1,19 +1,23 @@
 """From a pool's ads to one reason for every idle job."""
 
+import functools
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple, TypeVar
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.matching.ads import JobGroup, PoolAds, ScheddAds
-from htcondor_exporter.matching.blame import WhyIdle
 from htcondor_exporter.matching.bounded import bounded
+from htcondor_exporter.matching.passed_over import ObstacleFinder, Obstructed
 from htcondor_exporter.matching.reasons import Matchmaker
 from htcondor_exporter.matching.slots import PoolSlots
-from htcondor_exporter.matching.table import rows_in
-from htcondor_exporter.matching.unused_machines import Shun, Shunning
-from htcondor_exporter.model.waiting import Shunned, Trouble, Wait, Waiting
+from htcondor_exporter.matching.table import in_any, rows_in
+from htcondor_exporter.matching.texts import number_of
+from htcondor_exporter.matching.why_idle import WhyIdle
+from htcondor_exporter.model.waiting import IdleJobs, Obstacle, PassedOver, Stall, Wait, Waiting
+
+Key = TypeVar("Key")
 
 TOO_COSTLY = WhyIdle("unknown", "Matching it took too long, and was given up.", "Simplify its requirements.")
 _TOO_MANY = WhyIdle("unknown", "The schedd has more kinds of idle job than are looked into.", "Use `why` on one.")
@@ -25,14 +29,33 @@ class Queued(NamedTuple):
     group: JobGroup
 
 
-class _Tally(NamedTuple):
-    since: float = math.inf
-    example: str = ""
-    schedd: str = ""
-    jobs: int = 0
+class _Explained(NamedTuple):
+    why_idle: WhyIdle
+    obstructed: Sequence[Obstructed] = ()
+    stalled_beside: int = 0  # free slots
 
-    def plus(self, other: "_Tally") -> "_Tally":
-        return min(self, other)._replace(jobs=self.jobs + other.jobs)
+
+class _Oldest(NamedTuple):
+    since: float
+    example: str
+    schedd: str
+    user: tuple[str, str]
+
+
+class _JobSum(NamedTuple):
+    """Groups of jobs, added up."""
+
+    jobs: int = 0
+    oldest: tuple[_Oldest, ...] = ()  # of each of the two users who have waited longest
+
+    def plus(self, other: "_JobSum") -> "_JobSum":
+        first, *later = sorted([*self.oldest, *other.oldest])
+        of_others = [job for job in later if job.user != first.user]
+        return _JobSum(self.jobs + other.jobs, (first, *of_others[:1]))
+
+    def as_idle_jobs(self) -> IdleJobs:
+        first, *second = self.oldest
+        return IdleJobs(self.jobs, first.since, first.example, first.schedd, second[0].since if second else math.inf)
 
 
 def cpu_seconds(ads: PoolAds) -> float:
@@ -42,60 +65,99 @@ def cpu_seconds(ads: PoolAds) -> float:
 
 def analyse(ads: PoolAds, config: Config, deadline: float = math.inf, offset: float = 0, safe: bool = False) -> Waiting:
     """`offset` is HTCondor's clock less our timeline. `safe` ads hold no user's expression, and need no child."""
-    judge = Matchmaker(ads, config)
-    shunning = Shunning(judge.slots)
+    matchmaker = Matchmaker(ads, config)
+    obstacles = ObstacleFinder(matchmaker)
 
-    def explain(queued: Queued) -> tuple[WhyIdle, list[Shun]]:
-        fit = judge.fit(queued.group.ad)
-        verdict = judge.verdict(*queued, fit)
-        shuns = [each for each in shunning.of(queued.group.ad, fit, verdict) if each.slots]
-        return verdict._replace(slots=0), shuns
+    def explain(queued: Queued) -> _Explained:
+        fit = matchmaker.fit(queued.group.ad)
+        why_idle = matchmaker.why_idle(*queued, fit)
+        return _Explained(why_idle, obstacles.of(queued.group, fit, why_idle), fit.now if why_idle.is_stalled else 0)
 
     queue = [Queued(schedd, group) for schedd in ads.schedds for group in schedd.groups]
-    queue.sort(key=lambda each: -each.group.jobs)
-    results: Iterable[tuple[Queued, tuple[WhyIdle, list[Shun]] | None]] = (
+    queue.sort(key=lambda queued: -queued.group.jobs)
+    results: Iterable[tuple[Queued, _Explained | None]] = (
         zip(queue, map(explain, queue), strict=True)
         if safe
-        else bounded(explain, queue, cpu_seconds(ads), deadline, lambda each: each.group.submitter)
+        else bounded(explain, queue, cpu_seconds(ads), deadline, lambda queued: queued.group.submitter)
     )
-    waits = defaultdict[tuple[str, WhyIdle], _Tally](_Tally)
-    shuns = defaultdict[Shun, _Tally](_Tally)
-    for (schedd, group), result in results:
-        verdict, shunned = result or (TOO_COSTLY, [])
-        tally = _Tally(group.since - offset, group.example, schedd.name, group.jobs)
-        waits[schedd.name, verdict] = tally.plus(waits[schedd.name, verdict])
-        shuns.update({each: tally.plus(shuns[each]) for each in shunned})
-    waits.update({(each.name, _TOO_MANY): _Tally(jobs=each.ungrouped) for each in ads.schedds if each.ungrouped})
+    explained = [(_sum_of(queued, offset), result or _Explained(TOO_COSTLY)) for queued, result in results]
+    ungrouped = [
+        Wait(schedd.name, _TOO_MANY.reason, _TOO_MANY.why, _TOO_MANY.advice, schedd.ungrouped, 0, "")
+        for schedd in ads.schedds
+        if schedd.ungrouped
+    ]
     return Waiting(
-        tuple(schedd.name for schedd in ads.schedds),
-        tuple(sorted(_waits(waits), key=lambda wait: -wait.jobs)),
-        tuple(_shunned(shuns, judge.slots)),
-        no_negotiator=judge.no_negotiator,
+        schedds=tuple(schedd.name for schedd in ads.schedds),
+        waits=tuple(sorted([*_waits(explained), *ungrouped], key=lambda wait: -wait.jobs)),
+        passed_over=tuple(_passed_over(explained, matchmaker.slots)),
+        stall=_stall(explained, matchmaker.slots, offset),
+        no_negotiator=matchmaker.negotiation.is_missing,
+        negotiator_sees_no_slot=matchmaker.negotiation.sees_no_slot,
     )
 
 
-def _waits(tallies: dict[tuple[str, WhyIdle], _Tally]) -> Iterator[Wait]:
-    kept = defaultdict[tuple[str, str], dict[WhyIdle, _Tally]](dict)
-    for (schedd, verdict), tally in sorted(tallies.items(), key=lambda each: -each[1].jobs):
-        alike = kept[schedd, verdict.reason]
+def _sum_of(queued: Queued, offset: float) -> _JobSum:
+    schedd, group = queued
+    return _JobSum(group.jobs, (_Oldest(group.since - offset, group.example, schedd.name, group.user),))
+
+
+def _waits(explained: Sequence[tuple[_JobSum, _Explained]]) -> Iterator[Wait]:
+    sums = defaultdict[tuple[str, WhyIdle], _JobSum](_JobSum)
+    for jobs, (why_idle, _, _) in explained:
+        key = jobs.oldest[0].schedd, WhyIdle(why_idle.reason, why_idle.why, why_idle.advice, why_idle.fault)
+        sums[key] = jobs.plus(sums[key])
+    kept = defaultdict[tuple[str, str], dict[WhyIdle, _JobSum]](dict)
+    for (schedd, why_idle), jobs in _most_jobs_first(sums):
+        alike = kept[schedd, why_idle.reason]
         if len(alike) >= _MOST_WAITS:
-            verdict = WhyIdle(verdict.reason, "Others, each in its own way.", "Use `why` on one.", verdict.fault)
-        alike[verdict] = tally.plus(alike.get(verdict, _Tally()))
+            why_idle = why_idle._replace(why="Others, each in its own way.", advice="Use `why` on one.")
+        alike[why_idle] = jobs.plus(alike.get(why_idle, _JobSum()))
     for (schedd, _), alike in kept.items():
-        for (reason, why, advice, fault, *_), tally in alike.items():
-            yield Wait(
-                schedd, reason, why, advice, tally.jobs, tally.since if tally.example else 0, tally.example, fault
-            )
+        for (reason, why, advice, fault, *_), jobs in alike.items():
+            yield Wait(schedd, reason, why, advice, jobs.jobs, jobs.oldest[0].since, jobs.oldest[0].example, fault)
 
 
-def _shunned(tallies: dict[Shun, _Tally], slots: PoolSlots) -> Iterator[Shunned]:
-    """A machine is described by the most jobs that shun it in one way."""
-    found = defaultdict[tuple[str, Trouble], _Tally](_Tally)
-    whys: dict[tuple[str, Trouble], str] = {}
-    for (trouble, members, why), tally in sorted(tallies.items(), key=lambda each: -each[1].jobs):
+def _passed_over(explained: Sequence[tuple[_JobSum, _Explained]], slots: PoolSlots) -> Iterator[PassedOver]:
+    """Each of a machine's obstacles is described by the clause that keeps most jobs away."""
+    by_slots = defaultdict[Obstructed, _JobSum](_JobSum)
+    for jobs, result in explained:
+        for obstructed in result.obstructed:
+            by_slots[obstructed] = jobs.plus(by_slots[obstructed])
+    by_machine = defaultdict[tuple[str, Obstacle], _JobSum](_JobSum)
+    whys: dict[tuple[str, Obstacle], str] = {}
+    for (obstacle, members, why), jobs in _most_jobs_first(by_slots):
         for machine, row in {slots.machines[row]: row for row in rows_in(members)}.items():
-            found[machine, trouble] = tally.plus(found[machine, trouble])
-            whys.setdefault((machine, trouble), slots.closures[row].sentence if row in slots.closures else why)
+            key = machine, obstacle
+            by_machine[key] = jobs.plus(by_machine[key])
+            whys[key] = whys.get(key) or (slots.suspect_closures[row].why if obstacle == "closed" else why)
     with_room = {slots.machines[row] for row in rows_in(slots.with_room)}
-    for (machine, trouble), (since, example, schedd, jobs) in sorted(found.items()):
-        yield Shunned(machine, trouble, whys[machine, trouble], jobs, since, example, schedd, machine in with_room)
+    for (machine, obstacle), jobs in sorted(by_machine.items()):
+        yield PassedOver(machine, obstacle, whys[machine, obstacle], jobs.as_idle_jobs(), machine in with_room)
+
+
+def _stall(explained: Sequence[tuple[_JobSum, _Explained]], slots: PoolSlots, offset: float) -> Stall | None:
+    stalled = [(jobs, result) for jobs, result in explained if result.stalled_beside]
+    if not stalled:
+        return None
+    total = functools.reduce(_JobSum.plus, (jobs for jobs, _ in stalled))
+    free_since: dict[str, float] = {}
+    for row in rows_in(in_any(result.stalled_beside for _, result in stalled)):
+        machine, since = slots.machines[row], _free_since(slots, row, offset)
+        free_since[machine] = min(since, free_since.get(machine, since))
+    claims_fail = any(result.why_idle.reason == "claims_failing" for _, result in stalled)
+    return Stall(total.as_idle_jobs(), free_since, claims_fail)
+
+
+def _free_since(slots: PoolSlots, row: int, offset: float) -> float:
+    """A slot enters its state anew with each claim that it refuses, and then that stamp says nothing."""
+    slot = slots.ads[row]
+    entered = number_of(slot, "enteredcurrentstate")
+    if not entered or (slots.refusing_claims | slots.refusing_carved) >> row & 1:
+        return 0
+    heard = number_of(slot, "lastheardfrom", slots.now)
+    # Both stamps are on the machine's own clock, so its skew cancels out.
+    return heard - offset - max(0, number_of(slot, "mycurrenttime", heard) - entered)
+
+
+def _most_jobs_first(sums: Mapping[Key, _JobSum]) -> list[tuple[Key, _JobSum]]:
+    return sorted(sums.items(), key=lambda item: -item[1].jobs)

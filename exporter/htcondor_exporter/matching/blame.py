@@ -3,14 +3,14 @@
 import itertools
 import re
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Iterable
 
 from htcondor_exporter.matching.ads import readable
 from htcondor_exporter.matching.closure import Closure
 from htcondor_exporter.matching.slots import Check, PoolSlots
 from htcondor_exporter.matching.table import in_all, in_any, rows_in, set_of
 from htcondor_exporter.matching.texts import Texts, is_literal, reach, shortened, value_in
-from htcondor_exporter.model.waiting import WaitReason
+from htcondor_exporter.matching.why_idle import INCOMPLETE, WhyIdle
 
 _BYTES = {"memory": 2**20, "disk": 2**10}
 _NOUNS = {"cpus": "CPU", "gpus": "GPU"}
@@ -19,35 +19,23 @@ _IN_EVERY_SLOT = frozenset(("arch", "opsys", "cpus", "memory", "disk", "filesyst
 _MOST_VALUES, _SAMPLE = 3, 200
 
 
-class WhyIdle(NamedTuple):
-    reason: WaitReason
-    why: str
-    advice: str = ""
-    fault: bool = False
-    slots: int = 0  # those on which claims fail,
-    clause: str = ""  # and by which clause
-
-
-INCOMPLETE = WhyIdle("unknown", "The ads lack attributes that matching needs.", "Save whole ads, with -long.")
-
-
 def blame(job: Texts, checks: list[Check], slots: PoolSlots) -> WhyIdle:
     """A clause of the job that is true nowhere; else the slots' clauses where the job's pass; else a conflict."""
     if not slots.all:
         return WhyIdle("no_machine", "The pool has no machine now.", "Wait for machines to join the pool.")
-    own = wishes(checks, slots)
-    if wanted := in_all([each.empty for each in own], slots.all):
+    job_wishes = wishes(checks, slots)
+    if wanted := _passing(job_wishes, slots):
         if wanted & ~slots.away:
             return _refused(job, checks, wanted & ~slots.away, slots)
         return WhyIdle("no_machine", "The only machines that fit are asleep or silent.", "Wait for them to return.")
-    sets = itertools.chain(([each] for each in own), map(list, itertools.combinations(own, 2)), [own])
-    guilty = next(some for some in sets if not in_all([each.empty for each in some], slots.all))
-    sized = next((each for each in guilty if _size(each, job, slots, slots.all)), None)
+    smallest_first = itertools.chain(*(itertools.combinations(job_wishes, size) for size in (1, 2, len(job_wishes))))
+    guilty = next(combination for combination in smallest_first if not _passing(combination, slots))
+    sized = next((check for check in guilty if _size(check, job, slots, slots.all)), None)
     if len(guilty) == 1:
         return _nowhere(guilty[0], job, slots)
-    named = " and ".join(f"`{shortened(each.clause)}`" for each in guilty if len(guilty) == 2) or "all its clauses"
+    named = " and ".join(f"`{shortened(check.clause)}`" for check in guilty) if len(guilty) == 2 else "all its clauses"
     why = f"No machine passes {named} at once, though each is true somewhere."
-    others = in_all([each.empty for each in guilty if each is not sized], slots.all)
+    others = _passing([check for check in guilty if check is not sized], slots)
     if sized and (size := _size(sized, job, slots, others)):
         why += f" Of those that pass the rest, {size}."
     return WhyIdle("no_machine", why, "Drop or loosen one of them.")
@@ -55,14 +43,13 @@ def blame(job: Texts, checks: list[Check], slots: PoolSlots) -> WhyIdle:
 
 def wishes(checks: list[Check], slots: PoolSlots) -> list[Check]:
     """What the job asks of a slot. One with no disk fails every job's clause on disk, through no job's fault."""
-    own = (each for each in checks if each.side != "slot")
-    return [each._replace(empty=each.empty | _excused(each, slots)) for each in own]
+    return [check._replace(empty=check.empty | _excused(check, slots)) for check in checks if check.side != "slot"]
 
 
 def values_in(clause: str, ad: Texts, *, as_target: bool) -> str:
     """What one of the two ads brings to a clause, as `Project is undefined`."""
     own, other = reach(clause, {} if as_target else ad)
-    names = {name: each for name, each in other.items() if each.scope or name in ad} if as_target else own
+    names = {name: found for name, found in other.items() if found.scope or name in ad} if as_target else own
     shown = (name for name in names if readable([name]) and not _OF_PEOPLE.fullmatch(name))
     values = ((names[name].spelling, ad.get(name, "undefined")) for name in shown)
     return shortened(", ".join(f"{name} is {text}" for name, text in values if is_literal(text)))
@@ -71,11 +58,15 @@ def values_in(clause: str, ad: Texts, *, as_target: bool) -> str:
 def describe_for_slot(check: Check, job: Texts, slot: Texts) -> str:
     """A clause that is false between the two, with what the slot brings to it."""
     if check.side == "job":
-        asked = " ".join(f"TARGET.{each.spelling}" for each in reach(check.clause, job)[1].values())
+        asked = " ".join(f"TARGET.{found.spelling}" for found in reach(check.clause, job)[1].values())
         values = values_in(asked, slot, as_target=True)
     else:
         values = values_in(check.clause, slot, as_target=False)
     return f"{shortened(check.clause)} is false" + (f": its {values}" if values else "")
+
+
+def _passing(checks: Iterable[Check], slots: PoolSlots) -> int:
+    return in_all([check.empty for check in checks], slots.all)
 
 
 def _excused(check: Check, slots: PoolSlots) -> int:
@@ -92,7 +83,7 @@ def _nowhere(check: Check, job: Texts, slots: PoolSlots) -> WhyIdle:
     if "availablegpus" in check.inputs.of_slot:
         wish = shortened(job.get("requiregpus", "its wishes"))
         return WhyIdle("no_machine", f"{why}: none has that many GPUs with `{wish}`.", "Ask for fewer or other GPUs.")
-    spellings = {name: each.spelling for name, each in reach(check.clause, job)[1].items()}
+    spellings = {name: found.spelling for name, found in reach(check.clause, job)[1].items()}
     for name in sorted(check.inputs.of_slot & spellings.keys()):
         offered = Counter(slot[name] for slot in slots.emptied if name in slot)
         if not offered and name in _IN_EVERY_SLOT:
@@ -118,7 +109,7 @@ def _size(check: Check, job: Texts, slots: PoolSlots, among: int) -> str:
     if name in _BYTES:
         have, want = _bytes(largest * _BYTES[name]), _bytes(asked * _BYTES[name])
         if have == want:
-            have, want = (f"{each * _BYTES[name] / 2**20:,.10g} MB" for each in (largest, asked))
+            have, want = (f"{size * _BYTES[name] / 2**20:,.10g} MB" for size in (largest, asked))
         return f"the largest has {have} of {name}; the job asks for {want}"
     return (
         f"the largest has {largest:g} {_NOUNS.get(name, name)}{'' if largest == 1 else 's'}; the job asks for {asked:g}"
@@ -133,13 +124,13 @@ def _bytes(size: float) -> str:
 
 def _refused(job: Texts, checks: list[Check], wanted: int, slots: PoolSlots) -> WhyIdle:
     """A fault comes first: mending it would let the job run, whatever other machines do."""
-    closed = wanted & slots.faulty or wanted & slots.closed["draining"]
+    closed = wanted & slots.out_of_order or wanted & slots.closed["draining"]
     if closed or not wanted & ~set_of(slots.closures):
         rows = itertools.islice(rows_in(closed or wanted), _SAMPLE)
         [(closure, _)] = Counter(slots.closures[row] for row in rows).most_common(1)
         return _refused_by_closed(closure, are_all_closed=closed in (0, wanted))
-    failed = (each for each in checks if each.side == "slot")
-    worst = max(failed, key=lambda each: (wanted & ~each.empty).bit_count(), default=None)
+    failed = (check for check in checks if check.side == "slot")
+    worst = max(failed, key=lambda check: (wanted & ~check.empty).bit_count(), default=None)
     if worst is None or not wanted & ~worst.empty:
         return WhyIdle("unknown", "The machines that fit refuse it, and their ads do not say why.")
     values = values_in(worst.clause, job, as_target=True)

@@ -51,7 +51,7 @@ class Closure(NamedTuple):
     why: str  # as "Scratch > 10 is false". It is the same on all machines that have this fault
     values: str = ""  # as "Scratch is 3". They differ between machines, and from update to update
     clause: str = ""
-    missing: tuple[str, ...] = ()  # the attributes that make it "undefined"
+    missing: tuple[str, ...] = ()  # attributes that the slot lacks, and by which a job might pass
 
     @property
     def is_fault(self) -> bool:
@@ -92,9 +92,12 @@ def closure_with_exceptions(slot: Texts, now: float) -> Closure | None:
         # In `OwnedBy =?= undefined || TARGET.Project == OwnedBy`, the first branch is a part of the reservation.
         is_reservation = reach(" ".join(tests), slot)[0].keys() & reach(" ".join(for_jobs), slot)[0].keys()
         if for_jobs and tests and not is_reservation:
-            closures = [_worst_clause(slot | {"requirements": test}, now) for test in tests]
-            if all(closure and closure.kind != "policy" for closure in closures):
-                return closures[0]
+            found = (_worst_clause(slot | {"requirements": test}, now) for test in tests)
+            closures = [closure for closure in found if closure and closure.kind != "policy"]
+            if len(closures) == len(tests):
+                asked = (reference.spelling for reference in reach(" ".join(for_jobs), slot)[1].values())
+                marks = tuple(name for name in asked if name.lower() not in ("owner", "user"))
+                return closures[0]._replace(missing=closures[0].missing + marks)
     return None
 
 

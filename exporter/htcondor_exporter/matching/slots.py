@@ -13,13 +13,14 @@ from htcondor_exporter.matching.closure import (
     Closure,
     Kind,
     closure_of,
+    closure_with_exceptions,
     emptied,
     is_broken,
     is_draining,
     is_withdrawn,
 )
 from htcondor_exporter.matching.table import Inputs, Table, in_any, rows_in, set_of
-from htcondor_exporter.matching.texts import Texts, number_of, references, string_of, value_in
+from htcondor_exporter.matching.texts import Texts, number_of, reach, references, source_of, string_of, value_in
 
 _REFUSED_CLAIMS = 3  # within HTCondor's recent window, beyond those that it holds
 
@@ -33,6 +34,15 @@ class Check(NamedTuple):
     holders: int
     empty: int  # the slots that would pass if they were empty
     now: int
+
+
+class Fit(NamedTuple):
+    """How one job fares with all slots."""
+
+    checks: list[Check]
+    wanted: int  # the slots that the job would take
+    empty: int  # the slots that would take the job if they were empty
+    now: int  # those that have room for it
 
 
 class PoolSlots:
@@ -68,26 +78,35 @@ class PoolSlots:
         for (text, _), rows in self._clauses.items():
             self._holders[text] |= rows
         self.machine_count = functools.lru_cache(maxsize=4096)(self._count_machines)
+        self.on_machines_of = functools.lru_cache(maxsize=256)(self._on_machines_of)
+        self._job_attributes = ads.attributes_of_jobs()
 
     def where(self, test: Callable[[Texts], bool]) -> int:
         return set_of(row for row, slot in enumerate(self.ads) if test(slot))
 
+    def on_machines_mostly_in(self, slots: int) -> int:
+        """Those of the slots that together have more than half of their machine's CPUs."""
+        surplus = defaultdict[str, float](float)
+        for row, slot in enumerate(self.emptied if slots else ()):
+            cpus = 0 if slot.get("backfillslot") == "true" else max(1, number_of(slot, "cpus"))
+            surplus[self.machines[row]] += cpus if slots >> row & 1 else -cpus
+        return set_of(row for row in rows_in(slots) if surplus[self.machines[row]] > 0)
+
     def check(self, job: Texts) -> list[Check]:
-        own = [self._check(clause, job, self.all, of_slot=False) for clause in clauses_of(job)]
-        theirs = [
+        of_job = [self._check(clause, job, self.all, of_slot=False) for clause in clauses_of(job)]
+        of_slots = [
             self._check(Clause(text, "size" if is_size else ""), job, rows, of_slot=True)
             for (text, is_size), rows in self._clauses.items()
         ]
-        return own + theirs
+        return of_job + of_slots
 
     @functools.cached_property
     def closures(self) -> dict[int, Closure]:
         """Of the slots that refuse every job."""
-        closures, switch = {}, self._config.expressions.out_of_service
+        closures = {}
         for row in rows_in(self._closed | self.draining | self.broken):
             if closure := closure_of(self.ads[row], self.now):
-                is_off = bool(switch) and value_in(str(switch), self.ads[row], self.now) is True
-                closures[row] = SWITCHED_OFF if is_off else closure
+                closures[row] = SWITCHED_OFF if self._is_switched_off(row) else closure
         return closures
 
     @functools.cached_property
@@ -100,6 +119,28 @@ class PoolSlots:
     @functools.cached_property
     def faulty(self) -> int:
         return set_of(row for row, closure in self.closures.items() if closure.is_fault)
+
+    @functools.cached_property
+    def out_of_order(self) -> int:
+        return self.on_machines_mostly_in(self.faulty)
+
+    @functools.cached_property
+    def suspect_closures(self) -> dict[int, Closure]:
+        """The faults, and what may be a fault or a reservation. It is a reservation if some job sets its attribute."""
+        suspect = {row: closure for row, closure in self.closures.items() if closure.kind == "undefined"}
+        by_policy: dict[str, Closure | None] = {}
+        for row in rows_in(self.all & ~set_of(self.closures)):
+            policy = source_of(self.emptied[row], reach("START", self.emptied[row])[0])
+            if policy not in by_policy:
+                by_policy[policy] = closure_with_exceptions(self.ads[row], self.now) if "||" in policy else None
+            if (closure := by_policy[policy]) and not self._is_switched_off(row):
+                suspect[row] = closure
+        unreserved = {
+            row: closure
+            for row, closure in suspect.items()
+            if self._job_attributes.isdisjoint(map(str.lower, closure.missing))
+        }
+        return unreserved | {row: self.closures[row] for row in rows_in(self.faulty)}
 
     @functools.cached_property
     def lacking(self) -> dict[str, int]:
@@ -140,9 +181,13 @@ class PoolSlots:
     @functools.cached_property
     def _closed(self) -> int:
         """Slots that fail a clause which needs no job: the only ones that might refuse every job."""
-        checks = (each for each in self.check({"requirements": "true"}) if each.side != "job")
-        unaimed = (each for each in checks if all(found.scope != "target" for found in references(each.clause)))
-        return in_any(self.all & ~each.empty for each in unaimed)
+        checks = (check for check in self.check({"requirements": "true"}) if check.side != "job")
+        unaimed = (check for check in checks if all(found.scope != "target" for found in references(check.clause)))
+        return in_any(self.all & ~check.empty for check in unaimed)
+
+    def _is_switched_off(self, row: int) -> bool:
+        switch = self._config.expressions.out_of_service
+        return bool(switch) and value_in(str(switch), self.ads[row], self.now) is True
 
     def _check(self, clause: Clause, job: Texts, holders: int, *, of_slot: bool) -> Check:
         inputs = self.table.inputs(clause.text, job, of_slot=of_slot)
@@ -154,6 +199,10 @@ class PoolSlots:
         passed = self.table.passing(clause.text, job, inputs, among | (among & self.free) << count, of_slot=of_slot)
         others = self.all & ~holders
         return Check(clause.text, side, inputs, holders, passed & self.all | others, passed >> count | others)
+
+    def _on_machines_of(self, slots: int) -> int:
+        machines = {self.machines[row] for row in rows_in(slots)}
+        return set_of(row for row, machine in enumerate(self.machines) if machine in machines)
 
     def _count_machines(self, slots: int) -> int:
         return len({self.machines[row] for row in rows_in(slots)})

@@ -114,7 +114,7 @@ class Table:
             if on_slot and name not in slot_names:
                 slot_names.add(name)
                 asked, part = self._asked_by(name)
-                left += [(each, False) for each in asked]
+                left += [(of_job, False) for of_job in asked]
                 opaque = opaque or part
             elif not on_slot and name not in job_names:
                 job_names[name] = None
@@ -130,9 +130,9 @@ class Table:
             passed, decided = self._compare(clause, job, among, of_slot)
             if rest := among & ~decided:
                 classes = self._classes_among(inputs.of_slot, rest)
-                good = [each for each in classes if is_true(self._evaluate(clause, each, inputs, of_slot))]
-                passed |= rest & set_of(row for each in good if not each.ready for row in each.rows)
-                passed |= rest & sum(each.ready for each in good)
+                good = [alike for alike in classes if is_true(self._evaluate(clause, alike, inputs, of_slot))]
+                passed |= rest & set_of(row for alike in good if not alike.ready for row in alike.rows)
+                passed |= rest & sum(alike.ready for alike in good)
             self._passing[key] = passed
         return self._passing[key]
 
@@ -154,17 +154,17 @@ class Table:
         if sides := self.sides(clause, job, of_slot=of_slot):
             name, operator, other = sides
             inputs = self.inputs(other, job, of_slot=of_slot)
-            for each in self._classes_among(inputs.of_slot, among):
-                value = self._evaluate(other, each, inputs, of_slot)
+            for alike in self._classes_among(inputs.of_slot, among):
+                value = self._evaluate(other, alike, inputs, of_slot)
                 if type(value) in (int, float) and abs(value) < _EXACT:
                     order = self.numbers(name)
                 elif type(value) is str and value.isascii() and operator in ("==", "!="):
                     order, value = self._strings(name), value.lower()
                 else:
-                    decided |= each.members & self.numbers(name).members if value is None else 0
+                    decided |= alike.members & self.numbers(name).members if value is None else 0
                     continue
-                passed |= each.members & order.where(operator, value)
-                decided |= each.members & order.members
+                passed |= alike.members & order.where(operator, value)
+                decided |= alike.members & order.members
         return passed & among, decided
 
     def _evaluate(self, text: str, slots: _Class, inputs: Inputs, of_slot: bool) -> Any:
@@ -174,15 +174,15 @@ class Table:
     def _classes_among(self, names: frozenset[str], among: int) -> list[_Class]:
         digits = f"{among:0{len(self._rows)}b}"[::-1] if len(self._classes(names)) > _STEP else ""
         if digits:
-            return [each for each in self._classes(names) if any(digits[row] == "1" for row in each.rows)]
-        return [each for each in self._classes(names) if each.members & among]
+            return [alike for alike in self._classes(names) if any(digits[row] == "1" for row in alike.rows)]
+        return [alike for alike in self._classes(names) if alike.members & among]
 
     def _find_classes(self, names: frozenset[str]) -> list[_Class]:
         ordered, rows = sorted(names), defaultdict(list)
         for number, row in enumerate(self._rows):
-            deeper = [each for name in ordered if references(row.get(name, "")) for each in reach(row[name], row)[0]]
+            deeper = [inner for name in ordered if references(row.get(name, "")) for inner in reach(row[name], row)[0]]
             rows[source_of(row, dict.fromkeys(ordered + deeper))].append(number)
-        return [_Class(source, each, set_of(each) if len(each) >= _STEP else 0) for source, each in rows.items()]
+        return [_Class(source, alike, set_of(alike) if len(alike) >= _STEP else 0) for source, alike in rows.items()]
 
     def _find_asked(self, name: str) -> tuple[frozenset[str], str]:
         """What this attribute of any slot asks of a job, and its opaque part."""
@@ -191,7 +191,7 @@ class Table:
             if name in row and not is_literal(row[name]):
                 own, other = reach(row[name], row)
                 asked.update(other)
-                opaque = opaque or next(filter(None, (opaque_part(row.get(each, "")) for each in (name, *own))), "")
+                opaque = opaque or next(filter(None, (opaque_part(row.get(read, "")) for read in (name, *own))), "")
         return frozenset(asked), opaque
 
     def _sort_numbers(self, name: str) -> _Sorted:
@@ -205,12 +205,12 @@ class Table:
 
 def _sought_by_job(text: str, job: Texts) -> list[tuple[str, bool]]:
     """Each name, and whether it is sought in the slot. A bare name that the job lacks falls through to it."""
-    return [(each.name, each.scope == "target" or not (each.scope or each.name in job)) for each in references(text)]
+    return [(name, scope == "target" or not (scope or name in job)) for name, scope, _ in references(text)]
 
 
 def _sought_by_slot(text: str) -> list[tuple[str, bool]]:
     sides = {"my": (True,), "target": (False,), "": (True, False)}
-    return [(each.name, on_slot) for each in references(text) for on_slot in sides[each.scope]]
+    return [(name, on_slot) for name, scope, _ in references(text) for on_slot in sides[scope]]
 
 
 def _is_plain_string(text: str) -> bool:

@@ -85,8 +85,8 @@ def string_of(ad: Texts, name: str) -> str:
 @functools.lru_cache(maxsize=8192)
 def references(text: str) -> tuple[Reference, ...]:
     words = (word for word in _WORD.finditer(text) if word["name"] and not word["call"])
-    found = (Reference(w["name"].strip("'").lower(), (w["scope"] or "").lower(), w["name"]) for w in words)
-    return tuple(dict.fromkeys(each for each in found if each.name not in _KEYWORDS and each.name != "currenttime"))
+    found = (Reference(word["name"].strip("'").lower(), (word["scope"] or "").lower(), word["name"]) for word in words)
+    return tuple(dict.fromkeys(reference for reference in found if reference.name not in (*_KEYWORDS, "currenttime")))
 
 
 def reach(text: str, ad: Texts) -> tuple[dict[str, Reference], dict[str, Reference]]:
@@ -94,8 +94,8 @@ def reach(text: str, ad: Texts) -> tuple[dict[str, Reference], dict[str, Referen
     own: dict[str, Reference] = {}
     other: dict[str, Reference] = {}
     texts = [text]
-    for each in texts:
-        for reference in references(each):
+    for reached in texts:
+        for reference in references(reached):
             if reference.scope == "target" or (not reference.scope and reference.name not in ad):
                 other.setdefault(reference.name, reference)
             elif reference.name not in own:
@@ -111,9 +111,13 @@ def opaque_part(text: str) -> str:
         name = (word["name"] or "").lower()
         if word["call"] and name not in _KEYWORDS and not _PLAIN_FUNCTION.fullmatch(name):
             return f"{word['name']}()"
-        if name in ("my", "target") or _NEGOTIATORS_OWN.fullmatch(name):  # the first as in TARGET["x"]
+        if name in ("my", "target") or is_added_by_negotiator(name):  # the first as in TARGET["x"]
             return word["name"]
     return ""
+
+
+def is_added_by_negotiator(attribute: str) -> bool:
+    return _NEGOTIATORS_OWN.fullmatch(attribute.lower()) is not None
 
 
 @functools.lru_cache(maxsize=8192)

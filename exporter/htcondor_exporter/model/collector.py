@@ -152,6 +152,10 @@ class Startd(Value, frozen=True):
         return self.dynamic.digest == sum([slot.children.digest for slot in self.slots if slot.children]) % _DIGESTS
 
     @property
+    def has_claims(self) -> bool:
+        return len(self.dynamic) > 0 or any(slot.state == "Claimed" for slot in self.slots)
+
+    @property
     def heard(self) -> float:
         """When its newest ad arrived."""
         return max([slot.heard for slot in self.slots or self.dynamic])
@@ -179,6 +183,12 @@ class ScheddLocation(Value, frozen=True):
     version: str
     heard: Moment = 0.0
     running_jobs: int = 0
+
+    @property
+    def release(self) -> tuple[int, ...]:
+        """As (25, 4). It is empty if the version cannot be read, and so comes before every release."""
+        match = re.search(r"([0-9]{1,4})\.([0-9]{1,4})", self.version)
+        return tuple(map(int, match.groups())) if match else ()
 
 
 class CollectorAds(Value, frozen=True):

@@ -1,5 +1,6 @@
 """Why idle jobs wait, and why machines that they could use get no work."""
 
+import math
 from typing import Literal, get_args
 
 from htcondor_exporter.model.base import Value
@@ -11,12 +12,15 @@ WaitReason = Literal[
 ]  # fmt: skip
 WAIT_REASONS: tuple[WaitReason, ...] = get_args(WaitReason)
 
-Trouble = Literal[
-    "refusing",  # by a clause that no job could pass
-    "undefined",  # by a clause on an attribute that neither it nor the jobs define
-    "claims_failing",
-    "suspected",  # claims fail on some of the free machines, and nothing tells on which
-    "unused",
+Obstacle = Literal[
+    "closed",  # most of it fails a clause that no ordinary job can pass
+    "claims_refused",
+    # With the rest, it is empty while most similar machines are full:
+    "misconfigured",  # it fails a clause that condor_submit wrote
+    "unwanted",  # it fails a clause that the user wrote
+    "reserved",  # its START lets only exceptions in
+    "rejected",  # the jobs match it, and the negotiator says that they match nothing
+    "unexplained",  # the jobs match it, and the negotiator does not say that
 ]
 
 
@@ -33,22 +37,43 @@ class Wait(Value, frozen=True):
     fault: bool = False  # there is room for them, and an administrator can cure it
 
 
-class Shunned(Value, frozen=True):
+class IdleJobs(Value, frozen=True):
+    """Some idle jobs, of any schedds, and the one that has waited longest."""
+
+    count: int
+    since: float
+    example: str  # as `12.0`
+    schedd: str  # of the example
+    second_user_since: float = math.inf  # since when they have been the jobs of more than one user
+
+    @property
+    def are_of_several_users(self) -> bool:
+        return self.second_user_since < math.inf
+
+
+class PassedOver(Value, frozen=True):
     """A machine that waiting jobs should be using."""
 
     machine: str
-    trouble: Trouble
+    obstacle: Obstacle
     why: str  # as "NODE_IS_HEALTHY is false"; empty if no clause is to blame
-    jobs: int
-    since: float  # when the oldest of them became idle
-    example: str  # as `12.0`
-    schedd: str  # of the example
+    jobs: IdleJobs
     has_room: bool = True
+
+
+class Stall(Value, frozen=True):
+    """Jobs that match free slots, where no limit, policy or mistake of their own explains why they wait."""
+
+    jobs: IdleJobs
+    free_since: dict[str, float]  # by machine, the earliest that such a slot can have been free; 0 when unknown
+    claims_fail: bool = False
 
 
 class Waiting(Value, frozen=True):
     schedds: tuple[str, ...] = ()  # those that were read, with or without idle jobs
     waits: tuple[Wait, ...] = ()  # most jobs first; each idle job is in just one
-    shunned: tuple[Shunned, ...] = ()
+    passed_over: tuple[PassedOver, ...] = ()
+    stall: Stall | None = None
     unread: tuple[str, ...] = ()  # schedds that did not give their idle jobs
     no_negotiator: bool = False
+    negotiator_sees_no_slot: bool = False

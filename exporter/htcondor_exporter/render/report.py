@@ -18,10 +18,10 @@ from htcondor_exporter.findings.wording import word_findings, word_notes
 from htcondor_exporter.model.findings import Tracked, WordedFinding, WordedNote
 from htcondor_exporter.model.metrics import Sample
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.model.waiting import Waiting, WaitReason
+from htcondor_exporter.model.waiting import WaitReason
 from htcondor_exporter.render.digest import MOST_UNFOLDED
 from htcondor_exporter.render.limit import limit_series
-from htcondor_exporter.signals.jobs.not_starting import analysis_of
+from htcondor_exporter.signals.shared.idle_jobs import analysis_of
 
 _WAITING = Part("waiting_list", "cannot list why jobs wait")
 
@@ -113,7 +113,7 @@ def served_samples(
 
 def _waiting(pool: Pool) -> list[WaitingJobs]:
     alike = defaultdict(list)
-    for wait in (analysis_of(pool) or Waiting()).waits:
+    for wait in analysis_of(pool).waits:
         alike[wait.reason, wait.why, wait.advice].append(wait)
     rows = []
     for (reason, why, advice), waits in alike.items():

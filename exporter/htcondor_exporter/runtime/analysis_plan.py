@@ -18,7 +18,7 @@ def waiting_question(memory: Memory, config: Config, now: float) -> WaitingQuest
     if not (config.overview.waiting and is_due and collectors):
         return None
     best = max(sorted(collectors), key=lambda name: (not collectors[name].warming, collectors[name].fresh_machines))
-    idle = {name: each.body.load.jobs.get("idle") for name, each in pool.answered(SCHEDD).items() if each.up}
+    idle = {name: queue.body.load.jobs.get("idle") for name, queue in pool.answered(SCHEDD).items() if queue.up}
     known = memory.roster.schedds
     return WaitingQuestion(
         name=IDLE_JOBS,

@@ -1,9 +1,11 @@
 """Asking a collector and its schedds for all that explains the idle jobs. The schedds group the jobs themselves."""
 
 import contextlib
+import logging
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import classad2
 import htcondor2
@@ -12,6 +14,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
+from htcondor_exporter.expressions import attributes_in
 from htcondor_exporter.matching import ads as wanted
 from htcondor_exporter.matching.ads import (
     JobGroup,
@@ -30,13 +33,21 @@ from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.kinds import ANALYSIS
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.rows import drain
-from htcondor_exporter.sources.schedd import schedd_at, version_of
+from htcondor_exporter.sources.schedd import schedd_at
+
+log = logging.getLogger(__name__)
 
 MOST_GROUPS = 5000  # of one schedd
 
+_NEARLY_MOST_GROUPS = MOST_GROUPS // 2  # an answer that was cut off may have fewer, since it repeats some
 _IDLE = "JobStatus == 1"
-_FIRST_USER_LIMITS = (25, 4)  # earlier schedds store a user's limit, and ignore it
 _JOB_ID = re.compile(r"[0-9]+\.[0-9]+")
+
+
+class _KindOfJob(NamedTuple):
+    ad: Texts
+    jobs: int
+    first_and_last: list[str]  # as `12.0`
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +66,7 @@ class WaitingQuestion(Question):
         if self.schedds:
             ads = self.read(until=(began + self.deadline) / 2)
             waiting = analyse(ads, self.config, self.deadline - (self.deadline - began) / 5, self.offset)
-        unread = tuple(each.name for each in self.schedds if each.name not in waiting.schedds)
+        unread = tuple(schedd.name for schedd in self.schedds if schedd.name not in waiting.schedds)
         return replace(waiting, schedds=waiting.schedds + self.without_idle_jobs, unread=unread)
 
     def locate_schedds(self) -> tuple[ScheddLocation, ...]:
@@ -68,63 +79,97 @@ class WaitingQuestion(Question):
         with explained(collector_address(self.collector), self):
             pool = PoolAds(clock.now() + self.offset, self._slots(()))
             of_jobs = readable(asked_of_the_other(pool.slots))
-            own_ads = {string_of(ad, "name"): ad for ad in self._ask(AdType.Schedd, "true", wanted.SCHEDD_ATTRIBUTES)}
+            schedd_ads = self._ask_if_possible(AdType.Schedd, "true", wanted.SCHEDD_ATTRIBUTES)
+            own_ads = {string_of(ad, "name"): ad for ad in schedd_ads or ()}
             for location in self.schedds:
                 with contextlib.suppress(htcondor2.HTCondorException):
                     if clock.now() < until:
                         pool.schedds.append(_read_schedd(location, own_ads.get(location.name, {}), of_jobs, job))
             self._complete(pool)
+        pool.are_limits_read = pool.are_limits_read and schedd_ads is not None
         pool.unread = asked_of_the_other(pool.slots) - of_jobs - set(map(str.lower, wanted.JOB_ATTRIBUTES))
         return pool
 
     def _complete(self, pool: PoolAds) -> None:
-        if more := wanted.wanted_of_slots(pool.slots, (group.ad for each in pool.schedds for group in each.groups)):
+        if more := wanted.wanted_of_slots(pool.slots, (group.ad for schedd in pool.schedds for group in schedd.groups)):
             pool.slots.clear()
             pool.slots = self._slots(more)
         if any("availablegpus" in slot and number_of(slot, "numdynamicslots") for slot in pool.slots):
             with_gpus = "DynamicSlot =?= true && GPUs > 0"
-            wanted.add_devices(pool.slots, self._ask(AdType.Startd, with_gpus, wanted.DEVICE_ATTRIBUTES))
-        pool.submitters = self._ask(AdType.Submitter, "IdleJobs > 0", wanted.SUBMITTER_ATTRIBUTES)
-        pool.negotiators = self._ask(AdType.Negotiator, "true", wanted.NEGOTIATOR_ATTRIBUTES)
+            wanted.add_devices(
+                pool.slots, self._ask_if_possible(AdType.Startd, with_gpus, wanted.DEVICE_ATTRIBUTES) or ()
+            )
+        pool.submitters = self._ask_if_possible(AdType.Submitter, "IdleJobs > 0", wanted.SUBMITTER_ATTRIBUTES) or []
+        pool.negotiators = self._ask_if_possible(AdType.Negotiator, "true", wanted.NEGOTIATOR_ATTRIBUTES)
         limited = "IsAccountingGroup =?= true || Ceiling >= 0"
-        pool.accounting = self._ask(AdType.Accounting, limited, wanted.ACCOUNTING_ATTRIBUTES)
+        accounting = self._ask_if_possible(AdType.Accounting, limited, wanted.ACCOUNTING_ATTRIBUTES)
+        pool.accounting, pool.are_limits_read = accounting or [], accounting is not None
 
     def _slots(self, more: Collection[str]) -> list[Texts]:
-        return newest_by_name(self._ask(AdType.Startd, "DynamicSlot =!= true", [*wanted.SLOT_ATTRIBUTES, *more]))
+        attributes = [*wanted.SLOT_ATTRIBUTES, *attributes_in(self.config.expressions.out_of_service), *more]
+        return newest_by_name(self._ask(AdType.Startd, "DynamicSlot =!= true", attributes))
+
+    def _ask_if_possible(self, ad_type: AdType, constraint: str, attributes: Sequence[str]) -> list[Texts] | None:
+        """For ads that only some reasons need. The other reasons can be given without them."""
+        with _costing_only_its_part(f"the {ad_type.name} ads of {self.collector}"):
+            return self._ask(ad_type, constraint, attributes)
+        return None
 
     def _ask(self, ad_type: AdType, constraint: str, attributes: Sequence[str]) -> list[Texts]:
         return _texts(htcondor2.Collector(self.collector).query(ad_type, constraint, list(attributes)))
 
 
 def _read_schedd(location: ScheddLocation, own: Texts, asked: Collection[str], job: str) -> ScheddAds:
+    """`asked` are the attributes of jobs that slots refer to."""
     schedd, ads = schedd_at(location), ScheddAds(location.name, own)
     attributes = sorted({*map(str.lower, wanted.JOB_ATTRIBUTES), *asked})
-    if job:
-        found = schedd.query(
-            "ClusterId == {} && ProcId == {}".format(*job.split(".")), [*attributes, *wanted.STATUS_ATTRIBUTES]
-        )
-        groups = [(ad, 1, [job]) for ad in _texts(found)]
-    else:
-        found = schedd.query(_IDLE, attributes, limit=MOST_GROUPS, opts=QueryOpt.GroupBy)
-        is_cut = len(found) >= MOST_GROUPS
-        distinct = {ad.get("id"): ad for ad in _texts(found)}.values()  # a long answer repeats some
-        groups = [(ad, int(number_of(ad, "jobcount")), _JOB_ID.findall(ad.get("jobids", ""))) for ad in distinct]
-        if is_cut:
+    kinds = _one_job(schedd, job, attributes) if job else _idle_kinds(schedd, attributes)
+    if not kinds:
+        return ads
+    if len(kinds) >= _NEARLY_MOST_GROUPS:
+        with _costing_only_its_part(f"the number of idle jobs of {location.name}"):
             [*_, summary] = _texts(schedd.query(_IDLE, ["ProcId"], opts=QueryOpt.SummaryOnly))
             idle = number_of(summary, "idle") + number_of(summary, "scheduleridle")
-            ads.ungrouped = max(0, int(idle) - sum(jobs for _, jobs, _ in groups))
+            ads.ungrouped = max(0, int(idle) - sum(kind.jobs for kind in kinds))
 
-    marked = _stamped_or_among(schedd, [each for _, _, ids in groups for each in {*ids[:1], *ids[-1:]}])
+    # Without this answer, no job's wait would be known. So if it fails, the schedd counts as unread.
+    marked = _stamped_or_among(schedd, [job_id for kind in kinds for job_id in set(kind.first_and_last)])
     now = max((number_of(ad, "servertime") for ad in marked), default=0) or clock.now()
     entered = {wanted.job_id(ad): number_of(ad, "enteredcurrentstatus", now) for ad in marked}
-    for ad, jobs, ids in groups:
-        oldest = min(ids, key=lambda each: entered.get(each, now), default="")
+    for ad, jobs, first_and_last in kinds:
+        oldest = min(first_and_last, key=lambda job_id: entered.get(job_id, now), default="")
         ads.groups.append(JobGroup(ad, jobs, oldest, entered.get(oldest, now)))
     ads.add_rejections(marked, now)
-    if groups and version_of(location) >= _FIRST_USER_LIMITS:
-        with contextlib.suppress(htcondor2.HTCondorException):  # only a client that authenticates may ask this
+
+    ads.running = None
+    with _costing_only_its_part(f"the kinds of running job of {location.name}"):
+        told_apart = ["JobStatus", "User", *wanted.marks_among(asked)]
+        ads.running = _texts(schedd.query("JobStatus == 2", told_apart, limit=MOST_GROUPS, opts=QueryOpt.GroupBy))
+    if location.release >= wanted.FIRST_WITH_USER_LIMITS:
+        ads.users = None
+        with _costing_only_its_part(f"the users of {location.name}"):  # only a client that authenticates may ask
             ads.users = _texts(schedd.queryUserAds("MaxJobsRunning >= 0", list(wanted.USER_ATTRIBUTES)))
     return ads
+
+
+def _one_job(schedd: htcondor2.Schedd, job: str, attributes: Sequence[str]) -> list[_KindOfJob]:
+    cluster, proc = job.split(".")
+    found = schedd.query(f"ClusterId == {cluster} && ProcId == {proc}", [*attributes, *wanted.STATUS_ATTRIBUTES])
+    return [_KindOfJob(ad, 1, [job]) for ad in _texts(found)]
+
+
+def _idle_kinds(schedd: htcondor2.Schedd, attributes: list[str]) -> list[_KindOfJob]:
+    found = _texts(schedd.query(_IDLE, attributes, limit=MOST_GROUPS, opts=QueryOpt.GroupBy))
+    distinct = {ad.get("id"): ad for ad in found}.values()  # a long answer repeats some
+    return [_KindOfJob(ad, int(number_of(ad, "jobcount")), _JOB_ID.findall(ad.get("jobids", ""))) for ad in distinct]
+
+
+@contextlib.contextmanager
+def _costing_only_its_part(what: str) -> Iterator[None]:
+    try:
+        yield
+    except htcondor2.HTCondorException as error:
+        log.debug("cannot read %s: %s", what, error)
 
 
 def _stamped_or_among(schedd: htcondor2.Schedd, jobs: Iterable[str]) -> list[Texts]:

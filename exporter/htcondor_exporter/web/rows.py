@@ -10,11 +10,10 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.findings import Severity, WordedFinding
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.roster import Cause, Record, Roster, Status
-from htcondor_exporter.model.waiting import Waiting
 from htcondor_exporter.render.report import Report
 from htcondor_exporter.signals import ALERT_NAMED
-from htcondor_exporter.signals.jobs.not_starting import analysis_of
 from htcondor_exporter.signals.machines.presence import is_overdue
+from htcondor_exporter.signals.shared.idle_jobs import analysis_of
 from htcondor_exporter.sources.kinds import COLLECTOR
 
 Amount = tuple[float, float]  # advertised, and expected
@@ -61,13 +60,13 @@ def rows_of(pool: Pool, roster: Roster, report: Report, config: Config) -> Itera
     for place, finding in enumerate(findings):
         if finding.machine:
             places[finding.machine].append(place)
-    shunned = {each.machine: each.why for each in (analysis_of(pool) or Waiting()).shunned if each.why}
+    obstacles = {passed.machine: passed.why for passed in analysis_of(pool).passed_over if passed.why}
     blind = is_blind(pool)
     for name in {**places, **pool.machines, **roster.machines}:
         machine, own = pool.machines.get(name), [findings[place] for place in places.get(name, ())]
         if machine and machine.status and not blind:
             row = _seen(machine, own, pool, config)
-            row.no_work = row.no_work or list(filter(None, [shunned.get(name)]))
+            row.no_work = row.no_work or list(filter(None, [obstacles.get(name)]))
         else:
             row = _last_seen(name, roster.machines.get(name) or Record(pool.group_of(name)), pool)
         row.findings, row.alerts = places.get(name, []), list(dict.fromkeys([each.alert for each in own]))

@@ -1,203 +1,277 @@
-"""Why idle jobs wait, and when that is a fault of the pool or of a schedd."""
+"""A pool that has stopped: jobs wait beside free slots, and none starts anywhere."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
-from htcondor_exporter.config.thresholds import minutes
-from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.findings import Finding
-from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.model.findings import Finding, Note, Severity
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.model.waiting import WAIT_REASONS, Shunned, Wait, Waiting
-from htcondor_exporter.model.wording import Wording, counted
-from htcondor_exporter.signals.shared.alert import MINUTE, Alert
+from htcondor_exporter.model.waiting import IdleJobs, PassedOver, Stall
+from htcondor_exporter.model.wording import Facts, Wording, counted
+from htcondor_exporter.signals.shared.alert import GRADED, Alert
 from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.signals.shared.declaring import Threshold
-from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS, SCHEDD
-
-_LABELS = ("schedd", "reason")
-
-JOBS = Metric(
-    "schedd_jobs_waiting", "Idle jobs by why they wait, as of the last analysis; each has one reason.", _LABELS
+from htcondor_exporter.signals.shared.idle_jobs import (
+    LET_THE_NEGOTIATOR_IN,
+    LONGEST_WAIT,
+    THREE_ANALYSES,
+    OldestJob,
+    analysis_of,
+    is_unanalysed,
+    not_negotiated,
+    passed_over,
 )
-AGE = Metric(
-    "schedd_oldest_waiting_job_age_seconds", "How long the oldest of them has been idle; only where some wait.", _LABELS
-)
+from htcondor_exporter.signals.shared.job_starts import LAST_ENDED_RUN, last_start
+from htcondor_exporter.signals.shared.notes import Topic
+from htcondor_exporter.sources.kinds import SCHEDD
 
-PATIENCE = Threshold("waiting", minutes(15), "How long jobs wait beside free capacity before that is a fault")
 SHARE = Threshold("jobs_not_starting", 0.8, "Share of the working machines that stops the pool when it starts no job")
-
-THREE_ANALYSES = 10 * MINUTE
-_MOST_CLAUSES = 2
-
-
-def analysis_of(pool: Pool) -> Waiting | None:
-    return pool.answers(ANALYSIS).get(IDLE_JOBS)
-
-
-def is_unanalysed(pool: Pool, config: Config, finding: Finding) -> bool:
-    waiting = analysis_of(pool)
-    schedds = {*finding.shown_by} & pool.sources_of(SCHEDD).keys()
-    return config.overview.waiting and (waiting is None or not schedds.issubset(waiting.schedds))
-
 
 NOT_STARTING = Alert(
     name="HTCondorJobsNotStarting",
     summary="HTCondor jobs wait beside free capacity, and none starts.",
     tile="Jobs not starting",
-    when="Jobs have waited `waiting` beside free slots and none starts, because `jobs_not_starting` of the machines"
-    " refuse every job or claim, or negotiation fails",
+    when="Jobs have waited `waiting` beside free slots, and none has started anywhere. It is critical if they are"
+    " several users' jobs, if `jobs_not_starting` of the machines refuse work, or if negotiation fails. Otherwise it"
+    " is a warning, and only if nothing runs",
     rank=88,
-    severities=("critical",),
+    severities=GRADED,
     wait=THREE_ANALYSES,
     is_hidden=is_unanalysed,
-    replaces=(
-        *("HTCondorMachinesRefusingWork", "HTCondorMachineUnusable", "HTCondorMachineBroken"),
-        *(
-            "HTCondorScheddNotNegotiated",
-            "HTCondorClaimsFailing",
-            "HTCondorMachineUnused",
-            "HTCondorMachinesFailingTogether",
-        ),
+    replaces_when_critical=(
+        "HTCondorMachinesRefusingWork",
+        "HTCondorMachineUnusable",
+        "HTCondorMachineBroken",
+        "HTCondorScheddNotNegotiated",
+        "HTCondorClaimsFailing",
+        "HTCondorMachineUnused",
+        "HTCondorMachinesFailingTogether",
     ),
 )
-NOT_NEGOTIATED = Alert(
-    name="HTCondorScheddNotNegotiated",
-    summary="The HTCondor negotiator does not get through to a schedd.",
-    tile="Schedd not negotiated",
-    when="A schedd's jobs have waited `waiting` and match free slots, and the negotiator does not get through to it",
-    rank=76,
-    subject=("schedd",),
-    dashboard="htcondor-daemons",
-    wait=THREE_ANALYSES,
-    is_hidden=is_unanalysed,
+ONE_USER_WAITS = Topic(
+    name="one_user_waits",
+    when="One user's jobs have waited `waiting` beside free slots for no known cause, while other jobs run",
+    runbook=NOT_STARTING.name,
 )
 
-_SHOW_FAILED = command("condor_status", "-negotiator", "-af", "Name", "LastNegotiationCycleSubmittersFailed0")
-_LET_IT_IN = "Look for PERMISSION DENIED in SchedLog, and mend ALLOW_NEGOTIATOR. Else check the firewall on the way."
+# A finding is made after this part of `waiting`, so that its alert's own wait runs during the rest. The free slots
+# must have stood free for as long, which gives the negotiator several cycles to fill them.
+_EARLY_PART = 1 / 3
+_MOST_CLAUSES = 2
 
 
-def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    waiting = analysis_of(pool) or Waiting()
-    jobs, oldest = Counter[tuple[str, str]](), dict[tuple[str, str], float]()
-    for wait in waiting.waits:
-        jobs[key := (wait.schedd, wait.reason)] += wait.jobs
-        if wait.since:
-            oldest[key] = min(wait.since, oldest.get(key, wait.since))
-    for schedd in pool.answers(SCHEDD).keys() & waiting.schedds:
-        for key in ((schedd, reason) for reason in WAIT_REASONS):
-            yield JOBS(jobs[key], *key)
-            if key in oldest:
-                yield AGE(max(0, round(pool.now - oldest[key])), *key)
+class MachinesRefuse(Facts, frozen=True):
+    jobs: int
+    oldest: OldestJob
+    refusing: int
+    working: int
+    refuse_claims: bool  # rather than the jobs
+    clauses: tuple[tuple[str, int], ...]  # each with its number of machines
+    machine: str  # one of them
 
-
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    waiting = analysis_of(pool) or Waiting()
-    cut_off = [wait for wait in waiting.waits if wait.reason == "not_negotiated" and wait.fault]
-    if stopped := _machines_stop_it(waiting, pool, config) or _negotiation_stops_it(waiting, cut_off, pool, config):
-        yield stopped
-    for schedd in () if waiting.no_negotiator else sorted({wait.schedd for wait in cut_off}):
-        waits = [wait for wait in cut_off if wait.schedd == schedd]
-        jobs = sum(wait.jobs for wait in waits)
-        finding = NOT_NEGOTIATED(
-            jobs,
-            Wording(
-                f"The negotiator does not get through to {schedd}, with {counted(jobs, 'job')} waiting",
-                key_evidence=["they match free slots, and the negotiator lists their submitters as failed"],
-                steps=[_SHOW_FAILED, _LET_IT_IN],
-            ),
-            shown_by=[schedd],
-            schedd=schedd,
+    def wording(self) -> Wording:
+        if self.refuse_claims:
+            what = "their claims"
+            cure = "Read StartLog there for why it refuses the claim. Mend START, or ALLOW_DAEMON if it is denied."
+        else:
+            what = "every job"
+            cure = (
+                "So many at once have one cause. Undo the last change to START, or to the health check that it reads."
+                " If it is on purpose, name the switch in expressions.out_of_service."
+            )
+        words = Wording(
+            f"{_no_start_for(self.jobs)}: {self.refusing:,} of {count(self.working, 'machine')} refuse {what}",
+            key_evidence=[f"on {count(machines, 'machine')}, {clause}" for clause, machines in self.clauses],
+            steps=[command("htcondor-exporter", "why", self.machine), cure],
         )
-        yield with_oldest(finding, waits, pool, config)
+        return self.oldest.added_to(words)
 
 
-def with_oldest(finding: Finding, jobs: Iterable[Wait | Shunned], pool: Pool, config: Config) -> Finding:
-    """It names the job that has waited longest, and does not alert before that has waited for long enough."""
-    oldest = min(jobs, key=lambda each: each.since)
-    waited = max(0, pool.now - oldest.since)
-    ask = command("htcondor-exporter", "why", oldest.example, "--schedd", oldest.schedd)
-    words = finding.facts.wording()
-    evidence = (
-        *words.evidence,
-        *words.key_evidence,
-        f"the job {oldest.example} of {oldest.schedd} has waited {humanize(waited)}",
-    )
-    facts = Wording(words.headline, (*words.steps, ask), evidence, notification=words.lines)
-    return replace(finding, facts=facts, pending=waited < PATIENCE(config))
+class NegotiationFails(Facts, frozen=True):
+    jobs: int
+    oldest: OldestJob
+    cut_off: tuple[str, ...]  # the schedds; none if there is no negotiator
+
+    def wording(self) -> Wording:
+        steps: Sequence[str] = ["Read MasterLog on the central manager, and start the negotiator."]
+        cause = "the pool has no negotiator"
+        if self.cut_off:
+            whom = self.cut_off[0] if len(self.cut_off) == 1 else count(len(self.cut_off), "schedd")
+            cause, steps = f"the negotiator does not get through to {whom}", LET_THE_NEGOTIATOR_IN
+        words = Wording(f"{_no_start_for(self.jobs)}: {cause}", key_evidence=["they match free slots"], steps=steps)
+        return self.oldest.added_to(words)
 
 
-def _machines_stop_it(waiting: Waiting, pool: Pool, config: Config) -> Finding | None:
-    """Machines that rest as the site wants do not count, for the pool or against it."""
-    working = {
+class NoKnownCause(Facts, frozen=True):
+    jobs: int
+    oldest: OldestJob
+    free_machines: int
+    of_several_users: bool
+    claims_fail: bool
+    negotiator_sees_no_slot: bool
+
+    def wording(self) -> Wording:
+        clues = ["they are the jobs of several users" if self.of_several_users else "nothing runs in the pool"]
+        cure = "Read NegotiatorLog. Check NEGOTIATOR_SLOT_CONSTRAINT and NEGOTIATOR_JOB_CONSTRAINT."
+        if self.negotiator_sees_no_slot:
+            clues.append("the negotiator saw no slot in its last cycle")
+            cure = "Check NEGOTIATOR_SLOT_CONSTRAINT on the central manager, and read NegotiatorLog."
+        elif self.claims_fail:
+            clues.append("they are matched, and their claims fail")
+            cure = "Read SchedLog, and StartLog on a free machine. Check ALLOW_DAEMON there, and the network between."
+        words = Wording(
+            f"{_no_start_for(self.jobs)}: they match free slots, and no job has started anywhere",
+            evidence=[f"they match free slots on {count(self.free_machines, 'machine')}"],
+            key_evidence=clues,
+            steps=[command("condor_status", "-negotiator", "-af:h", "Name", "LastNegotiationCycleTotalSlots0"), cure],
+        )
+        return self.oldest.added_to(words)
+
+
+class OneUserWaits(Facts, frozen=True):
+    jobs: int
+    oldest: OldestJob
+
+    def wording(self) -> Wording:
+        words = Wording(
+            f"One user has {count(self.jobs, 'job')} waiting beside free slots, and no job has started lately",
+            evidence=["other jobs are running, so the cause may lie with this user's jobs"],
+        )
+        return self.oldest.added_to(words)
+
+
+class _Suspicion(NamedTuple):
+    """What would be reported, if it turns out that no job starts."""
+
+    facts: MachinesRefuse | NegotiationFails | NoKnownCause
+    schedds: Sequence[str]
+    waited: float
+    severity: Severity = "critical"
+
+
+def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
+    waiting, longest = analysis_of(pool), LONGEST_WAIT(config)
+    refusing = _refusing_machines(pool, config)
+    stall = waiting.stall or _stall_of_refused_claims(refusing)
+    suspicion = _machines_refuse(refusing, pool) or _negotiation_fails(pool)
+    if not suspicion and not stall:
+        return
+    started = last_start(pool, LAST_ENDED_RUN(pool))
+    if pool.now - started < _EARLY_PART * longest:
+        return
+    if not suspicion and stall and _has_stood(stall, started, pool, config):
+        suspicion = _no_known_cause(stall, pool, config)
+    if not suspicion:
+        return
+    facts, schedds, waited, severity = suspicion
+    is_young = min(waited, pool.now - started) < longest
+    if severity == "critical" or not _runs_anything(pool):
+        yield NOT_STARTING(facts.jobs, facts, severity=severity, shown_by=schedds, pending=is_young)
+    elif not is_young:
+        yield ONE_USER_WAITS(OneUserWaits(facts.jobs, facts.oldest))
+
+
+def _no_start_for(jobs: int) -> str:
+    return f"No start for {counted(jobs, 'waiting job')}"
+
+
+def _working_machines(pool: Pool) -> set[str]:
+    """Machines that rest as the site wants count neither for the pool nor against it."""
+    return {
         name
         for name, machine in pool.machines.items()
         if machine.status == "present" and (not machine.refusal or machine.refusal.word in ("broken", "unhealthy"))
     }
-    shunned = {each.machine: each for each in waiting.shunned if each.trouble != "unused" and each.machine in working}
-    if not any(each.has_room for each in shunned.values()) or len(shunned) < SHARE(config) * len(working):
-        return None
-    for machine in _starting_jobs(pool, config):
-        shunned.pop(machine, None)
-    if not shunned or len(shunned) < SHARE(config) * len(working):
-        return None
-    refusing = 2 * sum(each.trouble in ("refusing", "undefined") for each in shunned.values()) >= len(shunned)
-    clauses = Counter(each.why for each in shunned.values() if each.why).most_common(_MOST_CLAUSES)
-    jobs, how_many = (
-        max(each.jobs for each in shunned.values()),
-        f"{len(shunned):,} of {count(len(working), 'machine')}",
-    )
-    finding = NOT_STARTING(
-        jobs,
-        Wording(
-            f"No start for {counted(jobs, 'waiting job')}: {how_many}"
-            f" refuse {'every job' if refusing else 'their claims'}",
-            key_evidence=[f"on {count(machines, 'machine')}, {why}" for why, machines in clauses],
-            steps=[
-                command("htcondor-exporter", "why", min(shunned)),
-                "So many at once have one cause. Undo the last change to START, or to the health check that it reads."
-                " If it is on purpose, name the switch in expressions.out_of_service."
-                if refusing
-                else "Read StartLog there for why it refuses the claim. Mend START, or ALLOW_DAEMON if it is denied.",
-            ],
-        ),
-        shown_by=sorted({each.schedd for each in shunned.values()}),
-    )
-    return with_oldest(finding, shunned.values(), pool, config)
 
 
-def _negotiation_stops_it(waiting: Waiting, cut_off: Sequence[Wait], pool: Pool, config: Config) -> Finding | None:
+def _refusing_machines(pool: Pool, config: Config) -> list[PassedOver]:
+    """None, unless they are so many that they stop the pool, and one of them has room."""
+    refusing = {passed.machine: passed for passed in passed_over(pool, "closed", "claims_refused")}
+    if not any(passed.has_room for passed in refusing.values()):
+        return []
+    working = _working_machines(pool)
+    counting = [passed for machine, passed in refusing.items() if machine in working]
+    return counting if len(counting) >= SHARE(config) * len(working) else []
+
+
+def _machines_refuse(refusing: Sequence[PassedOver], pool: Pool) -> _Suspicion | None:
+    """Claims that fail by no known clause may fail through the jobs' own fault, so they are no cause."""
+    clauses = Counter(passed.why for passed in refusing if passed.why)
+    if not clauses:
+        return None
+    jobs = _jobs_of(refusing)
+    facts = MachinesRefuse(
+        jobs=jobs.count,
+        oldest=OldestJob.of(jobs, pool),
+        refusing=len(refusing),
+        working=len(_working_machines(pool)),
+        refuse_claims=2 * sum(passed.obstacle == "claims_refused" for passed in refusing) > len(refusing),
+        clauses=tuple(clauses.most_common(_MOST_CLAUSES)),
+        machine=min(passed.machine for passed in refusing),
+    )
+    return _Suspicion(facts, sorted({passed.jobs.schedd for passed in refusing}), facts.oldest.waited)
+
+
+def _negotiation_fails(pool: Pool) -> _Suspicion | None:
     """One schedd of several is not the pool, and a negotiator that was once known has an alert of its own."""
+    waiting, cut_off = analysis_of(pool), not_negotiated(pool)
     schedds = sorted({wait.schedd for wait in cut_off})
-    if not cut_off or _starting_jobs(pool, config):
-        return None
     if waiting.no_negotiator:
-        if pool.negotiators or pool.warming:
-            return None
-        cause, steps = (
-            "the pool has no negotiator",
-            ["Read MasterLog on the central manager, and start the negotiator."],
-        )
+        is_whole_pool = not pool.negotiators and not pool.warming
     else:
         others_get_a_turn = any(wait.reason in ("busy", "unexplained") for wait in waiting.waits)
-        if others_get_a_turn or len(schedds) < min(2, len(pool.sources_of(SCHEDD))):
-            return None
-        whom = schedds[0] if len(schedds) == 1 else count(len(schedds), "schedd")
-        cause, steps = f"the negotiator does not get through to {whom}", [_SHOW_FAILED, _LET_IT_IN]
+        is_whole_pool = not others_get_a_turn and len(schedds) >= min(2, len(pool.sources_of(SCHEDD)))
+    if not cut_off or not is_whole_pool:
+        return None
+    oldest = OldestJob.of(min(cut_off, key=lambda wait: wait.since), pool)
     jobs = sum(wait.jobs for wait in cut_off)
-    headline = f"No start for {counted(jobs, 'waiting job')}: {cause}"
-    finding = NOT_STARTING(
-        jobs, Wording(headline, key_evidence=["they match free slots"], steps=steps), shown_by=schedds
+    return _Suspicion(
+        NegotiationFails(jobs, oldest, () if waiting.no_negotiator else (*schedds,)), schedds, oldest.waited
     )
-    return with_oldest(finding, cut_off, pool, config)
 
 
-def _starting_jobs(pool: Pool, config: Config) -> set[str]:
-    """The machines on which a job has begun since the analysis."""
-    since = pool.sources_of(ANALYSIS)[IDLE_JOBS].answered
-    jobs = (job for queue in pool.answers(SCHEDD).values() for job in queue.jobs)
-    return {pool.machine_of(job.slot) for job in jobs if job.born > since and not job.flocked}
+def _stall_of_refused_claims(refusing: Sequence[PassedOver]) -> Stall | None:
+    return Stall(_jobs_of(refusing), {passed.machine: 0 for passed in refusing}, True) if refusing else None
+
+
+def _jobs_of(refusing: Sequence[PassedOver]) -> IdleJobs:
+    """The machines keep much the same jobs waiting, so their numbers are not added up."""
+    sums = [passed.jobs for passed in refusing]
+    oldest = min(sums, key=lambda jobs: jobs.since)
+    return replace(
+        oldest, count=max(jobs.count for jobs in sums), second_user_since=min(jobs.second_user_since for jobs in sums)
+    )
+
+
+def _has_stood(stall: Stall, started: float, pool: Pool, config: Config) -> bool:
+    """Whether the jobs and a free slot have both been there for a while. A job may have left that slot a moment ago."""
+    first_ends: dict[str, float] = {}
+    for run in (run for recent in pool.recent.values() for run in recent.runs if run.ended > started):
+        machine = pool.machine_of(run.slot)
+        first_ends[machine] = min(run.ended, first_ends.get(machine, run.ended))
+    free_since = min(max(since, first_ends.get(machine, 0)) for machine, since in stall.free_since.items())
+    return pool.now - max(free_since, stall.jobs.since) >= _EARLY_PART * LONGEST_WAIT(config)
+
+
+def _no_known_cause(stall: Stall, pool: Pool, config: Config) -> _Suspicion:
+    jobs = stall.jobs
+    second_user_waited = pool.now - jobs.second_user_since
+    facts = NoKnownCause(
+        jobs=jobs.count,
+        oldest=OldestJob.of(jobs, pool),
+        free_machines=len(stall.free_since),
+        of_several_users=second_user_waited >= _EARLY_PART * LONGEST_WAIT(config),
+        claims_fail=stall.claims_fail,
+        negotiator_sees_no_slot=analysis_of(pool).negotiator_sees_no_slot,
+    )
+    if facts.of_several_users:
+        return _Suspicion(facts, [jobs.schedd], second_user_waited)
+    return _Suspicion(facts, [jobs.schedd], facts.oldest.waited, "warning")
+
+
+def _runs_anything(pool: Pool) -> bool:
+    return any(startd.has_claims for startd in pool.startds)

@@ -1,19 +1,20 @@
 """Machines that are present, but take no work."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.collector import Refusal
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import Finding, Note
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool, Refused
 from htcondor_exporter.model.queries import LesserQuery
-from htcondor_exporter.model.wording import VALUE, Wording
+from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
 from htcondor_exporter.signals.shared.commands import command, quoted
 from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.signals.shared.notes import Topic
 
 MACHINES = Metric(
     "machines_refusing",
@@ -34,8 +35,8 @@ REFUSING = Alert(
     name="HTCondorMachinesRefusingWork",
     summary="Many HTCondor machines are present, but take no work.",
     tile="Machines refuse work",
-    when="`refusing` of the present machines, and at least `refusing_machines`, take no work; or `refusing_alike`"
-    " refuse it for one reason",
+    when="`refusing` of the present machines, and at least `refusing_machines`, are broken or refuse every job; or"
+    " `refusing_alike` do so for one reason",
     rank=77,
     wait=15 * MINUTE,
     replaces=("HTCondorMachineUnusable", "HTCondorMachineBroken"),
@@ -52,31 +53,89 @@ UNUSABLE = Alert(
     wait=12 * MINUTE,  # a health script gets two more runs, and two more updates, to change its mind
     needs_queries=(LesserQuery.START_POLICIES,),
 )
+DRAINING = Topic(
+    name="machines_draining",
+    when="`refusing` of the present machines, and at least `refusing_machines`, are draining",
+    runbook=REFUSING.name,
+)
 
 _REASONS: tuple[Refusal, ...] = ("broken", "unhealthy", "draining")  # worst first
-_UNSAID = {"broken": "it is broken", "unhealthy": "expressions.healthy is false", "draining": "it is draining"}
+_UNSAID = {"broken": "it is broken", "unhealthy": "it is unhealthy", "draining": "it is draining"}
 _MOST_NAMED, _MOST_REASONS = 5, 3
-_WHY = 'SlotBrokenReason ?: DrainReason ?: "-"'
+_SHOW_REASONS = command(
+    *("condor_status", "-constraint", "DynamicSlot =!= true"),
+    *("-af:h", "Name", "State", 'SlotBrokenReason ?: DrainReason ?: "-"'),
+)
 _IF_DELIBERATE = "If that is on purpose, name the site's switch in expressions.out_of_service."
 
 
-def refusing(pool: Pool) -> dict[Refused, list[Machine]]:
+class UnusableMachine(Facts, frozen=True):
+    machine: str
+    why: str
+    values: tuple[str, ...]  # that make its clause false
+    cpus: float
+
+    def wording(self) -> Wording:
+        constraint = f"Machine == {quoted(self.machine)}"
+        return Wording(
+            f"{self.machine} refuses every job: {self.why}",
+            evidence=[*self.values[:_MOST_REASONS], f"{count(self.cpus, 'CPU')} there can start no job"],
+            steps=[
+                command("condor_status", "-constraint", constraint, "-af:hr", "Name", "Start"),
+                f"Mend what that clause checks, or the clause. {_IF_DELIBERATE}",
+            ],
+        )
+
+
+class RefusingMachines(Facts, frozen=True):
+    present: int
+    machines: dict[str, tuple[str, ...]]  # by why they refuse, commonest first
+    any_unhealthy: bool
+
+    def wording(self) -> Wording:
+        reasons = [
+            f"on {len(machines):,}, {why}; among them: {', '.join(machines[:_MOST_NAMED])}"
+            for why, machines in self.machines.items()
+        ]
+        cure = "Look for what they share: a new START, a health check, or a file system that it checks."
+        return Wording(
+            f"{VALUE} of {count(self.present, 'machine')} are present, but take no work",
+            key_evidence=reasons[:_MOST_REASONS],
+            steps=[_SHOW_REASONS, f"{cure} {_IF_DELIBERATE}" if self.any_unhealthy else cure],
+        )
+
+
+class DrainingMachines(Facts, frozen=True):
+    draining: int
+    present: int
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"{self.draining:,} of {count(self.present, 'machine')} are draining",
+            steps=[
+                _SHOW_REASONS,
+                "If that is too many, look for a forgotten drain, or lower DEFRAG_MAX_CONCURRENT_DRAINING.",
+            ],
+        )
+
+
+def _by_reason(pool: Pool) -> dict[Refused, list[Machine]]:
     """The present machines that take no job, by the clause or reason that they share, commonest first."""
     alike = defaultdict(list)
     for machine in _with_refusals(pool):
         slots = _refusing_slots(machine)
-        own = sum(not slot.backfill for startd in machine.startds for slot in startd.slots)
-        if (refusal := machine.refusal) and slots.total() == own:
+        own_slots = sum(not slot.backfill for startd in machine.startds for slot in startd.slots)
+        if (refusal := machine.refusal) and slots.total() == own_slots:
             broken = (why for startd in machine.startds for why in startd.broken if refusal.word == "broken")
             why = refusal.why or next(broken, _UNSAID[refusal.word])
             alike[Refused(refusal.word, why)].append(machine)
-    return dict(sorted(alike.items(), key=lambda each: (-len(each[1]), each[0])))
+    return dict(sorted(alike.items(), key=lambda item: (-len(item[1]), item[0])))
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     if not config.overview.refusals or pool.failing(LesserQuery.START_POLICIES):
         return
-    machines = Counter((each.group, word) for (word, _), alike in refusing(pool).items() for each in alike)
+    machines = Counter((machine.group, word) for (word, _), alike in _by_reason(pool).items() for machine in alike)
     for group in {machine.group for machine in pool.machines.values()}:
         yield from (MACHINES(machines[group, reason], group, reason) for reason in _REASONS)
     for machine in _with_refusals(pool):
@@ -84,15 +143,22 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         yield from (SLOTS(number, machine.name, machine.group, reason) for reason, number in slots.items())
 
 
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    alike = refusing(pool) if config.overview.refusals else {}
+def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
+    alike = _by_reason(pool) if config.overview.refusals else {}
     for (word, why), machines in alike.items():
         yield from (_unusable(pool, machine, why) for machine in machines if word == "unhealthy")
+
     present = sum(machine.status == "present" for machine in pool.machines.values())
-    if sum(map(len, alike.values())) < max(LEAST_MACHINES(config), SHARE(config) * present):
-        alike = {each: some for each, some in alike.items() if each.word != "draining" and len(some) >= ALIKE(config)}
-    if alike:
-        yield _many(alike, present, config)
+    many = max(LEAST_MACHINES(config), SHARE(config) * present)
+    draining = [machine.name for (word, _), machines in alike.items() if word == "draining" for machine in machines]
+    if len(draining) >= many:
+        yield DRAINING(DrainingMachines(len(draining), present), machines=draining)
+
+    faulty = {reason: machines for reason, machines in alike.items() if reason.word != "draining"}
+    if sum(map(len, faulty.values())) < many:
+        faulty = {reason: machines for reason, machines in faulty.items() if len(machines) >= ALIKE(config)}
+    if faulty:
+        yield _refusing(faulty, present, config)
 
 
 def _with_refusals(pool: Pool) -> Iterator[Machine]:
@@ -108,46 +174,17 @@ def _refusing_slots(machine: Machine) -> Counter[Refusal]:
 
 
 def _unusable(pool: Pool, machine: Machine, why: str) -> Finding:
-    in_full = {slot.values for startd in machine.startds for slot in startd.slots} - {""}
-    return UNUSABLE(
-        machine.advertised.cpus,
-        Wording(
-            f"{machine.name} refuses every job: {why}",
-            evidence=[
-                *sorted(in_full)[:_MOST_REASONS],
-                f"{count(machine.advertised.cpus, 'CPU')} there can start no job",
-            ],
-            steps=[
-                command(
-                    "condor_status", "-constraint", f"Machine == {quoted(machine.name)}", "-af:hr", "Name", "Start"
-                ),
-                f"Mend what that clause checks, or the clause. {_IF_DELIBERATE}",
-            ],
-        ),
-        **on(pool, machine.name),
-    )
+    values = {slot.values for startd in machine.startds for slot in startd.slots if slot.values}
+    facts = UnusableMachine(machine.name, why, tuple(sorted(values)), machine.advertised.cpus)
+    return UNUSABLE(facts.cpus, facts, **on(pool, machine.name))
 
 
-def _many(alike: dict[Refused, list[Machine]], present: int, config: Config) -> Finding:
-    """Beside a drain or a bad push, a machine with a fault of its own keeps its own alert."""
-    together = [machines for machines in alike.values() if len(machines) >= min(LEAST_MACHINES(config), ALIKE(config))]
-    reasons = [
-        f"on {len(machines):,}, {why}; among them: {', '.join(machine.name for machine in machines[:_MOST_NAMED])}"
-        for (_, why), machines in alike.items()
-    ]
-    cure = "Look for what they share: a new START, a health check, or a file system that it checks."
-    if next(iter(alike)).word == "draining":
-        cure = "Look for a drain that was never cancelled, or a defrag daemon that drains too many."
-    faulty = any(each.word == "unhealthy" for each in alike)
+def _refusing(alike: Mapping[Refused, Sequence[Machine]], present: int, config: Config) -> Finding:
+    """Beside a bad push, a machine with a fault of its own keeps its own alert."""
+    names = {why: tuple(machine.name for machine in machines) for (_, why), machines in alike.items()}
+    together = [machines for machines in names.values() if len(machines) >= min(LEAST_MACHINES(config), ALIKE(config))]
     return REFUSING(
         sum(map(len, alike.values())),
-        Wording(
-            f"{VALUE} of {count(present, 'machine')} are present, but take no work",
-            key_evidence=reasons[:_MOST_REASONS],
-            steps=[
-                command("condor_status", "-constraint", "DynamicSlot =!= true", "-af:h", "Name", "State", _WHY),
-                f"{cure} {_IF_DELIBERATE}" if faulty else cure,
-            ],
-        ),
-        machines=[machine.name for machines in together or alike.values() for machine in machines],
+        RefusingMachines(present, names, any(reason.word == "unhealthy" for reason in alike)),
+        machines=[machine for machines in together or names.values() for machine in machines],
     )

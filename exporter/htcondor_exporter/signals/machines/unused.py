@@ -1,4 +1,4 @@
-"""Machines that waiting jobs should be using: those that refuse their claims, and those that stay empty."""
+"""Machines that stay empty, while similar machines are full and jobs wait."""
 
 from collections.abc import Iterator
 
@@ -6,121 +6,116 @@ from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.thresholds import minutes
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import Finding, Note
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.moments import Moment
-from htcondor_exporter.model.pool import Machine, Pool
-from htcondor_exporter.model.waiting import Shunned, Trouble, Waiting
-from htcondor_exporter.model.wording import Wording
-from htcondor_exporter.signals.jobs.not_starting import THREE_ANALYSES, analysis_of, is_unanalysed, with_oldest
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.waiting import Obstacle, PassedOver
+from htcondor_exporter.model.wording import Facts, Wording
 from htcondor_exporter.signals.shared.alert import Alert, on
-from htcondor_exporter.signals.shared.commands import command, show_slots
+from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
+from htcondor_exporter.signals.shared.idle_jobs import is_unanalysed, passed_over
+from htcondor_exporter.signals.shared.notes import Topic
 
 UNUSED_FOR = Metric(
     "machine_unused_seconds",
-    "How long it has had no work, while its twins are full and jobs like theirs wait.",
+    "How long it has had no work, while similar machines are full and jobs like theirs wait.",
     MACHINE,
 )
 
-PATIENCE = Threshold("unused", minutes(60), "How long a machine may stay empty while its twins are full and jobs wait")
-
-CLAIMS_FAILING = Alert(
-    name="HTCondorClaimsFailing",
-    summary="An HTCondor machine is matched again and again, and refuses the claim.",
-    tile="Claims refused",
-    when="A machine is matched again and again to jobs that have waited `waiting`, and starts none",
-    rank=45,
-    subject=MACHINE,
-    dashboard="htcondor-machine",
-    wait=THREE_ANALYSES,
-    is_hidden=is_unanalysed,
+LONGEST_EMPTY = Threshold(
+    "unused", minutes(60), "How long a machine may stay empty while similar machines are full and jobs wait"
 )
+
 UNUSED = Alert(
     name="HTCondorMachineUnused",
-    summary="An HTCondor machine gets no work, while its twins are full and jobs wait.",
+    summary="An HTCondor machine gets no work, while similar machines are full and jobs wait.",
     tile="Gets no work",
-    when="A machine has had no work for `unused`, while most of its twins are full and jobs like theirs wait",
+    when="A machine has had no work for `unused`, while most similar machines are full and jobs like theirs wait",
     rank=42,
     subject=MACHINE,
     dashboard="htcondor-machine",
     is_hidden=is_unanalysed,
 )
+LEFT_EMPTY = Topic(
+    name="machine_left_empty",
+    when="A machine has had no work for `unused`, and the cause may be its policy, a limit or one user's requirements",
+    runbook=UNUSED.name,
+)
 
-_MISSED_ANALYSES = 2  # its twins have room now and then, between two jobs
+_OBSTACLES: tuple[Obstacle, ...] = ("misconfigured", "unwanted", "reserved", "rejected", "unexplained")
+_MISSED_ANALYSES = 2  # the similar machines have room now and then, between two jobs
 
-Spells = dict[str, tuple[Moment, Moment]]  # when each machine was first and last found unused
+EmptyPeriods = dict[str, tuple[Moment, Moment]]  # when each machine was first and last found unused
 
 
-def _step(spells: Spells, pool: Pool, config: Config) -> Spells:
+class UnusedMachine(Facts, frozen=True):
+    machine: str
+    obstacle: Obstacle
+    why: str
+    jobs: int
+    seconds: float
+
+    def wording(self) -> Wording:
+        match self.obstacle:
+            case "rejected":
+                why = "the waiting jobs match it, and the negotiator finds no match for them"
+                cure = "Check NEGOTIATOR_SLOT_CONSTRAINT, and ALLOW_DAEMON on the machine."
+            case "unexplained":
+                why = "the waiting jobs match it, so a limit may be holding them back"
+                cure = "Look for a limit on their user with condor_qusers, or a quota with condor_userprio."
+            case _:
+                why = self.why
+                cure = "Compare that attribute with a similar machine's, and mend it unless it differs on purpose."
+        return Wording(
+            f"{self.machine} gets no work, while similar machines are full",
+            evidence=[f"it has been empty for {humanize(self.seconds)}, with {count(self.jobs, 'job')} waiting"],
+            key_evidence=[why],
+            steps=[command("htcondor-exporter", "why", self.machine), cure],
+        )
+
+
+def _remember(before: EmptyPeriods, pool: Pool, config: Config) -> EmptyPeriods:
     lapse = _MISSED_ANALYSES * max(config.waiting.interval, config.poll.interval) + config.poll.interval
-    found = {each.machine for each in _with("unused", pool)}
-    spells = {name: spell for name, spell in spells.items() if pool.now - spell[1] <= lapse}
-    spells |= {name: (spells.get(name, (pool.now,))[0], pool.now) for name in found}
-    return {name: spell for name, spell in spells.items() if not _is_at_work(pool.machines.get(name))}
+    periods = {machine: (first, last) for machine, (first, last) in before.items() if pool.now - last <= lapse}
+    for machine in _empty_machines(pool):
+        periods[machine] = periods[machine][0] if machine in periods else pool.now, pool.now
+    return {machine: period for machine, period in periods.items() if not _is_at_work(machine, pool)}
 
 
-SPELLS = Remembered("unused", Spells, _step)
+EMPTY_PERIODS = Remembered("unused", EmptyPeriods, _remember)
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    for name, (first, last) in SPELLS(pool).items():
-        yield UNUSED_FOR(round(last - first), name, pool.group_of(name))
+    for machine, (first, last) in EMPTY_PERIODS(pool).items():
+        yield UNUSED_FOR(round(last - first), machine, pool.group_of(machine))
 
 
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    for each in _with("claims_failing", pool):
-        yield with_oldest(_refusing_claims(each, pool), [each], pool, config)
-    for each in _with("unused", pool):
-        if spell := SPELLS(pool).get(each.machine):
-            is_young = pool.now - spell[0] < PATIENCE(config)
-            if each.why or not is_young:  # with no clause to blame, only the length of it tells
-                yield _unused(each, pool, pool.now - spell[0], is_young)
+def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
+    empty = _empty_machines(pool)
+    for machine, (first, _) in EMPTY_PERIODS(pool).items():
+        if passed := empty.get(machine):
+            facts = UnusedMachine(machine, passed.obstacle, passed.why, passed.jobs.count, pool.now - first)
+            is_young = facts.seconds < LONGEST_EMPTY(config)
+            if _is_fault(passed) and (passed.why or not is_young):  # with no clause to blame, only the length tells
+                yield UNUSED(
+                    facts.jobs, facts, shown_by=[passed.jobs.schedd], unconfirmed=is_young, **on(pool, machine)
+                )
+            elif not is_young:
+                yield LEFT_EMPTY(facts, **on(pool, machine))
 
 
-def _with(trouble: Trouble, pool: Pool) -> Iterator[Shunned]:
-    for each in (analysis_of(pool) or Waiting()).shunned:
-        machine = pool.machines.get(each.machine)
-        if each.trouble == trouble and machine and machine.status == "present":
-            yield each
+def _empty_machines(pool: Pool) -> dict[str, PassedOver]:
+    """Of several obstacles on one machine, a fault counts."""
+    return {passed.machine: passed for passed in sorted(passed_over(pool, *_OBSTACLES), key=_is_fault)}
 
 
-def _is_at_work(machine: Machine | None) -> bool:
-    startds = machine.startds if machine else ()
-    return any(len(startd.dynamic) or any(slot.state == "Claimed" for slot in startd.slots) for startd in startds)
+def _is_fault(passed: PassedOver) -> bool:
+    if passed.obstacle == "unwanted":
+        return passed.jobs.are_of_several_users
+    return passed.obstacle in ("misconfigured", "rejected")
 
 
-def _refusing_claims(shunned: Shunned, pool: Pool) -> Finding:
-    return CLAIMS_FAILING(
-        shunned.jobs,
-        Wording(
-            f"{shunned.machine} is matched again and again, and refuses the claim",
-            key_evidence=[shunned.why] if shunned.why else [],
-            steps=[
-                show_slots(shunned.machine, "RecentClaimRequests", "RecentJobStarts", "RecentNewDSlotNotMatch"),
-                "Read StartLog there. START must be true of the carved slot too, and without the"
-                " negotiator's attributes.",
-            ],
-        ),
-        shown_by=[shunned.schedd],
-        **on(pool, shunned.machine),
-    )
-
-
-def _unused(shunned: Shunned, pool: Pool, seconds: float, is_young: bool) -> Finding:
-    cure = "Compare that attribute with a twin's, and mend this machine's configuration."
-    return UNUSED(
-        shunned.jobs,
-        Wording(
-            f"{shunned.machine} gets no work, while its twins are full",
-            evidence=[f"{count(shunned.jobs, 'job')} like theirs wait, and it has been empty for {humanize(seconds)}"],
-            key_evidence=[shunned.why or "the waiting jobs match it, and the negotiator gives it none"],
-            steps=[
-                command("htcondor-exporter", "why", shunned.machine),
-                cure if shunned.why else "Check NEGOTIATOR_SLOT_CONSTRAINT, and ALLOW_DAEMON on the machine.",
-            ],
-        ),
-        shown_by=[shunned.schedd],
-        unconfirmed=is_young,
-        **on(pool, shunned.machine),
-    )
+def _is_at_work(name: str, pool: Pool) -> bool:
+    return name in pool.machines and any(startd.has_claims for startd in pool.machines[name].startds)

@@ -2,12 +2,13 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 
 from htcondor_exporter.matching import ads as needed
 from htcondor_exporter.matching.ads import JobGroup, PoolAds, ScheddAds, asked_of_the_other, job_id
-from htcondor_exporter.matching.texts import Texts, number_of, reach, source_of, string_of, texts_of
+from htcondor_exporter.matching.texts import Texts, literal, number_of, reach, source_of, string_of, texts_of
 from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.daemon_ads import read_each, read_schedd_location
 from htcondor_exporter.sources.dump.sorting import SortedAds
 
 ATTRIBUTES = frozenset(
@@ -44,12 +45,19 @@ def _pool_ads(ads: SortedAds, now: float, chosen: Callable[[Ad], bool]) -> PoolA
     needed.add_devices(slots, _texts(ad for ad in ads.daemons["slot"] if ad.flag("DynamicSlot") and ad.number("GPUs")))
     own_ads = {string_of(ad, "name"): ad for ad in _texts(ads.daemons["schedd"])}
     told_apart = " ".join(sorted({*needed.JOB_ATTRIBUTES, *needed.readable(asked_of_the_other(slots))}))
+    marks = needed.marks_among(asked_of_the_other(slots))
+    locations, _ = read_each(ads.daemons["schedd"], lambda ad: read_schedd_location(ad, 0))
+    with_limits = {location.name for location in locations if location.release >= needed.FIRST_WITH_USER_LIMITS}
     schedds = []
     for name, queue in sorted(ads.jobs.items()):
         jobs = list({job_id(job): job for job in _texts(filter(chosen, queue))}.values())
-        schedds.append(ScheddAds(name, own_ads.get(name, {}), _groups(jobs, told_apart, now)))
-        schedds[-1].add_rejections(jobs, now)
-    submitters, negotiators, accounting = (_texts(ads.daemons[k]) for k in ("submitter", "negotiator", "accounting"))
+        schedd = ScheddAds(name, own_ads.get(name, {}), _groups(jobs, told_apart, now), _running_kinds(queue, marks))
+        schedd.users = None if name in with_limits else []  # no dump holds the users' limits
+        schedd.add_rejections(jobs, now)
+        schedds.append(schedd)
+    submitters, negotiators, accounting = (
+        _texts(ads.daemons[kind]) for kind in ("submitter", "negotiator", "accounting")
+    )
     return PoolAds(now, slots, schedds, submitters, negotiators or None, accounting)
 
 
@@ -61,6 +69,12 @@ def _groups(jobs: Iterable[Texts], attributes: str, now: float) -> list[JobGroup
         JobGroup(oldest, 1 + len(others), job_id(oldest), number_of(oldest, "enteredcurrentstatus", now))
         for oldest, *others in alike.values()
     ]
+
+
+def _running_kinds(queue: Iterable[Ad], marks: Sequence[str]) -> list[Texts]:
+    """Only whose they are matters, and which of the marks they have."""
+    kinds = {(job.text("User"), *filter(job.has, marks)) for job in queue if job.integer("JobStatus") == 2}
+    return [{"user": literal(user), **dict.fromkeys(has, "true")} for user, *has in kinds]
 
 
 def _texts(ads: Iterable[Ad]) -> list[Texts]:
