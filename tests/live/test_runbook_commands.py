@@ -19,7 +19,7 @@ from tests.live.waiting import PATIENCE, eventually
 pytestmark = pytest.mark.nightly
 
 EXEMPT = ("systemctl", "journalctl")  # the pool has no systemd
-CURES = re.compile(r"condor_(on|off|restart|vacate|vacate_job)\b|kill\b")
+CURES = re.compile(r"condor_(on|off|restart|vacate|vacate_job|drain|rm|hold)\b|kill\b")
 
 
 class Terminal:
@@ -75,7 +75,11 @@ class Terminal:
 
 def commands(*, cures):
     every = dict.fromkeys([*advised.in_runbooks(), *advised.in_findings()])
-    return [each for each in every if not each.command.startswith(EXEMPT) and bool(CURES.match(each.command)) == cures]
+    return [
+        advice
+        for advice in every
+        if not advice.command.startswith(EXEMPT) and bool(CURES.match(advice.command)) == cures
+    ]
 
 
 def complaint(command, done):
@@ -141,53 +145,131 @@ def test_commands_that_look(pool):
     terminal = Terminal(pool)
     leave_traces_of_trouble(terminal)
     start_monitoring(terminal)
-    complaints = {each.command: complaint(each.command, terminal.run(*each)) for each in commands(cures=False)}
+    complaints = {advice.command: complaint(advice.command, terminal.run(*advice)) for advice in commands(cures=False)}
     wrong = [f"{command}\n    {text}" for command, text in complaints.items() if text]
     assert not wrong, "\n".join(wrong)
 
 
-def test_commands_that_cure(pool):
-    """Each must have its effect. A command with no known effect fails here until it is given one."""
-    terminal = Terminal(pool)
-    schedd, startd = terminal.schedd, terminal.startd
+class Cures:
+    """Each method runs one kind of command on a machine with two jobs, and sees that it has its effect."""
 
-    def pids():
-        return {process.pid for process in terminal.startd_processes()}
+    def __init__(self, terminal):
+        self.terminal, self.schedd, self.startd = terminal, terminal.schedd, terminal.startd
 
-    def turn_on():
-        terminal.run("condor_on -startd", "MACHINE")
-        eventually(lambda: startd.slots("Name"))
+    def try_out(self, advice):
+        """A command with no known effect fails here until it is given one."""
+        self.pids = self.startd_pids()
+        self.schedd.submit(seconds=3601)
+        self.bystander = eventually(lambda: self.startd.named("sleep"))[0]
+        eventually(lambda: self.startd.slots("Name", constraint='Activity == "Busy"'))
+        self.terminal.names["PID"] = min(self.pids)
+        getattr(self, advice.command.split()[0])(advice)
+        self.schedd.remove_jobs()
+        eventually(lambda: not self.schedd.jobs("ProcId") and not self.startd.named("sleep"))
+        eventually(lambda: [slot.get("NumDynamicSlots") for slot in self.startd.slots("NumDynamicSlots")] == [0])
 
-    def vacated():
-        return "Vacate" in "".join(schedd.jobs(constraint=f"ClusterId == {terminal.names['JOB']}")[0])
+    def condor_on(self, advice):
+        self.terminal.run("condor_off -fast -startd", "MACHINE")
+        eventually(self.is_off)
+        self.succeeds(advice)
+        eventually(self.is_new, advice.command)
 
-    for each in commands(cures=True):
-        if pool.release is OLD and each.command == "condor_vacate -fast -name SLOT":
-            continue  # as its runbook says
-        program, before = each.command.split()[0], pids()
-        terminal.names["PID"] = min(before)
-        if program == "condor_on":
-            terminal.run("condor_off -startd", "MACHINE")
-            eventually(lambda: not pids() and not startd.slots("Name"))
-        elif program.startswith("condor_vacate"):
-            schedd.submit()
-            terminal.running_job()
+    def condor_off(self, advice):
+        self.stop_the_startd(advice)
+        eventually(self.is_off, advice.command)
+        self.terminal.run("condor_on -startd", "MACHINE")
+        eventually(self.is_new)
 
-        done = terminal.run(*each)
-        assert (done.returncode, done.stderr) == (0, ""), each
+    def condor_restart(self, advice):
+        self.stop_the_startd(advice)
+        eventually(self.is_new, advice.command)
 
-        if program == "condor_off":
-            eventually(lambda: not pids() and not startd.slots("Name"), each.command)
-            turn_on()
-        elif program.startswith("condor_vacate"):
-            eventually(vacated, each.command)
-            schedd.remove_jobs()
-            eventually(lambda: not schedd.jobs("ProcId") and len(startd.slots("Name")) == 1)
+    def kill(self, advice):
+        if "STARTER" not in advice.command:
+            self.succeeds(advice)
+            eventually(self.is_new, advice.command)
+            return
+        claim = self.claim_a_slot(seconds=3600, activity="Busy")
+        slot = self.terminal.names["SLOT"].partition("@")[0]
+        [starter] = [process for process in self.startd.named("condor_starter") if slot in process.cmdline()]
+        self.terminal.names["STARTER"] = starter.pid
+        starter.suspend()
+        self.succeeds(advice)
+        self.frees_only(claim, advice)
+
+    def condor_vacate(self, advice):
+        is_for_an_idle_claim = "Idle" in advice.command
+        claim = self.claim_a_slot(*((0, "Idle") if is_for_an_idle_claim else (3600, "Busy")))
+        if self.terminal.pool.release is OLD:  # it cannot find a slot, as the runbook says
+            assert "Can't find address" in self.terminal.run(*advice).stderr
+            assert self.startd.slots("Name", constraint=claim)
+            assert self.bystander.is_running()
         else:
-            eventually(lambda before=before: pids() - before, each.command)
-            eventually(lambda: startd.slots("Name", constraint="time() - LastHeardFrom < 2"))
+            self.succeeds(advice)
+            self.frees_only(claim, advice)
+
+    def condor_vacate_job(self, advice):
+        self.claim_a_slot(seconds=3600, activity="Busy")
+        [target] = [process for process in self.startd.named("sleep") if process != self.bystander]
+        self.succeeds(advice)
+        eventually(lambda: not target.is_running(), advice.command)
+        assert self.bystander.is_running()
+
+    def stop_the_startd(self, advice):
+        self.succeeds(advice)
+        if advised.ends_other_jobs(advice.command):
+            eventually(lambda: not self.bystander.is_running(), advice.command)
+        else:
+            retiring = 'Activity == "Retiring" && MyCurrentTime > EnteredCurrentActivity + 3'
+            eventually(lambda: self.startd.slots("Name", constraint=retiring), advice.command)
+            assert self.bystander.is_running()
+        self.schedd.remove_jobs()
+
+    def claim_a_slot(self, seconds, activity):
+        """Names it SLOT and its job JOB, and returns a constraint for its claim."""
+        cluster = self.schedd.submit(seconds=seconds, keep_claim_idle=600 if activity == "Idle" else 0)
+        if activity == "Idle":
+            eventually(lambda: not self.schedd.jobs("ProcId", constraint=f"ClusterId == {cluster}"))
+        else:
+            eventually(lambda: len(self.startd.named("sleep")) == 2)
+        its_slot = f'State == "Claimed" && Activity == "{activity}" && (JobId ?: "{cluster}.0") == "{cluster}.0"'
+        [slot] = eventually(lambda: self.startd.slots("Name", "PublicClaimId", constraint=its_slot))
+        self.terminal.names |= {"SLOT": slot["Name"], "JOB": f"{cluster}.0"}
+        return f'PublicClaimId == "{slot["PublicClaimId"]}" && Activity == "{activity}"'
+
+    def frees_only(self, claim, advice):
+        eventually(lambda: not self.startd.slots("Name", constraint=claim), advice.command)
+        assert self.bystander.is_running()
+        assert self.startd_pids() == self.pids
+
+    def succeeds(self, advice):
+        done = self.terminal.run(*advice)
+        assert (done.returncode, done.stderr) == (0, ""), advice
+
+    def startd_pids(self):
+        return {process.pid for process in self.terminal.startd_processes()}
+
+    def is_off(self):
+        return not self.startd_pids() and not self.startd.slots("Name")
+
+    def is_new(self):
+        """Once a new startd has advertised itself, it is the one whose jobs are looked for."""
+        for process in self.terminal.startd_processes():
+            started = f"DaemonStartTime >= {int(process.create_time())}"
+            if process.pid not in self.pids and self.startd.slots("Name", constraint=started):
+                self.startd.process = process
+                return True
+        return False
+
+
+@pytest.mark.lengthy
+def test_commands_that_cure(pool):
+    """Each has its effect, and ends another job on the machine only if it is known to."""
+    cures = Cures(Terminal(pool))
+    for advice in commands(cures=True):
+        cures.try_out(advice)
 
 
 @pytest.mark.parametrize("program", EXEMPT)
 def test_each_exemption_is_needed(program):
-    assert any(each.command.startswith(program) for each in advised.in_runbooks())
+    assert any(advice.command.startswith(program) for advice in advised.in_runbooks())
