@@ -11,7 +11,7 @@ import typing
 from htcondor_exporter import signals
 from htcondor_exporter.model.wording import Facts, Wording
 
-_DRAWS = 60
+_DRAWS = 150
 # The placeholder that a text field gets, by its name or by its class and its name. Any other is a machine's.
 _PLACEHOLDERS = {
     **{field: field.upper() for field in ("slot", "schedd", "collector", "negotiator", "job")},
@@ -43,7 +43,7 @@ def _draw(hint, field, dice):
     """`field` is the class and the name of the field that the value is for."""
     origin, arguments = typing.get_origin(hint), typing.get_args(hint)
     if origin is typing.Literal:
-        return dice.choice(arguments)
+        return dice.choice((arguments[0], arguments[-1], dice.choice(arguments)))  # the usual ones are at the ends
     if origin in (typing.Union, types.UnionType):
         return _draw(dice.choice(arguments), field, dice)
     if origin is tuple and arguments[-1] is not ...:
@@ -57,7 +57,7 @@ def _draw(hint, field, dice):
     if hint is Facts:
         return Wording("Another signal's finding", ["Its cure."])
     if hint in (bool, int, float):
-        return hint(dice.choice((0, 1, 7)))
+        return hint(dice.choice((0, 1, 900)))
     if hint in (bytes, types.NoneType):
         return hint()
     if issubclass(hint, enum.Enum):

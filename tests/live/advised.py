@@ -49,24 +49,31 @@ def in_runbooks():
 
 
 def in_findings():
-    commands = {step for steps in steps_of_findings() for step in steps if is_command(step)}
-    return [Advised(command.removeprefix(PROMPT)) for command in sorted(commands)]
+    """Of commands that differ only in a number, such as a window, the one with the largest."""
+    every = sorted({step for steps in steps_of_findings() for step in steps if is_command(step)})
+    by_form = {re.sub(r"\d+", "", command): command for command in every}
+    return [Advised(command.removeprefix(PROMPT)) for command in by_form.values()]
 
 
 def steps_of_findings():
-    """Those of notes too. Fails unless each place in signals/ that makes a command has made one."""
-    unvisited = set(_places_that_make_commands())
+    """Those of notes too."""
+    every = {tuple(wording.steps) for wording in made_up_facts.wordings()}
+    return sorted({tuple(re.sub(r"\b\d+\.\d+\b", "JOB", step) for step in steps) for steps in every})
 
-    def visit(word):
+
+def unreached_commands():
+    """The places in signals/ that make a command, and that no made-up facts lead to."""
+    unreached = set(_places_that_make_commands())
+
+    def reach(word):
         frame = inspect.currentframe()
         while frame := frame.f_back:
-            unvisited.discard((frame.f_code.co_filename, frame.f_lineno))
+            unreached.discard((frame.f_code.co_filename, frame.f_lineno))
         return word
 
-    with mock.patch.object(commands, "printable", visit):
-        every = {tuple(wording.steps) for wording in made_up_facts.wordings()}
-    assert not unvisited, f"no made-up facts lead to the commands at {sorted(unvisited)}"
-    return sorted({tuple(re.sub(r"\b[017]\.[017]\b", "JOB", step) for step in steps) for steps in every})
+    with mock.patch.object(commands, "printable", reach):
+        steps_of_findings()
+    return sorted(unreached)
 
 
 def _places_that_make_commands():

@@ -159,7 +159,7 @@ class Cures:
     def try_out(self, advice):
         """A command with no known effect fails here until it is given one."""
         self.pids = self.startd_pids()
-        self.schedd.submit(seconds=3601)
+        self.schedd.submit()
         self.bystander = eventually(lambda: self.startd.named("sleep"))[0]
         eventually(lambda: self.startd.slots("Name", constraint='Activity == "Busy"'))
         self.terminal.names["PID"] = min(self.pids)

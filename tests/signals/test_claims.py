@@ -10,7 +10,8 @@ HOLDING_3 = partitioned("a", ["1#3"])
 
 
 def queues(**jobs):
-    return {"schedds": list(jobs), "schedd": {name: own and Queue(Jobs.of(own)) for name, own in jobs.items()}}
+    bodies = {name: DOWN if running is DOWN else Queue(Jobs.of(running)) for name, running in jobs.items()}
+    return {"schedds": list(jobs), "schedd": bodies}
 
 
 def on_slot(*numbers):
@@ -149,3 +150,48 @@ def test_stalled_activations(waited, changes, stalled):
     watch.poll(with_slot(startd("a"), state="Claimed", claim="1#1", since=-waited), **queues(s1=[waiting]))
 
     assert watch.series("stalled_activations") == {"": stalled}
+
+
+def test_two_jobs_on_a_slot_are_a_warning_and_their_ghost_another():
+    watch = Watch()
+    watch.wait(2, HOLDING_3, **queues(s1=on_slot(1), s2=on_slot(3), idle=[]))
+    duplicate, ghost = watch.findings
+    assert (duplicate.severity, duplicate.figure, duplicate.shown_by) == ("warning", 2, ("s1", "s2"))
+    assert (duplicate.machine, duplicate.summary) == ("a", f"2 jobs of 2 schedds run on {SLOT}")
+    assert f'RemoteHost == "{SLOT}"' in duplicate.next_steps[0]
+    assert (ghost.machine, ghost.figure, ghost.shown_by, ghost.summary) == ("a", 1, ("s1",), "a has 1 ghost job")
+    assert ghost.evidence == ("job 1.0 of s1, running for 1d: a ghost",)
+
+
+def test_a_ghost_that_was_seen_once_is_not_counted_beside_a_confirmed_one():
+    watch = Watch()
+    watch.poll(HOLDING_3, **queues(s1=on_slot(1)))
+    watch.poll(HOLDING_3, **queues(s1=on_slot(1, 2)))
+    assert [finding.figure for finding in watch.found("GhostJobs")] == [1]
+    assert watch.series("machine_ghost_jobs") == {"a default": 1}
+
+
+def test_a_fault_that_was_seen_once_names_no_source():
+    watch = Watch()
+    watch.poll(HOLDING_3, **queues(s1=on_slot(1, 2)))
+    assert watch.series("machine_fault_source_info") == {}
+
+
+@pytest.mark.parametrize(("jobs", "last_line"), [(50, "job 0.0 of s1"), (52, "and 2 more")])
+def test_fifty_jobs_are_listed_and_the_youngest_first(jobs, last_line):
+    watch = Watch()
+    watch.poll(**queues(s1=[job(number, SLOT, f"1#{number}", START - 600 + number) for number in range(jobs)]))
+    [finding] = watch.findings
+    assert finding.evidence[0].startswith(f"job {jobs - 1}.0 ")
+    assert finding.evidence[0].endswith(": no claim to compare with")
+    assert finding.evidence[-1].startswith(last_line)
+
+
+def test_a_pool_with_no_schedd_has_no_ghosts_and_one_out_of_sight_may_have_any():
+    watch = Watch()
+    watch.poll(startd("a"))
+    assert watch.series("ghost_jobs") == watch.series("duplicate_claim_slots") == {"": 0}
+    watch.wait(4, of={"cm": DOWN})
+    assert watch.series("duplicate_claim_slots") == {}
+    watch.poll(of={"cm": DOWN}, **queues(s1=[]))
+    assert (watch.series("duplicate_claim_slots"), watch.series("ghost_jobs")) == ({"": 0}, {})
