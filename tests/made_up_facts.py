@@ -12,14 +12,6 @@ from htcondor_exporter import signals
 from htcondor_exporter.model.wording import Facts, Wording
 
 _DRAWS = 150
-# The placeholder that a text field gets, by its name or by its class and its name. Any other is a machine's.
-_PLACEHOLDERS = {
-    **{field: field.upper() for field in ("slot", "schedd", "collector", "negotiator", "job")},
-    "schedds": "SCHEDD",
-    "example": "JOB",
-    "Slot.name": "SLOT",
-    "Slot.job": "SCHEDD#JOB",
-}
 _hints = functools.cache(typing.get_type_hints)
 
 
@@ -31,6 +23,15 @@ def wordings():
             for _ in range(_DRAWS):
                 with contextlib.suppress(LookupError, ValueError, ArithmeticError, TypeError, AttributeError):
                     yield _draw(facts_class, "", dice).wording()
+
+
+def _placeholder(field):
+    """By the field's name or else its class's, as in `SilentSchedd.name`. Any other text is a machine's name."""
+    owner, _, name = field.lower().partition(".")
+    if name in ("job", "example"):
+        return "SCHEDD#JOB" if owner.endswith("slot") else "JOB"
+    telling = owner if name == "name" else name
+    return next((kind.upper() for kind in ("slot", "schedd", "collector", "negotiator") if kind in telling), "MACHINE")
 
 
 def _subclasses(base):
@@ -53,7 +54,7 @@ def _draw(hint, field, dice):
     if origin in (tuple, list, set, frozenset, collections.abc.Sequence):
         return tuple(_draw(arguments[0], field, dice) for _ in range(dice.choice((0, 1, 1, 2))))
     if hint is str:
-        return _PLACEHOLDERS.get(field) or _PLACEHOLDERS.get(field.rpartition(".")[2], "MACHINE")
+        return _placeholder(field)
     if hint is Facts:
         return Wording("Another signal's finding", ["Its cure."])
     if hint in (bool, int, float):

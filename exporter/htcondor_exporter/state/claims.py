@@ -13,7 +13,7 @@ from htcondor_exporter.state.changes import JustRead
 from htcondor_exporter.state.confirm import Confirmations
 
 _ROUNDING_SECONDS = 3  # of two clocks, each known to the second
-_SELDOM_BUSY_SECONDS = 2 * 86400  # in one look, any shorter job may just have ended between two queries
+_SELDOM_BUSY_SECONDS = 2 * 86400  # with only one answer, any younger job may just have ended between two queries
 
 
 def compare_claims(
@@ -23,10 +23,13 @@ def compare_claims(
     confirm: Confirmations,
     thresholds: Thresholds,
 ) -> Claims:
-    """A mismatch with something that was carried over is only noted, until the next poll has read that again."""
+    """A job or a slot that was carried over from an earlier poll may have ended since.
+
+    So a mismatch with one is not reported. Its slot is marked as doubtful, and the next poll reads it again.
+    """
     slots = _Slots(startds)
     jobs, unmatched = _doubtful(schedds, startds)
-    jobs_on = Counter(job.slot for own in jobs.values() for job in own)
+    jobs_on = Counter(job.slot for running in jobs.values() for job in running)
     sharing: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
     ghosts, stalled, idle_under_job = [], [], set()
     doubtful = {*_unsettled_children(startds)}
@@ -36,7 +39,7 @@ def compare_claims(
             # Old daemons name the partitionable slot for all its jobs, and a flocked job's slot may be another pool's.
             if (isinstance(slot, TopSlot) and slot.partitionable) or (job.flocked and not startd):
                 continue
-            if startd or jobs_on[job.slot] > 1:  # else nothing can be held against it
+            if startd or jobs_on[job.slot] > 1:  # otherwise nothing can contradict the job
                 doubtful.add(job.slot)
             is_current = just_read.job(schedd, job)
             claim = Claim(
@@ -61,12 +64,20 @@ def compare_claims(
                 stalled.append(claim)
             if slot and claim.holds_slot and slot.kept_idle and (claim.seconds or 0) >= thresholds.claimed_idle:
                 idle_under_job.add(slot.name)
-    jobless = [(s, slot) for s, slot in slots.named(unmatched if schedds else set()) if _schedd_of(slot) in schedds]
-    stranded = _stranded(jobless, schedds, jobs, just_read, confirm, thresholds)
+    jobless = [
+        (startd, slot) for startd, slot in slots.named(unmatched if schedds else set()) if _schedd_of(slot) in schedds
+    ]
+    stranded = [
+        held
+        for held in _stranded(jobless, schedds, jobs, just_read, confirm, thresholds)
+        if just_read.slot(held.slot) and just_read.jobs_on(held.schedd, held.slot.name)
+    ]
     return Claims(
-        *(_duplicates(sharing), _distinct(ghosts), _distinct(stalled)),
+        duplicates=_duplicates(sharing),
+        ghosts=_distinct(ghosts),
+        stalled=_distinct(stalled),
         unadvertised=tuple(child for child in _unadvertised(startds, confirm) if just_read.ads_of(child.slot)),
-        stranded=tuple(s for s in stranded if just_read.slot(s.slot) and just_read.jobs_on(s.schedd, s.slot.name)),
+        stranded=tuple(stranded),
         idle_under_job=frozenset(idle_under_job),
         doubtful=frozenset(doubtful.union([slot.name for _, slot in jobless])),
     )
@@ -76,8 +87,14 @@ def _doubtful(
     schedds: Mapping[str, Answered[Queue]], startds: Sequence[Startd]
 ) -> tuple[dict[str, list[Job]], set[str]]:
     """Nearly every job is alone on a busy slot that holds its claim. These are the other jobs, and the other slots."""
-    busy = {slot.name: slot.claim for s in startds for slot in (*s.slots, *s.dynamic) if slot.activity != "Idle"}
-    jobless, odd = busy.copy(), dict[str, list[Job]]()
+    busy = {
+        slot.name: slot.claim
+        for startd in startds
+        for slot in (*startd.slots, *startd.dynamic)
+        if slot.activity != "Idle"
+    }
+    jobless = busy.copy()
+    odd: dict[str, list[Job]] = {}
     for name, source in schedds.items():
         odd[name] = []
         for job in source.body.jobs:
@@ -85,8 +102,9 @@ def _doubtful(
                 del jobless[job.slot]
             else:
                 odd[name].append(job)
-    slots = {job.slot for own in odd.values() for job in own}
-    if any(slot in busy and slot not in jobless for slot in slots):  # beside a job that does hold it
+    slots = {job.slot for running in odd.values() for job in running}
+    if any(slot in busy and slot not in jobless for slot in slots):
+        # An odd job shares its slot with the job that holds the claim, so that job must be compared too.
         odd = {name: [job for job in source.body.jobs if job.slot in slots] for name, source in schedds.items()}
     return odd, slots.union(jobless)
 
@@ -111,8 +129,9 @@ def _stranded(
     thresholds: Thresholds,
 ) -> Iterator[Stranded]:
     """`jobs` are the doubtful ones, among which are those that old daemons put on a partitionable slot."""
-    claims = {(schedd, startd_name(job.slot), job.claim) for schedd, own in jobs.items() for job in own}
-    by_number = {f"{schedd}#{j.cluster}.{j.proc}" for schedd, own in jobs.items() for j in own if not j.claim}
+    claims = {(schedd, startd_name(job.slot), job.claim) for schedd in jobs for job in jobs[schedd]}
+    # A dump may lack the claims' ids, and then a job is known by its number.
+    by_number = {f"{schedd}#{job.cluster}.{job.proc}" for schedd in jobs for job in jobs[schedd] if not job.claim}
     parallel: dict[str, set[str]] = {}  # a parallel job names only its first node
     for startd, slot in jobless:
         schedd, _, number = slot.job.rpartition("#")
@@ -124,14 +143,17 @@ def _stranded(
         if schedd not in parallel:
             parallel[schedd] = {str(job.cluster) for job in source.body.jobs if job.parallel}
         if number.partition(".")[0] not in parallel[schedd]:
-            # It takes a newer ad of the slot: the update that freed it may have been lost.
-            heard = slot.heard if just_read.slot(slot) else startd.seen  # one that was carried may have been sent since
+            # The update that freed the slot may have been lost, so only a newer ad of it confirms this.
+            # An ad that was carried over may have been sent at any time up to the collector's answer.
+            heard = slot.heard if just_read.slot(slot) else startd.seen
             confirmed = confirm.see(("stranded", slot.name, slot.claim, slot.job), source.answered, heard)
             if confirmed or 0 < slot.busy_since < slot.heard - _SELDOM_BUSY_SECONDS:
                 yield Stranded(startd.machine, schedd, slot, confirmed)
 
 
 class _Slots:
+    """Finds slots by name, and unpacks only the startds that are asked for."""
+
     def __init__(self, startds: Sequence[Startd]) -> None:
         self._startds = defaultdict(list)
         self._unpacked: dict[tuple[str, str], dict[str, Slot]] = {}
@@ -139,6 +161,7 @@ class _Slots:
             self._startds[startd.name].append(startd)
 
     def of(self, job: Job) -> tuple[Startd | None, Slot | None]:
+        """Glideins, and the startds of other pools, may share a name. Then the address tells which is the job's."""
         startds = self._startds.get(startd_name(job.slot), [])
         if job.host and (job.flocked or len(startds) > 1 or any(startd.ephemeral for startd in startds)):
             startds = [startd for startd in startds if startd.address.startswith(f"<{job.host}:")]
@@ -159,12 +182,13 @@ class _Slots:
 
 
 def _is_one_slot(job: Job) -> bool:
-    """With no ad to tell, only a dynamic slot's name is sure not to be that of a partitionable one."""
+    """Whether the job names a dynamic slot. With no ad, any other name may be a partitionable slot's."""
     prefix, at, _ = job.slot.partition("@")
     return bool(at) and "_" in prefix and prefix.rpartition("_")[2].isdigit()
 
 
 def _is_ghost(job: Job, startd: Startd, slot: Slot | None, thresholds: Thresholds) -> bool:
+    """An ad that is newer than the job's run shows that its slot is gone, or holds another claim or none."""
     if not job.claim:
         return False
     if slot:

@@ -33,20 +33,20 @@ class Evidence(NamedTuple):
     @property
     def cause(self) -> Cause:
         record = self.record
-        unheard = record.status != "present"
+        is_silent = record.status != "present"  # otherwise it only has a stuck slot
         if record.probe is ProbeResult.SILENT:
             return "startd_hung"
         if not record.heard and not record.master_address:
             return "never_seen"
         if record.probe is ProbeResult.ANSWERS:
-            return "updates_not_arriving" if unheard else "unknown"
+            return "updates_not_arriving" if is_silent else "unknown"
         if record.shut_down:
             return "shut_down"
-        if record.probe is ProbeResult.REFUSED or (unheard and self.master and not self.master.startd_running):
+        if record.probe is ProbeResult.REFUSED or (is_silent and self.master and not self.master.startd_running):
             return "startd_down"
-        if unheard and self.alive is False:
+        if is_silent and self.alive is False:
             return "host_unreachable"
-        return "updates_not_arriving" if unheard and self.lossy else "unknown"
+        return "updates_not_arriving" if is_silent and self.lossy else "unknown"
 
     @property
     def clues(self) -> tuple[str, ...]:

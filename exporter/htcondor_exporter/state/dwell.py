@@ -8,7 +8,10 @@ from htcondor_exporter.model.pool import Dwell
 
 
 def find_dwells(startds: Iterable[Startd], thresholds: Thresholds, idle_under_job: Set[str]) -> Iterator[Dwell]:
-    """Measured up to the collector's answer, not the ad's own time, so it keeps growing when the startd is frozen."""
+    """The time runs up to the collector's answer, so it keeps growing while the startd is frozen.
+
+    A glidein's stale ad is left out, since glideins often end without withdrawing their ads.
+    """
     for startd in startds:
         for slot in startd.slots if startd.dynamic.all_busy else (*startd.slots, *startd.dynamic):
             if slot.since and not (startd.ephemeral and startd.seen - slot.heard >= thresholds.ad_stale):
