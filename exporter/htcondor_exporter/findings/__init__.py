@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from htcondor_exporter import signals
 from htcondor_exporter.bugs import Bugs
 from htcondor_exporter.config import Config
+from htcondor_exporter.findings.cost import useless_machines
 from htcondor_exporter.findings.tracking import track
 from htcondor_exporter.state.advance import Memory, advance
 from htcondor_exporter.state.sources import Answers
@@ -15,6 +16,8 @@ def judge(
 ) -> Memory:
     """The whole pure step from answers to findings."""
     memory = advance(memory, answers, config, now)
-    pool = signals.remember(replace(memory.pool, clock_step=clock_step), config, bugs)
+    # Signals read the outages, so those are worked out first, and learn of a finding one step later.
+    pool = replace(memory.pool, clock_step=clock_step, useless=useless_machines(memory.tracked))
+    pool = signals.remember(pool, config, bugs)
     tracked = track(memory.tracked, signals.find(pool, config, bugs), pool, config)
     return replace(memory, pool=pool, tracked=tracked)

@@ -7,6 +7,14 @@ import msgspec
 from htcondor_exporter.model.moments import Moment
 
 EpisodeKind = Literal["outage", "restart", "maintenance", "finding"]
+UselessCause = Literal["black_hole", "claims_refused"]
+
+
+class Useless(NamedTuple):
+    """A finding says that no job can run on a machine, so its time is lost."""
+
+    cause: UselessCause
+    since: Moment
 
 
 class Episode(msgspec.Struct, frozen=True, gc=False, array_like=True):

@@ -8,6 +8,7 @@ import msgspec
 from htcondor_exporter.model.answers import Body, Kind, SourceId
 from htcondor_exporter.model.collector import CollectorAds, Refusal, Slot, Startd, host_of, startd_name
 from htcondor_exporter.model.daemons import Negotiator
+from htcondor_exporter.model.history import Useless
 from htcondor_exporter.model.inventory import Traits
 from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.probes import ProbeTarget
@@ -217,6 +218,7 @@ class Pool(Frozen, frozen=True):
     accepted: frozenset[str] = frozenset()  # the codes given to `roster accept`, until their lists are read
     former_groups: dict[str, FormerGroup] = {}  # of machines that have lately left, or cannot be seen
     negotiators: dict[str, Negotiator] = {}  # also those whose ads have gone
+    useless: dict[str, Useless] = {}  # by machine, as the findings of the step before have it
     remembered: dict[str, object] = {}  # the signals' own memories
 
     def sources_of(self, kind: Kind[Body]) -> dict[str, Source[Body]]:

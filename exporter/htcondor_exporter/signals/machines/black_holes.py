@@ -47,6 +47,7 @@ BLACK_HOLE = Alert(
     name="HTCondorBlackHole",
     summary="An HTCondor machine is swallowing jobs.",
     tile="Black hole",
+    useless_as="black_hole",
     when="In `recent_window` a machine swallows `black_hole_jobs` jobs, over `black_hole` of its attempts, and over"
     " `black_hole_factor` times the typical share",
     rank=70,

@@ -16,12 +16,13 @@ ENDS = Metric("machine_maintenance_end_timestamp_seconds", "When its maintenance
 
 
 def working_while_marked(pool: Pool) -> list[Machine]:
-    return [each for each in pool.machines.values() if each.maintenance and each.fresh.slots and not each.refusal]
+    marked = (machine for machine in pool.machines.values() if machine.maintenance)
+    return [machine for machine in marked if machine.fresh.slots and not machine.refusal]
 
 
 # Stored for `maintenance list`, which does not look at the pool.
 WORKING_NAMES = Remembered(
-    "working_while_marked", list[str], lambda _, pool, config: [each.name for each in working_while_marked(pool)]
+    "working_while_marked", list[str], lambda _, pool, config: [machine.name for machine in working_while_marked(pool)]
 )
 
 

@@ -24,7 +24,10 @@ OUTAGES = Remembered(
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    """Every cause is there from the start, since an outage is dated back: its first step is its largest."""
+    """Every cause has a series from the start, at 0.
+
+    An outage is dated back, so its first step is its largest. Prometheus would miss that step in a new series.
+    """
     outages = OUTAGES(pool)
     for group, expected in outages.expected.items():
         yield EXPECTED_CPU(round(expected, 3), group)

@@ -6,6 +6,7 @@ from typing import Literal, Unpack
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.findings import Finding, Severity, Subject, Unit
+from htcondor_exporter.model.history import UselessCause
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.roster import Cause
@@ -32,6 +33,7 @@ class Alert:
     unit: Unit = "number"
     dashboard: Dashboard = "htcondor-health"
     diagnosed: bool = False  # its findings have a cause
+    useless_as: UselessCause | None = None  # its machine can run no job, and counts as lost under this cause
     wait: float = 0
     linger: float = 5 * MINUTE
 
