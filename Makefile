@@ -14,7 +14,7 @@ SIDE_BY_SIDE = \
 	echo "The host's own packages stay as they are."; \
 	$(MAKE) --no-print-directory --jobs 2 --keep-going --output-sync test-live test-unit
 
-.PHONY: run test test-all test-nightly test-unit test-live lint bench packages generated previews constraints clean
+.PHONY: run test test-all test-nightly test-unit test-live healthy-pools lint bench packages generated previews constraints clean
 
 run: .venv/.run ## Serve the pool in POOL=host, or else the simulated demo pool. More flags go in FLAGS
 	@$(if $(POOL),,echo "No POOL=host given, so this is the simulated demo pool.")
@@ -35,6 +35,9 @@ test-unit: .venv/.dev ## The quick loop: no daemons
 test-live: .venv/.dev ## Only the tests on real daemons
 	$(BIN)/python -m tests.live.install $(INSTALL_FLAGS)
 	$(BIN)/pytest -n $(WORKERS) --maxschedchunk 1 tests/live -m "$(MARKS)"
+
+healthy-pools: .venv/.dev ## Watch generated pools on real daemons, and fail on any alert. Flags go in FLAGS
+	$(BIN)/python -m tests.live.healthy $(or $(SEEDS),1-100) $(FLAGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
