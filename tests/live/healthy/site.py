@@ -8,12 +8,7 @@ from tests.live.namespace import SCRATCH
 from tests.live.pool import Pool
 from tests.live.process import new_folder
 
-_AS_ON_A_REAL_SITE = {
-    # With URL transfers on and no plugin, a starter crashes as it lists its abilities, such as file transfer.
-    "ENABLE_URL_TRANSFERS": False,
-    # A startd that tracks processes by itself can crash when one of them ends.
-    "USE_PROCD": True,
-}
+_PROCD = {"USE_PROCD": True}  # a startd that tracks processes by itself can crash when one of them ends
 
 
 class Site:
@@ -25,7 +20,7 @@ class Site:
         for name, text in recipe.files.items():
             (self.files / name).write_text(self.with_paths(text))
             give_to_nobody(self.files / name).chmod(0o755)
-        self.settings = _AS_ON_A_REAL_SITE | recipe.clock.daemon_timers() | {"FILES": self.files}
+        self.settings = _PROCD | recipe.clock.daemon_timers() | {"FILES": self.files}
         self.pool = Pool(recipe.release, **self.settings | recipe.settings)
         self.pool.start(collectors=recipe.central_managers, negotiator=recipe.central_managers == 1)
         self.schedds = {name: self.pool.add_schedd(name) for name in recipe.schedds}
