@@ -81,6 +81,8 @@ KINDS = {
 def example(of, choice):
     """A value with every field filled in. Over all choices, every word and every side of a union is used."""
     match of:
+        case inspect.Metadata():
+            return example(of.type, choice)
         case inspect.StructType():
             return of.cls(**{field.name: example(field.type, choice) for field in of.fields})
         case inspect.UnionType():

@@ -191,7 +191,7 @@ def test_mistakes(site, words, message):
 @pytest.mark.parametrize(("settings", "days"), [({"keep": 10 * DAY}, (10, 10.1)), ({"max_megabytes": 1}, (3, 25))])
 def test_it_is_bounded_by_age_and_by_size_and_what_is_cut_reads_as_unknown(tmp_path, settings, days):
     recorder, config = Recorder(tmp_path / "history"), Config(history=HistorySettings(**settings), demo=True)
-    chance, now = random.Random(0), 1_800_000_000
+    chance, now = random.Random(0), 1_700_000_000
     for _ in range(30 * 24 * 2):
         now += 1800
         ended = [Episode("outage", f"node{chance.random()}", "", now - 900, now, "shut_down", 8) for _ in range(8)]

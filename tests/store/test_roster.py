@@ -16,7 +16,8 @@ from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.roster import KnownSchedd, Record, Retirement, Roster
 from htcondor_exporter.store.location import roster_path
-from htcondor_exporter.store.roster import FORMAT_VERSION, RosterStore
+from htcondor_exporter.store.roster import RosterStore
+from htcondor_exporter.store.roster_file import FORMAT_VERSION
 
 SMALL = Roster(machines={"a": Record(slots=2)}, collectors={"cm1": 1.0})
 LARGE = Roster(machines={f"node{number}": Record(address="x" * 100) for number in range(2000)})

@@ -15,6 +15,7 @@ def judge(
     memory: Memory, answers: Answers, config: Config, now: float, clock_step: float = 0.0, bugs: Bugs = None
 ) -> Memory:
     """The whole pure step from answers to findings."""
+    memory = replace(memory, pool=replace(memory.pool, clock_step=clock_step))  # windows end by the wall clock
     memory = advance(memory, answers, config, now)
     # Signals read the outages, so those are worked out first, and learn of a finding one step later.
     pool = replace(memory.pool, clock_step=clock_step, useless=useless_machines(memory.tracked))

@@ -26,7 +26,7 @@ class LiveWatcher(Poller):
         self._collectors = config.collectors
         self._store = ServedRoster(config, first_start)
         self._forgotten: tuple[str, ...] = ()
-        self._recognised: Pool | None = None
+        self._reopened: Pool | None = None
         memory = self._store.memory
         if first_start:  # a broken inventory is no reason to stay blind, if its last good list is known
             known = memory.roster.inventories
@@ -44,12 +44,14 @@ class LiveWatcher(Poller):
         now, self._forgotten = clock.now(), self._store.forget_requests()
         answers = [*batch, Answer(SourceId(FORGET, ""), now, self._forgotten)]
         judged = judge(replace(memory, windows=self._store.windows()), answers, config, now, clock.step(), bugs)
-        if not self._store.recognises(judged.roster):
+        if not (self._store.recognises(judged.roster) or self._store.settles_clock(judged.pool)):
             return judged
-        # This pool has a roster already, under other collectors' names. Judge the same answers again with that one.
+        # The collector has shown that the pool has a roster under other names, or how old the roster really is.
+        # Judge the same answers again with that.
         stored = self._store.memory
-        memory = replace(stored, pool=replace(memory.pool, remembered=stored.pool.remembered))
-        self._recognised = memory.pool
+        roster = replace(stored.roster, inventories=stored.roster.inventories | memory.roster.inventories)
+        memory = replace(stored, roster=roster, pool=replace(memory.pool, remembered=stored.pool.remembered))
+        self._reopened = memory.pool
         return self.judge(memory, batch, config, bugs)
 
     def save_roster(self, memory: Memory) -> bool:
@@ -57,7 +59,7 @@ class LiveWatcher(Poller):
 
     def save_history(self, before: Pool, memory: Memory, config: Config) -> bool:
         # The history takes the rise of the stored totals, so they must come from the same roster.
-        before, self._recognised = self._recognised or before, None
+        before, self._reopened = self._reopened or before, None
         return self._store.record(before, memory, config)
 
     @property

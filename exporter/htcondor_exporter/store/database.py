@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
 from htcondor_exporter.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -51,6 +53,7 @@ class Database:
             if version == 0:
                 db = stack.enter_context(_connect(self.path, "memory"))
                 db.executescript(self.schema)
+            db.execute("BEGIN")
             yield db
 
     @contextlib.contextmanager
@@ -63,6 +66,7 @@ class Database:
             with _connect(self.path, "rwc") as db, db:
                 if self._version(db) == 0:
                     db.executescript(f"BEGIN IMMEDIATE; {self.schema}; PRAGMA user_version = {self.version}; COMMIT;")
+                db.execute("BEGIN IMMEDIATE")
                 yield db
 
     def damaged(self, error: Exception) -> Damaged:
@@ -90,8 +94,15 @@ class Database:
             if getattr(error, "sqlite_errorname", "SQLITE_CORRUPT").startswith(_DAMAGE):
                 raise self.damaged(error) from None
             raise InputError(f"the {self.noun} cannot be used: {error}", self.path) from None
+        except msgspec.DecodeError as error:  # a row of the wrong shape
+            raise self.damaged(error) from None
         except OSError as error:
             raise InputError(f"the {self.noun} cannot be used: {error.strerror}", self.path) from None
+
+
+def has_table(db: sqlite3.Connection, name: str) -> bool:
+    """A table that a format has gained is missing until it is first written."""
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (name,)).fetchone())
 
 
 def _connect(path: Path, mode: str) -> contextlib.AbstractContextManager[sqlite3.Connection]:

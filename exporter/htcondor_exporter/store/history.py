@@ -1,7 +1,9 @@
 """The history on disk, and reading it: SQLite, in a file beside the roster. Its times are the wall clock's."""
 
+import contextlib
 import math
-from collections.abc import Collection, Mapping
+import sqlite3
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar, get_args
 
@@ -9,6 +11,8 @@ import msgspec
 
 from htcondor_exporter.model.history import Account, Episode, EpisodeKind, Incident, Span
 from htcondor_exporter.store.database import Database
+from htcondor_exporter.store.history_clock import follow_clock, read_clock
+from htcondor_exporter.store.stamps import Stamp
 
 Row = TypeVar("Row")
 
@@ -47,13 +51,13 @@ class History:
         machines: Collection[str] | None = None,
         kinds: Collection[EpisodeKind] = get_args(EpisodeKind),
     ) -> list[Episode]:
-        """Those that reach into that time, whole and oldest first. One with no end lasted until the last look."""
+        """Those that reach into that time, whole and oldest first. One with no end lasted until the last write."""
         select = f"""
             SELECT {COLUMNS} FROM episodes {"" if machines is None else "INDEXED BY by_machine"}
             WHERE kind IN (SELECT value FROM json_each(:kinds)) {"" if machines is None else _OF_MACHINES}
             AND start < :until AND "end" """
         names = {"machines": [*(machines or ())], "kinds": [*kinds]}
-        values = {key: msgspec.json.encode(each).decode() for key, each in names.items()}
+        values = {key: msgspec.json.encode(listed).decode() for key, listed in names.items()}
         query = f"{select} >= :since UNION ALL {select} IS NULL ORDER BY start"
         return self._rows(list[Episode], query, values | {"since": since, "until": until})
 
@@ -92,9 +96,17 @@ class History:
         return {name for (name,) in self._rows(list[tuple[str]], query, {})}
 
     def _rows(self, shape: type[list[Row]], query: str, values: Mapping[str, object]) -> list[Row]:
-        with self._database.reading() as db:
-            rows = db.execute(query, values).fetchall()
-        try:
-            return msgspec.convert(rows, shape)
-        except msgspec.ValidationError as error:
-            raise self._database.damaged(error) from None
+        with self._reading() as db:
+            return msgspec.convert(db.execute(query, values).fetchall(), shape)
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        """If the clock has been stepped since the last write, a temporary copy is moved as the exporter will do it."""
+        with self._database.reading() as db, contextlib.closing(sqlite3.connect("")) as copy:
+            now = Stamp.now()
+            if not now.step_since(read_clock(db).stamp):
+                yield db
+                return
+            db.backup(copy)
+            follow_clock(copy, now)
+            yield copy

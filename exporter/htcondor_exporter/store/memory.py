@@ -7,14 +7,18 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from htcondor_exporter import signals
+from htcondor_exporter import clock, signals
 from htcondor_exporter.bugs import Bug
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.findings.wording import word_findings
 from htcondor_exporter.model.findings import Tracked, WordedFinding
+from htcondor_exporter.model.moments import Moment, moved
 from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.store.stamps import NO_OFFSETS, Offsets, Stamp, offsets_of
 
 log = logging.getLogger(__name__)
+
+FORMAT_VERSION = 1  # raise it only for a change that this release would misread
 
 _FINDINGS_KEPT_SECONDS = 2 * 3600  # for as long as the rules keep the alerts of an exporter that is down
 
@@ -22,16 +26,23 @@ _FINDINGS_KEPT_SECONDS = 2 * 3600  # for as long as the rules keep the alerts of
 class _StoredFindings(msgspec.Struct):
     """`Tracked`, with its findings in words. 0.2.0 reads just this shape, so a rollback keeps its alerts firing."""
 
-    at: float = 0.0
+    at: Moment = 0.0
     findings: tuple[WordedFinding, ...] = ()
-    lingering: tuple[tuple[WordedFinding, float], ...] = ()
-    polling_since: float = 0.0
-    pool_seen_since: float = 0.0
+    lingering: tuple[tuple[WordedFinding, Moment], ...] = ()
+    polling_since: Moment = 0.0
+    pool_seen_since: Moment = 0.0
+
+
+class _Format(msgspec.Struct):
+    format: int = 1  # 0.2.0 writes format 1, and does not say so
 
 
 class _Stored(msgspec.Struct):
+    """0.2.0 passes over the fields that it does not know."""
+
     tracked: _StoredFindings
     remembered: dict[str, msgspec.Raw]  # each is decoded alone, so that a changed one costs no other
+    stamp: Stamp | None = None
 
 
 def encode(memory: Memory) -> bytes:
@@ -43,15 +54,31 @@ def encode(memory: Memory) -> bytes:
     stored = _StoredFindings(
         tracked.at, tuple(findings), tuple(lingering), tracked.polling_since, tracked.pool_seen_since
     )
-    return msgspec.msgpack.encode({"tracked": stored, "remembered": memory.pool.remembered})
+    stamp = Stamp.of(tracked.at, memory.pool.clock_step, offsets_of(memory.pool))
+    remembered = {
+        declared.name: moved(declared(memory.pool), declared.type, stamp.step)
+        for declared in signals.MEMORIES
+        if declared.name in memory.pool.remembered
+    }
+    stored = moved(stored, _StoredFindings, stamp.step)
+    return msgspec.msgpack.encode(
+        {"format": FORMAT_VERSION, "stamp": stamp, "tracked": stored, "remembered": remembered}
+    )
 
 
-def restore(memory: Memory, data: bytes, now: float) -> Memory:
+def restore(memory: Memory, data: bytes, now: float, offsets: Offsets = NO_OFFSETS) -> Memory:
+    if (version := msgspec.msgpack.decode(data, type=_Format).format) > FORMAT_VERSION:
+        raise InputError(f"it has format {version}, from a newer release")
     stored, remembered = msgspec.msgpack.decode(data, type=_Stored), {}
-    for each in signals.MEMORIES:
+    stamp = Stamp.of(now, clock.step(), offsets)
+    onto_timeline = stamp.step_since(stored.stamp or Stamp(wall=stored.tracked.at)) - stamp.step
+    for declared in signals.MEMORIES:
         with contextlib.suppress(KeyError, msgspec.DecodeError):
-            remembered[each.name] = msgspec.msgpack.decode(stored.remembered[each.name], type=each.type)
-    kept = stored.tracked if 0 <= now - stored.tracked.at < _FINDINGS_KEPT_SECONDS else _StoredFindings()
+            value = msgspec.msgpack.decode(stored.remembered[declared.name], type=declared.type)
+            remembered[declared.name] = moved(value, declared.type, onto_timeline)
+    kept = moved(stored.tracked, _StoredFindings, onto_timeline)
+    if now - kept.at >= _FINDINGS_KEPT_SECONDS:
+        kept = _StoredFindings()
     known = signals.ALERT_NAMED
     tracked = Tracked(
         kept.at,
@@ -63,12 +90,12 @@ def restore(memory: Memory, data: bytes, now: float) -> Memory:
     return replace(memory, pool=replace(memory.pool, remembered=remembered), tracked=tracked)
 
 
-def read_memory(roster: Path, memory: Memory, now: float) -> Memory:
+def read_memory(roster: Path, memory: Memory, now: float, offsets: Offsets = NO_OFFSETS) -> Memory:
     try:
-        return restore(memory, _beside(roster).read_bytes(), now)
+        return restore(memory, _beside(roster).read_bytes(), now, offsets)
     except FileNotFoundError:
         return memory
-    except (OSError, msgspec.DecodeError) as error:
+    except (OSError, InputError, msgspec.DecodeError) as error:
         log.warning("%s cannot be read (%s), so alerts wait anew", _beside(roster), error)
         return memory
 

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.findings import Finding, Subject
 from htcondor_exporter.model.history import Account, Episode
+from htcondor_exporter.model.moments import moved
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.jobs.restarts import WASTAGE
 from htcondor_exporter.signals.machines.outages import OUTAGES
@@ -22,12 +23,14 @@ from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.state.outages import longest_gap
 from htcondor_exporter.store.database import Damaged
 from htcondor_exporter.store.history import COLUMNS, history_database
+from htcondor_exporter.store.history_clock import HistoryClock, follow_clock, write_clock
+from htcondor_exporter.store.stamps import NO_OFFSETS, Offsets, Stamp, offsets_of
 
 log = logging.getLogger(__name__)
 
 _HOUR = 3600
 _JOINED_SECONDS = 600  # a total that grows now and then still needs few rows
-_MOST_UNSAVED = 100_000  # episodes, and looks, that wait in memory for the disk
+_MOST_UNSAVED = 100_000  # episodes, and polls, that wait in memory for the disk
 _TRIMMED_SHARE = 0.05  # of its time, at each step towards the size limit
 _MARKS = ", ".join("?" * len(Episode.__struct_fields__))
 _SUBJECT = [label for label in Subject.__annotations__ if label != "machine"]
@@ -38,26 +41,32 @@ class News(NamedTuple):
     """All that one poll adds to the history."""
 
     now: float
-    looked: float | None  # when the pool was seen, if it can be
+    seen: float | None  # when the pool was seen, if it can be
     lasting: Sequence[Episode] = ()
     ended: Sequence[Episode] = ()
     added: Mapping[Account, float] = {}  # CPU seconds
     clock_step: float = 0.0  # turns these times into the wall clock's
+    offsets: Offsets = NO_OFFSETS
 
 
 def news_of(before: Pool, memory: Memory) -> News:
     pool, outages = memory.pool, OUTAGES(memory.pool)
-    findings = (each for each in memory.tracked.findings if not (each.pending or each.unconfirmed))
+    findings = (finding for finding in memory.tracked.findings if not (finding.pending or finding.unconfirmed))
     lasting = [*(seen.episode for seen in outages.machines.values() if seen.episode), *map(_as_episode, findings)]
     earlier = _totals(before)
     added = {account: seconds - earlier.get(account, 0) for account, seconds in _totals(pool).items()}
-    return News(pool.now, outages.at if pool.visible else None, lasting, outages.ended, added, round(pool.clock_step))
+    seen_at = outages.at if pool.visible else None
+    return News(pool.now, seen_at, lasting, outages.ended, added, pool.clock_step, offsets_of(pool))
 
 
 def _totals(pool: Pool) -> dict[Account, float]:
     expected = {Account("expected", group): seconds for group, seconds in OUTAGES(pool).expected.items()}
-    wasted = WASTAGE(pool).totals
-    return expected | {Account("wasted", name, why): n for name, own in wasted.items() for why, n in own.items()}
+    wasted = {
+        Account("wasted", schedd, reason): seconds
+        for schedd, reasons in WASTAGE(pool).totals.items()
+        for reason, seconds in reasons.items()
+    }
+    return expected | wasted
 
 
 def _as_episode(finding: Finding) -> Episode:
@@ -78,12 +87,13 @@ class Recorder:
         self._database = history_database(path)
         self._added = Counter[Account]()  # these three wait for the next good write
         self._ended = deque[Episode](maxlen=_MOST_UNSAVED)
-        self._looks = deque[float](maxlen=_MOST_UNSAVED)
+        self._seen = deque[float](maxlen=_MOST_UNSAVED)
 
     def record(self, news: News, config: Config, spare_bytes: int = 0) -> None:
         """After a failure, the next call catches up. `spare_bytes` of the disk are left to the roster."""
-        self._ended += (_shifted(each, news.clock_step) for each in news.ended)
-        self._looks += [news.looked + news.clock_step] if news.looked else []
+        self._ended += news.ended
+        if news.seen:
+            self._seen.append(news.seen)
         self._added.update({account: seconds for account, seconds in news.added.items() if seconds > 0})
         try:
             try:
@@ -99,30 +109,34 @@ class Recorder:
         if not self.saved:
             log.info("the history is being saved again")
         self.saved = True
-        for waiting in (self._added, self._ended, self._looks):
+        for waiting in (self._added, self._ended, self._seen):
             waiting.clear()
 
     def _write(self, news: News, config: Config, spare_bytes: int) -> None:
-        now, gap = news.now + news.clock_step, longest_gap(config)
+        stamp = Stamp.of(news.now, news.clock_step, news.offsets)
+        now, gap = stamp.wall, longest_gap(config)
+        seen = [moment + stamp.step for moment in self._seen]
+        ended, lasting = (moved([*episodes], list[Episode], stamp.step) for episodes in (self._ended, news.lasting))
         with self._database.writing() as db:
             if shutil.disk_usage(self.path.parent).free < spare_bytes:
                 raise InputError("the disk is nearly full, and the rest is left to the roster", self.path)
             try:
+                clock = follow_clock(db, stamp)
                 (last,) = db.execute("SELECT moment FROM written").fetchone() or (now,)
-                db.execute("INSERT OR REPLACE INTO written (rowid, moment) VALUES (1, ?)", (now,))
-                for moment in self._looks:
-                    _add_look(db, moment, gap)
-                _add_episodes(db, self._ended, [_shifted(each, news.clock_step) for each in news.lasting], last)
-                since = min(now - 0.001, max(last, min(self._looks, default=now) - gap))
+                write_clock(db, clock)
+                for moment in seen:
+                    _add_watched(db, moment, gap)
+                _add_episodes(db, ended, lasting, last)
+                since = min(now - 0.001, max(last, min(seen, default=now) - gap))
                 for account, seconds in self._added.items():
                     _add_total(db, account, seconds, since, now)
-                if now // _HOUR != last // _HOUR and 0 < now - last < max(_HOUR, gap):
-                    _trim(db, min(now, news.now), config)  # a clock that jumps ahead must not empty the history
-            except (msgspec.ValidationError, TypeError) as error:
+                if now // _HOUR != last // _HOUR:
+                    _trim(db, clock, config)
+            except TypeError as error:  # a column holds something else than a number
                 raise self._database.damaged(error) from None
 
 
-def _add_look(db: sqlite3.Connection, moment: float, gap: float) -> None:
+def _add_watched(db: sqlite3.Connection, moment: float, gap: float) -> None:
     rowid, end = db.execute('SELECT rowid, max("end") FROM watched').fetchone()
     if rowid and moment - end <= gap:
         db.execute('UPDATE watched SET "end" = ? WHERE rowid = ?', (max(moment, end), rowid))
@@ -135,7 +149,7 @@ def _add_episodes(db: sqlite3.Connection, ended: Sequence[Episode], lasting: Seq
     rows = db.execute(f'SELECT rowid, {COLUMNS} FROM episodes WHERE {_ANY_KIND} AND "end" IS NULL').fetchall()
     stored = {(episode := msgspec.convert(row[1:], Episode)).key: (row[0], episode) for row in rows}
     update = 'UPDATE episodes SET "end" = max(start, ?), cause = ? WHERE rowid = ?'
-    for episode in (*ended, *{each.key: each for each in lasting}.values()):
+    for episode in (*ended, *{episode.key: episode for episode in lasting}.values()):
         if episode.key not in stored or episode.start > last:
             db.execute(f"INSERT INTO episodes VALUES ({_MARKS})", astuple(episode))
             continue
@@ -153,25 +167,29 @@ def _add_total(db: sqlite3.Connection, account: Account, seconds: float, start: 
         db.execute("INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?)", (*account, start, end, seconds))
 
 
-def _trim(db: sqlite3.Connection, now: float, config: Config) -> None:
+def _trim(db: sqlite3.Connection, clock: HistoryClock, config: Config) -> None:
     """The oldest time goes as a whole, so that it reads as unknown and not as a time without outages."""
-    for oldest in _cuts(db, now, config):
+    for oldest in _cuts(db, clock, config):
         db.execute(f'DELETE FROM episodes WHERE {_ANY_KIND} AND "end" < ?', (oldest,))
         db.execute('DELETE FROM totals WHERE "end" < ?', (oldest,))
         db.execute('DELETE FROM watched WHERE "end" < ?', (oldest,))
         db.execute("UPDATE watched SET start = ? WHERE start < ?", (oldest, oldest))
 
 
-def _cuts(db: sqlite3.Connection, now: float, config: Config) -> Iterator[float]:
-    yield now - config.history.keep
+def _cuts(db: sqlite3.Connection, clock: HistoryClock, config: Config) -> Iterator[float]:
+    first, age = _oldest(db, clock)
+    yield first + age - config.history.keep
     size = """SELECT (page_count - freelist_count) * page_size
         FROM pragma_page_count, pragma_freelist_count, pragma_page_size"""
     while db.execute(size).fetchone()[0] > config.history.max_megabytes * 1e6:
-        (first,) = db.execute("SELECT min(start) FROM watched").fetchone()
-        if first is None or now - first < _HOUR:
+        first, age = _oldest(db, clock)
+        if age < _HOUR:
             return
-        yield first + _TRIMMED_SHARE * (now - first)
+        yield first + _TRIMMED_SHARE * age
 
 
-def _shifted(episode: Episode, step: float) -> Episode:
-    return replace(episode, start=episode.start + step, end=episode.end and episode.end + step) if step else episode
+def _oldest(db: sqlite3.Connection, clock: HistoryClock) -> tuple[float, float]:
+    """The first moment, and its age. The last downtime is left out, or a clock far ahead would empty the history."""
+    now = clock.stamp.wall
+    (first,) = db.execute("SELECT coalesce(min(start), ?) FROM watched", (now,)).fetchone()
+    return first, now - first - (clock.downtime if first <= clock.older_end else 0)

@@ -11,12 +11,14 @@ from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.store.database import Damaged
 from htcondor_exporter.store.history import history_path
 from htcondor_exporter.store.location import pool_flags, roster_of_same_startds, roster_path
 from htcondor_exporter.store.lock import RosterInUse, lock
 from htcondor_exporter.store.memory import read_memory, write_memory
 from htcondor_exporter.store.recorder import Recorder, news_of
 from htcondor_exporter.store.roster import RosterStore
+from htcondor_exporter.store.stamps import NO_OFFSETS, Offsets, Stamp, offsets_of
 from htcondor_exporter.store.windows import WindowStore
 
 log = logging.getLogger(__name__)
@@ -25,10 +27,14 @@ _SPARE_BYTES, _SPARE_BYTES_A_MACHINE = 2_000_000, 2_000
 
 
 class ServedRoster:
+    opened: Roster  # as it was on disk
+    _awaits_collector: bool
+
     def __init__(self, config: Config, first_start: bool) -> None:
         self._config = config
         self._saved = True
         self._windows: tuple[Window, ...] = ()
+        self._offsets: Offsets = NO_OFFSETS
         self._open(roster_path(config), must_exist=first_start)
         self._is_new = not any(record.heard for record in self.opened.machines.values())
         with contextlib.suppress(InputError):
@@ -46,7 +52,7 @@ class ServedRoster:
 
     @property
     def memory(self) -> Memory:
-        return read_memory(self.path, Memory(self.opened), clock.now())
+        return read_memory(self.path, Memory(self.opened), clock.now(), self._offsets)
 
     def recognises(self, learned: Roster) -> bool:
         """Whether a new roster's first machines are those of another, which is then `opened` in its place."""
@@ -65,25 +71,45 @@ class ServedRoster:
                 file.unlink()
         return True
 
+    def settles_clock(self, pool: Pool) -> bool:
+        """Whether a collector has just told how long the host was down. What is stored is then `opened` again."""
+        self._offsets = offsets_of(pool)
+        if not (self._awaits_collector and self._offsets):
+            return False
+        self._awaits_collector = False
+        with contextlib.suppress(InputError):  # saving will fail too, and say why
+            self.opened = self._store.read(self._offsets)
+        return True
+
     def forget_requests(self) -> tuple[str, ...]:
         with contextlib.suppress(InputError):  # saving will fail too, and say why
             return self._store.forget_requests()
         return ()
 
     def windows(self) -> tuple[Window, ...]:
-        with contextlib.suppress(InputError):
-            self._windows = WindowStore(self.path).read(clock.now() + clock.step())
+        """While they cannot be read, the last ones stand."""
+        now, store = clock.now() + clock.step(), WindowStore(self.path)
+        with contextlib.suppress(InputError):  # saving will fail too, and say why
+            try:
+                self._windows = store.read(now, self._offsets)
+            except Damaged as damage:
+                self._store.begin_anew(damage, now, self._offsets)
+                store.add(self._windows, now)
         return self._windows
 
     def record(self, before: Pool, memory: Memory, config: Config) -> bool:
         """The history stops short of a full disk, so that the roster can still be saved."""
+        if self._awaits_collector:
+            return True
         spare = _SPARE_BYTES + _SPARE_BYTES_A_MACHINE * len(memory.roster.machines)
         self.recorder.record(news_of(before, memory), config, spare)
         return self.recorder.saved
 
     def save(self, memory: Memory, forgotten: tuple[str, ...]) -> bool:
+        if self._awaits_collector:
+            return True
         try:
-            self._store.write(memory.roster, forgotten, clock.now())
+            self._store.write(memory.roster, forgotten, clock.now(), offsets_of(memory.pool))
             write_memory(self.path, memory)
         except InputError as error:
             if self._saved:
@@ -100,9 +126,10 @@ class ServedRoster:
         self._store, self.recorder = RosterStore(path), Recorder(history_path(path))
         try:
             self.opened = self._store.open(clock.now())
-            self._store.write(self.opened, (), clock.now())
         except InputError:
             # A full or read-only disk is no reason to stay blind, if there is a roster to go on from.
             if must_exist and not path.is_file():
                 raise
             self.opened = self._store.read()
+        # A write would store the wall clock's word for how long the host was down, and that could not be undone.
+        self._awaits_collector = Stamp.now().needs_collector(self._store.stamp)

@@ -1,0 +1,71 @@
+"""Moving the history when the clock has been stepped.
+
+What was recorded since the last reboot moves with every step. What is older was most likely recorded by a right
+clock, since a clock mostly goes wrong at a boot. So that part moves only to stay in step with the roster across the
+reboot, or to stay the older part, and it moves back when the clock is corrected.
+"""
+
+import sqlite3
+
+import msgspec
+
+from htcondor_exporter.store.database import has_table
+from htcondor_exporter.store.stamps import Stamp
+
+
+class HistoryClock(msgspec.Struct, frozen=True):
+    stamp: Stamp
+    older_end: float = 0.0  # the last write before the last reboot
+    older_moved: float = 0.0  # how far that part is from where it was recorded
+    newer_moved: float = 0.0  # how far the rest has been moved without it
+    downtime: float = 0.0  # from `older_end` to the next write, which no boot clock has measured
+
+
+def read_clock(db: sqlite3.Connection) -> HistoryClock:
+    """0.2.0 writes history and leaves the stamp as it was. It is void then, as the time of the last write shows."""
+    (written,) = db.execute("SELECT moment FROM written").fetchone() or (0.0,)
+    row = has_table(db, "clock") and db.execute("SELECT json FROM clock").fetchone()
+    stored = msgspec.json.decode(row[0], type=HistoryClock) if row else None
+    return stored if stored and stored.stamp.wall == written else HistoryClock(Stamp(msgspec.convert(written, float)))
+
+
+def follow_clock(db: sqlite3.Connection, now: Stamp) -> HistoryClock:
+    """Move the history onto the wall clock of `now`. `write_clock` must follow in the same transaction."""
+    before = read_clock(db)
+    step = now.step_since(before.stamp)
+    if not now.shares_boot_with(before.stamp):
+        older_step = step - _undoing(before.newer_moved, step)
+        _move(db, before.older_end, older_step, step)
+        older_end = before.stamp.wall + step
+        return HistoryClock(now, older_end, older_moved=older_step, downtime=now.wall - older_end)
+    older_step = min(_undoing(before.older_moved, step), before.downtime + step)
+    _move(db, before.older_end, older_step, step)
+    return HistoryClock(
+        now,
+        older_end=before.older_end + older_step,
+        older_moved=before.older_moved + older_step,
+        newer_moved=before.newer_moved + step - older_step,
+        downtime=before.downtime + step - older_step,
+    )
+
+
+def write_clock(db: sqlite3.Connection, clock: HistoryClock) -> None:
+    db.execute("INSERT OR REPLACE INTO written (rowid, moment) VALUES (1, ?)", (clock.stamp.wall,))
+    db.execute("CREATE TABLE IF NOT EXISTS clock (json TEXT NOT NULL)")
+    db.execute("INSERT OR REPLACE INTO clock (rowid, json) VALUES (1, ?)", (msgspec.json.encode(clock).decode(),))
+
+
+def _undoing(move: float, step: float) -> float:
+    """The part of a step that takes an earlier move back."""
+    return min(step, max(0, -move)) if step > 0 else max(step, min(0, -move))
+
+
+def _move(db: sqlite3.Connection, older_end: float, older_step: float, step: float) -> None:
+    def moving(column: str) -> str:
+        return f'"{column}" = "{column}" + CASE WHEN "{column}" <= :older_end THEN :older_step ELSE :step END'
+
+    if step:
+        values = {"older_end": older_end, "older_step": older_step, "step": step}
+        for table in ("episodes", "totals", "watched"):
+            db.execute(f"UPDATE {table} SET {moving('start')}, {moving('end')}", values)
+        db.execute(f"UPDATE written SET {moving('moment')}", values)
