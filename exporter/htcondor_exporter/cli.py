@@ -19,7 +19,7 @@ PROGRAM = "htcondor-exporter"
 COMMANDS = {
     "serve": "serve metrics, a status page and runbooks (the default)",
     "check": "look at the pool or a saved dump, and explain what is wrong",
-    "why": "say why a job waits, or why a machine gets no work",
+    "why": "say why a job waits, or what is wrong with a machine",
     "roster": "list or forget the machines that are expected",
     "maintenance": "excuse machines for a time, or acknowledge a broken one",
     "report": "list outages, and the CPU and GPU time that they cost",

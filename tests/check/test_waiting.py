@@ -96,7 +96,7 @@ def test_a_job_that_is_not_idle_and_a_machine_that_is_not_there(run):
     held = run("why", "6.0", ads=ads)[1]
     assert ("but held: No " in held, "\x1b" in held) == (True, False)
     assert run("why", "nowhere", ads=ads)[1].startswith("nowhere: not_in_pool")
-    assert run("why", "slot1@A", ads=ads)[1].startswith("a.test: no_jobs")
+    assert "a.test: no_jobs" in run("why", "slot1@A", ads=ads)[1].splitlines()
 
 
 def test_a_dump_is_matched_by_the_daemons_rules_whatever_this_hosts_configuration(tmp_path):

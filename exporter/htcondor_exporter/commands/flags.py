@@ -71,14 +71,25 @@ def add_dump_flags(parser: argparse.ArgumentParser) -> None:
     add("--at", type=moment, metavar="TIME", help="when they were saved, such as '2026-03-01 14:30' (local time)")
 
 
-def add_pool_flags(parser: argparse.ArgumentParser) -> None:
-    """What it takes to judge a pool."""
-    add_access_flags(parser)
+def add_judging_flags(parser: argparse.ArgumentParser) -> None:
+    """What it takes to tell which machines are missing, and why."""
     add = parser.add_argument
     add("--inventory", action="append", metavar="FILE_OR_URL", help="the machines that should be there; repeatable")
     add(
         "--probe", action=argparse.BooleanOptionalAction, help="ask silent startds directly for the cause (default: on)"
     )
+
+
+def add_probe_time(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--probe.time", type=duration, default="45s", metavar="DURATION", help="the time for all probes (default: 45s)")
+
+
+def add_pool_flags(parser: argparse.ArgumentParser) -> None:
+    """What it takes to watch a pool."""
+    add_access_flags(parser)
+    add_judging_flags(parser)
+    add = parser.add_argument
     add("--poll.interval", type=duration, metavar="DURATION", help="time from one poll to the next (default: 60s)")
     add("--poll.timeout", type=duration, metavar="DURATION", help="a poll's deadline (default: 3/4 of the interval)")
     add("--log.level", choices=("debug", "info", "warn", "error"), help="default: info")

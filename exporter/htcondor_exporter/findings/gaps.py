@@ -26,7 +26,7 @@ class Gap(msgspec.Struct, frozen=True):
 def gaps_in(pool: Pool, config: Config, bugs: Bugs = None) -> list[Gap]:
     gaps = [Gap(f"the exporter {_GAPS.loss}", could_hide_faults=True)]
     with contained(_GAPS, bugs):
-        gaps = [*_of_sources(pool, config), *(_of_machines(pool, config) if pool.visible else ())]
+        gaps = [*_of_sources(pool, config), *_of_queries(pool), *(_of_machines(pool, config) if pool.visible else ())]
     for part in (bug.part for bug in bugs or () if bug.part != _GAPS):
         gaps.append(Gap(f"the exporter {part.loss}, because of a bug", could_hide_faults=bool(part.alerts)))
     return gaps

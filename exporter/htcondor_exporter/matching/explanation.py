@@ -77,7 +77,7 @@ def _whose(check: Check) -> Literal["job", "machine"]:
 
 
 def _is_worth_showing(check: Check) -> bool:
-    """Machines have a dozen clauses on their its_slots size, which say nothing while all pass."""
+    """Machines have a dozen clauses on their own size, which say nothing while all pass."""
     return not check.inputs.opaque and (check.side == "job" or bool(check.holders & ~check.empty))
 
 

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.durations import humanize
+from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.model.findings import WordedFinding, WordedNote
-from htcondor_exporter.render.digest import MOST_UNFOLDED, Fold, Section, digest
+from htcondor_exporter.render.digest import MOST_UNFOLDED, Fold, Section, digest, section
 from htcondor_exporter.render.notes import by_topic
 from htcondor_exporter.render.report import Report, WaitingJobs
 from htcondor_exporter.text import printable
@@ -58,13 +59,26 @@ class Screen:
             lines += ["", *self._notes(report.notes)]
         if report.waiting:
             lines += ["", *self._waiting(report.waiting)]
-        if report.gaps:
-            lines += ["", self._paint("Caveats", "title")]
-            lines += (line for gap in report.gaps for line in self._prose(gap.text, "  - "))
+        lines += self.caveats(report.gaps)
         if any(isinstance(block, Fold) or any(item.alike for item in block.items) for block in blocks):
             lines.append(self._paint("Add --names for whole host lists, or --all for every finding.", "aside"))
         text = "\n".join(lines) + "\n"
         return text if self.terminal else text.replace("|", r"\x7c")  # Nagios takes what follows a bar for figures
+
+    def render_machine(self, findings: Sequence[WordedFinding], notes: Sequence[WordedNote]) -> str:
+        """One machine's findings and then its notes, each followed by an empty line."""
+        lines: list[str] = []
+        if findings:
+            lines += [*self._section(section(findings)), ""]
+        if notes:
+            lines += [*self._notes(notes), ""]
+        return "".join(f"{line}\n" for line in lines)
+
+    def caveats(self, gaps: Sequence[Gap]) -> Iterator[str]:
+        if gaps:
+            yield from ("", self._paint("Caveats", "title"))
+        for gap in gaps:
+            yield from self._prose(gap.text, "  - ")
 
     def _notes(self, notes: Sequence[WordedNote]) -> Iterator[str]:
         yield self._paint("Notes, which raise no alert", "title")

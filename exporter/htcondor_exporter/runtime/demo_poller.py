@@ -46,6 +46,14 @@ class DemoPoller:
                 self.save_history(before, memory, self.config)
         return memory
 
+    def play_until_now(self, bugs: Bugs = None) -> Memory:
+        """The past and one poll of the present, for the commands that do not go on polling."""
+        before = self.catch_up(bugs)
+        memory = self.judge(before, self._demo.answers(clock.now(), before.pool.to_probe), self.config, bugs)
+        with contained(HISTORY_PART, bugs):
+            self.save_history(before.pool, memory, self.config)
+        return memory
+
     def begin(self, config: Config, first_start: bool, bugs: Bugs) -> tuple[Config, Memory]:
         self.keep_history()
         return self.config, self.catch_up(bugs)

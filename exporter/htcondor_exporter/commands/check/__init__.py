@@ -10,7 +10,7 @@ import sys
 
 import msgspec
 
-from htcondor_exporter.commands.flags import add_dump_flags, add_pool_flags, duration, load_config
+from htcondor_exporter.commands.flags import add_dump_flags, add_pool_flags, add_probe_time, load_config
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.render.exposition import expose
@@ -26,9 +26,9 @@ EXIT_CODES = {"ok": 0, "warning": 1, "critical": 2, "unknown": 3}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_pool_flags(parser)
-    add = parser.add_argument
-    add("--probe.time", type=duration, default="45s", metavar="DURATION", help="the time for all probes (default: 45s)")
+    add_probe_time(parser)
     add_dump_flags(parser)
+    add = parser.add_argument
     add("--format", choices=("text", "json", "prometheus"), default="text", help="default: text")
     add("--names", action="store_true", help="print whole host lists")
     add("--all", action="store_true", help="print every finding in full, with nothing folded")
@@ -47,10 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
 def _check(arguments: argparse.Namespace) -> int:
     config = load_config(arguments)
     set_up_logging(config.log)
-    try:
-        look = _look(arguments, config)
-    finally:
-        show_progress("")
+    look = look_at(arguments, config)
     bugs = list(look.bugs)
     report = report_on(look.pool, look.config, look.gaps, one_look=bool(arguments.dumps), bugs=bugs)
     if arguments.format == "json":
@@ -68,7 +65,15 @@ def _check(arguments: argparse.Namespace) -> int:
     return EXIT_CODES[report.verdict]
 
 
-def _look(arguments: argparse.Namespace, config: Config) -> Look:
+def look_at(arguments: argparse.Namespace, config: Config, machine: str | None = None) -> Look:
+    """Given a `machine`, no time is spent on the troubles of others."""
+    try:
+        return _look(arguments, config, machine)
+    finally:
+        show_progress("")
+
+
+def _look(arguments: argparse.Namespace, config: Config, machine: str | None) -> Look:
     """Each way is imported when it is taken, so that reading a dump needs no HTCondor configuration."""
     if arguments.dumps:
         from htcondor_exporter.commands.check.saved import look_at_dumps
@@ -76,4 +81,6 @@ def _look(arguments: argparse.Namespace, config: Config) -> Look:
         return look_at_dumps(arguments.dumps, arguments.at, config, show_progress)
     from htcondor_exporter.commands.check.live import look_at_demo, look_at_pool
 
-    return look_at_demo(config) if config.demo else look_at_pool(config, vars(arguments)["probe.time"], show_progress)
+    if config.demo:
+        return look_at_demo(config)
+    return look_at_pool(config, vars(arguments)["probe.time"], show_progress, machine)

@@ -14,6 +14,7 @@ from htcondor_exporter.commands.check.past import between_looks, first_memory, r
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings import judge
 from htcondor_exporter.findings.gaps import Gap
+from htcondor_exporter.hostnames import match_names
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.render.report import Look
@@ -31,21 +32,23 @@ _PAUSE_SECONDS = 1  # between the looks, where there is no mismatch to confirm
 def look_at_demo(config: Config) -> Look:
     poller = DemoPoller(config)
     bugs: list[Bug] = []
-    memory = poller.catch_up(bugs)
-    for batch, _ in poller.poll(memory, poller.config):
-        memory = poller.judge(memory, batch, poller.config, bugs)
+    memory = poller.play_until_now(bugs)
     basis = "This is the demo pool: every machine, job and fault is simulated."
     return Look(memory.pool, poller.config, [], basis, bugs)
 
 
-def look_at_pool(config: Config, probe_seconds: float, progress: Progress) -> Look:
+def look_at_pool(config: Config, probe_seconds: float, progress: Progress, machine: str | None = None) -> Look:
+    """Given a `machine`, the probes and the second look are left out unless that machine is in doubt."""
     with contextlib.closing(Poller()) as poller:
-        return _Visit(poller, with_pool(config), probe_seconds, progress).run()
+        return _Visit(poller, with_pool(config), probe_seconds, progress, machine).run()
 
 
 class _Visit:
-    def __init__(self, poller: Poller, config: Config, probe_seconds: float, progress: Progress) -> None:
+    def __init__(
+        self, poller: Poller, config: Config, probe_seconds: float, progress: Progress, machine: str | None
+    ) -> None:
         self._poller, self._progress, self._probe_seconds = poller, progress, probe_seconds
+        self._machine = machine
         self._asking = asking_in_full(config)
         self._bugs: list[Bug] = []
         roster, self._gaps = read_roster(config)
@@ -69,7 +72,7 @@ class _Visit:
         while self._start_probes() and self._finish():
             pass
 
-        if any(source.up for source in self._memory.pool.sources.values()):
+        if self._needs_a_closer_look() and any(source.up for source in self._memory.pool.sources.values()):
             self._progress("Looking again")
             pause = CONFIRMING_SECONDS if self._memory.first_seen else _PAUSE_SECONDS
             time.sleep(max(0, first_look + pause - clock.now()))
@@ -80,6 +83,17 @@ class _Visit:
         notes = [Gap(f"{name}: {note}") for name, read in pool.answers(INVENTORY).items() for note in read.notes]
         gaps = [*self._gaps, *notes, *self._unprobed(), *_no_negotiator(pool, self._asking)]
         return Look(pool, self._judging, gaps, self._basis, self._bugs)
+
+    def _needs_a_closer_look(self) -> bool:
+        if self._machine is None:
+            return True
+        pool, tracked = self._memory.pool, self._memory.tracked
+        in_doubt = {name for name, machine in pool.machines.items() if machine.suspect}
+        in_doubt.update(finding.machine for finding in tracked.findings if finding.machine)
+        # These make no finding until a second look confirms them.
+        in_doubt.update(mismatch.machine for mismatch in pool.claims.unadvertised)
+        in_doubt.update(claim.machine for claim in pool.claims.stalled)
+        return bool(match_names([self._machine], in_doubt)[0])
 
     def _take(self, batch: Batch, now: float | None = None) -> None:
         if batch:
@@ -96,7 +110,11 @@ class _Visit:
         """The first round always starts, and a later one only if it is sure to end in time."""
         targets = tuple(target for target in self._memory.pool.to_probe if target.machine not in self._probed)
         left = self._probe_seconds - (clock.now() - self._probing_since if self._probing_since else 0)
-        if not targets or (self._probing_since and left < self._asking.probes.timeout):
+        if (
+            not targets
+            or not self._needs_a_closer_look()
+            or (self._probing_since and left < self._asking.probes.timeout)
+        ):
             return False
         self._probing_since = self._probing_since or clock.now()
         self._progress(f"Probing {count(len(targets), 'machine')}")

@@ -70,7 +70,7 @@ def _of_the_demo(config: Config, arguments: argparse.Namespace) -> Summary:
 
     with contextlib.closing(DemoPoller(config)) as demo:
         demo.keep_history()
-        machines = demo.catch_up().pool.machines
+        machines = demo.play_until_now().pool.machines
         if not demo.recorder:
             raise InputError("the demo's history needs a temporary folder that can be written")
         return _summary(History(demo.recorder.path), machines, arguments, simulated=True)

@@ -1,4 +1,4 @@
-"""The ads that `why` needs, from the pool, a dump or the demo. Each way is imported when it is taken."""
+"""What `why` needs from the pool, a dump or the demo. Each way is imported when it is taken."""
 
 import argparse
 import contextlib
@@ -8,13 +8,31 @@ from collections.abc import Collection
 from pathlib import Path
 
 from htcondor_exporter import clock
+from htcondor_exporter.commands.check import look_at
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError, quoted
+from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.matching.ads import PoolAds
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.render.report import Look, Report, report_on
 from htcondor_exporter.text import printable
 
 _READING_SECONDS = 120
+_MATCHING_SECONDS = 120
+
+
+def matching_deadline() -> float:
+    return clock.now() + _MATCHING_SECONDS
+
+
+def read_judgement(arguments: argparse.Namespace, config: Config, machine: str) -> tuple[Pool, Report]:
+    """The pool as `check` judges it. If that fails, as for a faulty inventory, the jobs can still be matched."""
+    try:
+        look = look_at(arguments, config, machine)
+    except InputError as error:
+        look = Look(Pool(clock.now()), config, [Gap(f"no machine is judged: {error}", could_hide_faults=True)])
+    return look.pool, report_on(look.pool, look.config, look.gaps, bugs=list(look.bugs))
 
 
 def read_ads(arguments: argparse.Namespace, config: Config, job: str, schedd: str | None) -> PoolAds:
@@ -22,16 +40,18 @@ def read_ads(arguments: argparse.Namespace, config: Config, job: str, schedd: st
     if not arguments.dumps and not config.demo:
         return _from_pool(config, job, schedd)
     ads = _from_dumps(arguments.dumps, arguments.at, config, job) if arguments.dumps else _from_demo(config, job)
-    chosen = _chosen([each.name for each in ads.schedds], schedd, config)
-    ads.schedds = [each for each in ads.schedds if each.name in chosen]
+    chosen = _chosen([queue.name for queue in ads.schedds], schedd, config)
+    ads.schedds = [queue for queue in ads.schedds if queue.name in chosen]
     return ads
 
 
 def _chosen(names: Collection[str], wanted: str | None, config: Config) -> list[str]:
     if wanted is None:
         return [name for name in names if config.schedds.wants(name)]
-    for spelling in (str, lambda name: name.rpartition("@")[2], lambda name: name.rpartition("@")[2].partition(".")[0]):
-        if found := [name for name in names if spelling(name).lower() == wanted.lower()]:
+    hosts = {name: name.rpartition("@")[2] for name in names}
+    short_hosts = {name: host.partition(".")[0] for name, host in hosts.items()}
+    for spellings in ({name: name for name in names}, hosts, short_hosts):
+        if found := [name for name in names if spellings[name].lower() == wanted.lower()]:
             return found
     raise InputError(f"no schedd is named {quoted(wanted)}; there {'are ' + brief(names, 80) if names else 'is none'}")
 
@@ -59,9 +79,9 @@ def _from_pool(config: Config, job: str, schedd: str | None) -> PoolAds:
             except SourceError as error:
                 errors.append(f"{collector}: {error}")
                 continue
-            if unread := set(names) - {each.name for each in ads.schedds}:
+            if unread := set(names) - {queue.name for queue in ads.schedds}:
                 trouble = f"{brief(unread, 80)} gave no jobs; `htcondor-exporter check` says why"
-                if job and not any(each.groups for each in ads.schedds):
+                if job and not any(queue.groups for queue in ads.schedds):
                     raise InputError(trouble)
                 print(printable(f"Warning: {trouble}."), file=sys.stderr)
             return ads

@@ -22,6 +22,7 @@ CLAIMS_FAILING = Alert(
     name="HTCondorClaimsFailing",
     summary="An HTCondor machine is matched again and again, and refuses the claim.",
     tile="Claims refused",
+    useless_as="claims_refused",
     when="A machine is matched again and again to jobs that have waited `waiting`, and starts none",
     rank=45,
     subject=MACHINE,
