@@ -41,7 +41,7 @@ def every_finding():
     watch = Overview(pool="cm.example.org")
     watch.negotiators = negotiator("a@cm", age=1000), negotiator("b@cm", cycle_age=1300)
     watch.vitals = Vitals(LONG_AGO, 86400, 0.99)
-    machines = [with_slot(startd(f"node{number}", skew=600), refusal="unhealthy") for number in range(3)]
+    machines = [with_slot(startd(f"node{number}", skew=600), refusal="broken") for number in range(3)]
     machines.append(startd("free"))
     for run in range(4):
         queue = {"vitals": Vitals(100 + 60 * run, 10), "load": Load({"idle": 1}, 10, 10)}

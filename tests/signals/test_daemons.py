@@ -7,7 +7,7 @@ from tests.state.watching import startd
 def test_every_alert_can_be_found():
     assert {finding.alert.removeprefix("HTCondor") for finding in every_finding()} == {
         *("NegotiatorMissing", "NegotiationStalled", "DaemonSaturated", "DaemonRestarting"),
-        *("ScheddAtLimit", "HeldJobsSurge", "MachinesRefusingWork", "ClockSkew"),
+        *("ScheddAtLimit", "HeldJobsSurge", "MachinesRefusingWork", "MachineBroken", "ClockSkew"),
     }
 
 
