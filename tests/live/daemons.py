@@ -121,6 +121,8 @@ class Schedd(Daemon):
         return int(self.run("condor_submit", "-terse", "-", input=f"{text}queue {count}\n").split(".")[0])
 
     def jobs(self, *attributes, constraint="true"):
+        if attributes:  # Given only half of a job's number, condor_q prints one job for all that share that half.
+            attributes = ("ClusterId", "ProcId", *attributes)
         return self.pool.query("condor_q", "-allusers", attributes=attributes, constraint=constraint, on=self)
 
     def running_jobs(self, *attributes):

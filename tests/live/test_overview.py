@@ -75,36 +75,46 @@ def test_jobs_equal_condor_q(pool):
         MAX_JOBS_RUNNING=2, PERIODIC_EXPR_INTERVAL=2, MAX_CONCURRENT_UPLOADS=7, MAX_CONCURRENT_DOWNLOADS=0
     )
     pool.add_startd()
-    exporter = watch(pool, thresholds={"held_jobs_surge": 3, "recent_window": "10m"})
+    exporter = watch(pool, thresholds={"held_jobs_surge": 3})
     eventually(lambda: exporter.value("htcondor_schedd_recent_held_jobs") == 0)
     eventually(lambda: alerts(exporter) == set())
 
     schedd.submit(seconds=0, leave_in_queue=True)
     eventually(lambda: schedd.jobs("ProcId", constraint="JobStatus == 4"))
+    lacking_input = {"input": "/no/such/file", "skip_filechecks": True, "should_transfer_files": "YES"}
+    for owner in ("user01", "user02", "user03"):
+        schedd.submit(**lacking_input, **{"+Owner": f'"{owner}"'})
+    eventually(lambda: len(schedd.jobs("ProcId", constraint="JobStatus == 5")) == 3)
     schedd.submit(universe="scheduler")
     schedd.submit(5)
     schedd.run("condor_hold", schedd.submit(2, requirements=False))
     schedd.submit(3, requirements=False, periodic_hold=True)
     schedd.run("condor_reschedule")
 
+    def expect(statuses, reasons):
+        eventually(lambda: Counter(STATUSES[job["JobStatus"]] for job in schedd.jobs("JobStatus")) == statuses)
+        # After a slow count of the holds, an exporter leaves the schedd in peace for minutes. A new one asks at once.
+        exporter.restart()
+        eventually(lambda: figures_agree(statuses, reasons))
+
     def figures_agree(statuses, reasons):
         metrics = exporter.metrics()
-        listed = Counter(STATUSES[job["JobStatus"]] for job in schedd.jobs("JobStatus"))
-        assert nonzero(metrics.by("status", "htcondor_schedd_jobs")) == listed == statuses
+        assert nonzero(metrics.by("status", "htcondor_schedd_jobs")) == statuses
         assert metrics.by("reason", "htcondor_schedd_held_jobs") == reasons
-        assert metrics.value("htcondor_schedd_recent_held_jobs") == 3
+        assert metrics.value("htcondor_schedd_recent_held_jobs") == 6
         assert metrics.by("direction", "htcondor_schedd_transfers_limit") == {"upload": 7}
         assert metrics.value("htcondor_schedd_running_jobs_limit") == 2
         assert metrics.by("direction", "htcondor_schedd_transfers_waiting") == {"upload": 0, "download": 0}
         return True
 
-    statuses, reasons = {"idle": 3, "running": 3, "held": 5, "completed": 1}, {"user_request": 2, "job_policy": 3}
-    eventually(lambda: figures_agree(statuses, reasons))
+    statuses = {"idle": 3, "running": 3, "held": 8, "completed": 1}
+    reasons = {"user_request": 2, "job_policy": 3, "transfer_input": 3}
+    expect(statuses, reasons)
     eventually(lambda: alerts(exporter) == {"HTCondorScheddAtLimit", "HTCondorHeldJobsSurge"})
 
     many = SAMPLE + 50  # so that the schedd does the counting
     schedd.submit(many, hold=True)
-    eventually(lambda: figures_agree(statuses | {"held": 5 + many}, reasons | {"submitted_on_hold": many}), timeout=300)
+    expect(statuses | {"held": 8 + many}, reasons | {"submitted_on_hold": many})
 
 
 def test_accounts_equal_condor_q_and_condor_userprio(pool):
