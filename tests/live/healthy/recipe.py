@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from tests.live.healthy.clock import Clock
 from tests.live.install import Release
@@ -88,6 +88,11 @@ class Recipe:
         machine = self.add_machine(name, cpus, **options)
         machine.start_only_if(f'TARGET.Project =?= "{name}"')
         return machine
+
+    def add_worker(self):
+        """One more like the last, to make room for a job that never ends."""
+        last = self.workers[-1]
+        self.workers.append(replace(last, name=f"ep{len(self.workers) + 1}", settings=dict(last.settings)))
 
     def borrow_worker(self):
         """One that no other administrator is working on."""

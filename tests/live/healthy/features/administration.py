@@ -120,8 +120,9 @@ def central_manager_restart(recipe, dice):
 
 
 def _submit_long_jobs(recipe, count):
-    """Two of them at most can run, so that they do not fill the pool."""
-    return recipe.submit(0, count, minutes=300, user=_USER, requirements="MY.ProcId < 2")
+    """Only the first can run, so that they do not fill the pool."""
+    recipe.add_worker()
+    return recipe.submit(0, count, minutes=300, user=_USER, requirements="MY.ProcId == 0")
 
 
 def _is_running(recipe):

@@ -12,7 +12,7 @@ def full_pool(recipe, dice):
 
 
 def light_load(recipe, dice):
-    recipe.expect(started(recipe.submit(5, 2, minutes=300, user=_USERS[0])))
+    recipe.expect(started(recipe.submit(5, 1, minutes=300, user=_USERS[0])))
 
 
 def bursts_of_work(recipe, dice):

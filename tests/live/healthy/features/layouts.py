@@ -15,7 +15,7 @@ def static_slots(recipe, dice):
 
 
 def one_slot_machines(recipe, dice):
-    workers = _add_workers(recipe, dice, cpus=1, static=True, least=4)
+    workers = _add_workers(recipe, dice, cpus=1, static=True, least=5)
     recipe.expect(Advertised('SlotType == "Static" && TotalSlots == 1', len(workers)))
 
 

@@ -33,31 +33,32 @@ def flocking_in(recipe, dice):
         site.schedds["guest"] = other.add_schedd("guest", FLOCK_TO=site.pool.hosts)
 
     recipe.at(-1, "start another pool, whose schedd flocks to this one", start_other_pool)
-    recipe.expect(started(recipe.submit(0, 2, minutes=dice.choice([15, 300]), user="user9", schedd="guest")))
+    recipe.expect(started(recipe.submit(0, 2, minutes=dice.choice([15, 45]), user="user9", schedd="guest")))
 
 
 def highly_available_negotiator(recipe, dice):
-    """`condor_had` runs the negotiator on one of two central managers, and moves it when that one is stopped."""
-    recipe.central_managers = 2
+    """`condor_had` runs the negotiator on the backup, and moves it when the primary central manager joins.
 
-    def start(site):
-        # One file for both stands in for `condor_replication`, so that priorities and ceilings outlast the move.
-        accounts = {"ACCOUNTANT_DATABASE_FILE": "$(FILES)/Accountant.log"}
-        managers = list(zip(site.pool.collectors, _HAD_PORTS, strict=True))
-        settings = {"DAEMON_LIST": "MASTER HAD NEGOTIATOR", "HAD_USE_PRIMARY": True}
-        settings |= {"HAD_CONTROLLEE": "NEGOTIATOR", "MASTER_NEGOTIATOR_CONTROLLER": "HAD", "HAD_CONNECTION_TIMEOUT": 1}
-        settings["HAD_LIST"] = ",".join(f"{collector.ip}:{port}" for collector, port in managers)
-        settings["HAD_UPDATE_INTERVAL"] = recipe.clock.minutes(5)
-        for number, (collector, port) in enumerate(managers):
-            settings["HAD_ARGS"] = f"-p {port}"
-            site.daemons[f"had{number + 1}"] = site.pool.add_daemon(
-                "had", collector, master=True, **settings | accounts
-            )
+    A move after a failure is not staged: its election takes 20 s at least, which would pass for 20 minutes.
+    """
+    recipe.central_managers = 2
+    settings = {"DAEMON_LIST": "MASTER HAD NEGOTIATOR", "HAD_USE_PRIMARY": True, "HAD_CONNECTION_TIMEOUT": 1}
+    settings |= {"HAD_CONTROLLEE": "NEGOTIATOR", "MASTER_NEGOTIATOR_CONTROLLER": "HAD"}
+    settings["HAD_UPDATE_INTERVAL"] = recipe.clock.minutes(5)
+    # One file for both stands in for `condor_replication`, so that priorities and ceilings outlast the move.
+    settings["ACCOUNTANT_DATABASE_FILE"] = "$(FILES)/Accountant.log"
+
+    def start_had(site, number):
+        collectors = site.pool.collectors
+        hosts = ",".join(f"{collector.ip}:{port}" for collector, port in zip(collectors, _HAD_PORTS, strict=True))
+        addresses = {"HAD_LIST": hosts, "HAD_ARGS": f"-p {_HAD_PORTS[number]}"}
+        site.pool.add_daemon("had", collectors[number], master=True, **settings | addresses)
         eventually(lambda: site.pool.ads("negotiator", "Name"), "condor_had to start a negotiator")
 
-    recipe.at(-1, "start condor_had on cm1 and cm2", start)
-    recipe.at(dice.randint(20, 35), "stop the master of cm1", lambda site: site.daemons["had1"].master.stop())
-    recipe.expect(*(Logged(f"{name}.*", "NegotiatorLog", "Finished Negotiation Cycle") for name in ("cm1", "cm2")))
+    recipe.at(-1, f"start condor_had on cm2: {settings}", lambda site: start_had(site, 1))
+    recipe.at(dice.randint(2, 15), "start condor_had on cm1", lambda site: start_had(site, 0))
+    recipe.expect(*(Logged(f"{name}.*-had", "NegotiatorLog", "Finished Negotiation Cycle") for name in ("cm1", "cm2")))
+    recipe.expect(Logged("cm2.*-had", "NegotiatorLog", "EXITING WITH STATUS 0"))
 
 
 def hibernation(recipe, dice):
@@ -69,16 +70,17 @@ def hibernation(recipe, dice):
     recipe.settings["COLLECTOR_PERSISTENT_AD_LOG"] = "$(SPOOL)/offline"
     machine = recipe.add_reserved_machine("sleeper", static=True)
     is_bored = f'State == "Unclaimed" && time() - EnteredCurrentState > {clock.minutes(15)}'
-    machine.settings |= {"HIBERNATE": f'ifThenElse({is_bored}, "S5", "NONE")', "HIBERNATION_OVERRIDE_WOL": True}
+    policy = f'ifThenElse({is_bored}, "S5", "NONE")'
+    machine.settings["HIBERNATION_OVERRIDE_WOL"] = True
     machine.settings |= {"HIBERNATE_CHECK_INTERVAL": clock.minutes(2), "HIBERNATION_PLUGIN": "$(FILES)/power"}
 
     def give_it_a_network_card(site):
         """A startd crashes as it hibernates unless its address belongs to an interface."""
         startd = site.daemons[machine.name]
         subprocess.run(["ip", "address", "add", f"{startd.ip}/32", "dev", "lo"], check=True)
-        startd.restart()
+        startd.configure(HIBERNATE=policy).restart()
 
-    recipe.at(-1, f"give {machine.name} a network card", give_it_a_network_card)
+    recipe.at(-1, f"give {machine.name} a network card, and HIBERNATE = {policy}", give_it_a_network_card)
     rooster = {"ROOSTER_INTERVAL": clock.minutes(5), "ROOSTER_WAKEUP_CMD": '"$(FILES)/wake"'}
     recipe.at(
         -1, f"start rooster: {rooster}", lambda site: site.pool.add_daemon("rooster", site.pool.collector, **rooster)
@@ -123,7 +125,7 @@ def grid_universe(recipe, dice):
     recipe.settings["GRIDMANAGER_JOB_PROBE_INTERVAL"] = recipe.clock.minutes(5)
     remote = {"+remote_JobUniverse": 5, "+remote_Requirements": True, "+remote_ShouldTransferFiles": '"NO"'}
     resource = {"universe": "grid", "grid_resource": "condor nobody@ce.pool.test cm1.pool.test"}
-    recipe.submit(0, 2, minutes=dice.choice([10, 300]), user="nobody", **resource | remote)
+    recipe.submit(0, 2, minutes=dice.choice([10, 45]), user="nobody", **resource | remote)
     recipe.expect(started("SubmitterId =!= undefined"))
 
 
