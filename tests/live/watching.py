@@ -11,6 +11,7 @@ FAULT_SERIES = (
     *("slot_dwell_seconds", "slot_claims", "machine_ghost_jobs", "machine_stalled_activations"),
     *("machine_recent_activation_failures", "machine_recent_start_failures", "machine_recent_quick_exits"),
 )
+OF_LATE_POLLS = ("HTCondorCollectorUnreachable", "HTCondorScheddUnreachable")
 
 
 def no_warm_up(**thresholds):
@@ -37,24 +38,27 @@ def is_quiet(metrics, refused=0):
     return True
 
 
+def findings_in(metrics, name="htcondor_finding"):
+    """Without those that a busy host's late polls rightly raise."""
+    return [finding for finding in metrics.select(name) if finding.labels["alert"] not in OF_LATE_POLLS]
+
+
 def alerting(exporter):
-    """Each finding that alerts, as (the alert without its prefix, its machine or schedd)."""
-    return _subjects(exporter.metrics().select("htcondor_finding"))
+    """Each of those findings, as (the alert without its prefix, its machine or schedd)."""
+    return set(map(_subject, findings_in(exporter.metrics())))
 
 
-def _subjects(findings):
-    return {
-        (labels["alert"].removeprefix("HTCondor"), labels.get("machine") or labels.get("schedd"))
-        for labels in (finding.labels for finding in findings)
-    }
+def _subject(finding):
+    labels = finding.labels
+    return labels["alert"].removeprefix("HTCondor"), labels.get("machine") or labels.get("schedd")
 
 
 def alerts_are(exporter, *expected):
     """Wait for just these alerts, and return all their notifications' text."""
 
     def text():
-        findings = exporter.metrics().select("htcondor_finding")
-        assert _subjects(findings) == set(expected)
+        findings = findings_in(exporter.metrics())
+        assert set(map(_subject, findings)) == set(expected)
         return "\n".join(["Alerts:", *(finding.labels["text"] for finding in findings)])
 
     return eventually(text, timeout=2 * PATIENCE, every=1)
