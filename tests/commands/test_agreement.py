@@ -38,7 +38,7 @@ def one_demo():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(clock, "now", lambda: NOW)
         patch.setattr(clock, "step", lambda: 0)
-        patch.setattr(time, "time", lambda: NOW)
+        patch.setattr(time, "time", lambda: NOW + 1)  # a report ends just after the last poll
         patch.setattr(check, "set_up_logging", lambda settings: None)
         patch.setattr(why, "read_judgement", once(why.read_judgement))
         patch.setattr(why, "read_ads", once(why.read_ads))
