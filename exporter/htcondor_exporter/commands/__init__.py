@@ -1,1 +1,1 @@
-"""One file a command: each has `add_arguments` and `run`."""
+"""One module for each command. It has `add_arguments` and `run`."""

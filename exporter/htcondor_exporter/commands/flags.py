@@ -157,6 +157,6 @@ def load_config(arguments: argparse.Namespace, *, serving: bool = False) -> Conf
 
 
 def _with(section: Section, **flags: Any) -> Section:
-    """Built anew, so that the section's own checks run."""
+    """The section with the flags that were given. It is built anew, so that its checks run on them."""
     given = {name: value for name, value in flags.items() if value is not None}
     return type(section)(**msgspec.structs.asdict(section) | given)

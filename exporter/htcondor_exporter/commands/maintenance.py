@@ -123,6 +123,7 @@ def _end(store: WindowStore, windows: Sequence[Window], marks: Sequence[Window])
 
 
 def _marks(roster: Roster, config: Config, now: float) -> Iterator[Window]:
+    """The maintenance that the config or an inventory declares, and that this command cannot end."""
     listed = {host.name: host for hosts in roster.inventories.values() for host in hosts if host.status != "active"}
     hosts = {machine: listed[name] for name, machine in match_names(listed, roster.machines)[0].items()}
     return filter(None, (maintenance_of(name, {}, hosts.get(name), config, now) for name in sorted(roster.machines)))

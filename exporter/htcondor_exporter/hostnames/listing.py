@@ -25,5 +25,5 @@ def brief(names: Collection[str], width: int | None = None) -> str:
     def first(number: int) -> str:
         return f"{' '.join(fold(ordered[:number]))} and {len(ordered) - number:,} more"
 
-    fitting = bisect.bisect(range(1, min(len(ordered), _MOST_IN_A_PART)), width, key=lambda n: len(first(n)))
+    fitting = bisect.bisect(range(1, min(len(ordered), _MOST_IN_A_PART)), width, key=lambda number: len(first(number)))
     return first(max(1, fitting))

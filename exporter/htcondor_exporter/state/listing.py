@@ -15,7 +15,7 @@ from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.sources.kinds import FORGET, INVENTORY
 
-ACCEPT = "accept:"  # `roster accept` sends its code as `roster forget` sends a name
+ACCEPT = "accept:"  # `roster accept` stores its code among the names to forget, with this prefix
 _FEW = 5  # a smaller drop is never held back, unless it leaves nothing
 
 Lists = dict[str, tuple[Host, ...]]
@@ -40,24 +40,34 @@ def pool_names(roster: Roster, collectors: Iterable[CollectorAds] = ()) -> set[s
 def take_lists(
     roster: Roster, answers: Sequence[Answer[Any]], accepted: Set[str], config: Config
 ) -> tuple[Lists, list[Answer[Any]], frozenset[str]]:
-    """The last good lists, the answers with each list that is held back as a failure, and the codes still unused."""
+    """Takes in the inventories' answers, except a list that drops too many machines and has not been accepted.
+
+    Returns the last good lists; the answers, in which a list that is held back has become a failure; and the codes
+    given to `roster accept` that no list has used yet.
+    """
     requests = (name for answer in answers if answer.source.kind == FORGET for name in answer.body or ())
     codes = {*accepted, *(name.removeprefix(ACCEPT) for name in requests if name.startswith(ACCEPT))}
-    configured = {each.name: each for each in config.inventory_settings}
-    new = {each.source.name: each.body for each in answers if each.source.kind == INVENTORY and each.body is not None}
+    configured = {settings.name: settings for settings in config.inventory_settings}
+    new = {
+        answer.source.name: answer.body
+        for answer in answers
+        if answer.source.kind == INVENTORY and answer.body is not None
+    }
     lists = {name: hosts for name, hosts in roster.inventories.items() if name in configured}
-    offered, errors = lists | {name: inventory.hosts for name, inventory in new.items()}, {}
+    offered = lists | {name: inventory.hosts for name, inventory in new.items()}
+    errors = {}
     for name in new.keys() & configured.keys():
-        if (why := why_held_back(new[name], configured[name], roster, offered)) and _code(new[name]) not in codes:
-            errors[name] = why
-        else:
-            lists[name] = new[name].hosts
-            codes -= {_code(new[name])} if why else set()
+        if why := why_held_back(new[name], configured[name], roster, offered):
+            if _code(new[name]) not in codes:
+                errors[name] = why
+                continue
+            codes.remove(_code(new[name]))
+        lists[name] = new[name].hosts
     screened = [
-        replace(each, body=None, error=f"{each.source.name}: {errors[each.source.name]}")
-        if each.source.kind == INVENTORY and each.source.name in errors
-        else each
-        for each in answers
+        replace(answer, body=None, error=f"{answer.source.name}: {errors[answer.source.name]}")
+        if answer.source.kind == INVENTORY and answer.source.name in errors
+        else answer
+        for answer in answers
     ]
     return {name: lists[name] for name in configured if name in lists}, screened, frozenset(codes)
 
@@ -89,7 +99,7 @@ def why_held_back(new: Inventory, settings: InventorySettings, roster: Roster, l
 
 
 def _code(inventory: Inventory) -> str:
-    """So that what is accepted is the list that was shown, and not a later mishap."""
+    """Identifies a list by its machines, so that accepting one list cannot let a later, faulty one through."""
     names = sorted(host.name for host in inventory.hosts if host.status != "retired")
     return hashlib.sha256(" ".join(names).encode()).hexdigest()[:6]
 

@@ -5,18 +5,20 @@ from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from htcondor_exporter.amounts import count
-from htcondor_exporter.commands.report.summary import Cost, Summary
+from htcondor_exporter.commands.report.summary import Cost, Event, GroupCost, Offender, Outage, Summary
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.render.columns import columns, written
 from htcondor_exporter.text import printable
 
 _MOST_ROWS = 15
 _COST = ("CPU-HOURS", "GPU-HOURS")
-_UNREMARKABLE_SECONDS = 120  # the time since the last poll
+_UNREMARKABLE_SECONDS = 120  # the time since the last poll is always unwatched, and not worth a mention
+
+Row = Sequence[str | None]
 
 
 def as_text(summary: Summary, whole: bool) -> Iterator[str]:
-    def section(title: str, header: Sequence[str], rows: Sequence[Sequence[str | None]]) -> Iterator[str]:
+    def section(title: str, header: Sequence[str], rows: Sequence[Row]) -> Iterator[str]:
         shown = rows if whole else rows[:_MOST_ROWS]
         if rows:
             yield from ("", title, *(f"  {line}" for line in columns([header, *shown])))
@@ -40,48 +42,57 @@ def as_text(summary: Summary, whole: bool) -> Iterator[str]:
     yield from section(
         "Availability by group",
         ("GROUP", "AVAILABLE", "CPU-HOURS EXPECTED", "LOST", "GPU-HOURS LOST"),
-        [(g.group, _percent(g.availability), _hours(g.expected_cpu_hours), *_cost(g)) for g in summary.groups],
+        [_group_row(group) for group in summary.groups],
     )
-    yield from section("Lost, by cause", ("CAUSE", *_COST), [(each.cause, *_cost(each)) for each in summary.causes])
+    yield from section("Lost, by cause", ("CAUSE", *_COST), [(cost.cause, *_cost(cost)) for cost in summary.causes])
     yield from section(
         "Wasted: job time that was thrown away",
         ("SCHEDD", "REASON", "CPU-HOURS"),
-        [(each.schedd, each.reason, _hours(each.cpu_hours)) for each in summary.wasted],
+        [(waste.schedd, waste.reason, _hours(waste.cpu_hours)) for waste in summary.wasted],
     )
     yield from section(
         "Repeat offenders",
         ("MACHINE", "GROUP", "OUTAGES", "RESTARTS", "OUT FOR", *_COST),
-        [
-            (each.machine, each.group, f"{each.outages:,}", f"{each.restarts:,}", humanize(each.seconds), *_cost(each))
-            for each in summary.repeat_offenders
-        ],
+        [_offender_row(offender) for offender in summary.repeat_offenders],
     )
-    costliest = sorted(summary.outages, key=lambda each: -each.lost_cpu_hours)
+    costliest = sorted(summary.outages, key=lambda outage: -outage.lost_cpu_hours)
     yield from section(
         "Outages, the costliest first",
         ("MACHINE", "GROUP", "FROM", "TO", "OUT FOR", "CAUSE", *_COST),
-        [
-            (o.machine, o.group, written(o.start), written(o.end) or "ongoing", humanize(o.seconds), o.cause, *_cost(o))
-            for o in costliest
-        ],
+        [_outage_row(outage) for outage in costliest],
     )
     yield from section(
         "Restarts, findings and maintenance, the latest first",
         ("MACHINE", "FROM", "TO", "WHAT", "DETAIL"),
-        [
-            (e.machine, written(e.start), written(e.end) or "ongoing", e.alert or e.kind, e.text)
-            for e in reversed(summary.events)
-        ],
+        [_event_row(event) for event in reversed(summary.events)],
     )
 
 
 def write_csv(summary: Summary, file: TextIO) -> None:
     rows = csv.writer(file, lineterminator="\n")
     rows.writerow(("machine", "group", "start", "end", "seconds", "cause", "lost_cpu_hours", "lost_gpu_hours"))
-    for each in summary.outages:
-        dates = (date.strftime("%Y-%m-%dT%H:%M:%SZ") if date else "" for date in (each.start, each.end))
-        hours = (round(each.lost_cpu_hours, 4), round(each.lost_gpu_hours, 4))
-        rows.writerow((_cell(each.machine), _cell(each.group), *dates, round(each.seconds), each.cause, *hours))
+    for outage in summary.outages:
+        dates = (date.strftime("%Y-%m-%dT%H:%M:%SZ") if date else "" for date in (outage.start, outage.end))
+        hours = (round(outage.lost_cpu_hours, 4), round(outage.lost_gpu_hours, 4))
+        rows.writerow((_cell(outage.machine), _cell(outage.group), *dates, round(outage.seconds), outage.cause, *hours))
+
+
+def _group_row(group: GroupCost) -> Row:
+    return group.group, _percent(group.availability), _hours(group.expected_cpu_hours), *_cost(group)
+
+
+def _offender_row(offender: Offender) -> Row:
+    times = f"{offender.outages:,}", f"{offender.restarts:,}"
+    return offender.machine, offender.group, *times, humanize(offender.seconds), *_cost(offender)
+
+
+def _outage_row(outage: Outage) -> Row:
+    dates = written(outage.start), written(outage.end) or "ongoing"
+    return outage.machine, outage.group, *dates, humanize(outage.seconds), outage.cause, *_cost(outage)
+
+
+def _event_row(event: Event) -> Row:
+    return event.machine, written(event.start), written(event.end) or "ongoing", event.alert or event.kind, event.text
 
 
 def _cell(text: str) -> str:
@@ -94,9 +105,13 @@ def _cost(cost: Cost) -> tuple[str, str]:
 
 
 def _hours(hours: float) -> str:
-    return f"{hours:,.{0 if hours >= 100 or not hours else 1 if hours >= 1 else 2}f}"
+    if hours >= 100 or not hours:
+        return f"{hours:,.0f}"
+    return f"{hours:.1f}" if hours >= 1 else f"{hours:.2f}"
 
 
 def _percent(share: float | None) -> str | None:
     """Never rounded up to a perfect record."""
-    return None if share is None else f"{min(share, 0.9999) if share < 1 else 1:.2%}"
+    if share is None:
+        return None
+    return f"{min(share, 0.9999):.2%}" if share < 1 else "100.00%"

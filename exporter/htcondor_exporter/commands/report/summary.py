@@ -2,13 +2,13 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import get_args
 
 from msgspec import Struct
 
-from htcondor_exporter.model.history import Episode, EpisodeKind, Span
+from htcondor_exporter.model.history import Account, Episode, EpisodeKind, Span
 from htcondor_exporter.render.columns import date_of
 from htcondor_exporter.store.history import History
 
@@ -21,12 +21,16 @@ class Cost(Struct, kw_only=True, gc=False):
     lost_cpu_hours: float = 0
     lost_gpu_hours: float = 0
 
+    def add(self, episode: Episode, seconds: float) -> None:
+        self.lost_cpu_hours += episode.cpus * seconds / _HOUR
+        self.lost_gpu_hours += episode.gpus * seconds / _HOUR
+
 
 class Outage(Cost, gc=False):
     machine: str
     group: str
     start: datetime | None
-    end: datetime | None  # None if it lasted until the last look
+    end: datetime | None  # None if it lasted until the last poll
     cause: str
     seconds: float = 0  # within the report's time, as is the cost
 
@@ -39,13 +43,13 @@ class Offender(Cost, gc=False):
     seconds: float = 0
 
 
-class Group(Cost):
+class GroupCost(Cost):
     group: str
     expected_cpu_hours: float = 0
     availability: float | None = None
 
 
-class Cause(Cost):
+class CauseCost(Cost):
     cause: str
 
 
@@ -65,7 +69,7 @@ class Event(Struct, gc=False):
     text: str | None
 
 
-class Gap(Struct):
+class Unwatched(Struct):
     start: datetime | None
     end: datetime | None
 
@@ -78,13 +82,13 @@ class Summary(Cost, kw_only=True):
     unwatched_seconds: float
     restarts: int
     wasted_cpu_hours: float | None  # None for chosen machines or groups, since it is kept by schedd
-    groups: list[Group]
-    causes: list[Cause]
+    groups: list[GroupCost]
+    causes: list[CauseCost]
     wasted: list[Waste]
     repeat_offenders: list[Offender]
     outages: list[Outage]
     events: list[Event]  # the restarts, findings and maintenance of machines that were named
-    unwatched: list[Gap]
+    unwatched: list[Unwatched]
 
 
 def summarize(
@@ -96,36 +100,18 @@ def summarize(
     simulated: bool = False,
 ) -> Summary:
     watched = history.watched(since, until)
-    first, last = (watched[0].start, max(span.end for span in watched)) if watched else (until, until)
+    within = Span(watched[0].start, max(span.end for span in watched)) if watched else Span(until, until)
     kinds: tuple[EpisodeKind, ...] = ("outage", "restart") if machines is None else get_args(EpisodeKind)
-    episodes = [e for e in history.episodes(first, until, machines, kinds) if not groups or e.group in groups]
+    episodes = history.episodes(within.start, until, machines, kinds)
+    episodes = [episode for episode in episodes if not groups or episode.group in groups]
     totals = history.totals(since, until) if machines is None else {}
 
-    by_group = {a.name: Group(a.name, seconds / _HOUR) for a, seconds in totals.items() if a.kind == "expected"}
-    by_cause: dict[str, Cause] = {}
-    outages: list[Outage] = []
-    latest: dict[str, tuple[float | None, Outage]] = {}
-    for each in (each for each in episodes if each.kind == "outage"):
-        if (seconds := min(each.end or last, last) - max(each.start, first)) <= 0:
-            continue
-        ended, outage = latest.get(each.machine) or (None, None)
-        if outage is None or not _is_unbroken(ended or last, each.start, watched):
-            outage = Outage(each.machine, each.group, date_of(each.start), None, each.cause)
-            outages.append(outage)
-        latest[each.machine] = each.end, outage
-        outage.end, outage.seconds = date_of(each.end or 0), outage.seconds + seconds
-        outage.cause = each.cause if outage.cause == "unknown" else outage.cause
-        group = by_group.get(each.group) or by_group.setdefault(each.group, Group(each.group))
-        for cost in (outage, group, by_cause.get(each.cause) or by_cause.setdefault(each.cause, Cause(each.cause))):
-            cost.lost_cpu_hours += each.cpus * seconds / _HOUR
-            cost.lost_gpu_hours += each.gpus * seconds / _HOUR
-    for group in by_group.values():
-        if group.expected_cpu_hours:
-            group.availability = max(0.0, 1 - group.lost_cpu_hours / group.expected_cpu_hours)
-
+    lost = list(_lost_seconds(episodes, within))
+    outages = _outages(lost, watched, within.end)
+    by_group = _by_group(lost, totals) if machines is None else []
     whole_pool = machines is None and not groups
-    wasted = [Waste(a.name, a.reason, n / _HOUR) for a, n in totals.items() if a.kind == "wasted" and whole_pool]
-    restarts = [each for each in episodes if each.kind == "restart"]
+    wasted = _wasted(totals) if whole_pool else []
+    restarts = [episode for episode in episodes if episode.kind == "restart"]
     watched_seconds = sum(span.end - span.start for span in watched)
     return Summary(
         since=date_of(since),
@@ -136,19 +122,75 @@ def summarize(
         lost_cpu_hours=sum(outage.lost_cpu_hours for outage in outages),
         lost_gpu_hours=sum(outage.lost_gpu_hours for outage in outages),
         restarts=len(restarts),
-        wasted_cpu_hours=sum(each.cpu_hours for each in wasted) if whole_pool else None,
-        groups=[by_group[name] for name in sorted(by_group) if machines is None and (not groups or name in groups)],
-        causes=sorted(by_cause.values(), key=lambda each: -each.lost_cpu_hours),
-        wasted=sorted(wasted, key=lambda each: -each.cpu_hours),
+        wasted_cpu_hours=sum(waste.cpu_hours for waste in wasted) if whole_pool else None,
+        groups=[cost for cost in by_group if not groups or cost.group in groups],
+        causes=_by_cause(lost),
+        wasted=wasted,
         repeat_offenders=_offenders(outages, restarts),
         outages=outages,
-        events=[] if machines is None else [_event(each) for each in episodes if each.kind != "outage"],
-        unwatched=[Gap(date_of(start), date_of(end)) for start, end in history.unwatched(since, until)],
+        events=[] if machines is None else [_event(episode) for episode in episodes if episode.kind != "outage"],
+        unwatched=[Unwatched(date_of(start), date_of(end)) for start, end in history.unwatched(since, until)],
     )
 
 
+def _lost_seconds(episodes: Iterable[Episode], within: Span) -> Iterator[tuple[Episode, float]]:
+    """Each episode of an outage, with the part of its length that lies within the report's time."""
+    for episode in episodes:
+        seconds = min(episode.end or within.end, within.end) - max(episode.start, within.start)
+        if episode.kind == "outage" and seconds > 0:
+            yield episode, seconds
+
+
+def _outages(lost: Iterable[tuple[Episode, float]], watched: Sequence[Span], last_poll: float) -> list[Outage]:
+    """Joins each machine's episodes that follow on each other."""
+    outages: list[Outage] = []
+    latest: dict[str, tuple[Outage, float]] = {}  # by machine, with its exact end
+    for episode, seconds in lost:
+        outage, ended = latest.get(episode.machine, (None, 0.0))
+        if outage is None or not _is_unbroken(ended, episode.start, watched):
+            outage = Outage(episode.machine, episode.group, date_of(episode.start), None, episode.cause)
+            outages.append(outage)
+        latest[episode.machine] = outage, episode.end or last_poll
+        outage.end = date_of(episode.end or 0)
+        outage.seconds += seconds
+        outage.add(episode, seconds)
+        if outage.cause == "unknown":
+            outage.cause = episode.cause
+    return outages
+
+
+def _by_group(lost: Iterable[tuple[Episode, float]], totals: Mapping[Account, float]) -> list[GroupCost]:
+    costs = {
+        account.name: GroupCost(account.name, seconds / _HOUR)
+        for account, seconds in totals.items()
+        if account.kind == "expected"
+    }
+    for episode, seconds in lost:
+        costs.setdefault(episode.group, GroupCost(episode.group)).add(episode, seconds)
+    for cost in costs.values():
+        if cost.expected_cpu_hours:
+            cost.availability = max(0.0, 1 - cost.lost_cpu_hours / cost.expected_cpu_hours)
+    return [costs[group] for group in sorted(costs)]
+
+
+def _by_cause(lost: Iterable[tuple[Episode, float]]) -> list[CauseCost]:
+    costs: dict[str, CauseCost] = {}
+    for episode, seconds in lost:
+        costs.setdefault(episode.cause, CauseCost(episode.cause)).add(episode, seconds)
+    return sorted(costs.values(), key=lambda cost: -cost.lost_cpu_hours)
+
+
+def _wasted(totals: Mapping[Account, float]) -> list[Waste]:
+    wasted = [
+        Waste(account.name, account.reason, seconds / _HOUR)
+        for account, seconds in totals.items()
+        if account.kind == "wasted"
+    ]
+    return sorted(wasted, key=lambda waste: -waste.cpu_hours)
+
+
 def _is_unbroken(end: float, start: float, watched: Sequence[Span]) -> bool:
-    """One outage goes on where its cost changed, or where nobody watched between its two parts."""
+    """Whether an episode starts where the one before it ended, apart from time in which the pool was not watched."""
     following = bisect_right(watched, start + _SLACK_SECONDS, key=lambda span: span.start) - 1
     if following > 0 and end > watched[following - 1].end - _SLACK_SECONDS:
         end = max(end, watched[following].start)
@@ -160,19 +202,27 @@ def _offenders(outages: Iterable[Outage], restarts: Sequence[Episode]) -> list[O
     by_machine = defaultdict(list)
     for outage in outages:
         by_machine[outage.machine].append(outage)
-    times, groups = Counter(each.machine for each in restarts), {each.machine: each.group for each in restarts}
-    offenders = [
-        Offender(
-            *(name, own[-1].group if own else groups[name], len(own), times[name], sum(o.seconds for o in own)),
-            lost_cpu_hours=sum(outage.lost_cpu_hours for outage in own),
-            lost_gpu_hours=sum(outage.lost_gpu_hours for outage in own),
-        )
-        for name in sorted({*by_machine, *times})
-        if max(len(own := by_machine[name]), times[name]) >= _REPEATS
-    ]
-    return sorted(offenders, key=lambda each: (-max(each.outages, each.restarts), -each.lost_cpu_hours))
+    restarts_of = Counter(restart.machine for restart in restarts)
+    group_of = {restart.machine: restart.group for restart in restarts}
+    offenders = []
+    for name in sorted({*by_machine, *restarts_of}):
+        its_outages = by_machine[name]
+        if max(len(its_outages), restarts_of[name]) >= _REPEATS:
+            offender = Offender(
+                machine=name,
+                group=its_outages[-1].group if its_outages else group_of[name],
+                outages=len(its_outages),
+                restarts=restarts_of[name],
+                seconds=sum(outage.seconds for outage in its_outages),
+                lost_cpu_hours=sum(outage.lost_cpu_hours for outage in its_outages),
+                lost_gpu_hours=sum(outage.lost_gpu_hours for outage in its_outages),
+            )
+            offenders.append(offender)
+    return sorted(offenders, key=lambda offender: (-max(offender.outages, offender.restarts), -offender.lost_cpu_hours))
 
 
-def _event(each: Episode) -> Event:
-    dates = date_of(each.start), date_of(each.end or 0)
-    return Event(each.kind, each.machine, *dates, each.alert or None, each.cause or None, each.text or None)
+def _event(episode: Episode) -> Event:
+    dates = date_of(episode.start), date_of(episode.end or 0)
+    return Event(
+        episode.kind, episode.machine, *dates, episode.alert or None, episode.cause or None, episode.text or None
+    )

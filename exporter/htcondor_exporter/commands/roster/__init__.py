@@ -22,9 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True, metavar="list|forget|accept", prog=parser.prog)
     listing = actions.add_parser("list", help="show the roster", allow_abbrev=False)
     forgetting = actions.add_parser("forget", help="stop expecting machines or schedds", allow_abbrev=False)
-    for each in (listing, forgetting):
-        add_selection_flags(each, "a machine or daemon")
-        add_roster_flags(each)
+    for action in (listing, forgetting):
+        add_selection_flags(action, "a machine or daemon")
+        add_roster_flags(action)
     listing.add_argument("--format", choices=("table", "json", "names"), default="table", help="default: table")
     accepting = actions.add_parser("accept", help="take an inventory that is held back", allow_abbrev=False)
     accepting.add_argument("code", type=_code, metavar="CODE", help="as the exporter's log and alert give it")
@@ -71,11 +71,11 @@ def _list(roster: Roster, form: str) -> None:
 
 
 def _warn_of_returns(roster: Roster) -> None:
-    if listed := [name for name, record in roster.machines.items() if record.listed]:
+    listed = [name for name, record in roster.machines.items() if record.listed]
+    present = [name for name, record in roster.machines.items() if record.status == "present" and not record.listed]
+    if listed:
         _warn(f"the inventory will bring back {naming(listed, 'machine')}; remove or retire them there")
-    if present := [
-        name for name, record in roster.machines.items() if record.status == "present" and not record.listed
-    ]:
+    if present:
         _warn(f"{naming(present, 'machine')} will be learned again at the next update, unless switched off")
 
 

@@ -47,7 +47,7 @@ def select(
 
 
 def groups_named(groups: Collection[str], known: Collection[str]) -> set[str]:
-    """Here and for names, what matches nothing is an error, since it is most likely mistyped."""
+    """A group that matches nothing is an error, since it is most likely mistyped. The same goes for a name."""
     spellings = {group.casefold() for group in known}
     if unknown := [group for group in groups if group.casefold() not in spellings]:
         raise InputError(f"the roster has no group {unknown[0]!r}; it has {', '.join(sorted(known)) or 'none'}")

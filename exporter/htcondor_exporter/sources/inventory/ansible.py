@@ -111,8 +111,8 @@ class AnsibleInventory:
             for host, _, _ in group.hosts:
                 facts[host] = shared.over(facts[host])
         for group in self._groups.values():
-            for host, own, _ in group.hosts:
-                facts[host] = own.over(facts[host])
+            for host, variables, _ in group.hosts:
+                facts[host] = variables.over(facts[host])
 
         for name in sorted((name for name in self._groups if name in taken), key=_IMPLICIT.__contains__):
             defaults = self._groups["all"].facts.over(NO_FACTS if name in _IMPLICIT else in_group(name, line_of(name)))

@@ -26,11 +26,12 @@ class Facts(NamedTuple):
     traits: tuple[tuple[str, str], ...] = ()
 
     def over(self, defaults: "Facts") -> "Facts":
+        """These facts, with `defaults` wherever they are silent."""
         if self in (NO_FACTS, defaults):
             return defaults
         if defaults == NO_FACTS:
             return self
-        facts = Facts._make(default if own is None else own for own, default in zip(self, defaults, strict=True))
+        facts = Facts._make(default if said is None else said for said, default in zip(self, defaults, strict=True))
         return facts._replace(traits=tuple(dict(defaults.traits + self.traits).items())) if defaults.traits else facts
 
 

@@ -107,11 +107,11 @@ class Reading:
         return machine, Facts(**said, traits=tuple(traits))
 
     def choose_column(self, records: Sequence[Mapping[str, Any]], usual: str | None, line: int | None = None) -> None:
-        """The column with most of the pool's machines beats the `usual` one, which a heading or the format suggests."""
+        """Takes the column with most of the pool's machines, even if the headings suggest the `usual` one."""
         if self.settings.label or not records:
             return
         cells = {key: [text for record in records if (text := _text(record.get(key)))] for key in records[0]}
-        # A rack, an owner or a hypervisor repeats itself.
+        # A column whose values repeat holds racks, owners or hypervisors, and not the machines.
         rivals = [key for key, texts in cells.items() if key == usual or 2 * len(set(texts)) > len(texts)]
         found = {key: self.in_pool(cells[key]) for key in rivals} if self.known else {}
         most, in_usual = max(map(len, found.values()), default=0), len(found.get(usual or "", ()))
@@ -133,7 +133,7 @@ class Reading:
 
 
 class NeedsPool(ContentError):
-    """The pool's names may yet settle it."""
+    """The source is unclear by itself, but may become clear once the pool's machines are known."""
 
 
 def flat(record: Mapping[str, Any], depth: int = 3) -> dict[str, Any]:

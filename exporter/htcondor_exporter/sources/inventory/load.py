@@ -37,7 +37,8 @@ def load_inventory(settings: InventorySettings, traits: Sequence[str] = (), know
         hosts = _parse(_checked(text), reading)
         if not hosts and "unnamed" in reading.notes:
             raise ContentError(f"lists no machines; {reading.notes['unnamed']}")
-        if known and any(host.status == "active" for host in hosts) and not reading.in_pool(h.name for h in hosts):
+        expects_machines = any(host.status == "active" for host in hosts)
+        if known and expects_machines and not reading.in_pool(host.name for host in hosts):
             if all(is_address(host.name) for host in hosts) and not any(map(is_address, known)):
                 raise ContentError("lists addresses, but the pool goes by names; set `label` to where they stand")
             reading.note("strangers", "none of its machines is known to the pool; `label` names another column")

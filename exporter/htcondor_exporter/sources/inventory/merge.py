@@ -15,7 +15,7 @@ _PATTERN_LENGTH = 500_000
 
 
 def merge(entries: Iterable[Entry], default_group: str | None) -> list[Host]:
-    """Of two entries for a machine, the narrower range wins, then the later; silence overrides nothing."""
+    """Of two entries for a machine, the narrower range wins, then the later one. A blank overrides nothing."""
     machines: dict[str, Facts] = {}
     for pattern, (size, facts, line) in sorted(_counted(entries).items(), key=lambda item: -item[1][0]):
         for spelling in expand(pattern) if size > 1 or "[" in pattern else (pattern,):

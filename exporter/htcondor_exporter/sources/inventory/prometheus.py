@@ -20,7 +20,7 @@ def read_answer(tree: Any, reading: Reading) -> Iterator[Entry]:
     if tree["status"] == "error":
         raise ContentError(f"the query failed: {str(tree.get('error'))[:300]}")
     try:
-        series = msgspec.convert([each["metric"] for each in tree["data"]["result"]], list[dict[str, str]])
+        series = msgspec.convert([result["metric"] for result in tree["data"]["result"]], list[dict[str, str]])
     except (KeyError, TypeError, msgspec.ValidationError):
         raise ContentError('the query must give series, as up{job="node"} does') from None
     for warning in map(str, tree.get("warnings") or ()):

@@ -75,7 +75,7 @@ def _item(item: Any, defaults: Facts, reading: Reading) -> Iterator[Entry]:
         targets, labels = item["targets"] or [], item.get("labels") or {}
         if (
             not isinstance(targets, list)
-            or not all(isinstance(t, str) for t in targets)
+            or not all(isinstance(target, str) for target in targets)
             or not isinstance(labels, dict)
         ):
             raise ContentError("`targets` must be a list of names, and `labels` a mapping", line)

@@ -29,7 +29,10 @@ class Header(NamedTuple):
 
 
 def find_header(text: str, reading: Reading, *, in_comments: bool = True) -> Header | None:
-    """Of the first rows, the one that names a machine column and the most other fields; else the widest of words."""
+    """Among the first rows, the one that names a machine column and the most other fields.
+
+    If none names a machine column, it is the widest row that holds only words.
+    """
     best, best_score, after_data, unknown = None, (0, False), False, None
     lines = text[:_HEAD_SIZE].split("\n")
     for number, line in enumerate(lines[:_HEAD_LINES], 1):
@@ -67,7 +70,7 @@ def read_table(text: str, header: Header, reading: Reading) -> Iterator[Entry]:
     if reading.settings.group_label and "group" not in fields:
         raise ContentError(f"has no column {quoted(reading.settings.group_label)}", header.line)
     for column in fields.values():
-        if sum(bare(each) == bare(column) for each in columns) > 1:
+        if sum(bare(other) == bare(column) for other in columns) > 1:
             raise ContentError(f"has two columns named {quoted(column)}", header.line)
     last_line = None if text.endswith("\n") else text.count("\n") + 1
     for (line, cells), record in zip(rows, records, strict=True):
