@@ -12,6 +12,7 @@ from htcondor_exporter.amounts import count
 from htcondor_exporter.bugs import Bug
 from htcondor_exporter.commands.check.assumptions import as_one_visit, assumed_memory
 from htcondor_exporter.config import Config
+from htcondor_exporter.dates import LAST_MOMENT
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.findings import judge
@@ -30,8 +31,6 @@ from htcondor_exporter.sources.inventory import load_inventory
 from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, IDLE_JOBS, INVENTORY, SCHEDD
 from htcondor_exporter.state.listing import pool_names, why_held_back
 from htcondor_exporter.state.sources import bodies
-
-_LAST_MOMENT = 2**33
 
 
 def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progress: Callable[[str], None]) -> Look:
@@ -112,7 +111,7 @@ def _basis(ads: SortedAds, at: float | None, dating: Dating) -> str:
         "other ad": sum(len(each) for kind, each in ads.daemons.items() if kind != "slot"),
     }
     read = "Read " + (", ".join(count(number, noun) for noun, number in numbers.items() if number) or "no usable ad")
-    if not 0 < (moment := at or dating.newest) < _LAST_MOMENT:
+    if not 0 < (moment := at or dating.newest) < LAST_MOMENT:
         return f"{read}, with no date."
     return (
         f"{read}, as of {datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}{'' if at else ' (the newest stamp)'}."
