@@ -8,7 +8,7 @@ from tests.live.install import NEW
 from tests.live.pool import Pool
 from tests.live.services import EXPORTER, Exporter
 from tests.live.waiting import eventually
-from tests.live.watching import alerting, alerts_are, in_sight, no_warm_up, while_answering
+from tests.live.watching import alerting, alerts_are, findings_in, in_sight, no_warm_up, while_answering
 
 pytestmark = pytest.mark.nightly
 
@@ -30,7 +30,7 @@ def test_the_data_slot_of_common_input_files_is_no_stranded_claim():
     in_sight(exporter, 1)
 
     def is_not_stranded(metrics):
-        return not metrics.select("htcondor_machine_stranded_claims") and not metrics.select("htcondor_finding")
+        return not metrics.select("htcondor_machine_stranded_claims") and not findings_in(metrics)
 
     while_answering(exporter, is_not_stranded, "schedd", schedd.name, answers=15)  # long enough to confirm one
     assert startd.slots("Name", constraint=names_a_job)

@@ -12,7 +12,7 @@ from tests.live.install import NEW, OLD
 from tests.live.pool import Pool
 from tests.live.services import EXPORTER, Exporter
 from tests.live.waiting import eventually, eventually_passes
-from tests.live.watching import alerts_are, in_sight, no_warm_up, while_answering
+from tests.live.watching import alerts_are, findings_in, in_sight, no_warm_up, while_answering
 
 pytestmark = pytest.mark.nightly
 
@@ -44,7 +44,7 @@ def wait_for_running(schedd, jobs):
 def stays_quiet(exporter, pool, **waiting):
     """While jobs wait for just these reasons. Returns the topics of the notes."""
     eventually(lambda: +Counter(exporter.metrics().by("reason", "htcondor_schedd_jobs_waiting")) == waiting)
-    while_answering(exporter, lambda metrics: not metrics.select("htcondor_finding"), "analysis", "idle_jobs", 5)
+    while_answering(exporter, lambda metrics: not findings_in(metrics), "analysis", "idle_jobs", 5)
     assert run(exporter, pool, "check")[1]["findings"] == []
     return {note["topic"] for note in exporter.get("/api/findings").json()["notes"]}
 
@@ -52,7 +52,7 @@ def stays_quiet(exporter, pool, **waiting):
 def has_stopped(exporter, pool, severity, words):
     @eventually_passes
     def the_exporter_says_so():
-        findings = [sample.labels for sample in exporter.metrics().select("htcondor_finding")]
+        findings = [sample.labels for sample in findings_in(exporter.metrics())]
         assert [(labels["alert"], labels["severity"]) for labels in findings] == [("HTCondorJobsNotStarting", severity)]
         assert words in findings[0]["text"]
 

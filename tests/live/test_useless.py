@@ -8,7 +8,7 @@ from tests.live.equipment import advertising, with_gpus
 from tests.live.install import OLD
 from tests.live.services import Exporter
 from tests.live.waiting import eventually
-from tests.live.watching import alerting, alerts_are, in_sight, no_warm_up, while_answering
+from tests.live.watching import alerting, alerts_are, findings_in, in_sight, no_warm_up, while_answering
 
 pytestmark = pytest.mark.nightly
 
@@ -30,7 +30,7 @@ def test_a_bad_push_to_one_machine_and_then_to_all(pool):
 
     startds[0].reconfigure(NODE_IS_HEALTHY=False)
     assert "NODE_IS_HEALTHY is false" in alerts_are(exporter, ("MachineUnusable", startds[0].machine))
-    assert exporter.metrics().by("use", "htcondor_cpus")["idle"] == 2
+    eventually(lambda: exporter.metrics().by("use", "htcondor_cpus").get("idle") == 2)
     startds[0].reconfigure(NODE_IS_HEALTHY=True)
     alerts_are(exporter)
 
@@ -41,7 +41,7 @@ def test_a_bad_push_to_one_machine_and_then_to_all(pool):
     page = alerts_are(exporter, ("JobsNotStarting", None))
     assert "3 of 3 machines refuse every job" in page
     assert "NODE_IS_HEALHTY is undefined" in page
-    assert exporter.value("htcondor_finding", alert="HTCondorJobsNotStarting", severity="critical") == 60
+    exporter.shows("htcondor_finding", 60, alert="HTCondorJobsNotStarting", severity="critical")
 
     for startd in startds:
         startd.reconfigure(START="NODE_IS_HEALTHY")
@@ -85,16 +85,15 @@ def test_broken_and_shrunken_machines(pool):
     offline.configure(OFFLINE_MACHINE_RESOURCE_GPUs="GPU-a1").restart()
     lost.configure(MACHINE_RESOURCE_INVENTORY_GPUs="").restart()
     halved.configure(MEMORY=2048).restart()
-    expected = [("MachineBroken", offline.machine), *(("MachineResourcesMissing", s.machine) for s in (lost, halved))]
+    expected = [("MachineBroken", offline.machine)]
+    expected += [("MachineResourcesMissing", startd.machine) for startd in (lost, halved)]
     if pool.release is not OLD:  # whose startd exits where it cannot make its slots
         few.configure(NUM_SLOTS_TYPE_1=8).restart()
         expected.append(("MachineBroken", few.machine))
     text = alerts_are(exporter, *expected)
     for words in ("GPU-a1", "shows 0 of 2 GPUs", "2 GiB"):
         assert words in text
-    assert exporter.metrics().by("use", "htcondor_gpus") == {"idle": 1, "unhealthy": 1} | dict.fromkeys(
-        exporter.metrics().by("use", "htcondor_gpus").keys() - {"idle", "unhealthy"}, 0
-    )
+    eventually(lambda: +Counter(exporter.metrics().by("use", "htcondor_gpus")) == {"idle": 1, "unhealthy": 1})
 
     offline.configure(OFFLINE_MACHINE_RESOURCE_GPUs="").restart()
     lost.configure(**inventory).restart()
@@ -134,8 +133,8 @@ def test_full_reserved_and_resting_machines_and_impossible_jobs_are_no_fault(poo
 
     def stays_quiet(waiting):
         eventually(lambda: +Counter(exporter.metrics().by("reason", "htcondor_schedd_jobs_waiting")) == waiting)
-        while_answering(exporter, lambda metrics: not metrics.select("htcondor_finding"), "analysis", "idle_jobs", 5)
-        assert not exporter.metrics().select("htcondor_finding_pending")
+        while_answering(exporter, lambda metrics: not findings_in(metrics), "analysis", "idle_jobs", 5)
+        assert not findings_in(exporter.metrics(), "htcondor_finding_pending")
 
     stays_quiet({})
     schedd.submit(request_memory="2T")

@@ -24,6 +24,10 @@ def run(*words):
     return json.loads(done.stdout)
 
 
+def explanations(job_groups):
+    return {(group["example"], group["why"]) for group in job_groups}
+
+
 class Stuck:
     """The jobs that wait, each with the reasons that are right for it, and words that its explanation has."""
 
@@ -92,10 +96,10 @@ def test_jobs_that_no_machine_takes(pool):
 
     dump = new_folder("dump") / "pool.txt"
     dump.write_text(pool.run("condor_status", "-any", "-long") + "\n" + schedd.run("condor_q", "-allusers", "-long"))
-    served = exporter.get("/api/findings").json()["waiting"]
+    served = eventually(lambda: exporter.get("/api/findings").json()["waiting"])
     for source in (["--from", dump], ["--pool", pool.hosts]):
         waiting = run("check", *source)["waiting"]
-        assert {(each["example"], each["why"]) for each in waiting} == {(e["example"], e["why"]) for e in served}
+        assert explanations(waiting) == explanations(served)
         assert "the job asks for 2 TB" in run("why", stuck.jobs["too much memory"][1], *source)["why"]
         assert run("why", "1.0", *source)["reason"] == "running"
         assert run("why", "scratch", *source)["why"] == "It refuses every job: Scratch > 10 is false: Scratch is 3."

@@ -14,12 +14,14 @@ def assert_quiet(recipe, **options):
     assert outcome.proven == recipe.features
 
 
+@pytest.mark.lengthy
 def test_a_healthy_pool_is_quiet_for_most_of_an_hour(sandbox):
     assert_quiet(recipe_for(7, NEW), minutes=50)
 
 
 @pytest.mark.nightly
 @pytest.mark.parametrize(("seed", "release"), [(2, OLD), (5, NEW)], ids=["2-old", "5-new"])
+@pytest.mark.lengthy
 def test_a_healthy_pool_is_quiet(sandbox, seed, release):
     assert_quiet(recipe_for(seed, release))
 
