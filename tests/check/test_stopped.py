@@ -109,6 +109,12 @@ def test_jobs_that_match_free_slots_and_never_start(check):
     assert check(machine("a", EnteredCurrentState=NOW - 30), *TWO_USERS) == []
 
 
+def test_a_match_that_cannot_be_evaluated_counts_only_if_the_negotiator_sees_no_slot(check):
+    opaque = machine("a", 'userMap("x", Owner) == "y"')
+    assert check(opaque, negotiator(1), *TWO_USERS) == []
+    assert check(opaque, negotiator(0), *TWO_USERS)
+
+
 def test_accounting_groups_tell_a_portals_users_apart_and_do_not_split_one_user(check):
     pool = [machine("a"), machine("b", **BUSY)]
     assert check(*pool, idle(1, AccountingGroup="cms.alice"), idle(2, AccountingGroup="cms.bob"))

@@ -3,7 +3,7 @@ import random
 import classad2
 import pytest
 
-from htcondor_exporter.matching.clauses import clauses_of, comparison, conjuncts
+from htcondor_exporter.matching.clauses import clauses_of, comparison, conjuncts, disjuncts
 from htcondor_exporter.matching.closure import closure_of, closure_with_exceptions, emptied
 from htcondor_exporter.matching.texts import is_true, texts_of, value_in
 
@@ -130,3 +130,15 @@ def test_the_clauses_are_all_true_just_when_the_whole_is():
         parts = all(is_true(value_in(clause.text, texts, NOW)) for clause in clauses_of(texts))
         assert parts == classad2.ClassAd().matches(ad), repr(ad)
     assert cuts > 500
+
+
+def test_the_branches_joined_again_mean_what_the_whole_does():
+    rng, cuts = random.Random(2), 0
+    for _ in range(1000):
+        ad = classad2.ClassAd(f"[Requirements = {random_expression(rng, 4)}; A = 2 && B; B = {rng.random() < 0.7}]")
+        texts = texts_of(ad)
+        branches = disjuncts(texts["requirements"])
+        cuts += len(branches) > 1
+        joined = " || ".join(f"({branch})" for branch in branches)
+        assert is_true(value_in(joined, texts, NOW)) == classad2.ClassAd().matches(ad), repr(ad)
+    assert cuts > 50

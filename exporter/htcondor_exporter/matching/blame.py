@@ -124,7 +124,7 @@ def _bytes(size: float) -> str:
 
 def _refused(job: Texts, checks: list[Check], wanted: int, slots: PoolSlots) -> WhyIdle:
     """A fault comes first: mending it would let the job run, whatever other machines do."""
-    closed = wanted & slots.out_of_order or wanted & slots.closed["draining"]
+    closed = wanted & slots.out_of_order or wanted & slots.draining
     if closed or not wanted & ~set_of(slots.closures):
         rows = itertools.islice(rows_in(closed or wanted), _SAMPLE)
         [(closure, _)] = Counter(slots.closures[row] for row in rows).most_common(1)

@@ -40,7 +40,7 @@ class Matchmaker:
         claims = self._claims.of(schedd, group, fit)
         is_seen_matched = claims and claims.refusing & self.slots.refusing_claims
         if not is_seen_matched and (unknown := _unknown(fit)):
-            return unknown
+            return unknown._replace(is_stalled=self.negotiation.sees_no_slot)
         limit = self._limits.reached(schedd, group, has_room=bool(fit.now))
         return (
             self.negotiation.why_left_out(schedd, group, could_start=bool(fit.now) and not limit)

@@ -2,8 +2,8 @@
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Callable
-from typing import Literal, NamedTuple, get_args
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.matching.ads import PoolAds
@@ -11,7 +11,6 @@ from htcondor_exporter.matching.clauses import Clause, clauses_of
 from htcondor_exporter.matching.closure import (
     SWITCHED_OFF,
     Closure,
-    Kind,
     closure_of,
     closure_with_exceptions,
     emptied,
@@ -65,15 +64,7 @@ class PoolSlots:
         self.with_room = unclaimed & ~self.away & ~self.draining & self.where(lambda ad: number_of(ad, "cpus", 1) > 0)
         self.free = self.with_room & ~self.where(is_withdrawn)
 
-        holders = defaultdict(list)
-        for row, slot in enumerate(self.emptied):
-            for clause in clauses_of(
-                slot, "negotiatorrequirements" if "negotiatorrequirements" in slot else "requirements"
-            ):
-                # A literal START stands for itself, or it would share the doubts about every other slot's START.
-                text = slot.get("start", clause.text) if clause.text.lower() == "start" else clause.text
-                holders[text, clause.origin == "withinresourcelimits"].append(row)
-        self._clauses = {key: set_of(rows) for key, rows in holders.items()}
+        self._clauses = _holders_of_clauses(self.emptied)
         self._holders = defaultdict[str, int](int)
         for (text, _), rows in self._clauses.items():
             self._holders[text] |= rows
@@ -104,17 +95,10 @@ class PoolSlots:
     def closures(self) -> dict[int, Closure]:
         """Of the slots that refuse every job."""
         closures = {}
-        for row in rows_in(self._closed | self.draining | self.broken):
+        for row in rows_in(self._failing_without_a_job | self.draining | self.broken):
             if closure := closure_of(self.ads[row], self.now):
                 closures[row] = SWITCHED_OFF if self._is_switched_off(row) else closure
         return closures
-
-    @functools.cached_property
-    def closed(self) -> dict[Kind, int]:
-        return {
-            kind: set_of(row for row, closure in self.closures.items() if closure.kind == kind)
-            for kind in get_args(Kind)
-        }
 
     @functools.cached_property
     def faulty(self) -> int:
@@ -122,6 +106,7 @@ class PoolSlots:
 
     @functools.cached_property
     def out_of_order(self) -> int:
+        """Faulty slots that are most of their machine. One closed slot beside open ones is the site's choice."""
         return self.on_machines_mostly_in(self.faulty)
 
     @functools.cached_property
@@ -179,7 +164,7 @@ class PoolSlots:
         return any(number_of(slot, "recentjobstarts", 1) for slot in self.ads)
 
     @functools.cached_property
-    def _closed(self) -> int:
+    def _failing_without_a_job(self) -> int:
         """Slots that fail a clause which needs no job: the only ones that might refuse every job."""
         checks = (check for check in self.check({"requirements": "true"}) if check.side != "job")
         unaimed = (check for check in checks if all(found.scope != "target" for found in references(check.clause)))
@@ -206,3 +191,15 @@ class PoolSlots:
 
     def _count_machines(self, slots: int) -> int:
         return len({self.machines[row] for row in rows_in(slots)})
+
+
+def _holders_of_clauses(slots: Sequence[Texts]) -> dict[tuple[str, bool], int]:
+    """The slots that have each clause, by its text and whether it is a part of WithinResourceLimits."""
+    holders = defaultdict(list)
+    for row, slot in enumerate(slots):
+        requirements = "negotiatorrequirements" if "negotiatorrequirements" in slot else "requirements"
+        for clause in clauses_of(slot, requirements):
+            # A literal START stands for itself, or it would share the doubts about every other slot's START.
+            text = slot.get("start", clause.text) if clause.text.lower() == "start" else clause.text
+            holders[text, clause.origin == "withinresourcelimits"].append(row)
+    return {key: set_of(rows) for key, rows in holders.items()}

@@ -146,7 +146,7 @@ class SlotReader:
         for key, startd in self._runs.items():
             own_slots = max(0, startd.own_slot_count - self._children[key])
             whole = replace(startd, slots=tuple(self._slots[key].values()), own_slot_count=own_slots)
-            by_name[startd.name].append(self._with_damage(whole, key))
+            by_name[startd.name].append(self._with_broken_parts(whole, key))
         for name in self._dynamic.keys() - by_name.keys():
             machine = self._dynamic_machines.get(name) or name.rpartition("@")[2]
             by_name[name].append(Startd(name, machine, 0, self._seen, ()))
@@ -252,7 +252,7 @@ class SlotReader:
             return _CALLED_UNHEALTHY
         return DRAINING if slot.state == "Drained" or ad.flag("Draining") else closure
 
-    def _with_damage(self, startd: Startd, key: _RunKey) -> Startd:
+    def _with_broken_parts(self, startd: Startd, key: _RunKey) -> Startd:
         """Add what only other ads tell of a slot: its broken children, and GPUs that no slot was given."""
         reasons = [slot.why for slot in startd.slots if slot.refusal == "broken"]
         if not reasons and startd.name not in self._broken_dynamic and key not in self._offline_gpus:
@@ -293,7 +293,7 @@ class SlotReader:
             memory_bytes=ad.number("TotalMemory") * MEBIBYTE,
             detected_memory_bytes=ad.number("DetectedMemory") * MEBIBYTE,
             out_of_service=ad.evaluate(self._expressions.out_of_service) is True,
-            traits=tuple([(name, str(ad.value(each))[:100]) for name, each in self._traits.items() if ad.has(each)]),
+            traits=tuple([(trait, str(ad.value(name))[:100]) for trait, name in self._traits.items() if ad.has(name)]),
         )
 
     def _with_dynamic(self, runs: list[Startd]) -> Iterable[Startd]:

@@ -13,7 +13,8 @@ from htcondor_exporter.errors import InputError, quoted
 from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.hostnames import match_names, normalize
 from htcondor_exporter.hostnames.listing import brief
-from htcondor_exporter.matching.explanation import Explanation, explain_machine
+from htcondor_exporter.matching.explanation import Explanation
+from htcondor_exporter.matching.machine_explanation import explain_machine
 from htcondor_exporter.matching.texts import string_of
 from htcondor_exporter.model.findings import WordedFinding, WordedNote
 from htcondor_exporter.model.pool import Machine
