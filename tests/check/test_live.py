@@ -11,6 +11,7 @@ from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Job, Jobs, Queue
+from htcondor_exporter.render.report import report_on
 from htcondor_exporter.runtime.plan import probe_question
 from htcondor_exporter.sources.kinds import COLLECTOR, PROBES, SCHEDD
 from htcondor_exporter.store.location import roster_path
@@ -135,3 +136,31 @@ def test_the_exporters_inventory_applies_unless_another_is_given(check, poller, 
     store.write(replace(known(["mended.test"]), inventories={"hosts.csv": hosts}), (), NOW)
     assert check(*WORDS, "--format", "json").alerts == [("MachineMissing", "new.test")]
     assert "the roster's copy of hosts.csv" in check(*WORDS).out
+
+
+@pytest.fixture
+def findings_on(poller, store):
+    """As `why MACHINE` gets them."""
+    store.write(known(["gone.test"]), (), NOW)
+
+    def findings_on(name):
+        look = live.look_at_pool(replace(CONFIG, state_dir=store.path.parent), 45, lambda text: None, name)
+        findings = report_on(look.pool, look.config, look.gaps).findings
+        return [(finding.cause, finding.unconfirmed) for finding in findings if finding.machine == f"{name}.test"]
+
+    return findings_on
+
+
+def test_asked_about_one_machine_a_sound_machine_takes_one_look_and_no_probe(findings_on, poller):
+    assert (findings_on("ep"), poller.looks, poller.now) == ([], 1, NOW)
+
+
+def test_asked_about_one_machine_a_missing_machine_is_probed(findings_on):
+    assert findings_on("gone") == [("updates_not_arriving", False)]
+
+
+def test_asked_about_one_machine_a_mismatch_is_confirmed_by_a_second_look(findings_on, poller):
+    (ads,) = poller.answers
+    located = replace(ads.body, schedds=(ScheddLocation("ap.test", "<192.0.2.1:9618>", "", NOW),))
+    poller.answers = [replace(ads, body=located), SHARING]
+    assert (findings_on("ep"), poller.looks) == ([(None, False)], 2)
