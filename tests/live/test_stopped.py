@@ -13,6 +13,7 @@ from tests.live.pool import Pool
 from tests.live.services import EXPORTER, Exporter
 from tests.live.waiting import eventually, eventually_passes
 from tests.live.watching import alerts_are, findings_in, in_sight, no_warm_up, while_answering
+from tests.rules.promtool import RELEASED_PACKS, alerts_at, input_series, series
 
 pytestmark = pytest.mark.nightly
 
@@ -186,3 +187,11 @@ def test_a_typo_in_the_negotiators_slot_constraint(pool):
     assert stays_quiet(exporter, pool, unexplained=1) == {"one_user_waits"}
     schedd.submit(**BOB)
     has_stopped(exporter, pool, "critical", "the negotiator saw no slot in its last cycle")
+
+
+def test_the_rules_of_0_2_0_send_the_warning_too_with_the_one_severity_that_they_know(release, tmp_path):
+    alert = "HTCondorJobsNotStarting"
+    scrape = {series("htcondor_finding", alert=alert, severity="warning", text="No start for {value} jobs"): 7}
+    inputs = input_series([scrape] * 4, instance="exporter")
+    [(labels, annotations)] = alerts_at(release, tmp_path, inputs, 3, [alert], pack=RELEASED_PACKS["0.2.0"])
+    assert (labels["severity"], annotations["headline"]) == ("critical", "No start for 7 jobs")
