@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from htcondor_exporter.sources.ads import Ad
-from htcondor_exporter.sources.collector import find_offset
+from htcondor_exporter.sources.collector_clock import find_offset
 from htcondor_exporter.sources.daemon_ads import own_ad, start_time
 
 NOW = 1_800_000_000.4

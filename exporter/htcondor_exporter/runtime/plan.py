@@ -48,7 +48,8 @@ class Plan:
         self.config, self.started = config, started
         pool, known = memory.pool, memory.roster.schedds.values()
         self._schedds = {s.location.name: s.location for s in known if config.schedds.wants(s.location.name)}
-        self._offsets = {name: state.offset for name, state in pool.collectors.items()}
+        self._collector_offsets = {name: state.offset for name, state in pool.collectors.items()}
+        self._schedd_offsets = {name: queue.offset for name, queue in pool.answers(SCHEDD).items()}
         self._clock_step = pool.clock_step
         self._changes = plan_changes(pool, config, poll, started)
         self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.answers(SCHEDD).items()}
@@ -102,7 +103,7 @@ class Plan:
             **self._common(COLLECTOR, name),
             expected_ads=self._sizes.get(SourceId(COLLECTOR, name), _UNKNOWN_SIZE),
             expressions=self.config.expressions,
-            offset=self._offsets.get(name, self._clock_step),
+            offset=self._collector_offsets.get(name, self._clock_step),
             traits=self.config.traits,
             negotiators=self.config.overview.daemons,
             since=self._changes.get(SourceId(COLLECTOR, name)),
@@ -115,6 +116,7 @@ class Plan:
             **self._common(SCHEDD, location.name),
             expected_ads=size,
             location=location,
+            offset=self._schedd_offsets.get(location.name, self._clock_step),
             count_jobs=count_jobs,
             since=self._changes.get(SourceId(SCHEDD, location.name)),
         )

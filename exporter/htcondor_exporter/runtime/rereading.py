@@ -4,10 +4,10 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import Queue
-from htcondor_exporter.sources.changes import Since, is_plain_name
+from htcondor_exporter.sources.changes import FIRST_SLOT, Since, is_plain_name
 from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, SCHEDD
-from htcondor_exporter.state.changes import FIRST_SLOT
 
 _MOST_NAMED_SHARE, _MOST_NAMED_ANYWAY = 0.2, 1000  # of a source's ads: beyond that a full read is as cheap
 
@@ -33,6 +33,8 @@ def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[Sour
 
 
 def _of_collector(pool: Pool, name: str, ads: CollectorAds, answered: float, poll: int) -> Since | None:
+    if LesserQuery.START_POLICIES in ads.unread:  # its busy slots would be carried over without their refusals
+        return None
     size = sum([len(startd.slots) + len(startd.dynamic) for startd in ads.startds])
     headless = (s for s in ads.startds if s.slots[1:] and not any(x.name.startswith(FIRST_SLOT) for x in s.slots))
     slots = pool.claims.doubtful.union([slot.name for startd in headless for slot in startd.slots])

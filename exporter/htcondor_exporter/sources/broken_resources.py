@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from htcondor_exporter.model.collector import NOTHING, Resources, Startd, TopSlot
+from htcondor_exporter.sources import releases
 from htcondor_exporter.sources.ads import Ad
 
 MEBIBYTE = 2**20
@@ -17,7 +18,6 @@ HAS_REASONS = "BrokenReasons =!= undefined"
 DAEMON_ATTRIBUTES = ("Name", "DaemonStartTime", "BrokenReasons")
 
 _MOST_REASONS = 5
-_FIRST_WITH_REASONS = 24
 
 
 def devices(ad: Ad, attribute: str) -> list[str]:
@@ -61,9 +61,13 @@ def with_reasons(startd: Startd, reasons: Iterable[str]) -> Startd:
     return replace(startd, broken=tuple(dict.fromkeys([*startd.broken, *filter(None, reasons)]))[:_MOST_REASONS])
 
 
-def may_give_reasons(startds: Sequence[Startd]) -> bool:
-    majors = {startd.version.partition(".")[0] for startd in startds}
-    return any(major.isdecimal() and int(major) >= _FIRST_WITH_REASONS for major in majors)
+def is_worth_asking(collector_ad: Ad | None, startds: Sequence[Startd]) -> bool:
+    """Whether a startd may have reasons in its daemon ad, and the collector is not known to be too old to hold it."""
+    collector = releases.release_of(collector_ad.text("CondorVersion")) if collector_ad else ()
+    if collector and collector < releases.START_DAEMON_QUERY:
+        return False
+    versions = {startd.version for startd in startds}
+    return any(releases.release_of(version) >= releases.BROKEN_REASONS for version in versions)
 
 
 def with_daemon_ads(startds: Sequence[Startd], ads: Iterable[Ad]) -> tuple[Startd, ...]:

@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 OVERLAP_SECONDS = 5  # stamps and clocks are known to the second, and a collector tree takes a moment
 CARRIED_SECONDS = 310  # a static slot that has not been sent for longer is read again, in case it has expired
-_ROUNDING_SECONDS = 2
+FIRST_SLOT = "slot1@"  # it is always read, and so shows that its startd is there
 
-is_plain_name = re.compile(r"[\w@.:-]+", re.ASCII).fullmatch  # one that can stand in a constraint as it is
+_ROUNDING_SECONDS = 2
+_LATEST_UPDATE_SECONDS = 120  # a startd reports a slot's new activity within this time
+
+is_plain_name = re.compile(r"[\w@.:-]+", re.ASCII).fullmatch  # a name that needs no escaping in a constraint
 
 
 class Since(NamedTuple):
@@ -18,11 +21,11 @@ class Since(NamedTuple):
     started: float  # the daemon's start, on its own clock
     offset: float
     slots: frozenset[str]
-    policies: bool = True  # whether to look for slots that refuse every job
+    policies: bool = True  # whether to ask for the START of slots that may refuse every job
 
     @property
     def stamp(self) -> int:
-        """On the daemon's clock."""
+        """What has changed since this moment on the daemon's clock is asked for."""
         return math.floor(self.answered + self.offset - OVERLAP_SECONDS)
 
     def still_holds(self, started: float | None, offset: float) -> bool:
@@ -30,6 +33,24 @@ class Since(NamedTuple):
         return started is not None and max(abs(started - self.started), abs(offset - self.offset)) <= _ROUNDING_SECONDS
 
     def is_named(self, attribute: str) -> str:
-        """A constraint. An ad is a hash table, where `member` would go through a list for every ad."""
+        """A constraint: the attribute is one of `slots`. A nested ad is a hash table; `member` would scan a list."""
         table = "".join([f"'{name}'=1;" for name in self.slots])
         return f"[{table}][{attribute}] =?= 1" if table else "false"
+
+
+def changed_slots(since: Since, now: float) -> str:
+    """A constraint for every slot, except busy ones that have not changed since the last poll.
+
+    It is a single constraint, because each query makes the collector go through every ad. `now` is on its clock.
+    """
+    is_sent, is_named = f"LastHeardFrom >= {since.stamp}", since.is_named("Name")
+    may_be_carried = (
+        f'SlotID > 1 && substr(Name, 0, {len(FIRST_SLOT)}) != "{FIRST_SLOT}" && Activity == "Busy"'
+        f' && State == "Claimed" && LastHeardFrom > {now - CARRIED_SECONDS:.0f}'
+    )
+    # A static or partitionable slot is read whenever its startd has sent it again.
+    top_slot = f"({may_be_carried}) =!= true || {is_sent} || {is_named}"
+    # A busy dynamic slot is read only when it is sent with a job that has just begun.
+    has_just_begun = f"(MyCurrentTime - EnteredCurrentActivity > {_LATEST_UPDATE_SECONDS}) =!= true"
+    busy_dynamic_slot = f"({is_sent} && {has_just_begun}) || {is_named}"
+    return f'DynamicSlot =!= true ? ({top_slot}) : Activity =?= "Busy" ? ({busy_dynamic_slot}) : Absent =!= true'

@@ -1,29 +1,32 @@
-"""Asking one collector for its slots, masters and schedds."""
+"""Asking one collector for its slots, and for the ads of the other daemons."""
 
-import functools
-import math
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from htcondor2 import AdType
 
 from htcondor_exporter import clock
 from htcondor_exporter.config.settings import Expressions
-from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.model.collector import CollectorAds, Startd
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.sources import broken_resources, daemon_ads, daemon_statistics, policies, slot_ads
-from htcondor_exporter.sources.changes import CARRIED_SECONDS, Since
+from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.changes import Since, changed_slots
+from htcondor_exporter.sources.collector_clock import find_offset
 from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.kinds import COLLECTOR
+from htcondor_exporter.sources.lesser import LesserQueries
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.rows import at_once, drain
 from htcondor_exporter.sources.sinful import parse_sinful
 
-# Naming Absent makes the collector show absent ads, of which those of finished dynamic slots are no use.
-_OTHER_SLOTS = 'DynamicSlot =!= true || (Activity =!= "Busy" && Absent =!= true)'
-_NOT_FIRST = 'SlotID > 1 && substr(Name, 0, 6) != "slot1@"'
-_LATEST_UPDATE_SECONDS = 120  # after a change of state
-_LARGE, _PARTS = 30_000, 4  # the bindings hold a whole answer in memory, so one of more ads is asked for in parts
-_FURTHEST_CLOCK = 2**32
+# All but the busy dynamic slots. The collector shows absent ads only to a constraint that names Absent. Those of
+# dynamic slots are left out, since they only tell of jobs that have finished.
+OTHER_SLOTS = 'DynamicSlot =!= true || (Activity =!= "Busy" && Absent =!= true)'
+
+# The bindings hold a whole answer in memory, so a large pool's busy slots are asked for in parts.
+_MOST_ADS_AT_ONCE = 30_000
+_PARTS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,43 +44,25 @@ class CollectorQuestion(Question):
             return self._read()
 
     def _read(self) -> CollectorAds:
-        ask = functools.partial(query, self.name)
-        collectors = ask(
-            AdType.Collector, "true", [*daemon_ads.COLLECTOR_ATTRIBUTES, *daemon_statistics.COLLECTOR_ATTRIBUTES]
-        )
-        negotiator_ads = (
-            ask(AdType.Negotiator, "true", daemon_statistics.NEGOTIATOR_ATTRIBUTES) if self.negotiators else []
-        )
-        schedd_ads = ask(AdType.Schedd, "true", daemon_ads.SCHEDD_ATTRIBUTES)
-        master_ads = ask(AdType.Master, daemon_ads.RUNS_A_STARTD, daemon_ads.master_attributes(self.expressions))
+        """It fails only if the collector's clock or its slots cannot be read."""
+        lesser = LesserQueries(self.deadline)
+        own_ad = lesser.ask(LesserQuery.COLLECTOR_AD, self._own_ad, otherwise=None)
+        negotiator_ads = lesser.ask(LesserQuery.NEGOTIATOR_ADS, self._negotiator_ads, otherwise=[])
+        schedd_ads = lesser.ask(LesserQuery.SCHEDD_ADS, self._schedd_ads, otherwise=[])
+        master_ads = lesser.ask(LesserQuery.MASTER_ADS, self._master_ads, otherwise=[])
 
-        tables = {AdType.Collector: collectors, AdType.Schedd: schedd_ads, AdType.Master: master_ads}
-        smallest = next((ad_type for ad_type, ads in tables.items() if ads), AdType.Startd)
-        offset = find_offset(lambda constraint: bool(ask(smallest, constraint, ["MyType"])), self.offset)
-        address = parse_sinful(collector_address(self.name))
-        own = daemon_ads.own_ad(collectors, address.endpoints if address else ())
-        started = daemon_ads.start_time(own) if own else None
+        # The clock is found by querying any table that has an ad, so take the smallest.
+        tables = {AdType.Collector: own_ad, AdType.Schedd: schedd_ads, AdType.Master: master_ads}
+        offset = self._clock_offset(next((ad_type for ad_type, ads in tables.items() if ads), AdType.Startd))
+        started = daemon_ads.start_time(own_ad) if own_ad else None
         since = self.since if self.since and self.since.still_holds(started, offset) else None
 
         seen = clock.now()
-        reader = slot_ads.SlotReader(self.expressions, offset, seen, self.traits)
-        # The largest answer comes first, while little else is held.
-        parts = 0 if since else 1 if self.expected_ads <= _LARGE else _PARTS
-        for part in range(parts):
-            chosen = f"int(DSlotId ?: 0) % {parts} =?= {part} && " if parts > 1 else ""
-            reader.add_busy_dynamic(
-                ask(AdType.Startd, chosen + slot_ads.BUSY_DYNAMIC, slot_ads.BUSY_DYNAMIC_ATTRIBUTES)
+        startds, bad_slots = self._startds(since, offset, seen, lesser)
+        if broken_resources.is_worth_asking(own_ad, startds):
+            startds = broken_resources.with_daemon_ads(
+                startds, lesser.ask(LesserQuery.BROKEN_REASONS, self._broken_startd_ads, otherwise=[])
             )
-        closures = {}
-        if not since or since.policies:  # asked for apart: ads that hold expressions are several times slower to read
-            closures = policies.read_closures(lambda *selection: drain(ask(AdType.Startd, *selection)), seen + offset)
-        wanted = changed_slots(since, seen + offset) if since else _OTHER_SLOTS
-        others = ask(AdType.Startd, wanted, slot_ads.slot_attributes(self.expressions, self.traits))
-        reader.add(map(at_once, drain(others)), closures)
-        startds = reader.startds()
-        if broken_resources.may_give_reasons(startds):
-            damaged = ask(AdType.StartDaemon, broken_resources.HAS_REASONS, broken_resources.DAEMON_ATTRIBUTES)
-            startds = broken_resources.with_daemon_ads(startds, damaged)
         masters, bad_masters = daemon_ads.read_each(
             map(at_once, master_ads), lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
         )
@@ -86,44 +71,68 @@ class CollectorQuestion(Question):
             negotiator_ads, lambda ad: daemon_statistics.read_negotiator(ad, offset)
         )
         return CollectorAds(
-            *(startds, masters, schedds, offset, started),
-            unusable=reader.unusable + bad_masters + bad_schedds + bad_negotiators,
-            vitals=daemon_statistics.read_vitals(own, started, seen + offset) if own else None,
-            dropped=daemon_statistics.read_dropped(own) if own else None,
+            startds=startds,
+            masters=masters,
+            schedds=schedds,
+            offset=offset,
+            started=started,
+            unusable=bad_slots + bad_masters + bad_schedds + bad_negotiators,
+            vitals=daemon_statistics.read_vitals(own_ad, started, seen + offset) if own_ad else None,
+            dropped=daemon_statistics.read_dropped(own_ad) if own_ad else None,
             negotiators=negotiators,
             reread=since.slots if since else None,
+            unread=lesser.failed,
         )
 
+    def _startds(
+        self, since: Since | None, offset: float, seen: float, lesser: LesserQueries
+    ) -> tuple[tuple[Startd, ...], int]:
+        """The startds, and how many slot ads were unusable."""
+        reader = slot_ads.SlotReader(self.expressions, offset, seen, self.traits)
+        if not since:  # the largest answer comes first, while little else is in memory
+            for constraint in self._busy_dynamic_parts():
+                reader.add_busy_dynamic(self._slot_ads(constraint, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
 
-def changed_slots(since: Since, now: float) -> str:
-    """Only a busy slot that is as it was is left out. It is one constraint, since each query goes through every ad."""
-    sent, named = f"LastHeardFrom >= {since.stamp}", since.is_named("Name")
-    has_begun = f"(MyCurrentTime - EnteredCurrentActivity > {_LATEST_UPDATE_SECONDS}) =!= true"
-    unchanged = (
-        f'{_NOT_FIRST} && Activity == "Busy" && State == "Claimed" && LastHeardFrom > {now - CARRIED_SECONDS:.0f}'
-    )
-    return (
-        f"DynamicSlot =!= true ? (({unchanged}) =!= true || {sent} || {named})"
-        f' : Activity =?= "Busy" ? (({sent} && {has_begun}) || {named}) : Absent =!= true'
-    )
+        # START has a query of its own, because ads that hold expressions are several times slower to read.
+        closures = None
+        if not since or since.policies:
+            closures = lesser.ask(
+                LesserQuery.START_POLICIES,
+                lambda: policies.read_closures(lambda *selection: drain(self._slot_ads(*selection)), seen + offset),
+                otherwise=None,
+            )
+        constraint = changed_slots(since, seen + offset) if since else OTHER_SLOTS
+        ads = self._slot_ads(constraint, slot_ads.slot_attributes(self.expressions, self.traits))
+        reader.add(map(at_once, drain(ads)), closures)
+        return reader.startds(), reader.unusable
 
+    def _busy_dynamic_parts(self) -> list[str]:
+        if self.expected_ads <= _MOST_ADS_AT_ONCE:
+            return [slot_ads.BUSY_DYNAMIC]
+        return [f"int(DSlotId ?: 0) % {_PARTS} =?= {part} && {slot_ads.BUSY_DYNAMIC}" for part in range(_PARTS)]
 
-def find_offset(holds: Callable[[str], bool], guess: float, now: Callable[[], float] = clock.now) -> float:
-    """The collector never sends its clock, but it evaluates `time()` in a constraint: so guess, and then bisect."""
-    expected = math.floor(now() + guess)
-    if holds(f"time() >= {expected - 1} && time() <= {expected + 1}"):
-        return guess
+    def _clock_offset(self, table: AdType) -> float:
+        return find_offset(lambda constraint: bool(query(self.name, table, constraint, ["MyType"])), self.offset)
 
-    def is_ahead_by(seconds: float) -> bool:
-        return holds(f"time() >= {math.floor(now() + seconds)}")
+    def _own_ad(self) -> Ad | None:
+        attributes = [*daemon_ads.COLLECTOR_ATTRIBUTES, *daemon_statistics.COLLECTOR_ATTRIBUTES]
+        ads = query(self.name, AdType.Collector, "true", attributes)
+        address = parse_sinful(collector_address(self.name))
+        return daemon_ads.own_ad(ads, address.endpoints if address else ())
 
-    reach = 4
-    while not is_ahead_by(guess - reach) or is_ahead_by(guess + reach):
-        reach *= 32
-        if reach > _FURTHEST_CLOCK * 32:  # the ads that we ask about have gone
-            return guess
-    low, high = guess - reach, guess + reach
-    while high - low > 1:
-        middle = (low + high) / 2
-        low, high = (middle, high) if is_ahead_by(middle) else (low, middle)
-    return low
+    def _negotiator_ads(self) -> list[Ad]:
+        if not self.negotiators:
+            return []
+        return query(self.name, AdType.Negotiator, "true", daemon_statistics.NEGOTIATOR_ATTRIBUTES)
+
+    def _schedd_ads(self) -> list[Ad]:
+        return query(self.name, AdType.Schedd, "true", daemon_ads.SCHEDD_ATTRIBUTES)
+
+    def _master_ads(self) -> list[Ad]:
+        return query(self.name, AdType.Master, daemon_ads.RUNS_A_STARTD, daemon_ads.master_attributes(self.expressions))
+
+    def _slot_ads(self, constraint: str, attributes: Sequence[str]) -> list[Ad]:
+        return query(self.name, AdType.Startd, constraint, attributes)
+
+    def _broken_startd_ads(self) -> list[Ad]:
+        return query(self.name, AdType.StartDaemon, broken_resources.HAS_REASONS, broken_resources.DAEMON_ATTRIBUTES)

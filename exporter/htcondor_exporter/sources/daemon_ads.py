@@ -14,7 +14,7 @@ T = TypeVar("T")
 
 RUNS_A_STARTD = "STARTD_StartTime =!= undefined"
 SCHEDD_ATTRIBUTES = ("Name", "MyAddress", "CondorVersion", "LastHeardFrom", "TotalRunningJobs")
-COLLECTOR_ATTRIBUTES = ("Name", "MyAddress", "DaemonStartTime", "StatsLifetime", "StatsLastUpdateTime")
+COLLECTOR_ATTRIBUTES = ("Name", "MyAddress", "CondorVersion", "DaemonStartTime", "StatsLifetime", "StatsLastUpdateTime")
 
 
 def read_each(ads: Iterable[Ad], read: Callable[[Ad], T | None]) -> tuple[tuple[T, ...], int]:

@@ -2,26 +2,35 @@
 
 import contextlib
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import classad2
 import htcondor2
+from msgspec.structs import replace
 
 from htcondor_exporter import clock
 from htcondor_exporter.model.collector import ScheddLocation
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import Changes, History, Jobs, Queue, Run
-from htcondor_exporter.sources import daemon_statistics, job_ads
+from htcondor_exporter.sources import daemon_statistics, job_ads, releases
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.changes import Since
 from htcondor_exporter.sources.condor import explained
 from htcondor_exporter.sources.daemon_ads import read_each
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
+from htcondor_exporter.sources.lesser import LesserQueries
 from htcondor_exporter.sources.question import Question, SourceError
 from htcondor_exporter.sources.rows import at_once
 
-_FIRST_DATED_EPOCHS = (23, 6)
+_COUNTERS = ("ShadowsStarted", "ShadowsRecycled", "JobsNotStarted")
+_STATISTICS = [
+    *("MyCurrentTime", "DaemonStartTime", "ShadowsRunning", "JobsExited"),
+    *_COUNTERS,
+    *(f"Recent{counter}" for counter in _COUNTERS),
+]
+_VERBOSE = "SCHEDD:2"  # the level of statistics that has ShadowsRecycled
+_EMPTY_AD = Ad(classad2.ClassAd())
 _MOST_RUNS = 50_000
 
 
@@ -49,49 +58,55 @@ class ScheddQuestion(Question):
 class QueueQuestion(ScheddQuestion):
     kind = SCHEDD
 
+    offset: float = 0.0  # its clock less our timeline, as last known
     count_jobs: bool = False
     since: Since | None = None
 
     def ask(self) -> Queue:
+        """It fails only if the running jobs cannot be read."""
+        lesser = LesserQueries(self.deadline)
         with explained(self.location.address, self):
-            own = self._own_ad()
+            own_ad = lesser.ask(LesserQuery.SCHEDD_STATISTICS, self._own_ad, otherwise=None)
             now = clock.now()
-            run, offset = own.integer("DaemonStartTime"), own.number("MyCurrentTime", now) - now
-            since = self.since if self.since and self.since.still_holds(run, offset) else None
+            offset = own_ad.number("MyCurrentTime", now) - now if own_ad else self.offset
+            started = own_ad.integer("DaemonStartTime") if own_ad else None
+            since = self.since if self.since and self.since.still_holds(started, offset) else None
             ads = self.jobs(job_ads.changed_jobs(since) if since else job_ads.RUNNING, job_ads.JOB_ATTRIBUTES)
-        totals = self._totals() if self.count_jobs or since else None
-        (jobs, unusable), changes = job_ads.read_jobs(ads, offset), None
+        if ads and not own_ad:  # every job ad bears the schedd's time too
+            offset = ads[0].number("ServerTime", now + offset) - now
+        totals = lesser.ask(LesserQuery.JOB_TOTALS, self._totals, otherwise=None) if self.count_jobs or since else None
+
+        jobs, unusable = job_ads.read_jobs(ads, offset)
+        load = daemon_statistics.read_load(own_ad or _EMPTY_AD, totals if self.count_jobs else None)
+        queue = Queue(jobs, offset=offset, unusable=unusable, load=load, unread=lesser.failed)
         if since:
             running = totals.integer("AllusersRunning") + totals.integer("AllusersSuspended") if totals else 0
-            jobs, changes = Jobs(), Changes(jobs, since.slots, running)
-        return Queue(
-            *(jobs, run, job_ads.read_activations(own), job_ads.read_activations(own, "Recent"), offset, unusable),
-            vitals=daemon_statistics.read_vitals(own),
-            load=daemon_statistics.read_load(own, totals if self.count_jobs else None),
-            vanished=job_ads.read_vanished(own),
-            changes=changes,
-            exits=own.integer("JobsExited"),
-        )
+            queue = replace(queue, jobs=Jobs(), changes=Changes(jobs, since.slots, running))
+        return _with_statistics(queue, own_ad) if own_ad else queue
 
-    def _totals(self) -> Ad | None:
-        """Those in its own ad are minutes old. With a limit of one, it does not walk its queue for these."""
-        with contextlib.suppress(htcondor2.HTCondorException, SourceError):
-            return self.summary("true", limit=1)
-        return None
+    def _totals(self) -> Ad:
+        """The totals in its own ad are minutes old. With a limit of one, it gives these without walking its queue."""
+        return self.summary("true", limit=1)
 
     def _own_ad(self) -> Ad:
         """Asked directly, since the collector's copy lags, and lacks ShadowsRecycled.
 
         The schedd ignores the projection and sends its whole ad, secrets included: it must never be logged.
         """
-        attributes = ["MyCurrentTime", "DaemonStartTime", "ShadowsRunning", "JobsExited"]
-        attributes += [
-            p + name for p in ("", "Recent") for name in ("ShadowsStarted", "ShadowsRecycled", "JobsNotStarted")
-        ]
-        ads = htcondor2.Collector(self.location.address).query(htcondor2.AdType.Schedd, "true", attributes, "SCHEDD:2")
-        if not ads:
-            raise SourceError("the daemon at its address is not a schedd")
-        return Ad(ads[0])
+        schedd = htcondor2.Collector(self.location.address)
+        return Ad(schedd.query(htcondor2.AdType.Schedd, "true", _STATISTICS, _VERBOSE)[0])
+
+
+def _with_statistics(queue: Queue, own_ad: Ad) -> Queue:
+    return replace(
+        queue,
+        run=own_ad.integer("DaemonStartTime"),
+        total=job_ads.read_activations(own_ad),
+        recent=job_ads.read_activations(own_ad, "Recent"),
+        vitals=daemon_statistics.read_vitals(own_ad),
+        vanished=job_ads.read_vanished(own_ad),
+        exits=own_ad.integer("JobsExited"),
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,7 +119,7 @@ class HistoryQuestion(ScheddQuestion):
     exits: int = 0  # as in `Queue`
 
     def ask(self) -> History:
-        too_old = version_of(self.location) < _FIRST_DATED_EPOCHS
+        too_old = version_of(self.location) < releases.DATED_EPOCH_HISTORY
         with explained(self.location.address, self):
             if not too_old:
                 with contextlib.suppress(htcondor2.HTCondorException):  # it keeps none, or will not serve it
@@ -146,6 +161,5 @@ def schedd_at(location: ScheddLocation) -> htcondor2.Schedd:
     return htcondor2.Schedd(classad2.ClassAd({"MyAddress": location.address, "CondorVersion": location.version}))
 
 
-def version_of(location: ScheddLocation) -> tuple[int, ...]:
-    match = re.search(r"([0-9]{1,4})\.([0-9]{1,4})", location.version)
-    return tuple(map(int, match.groups())) if match else ()
+def version_of(location: ScheddLocation) -> releases.Release:
+    return releases.release_of(location.version)

@@ -7,10 +7,8 @@ from msgspec.structs import replace
 from htcondor_exporter.model.collector import CollectorAds, Slot, Slots, Startd, startd_name
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Changes, Job, Jobs, Queue, Run
-from htcondor_exporter.sources.changes import CARRIED_SECONDS, OVERLAP_SECONDS
+from htcondor_exporter.sources.changes import CARRIED_SECONDS, FIRST_SLOT, OVERLAP_SECONDS
 from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
-
-FIRST_SLOT = "slot1@"  # it is always read, and so shows that its startd is there
 
 
 class JustRead:

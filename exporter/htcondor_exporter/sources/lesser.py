@@ -1,0 +1,47 @@
+"""Asking a query that the answer can do without."""
+
+import contextlib
+import logging
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import htcondor2
+
+from htcondor_exporter import clock
+from htcondor_exporter.model.queries import LesserQuery
+
+log = logging.getLogger(__name__)
+
+Result = TypeVar("Result")
+
+_SHORTEST_TIMEOUT_SECONDS = 5
+_DEFAULT_TIMEOUT_SECONDS = 60  # HTCondor's own
+
+
+class LesserQueries:
+    """Those of one question. A daemon that is down fails them all, and then fails the main query, which says why."""
+
+    def __init__(self, deadline: float) -> None:
+        self._deadline = deadline
+        self.failed: tuple[LesserQuery, ...] = ()
+
+    def ask(self, query: LesserQuery, read: Callable[[], Result], otherwise: Result) -> Result:
+        """What `read` gives. If it hangs, it gives up after half the time that is left, so that the rest have some."""
+        try:
+            with _query_timeout(max(_SHORTEST_TIMEOUT_SECONDS, (self._deadline - clock.now()) / 2)):
+                return read()
+        except Exception:  # also a bug of ours in reading it
+            log.debug("the query for %s failed", query, exc_info=True)
+            self.failed += (query,)
+            return otherwise
+
+
+@contextlib.contextmanager
+def _query_timeout(seconds: float) -> Iterator[None]:
+    """Queries for ads obey it. Queries for jobs have a fixed timeout of 20 seconds."""
+    before = htcondor2.param.get("QUERY_TIMEOUT", _DEFAULT_TIMEOUT_SECONDS)
+    htcondor2.param["QUERY_TIMEOUT"] = str(int(seconds))
+    try:
+        yield
+    finally:
+        htcondor2.param["QUERY_TIMEOUT"] = str(before)
