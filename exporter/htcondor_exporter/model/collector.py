@@ -14,6 +14,7 @@ from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
 from htcondor_exporter.model.inventory import Traits
 from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.queries import LesserQuery
+from htcondor_exporter.model.releases import Release, release_of
 
 # "Other" is any word that a later HTCondor adds: its slots must not go missing for that.
 State = Literal[
@@ -185,10 +186,8 @@ class ScheddLocation(Value, frozen=True):
     running_jobs: int = 0
 
     @property
-    def release(self) -> tuple[int, ...]:
-        """As (25, 4). It is empty if the version cannot be read, and so comes before every release."""
-        match = re.search(r"([0-9]{1,4})\.([0-9]{1,4})", self.version)
-        return tuple(map(int, match.groups())) if match else ()
+    def release(self) -> Release:
+        return release_of(self.version)
 
 
 class CollectorAds(Value, frozen=True):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from htcondor_exporter.model import releases
 from htcondor_exporter.model.collector import NOTHING, Resources, Startd, TopSlot
-from htcondor_exporter.sources import releases
 from htcondor_exporter.sources.ads import Ad
 
 MEBIBYTE = 2**20

@@ -10,10 +10,11 @@ import htcondor2
 from msgspec.structs import replace
 
 from htcondor_exporter import clock
+from htcondor_exporter.model import releases
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import Changes, History, Jobs, Queue, Run
-from htcondor_exporter.sources import daemon_statistics, job_ads, releases
+from htcondor_exporter.sources import daemon_statistics, job_ads
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.changes import Since
 from htcondor_exporter.sources.condor import explained
@@ -104,7 +105,6 @@ def _with_statistics(queue: Queue, own_ad: Ad) -> Queue:
         total=job_ads.read_activations(own_ad),
         recent=job_ads.read_activations(own_ad, "Recent"),
         vitals=daemon_statistics.read_vitals(own_ad),
-        vanished=job_ads.read_vanished(own_ad),
         exits=own_ad.integer("JobsExited"),
     )
 
@@ -119,7 +119,7 @@ class HistoryQuestion(ScheddQuestion):
     exits: int = 0  # as in `Queue`
 
     def ask(self) -> History:
-        too_old = version_of(self.location) < releases.DATED_EPOCH_HISTORY
+        too_old = self.location.release < releases.DATED_EPOCH_HISTORY
         with explained(self.location.address, self):
             if not too_old:
                 with contextlib.suppress(htcondor2.HTCondorException):  # it keeps none, or will not serve it
@@ -159,7 +159,3 @@ class HistoryQuestion(ScheddQuestion):
 
 def schedd_at(location: ScheddLocation) -> htcondor2.Schedd:
     return htcondor2.Schedd(classad2.ClassAd({"MyAddress": location.address, "CondorVersion": location.version}))
-
-
-def version_of(location: ScheddLocation) -> releases.Release:
-    return releases.release_of(location.version)
