@@ -68,12 +68,12 @@ inhibit_rules:
     target_matchers: [alertname =~ "HTCondor.*", alertname !~ "HTCondor(ExporterDown|DataStale|PoolsMerged|Watchdog)"]
     equal: [pool]
 
-  # With no collector, so are all but those that rest on the exporter, an inventory or the schedds' jobs.
+  # With no collector, so are all but those that rest on the exporter, its token, an inventory or the schedds' jobs.
   - source_matchers: [alertname = HTCondorCollectorUnreachable, severity = critical]
     target_matchers:
       - alertname =~ "HTCondor.*"
       - alertname !~ "HTCondor(ExporterDown|DataStale|ExporterDegraded|PoolsMerged|Watchdog)"
-      - alertname !~ "HTCondor(CollectorUnreachable|InventoryFailing)"
+      - alertname !~ "HTCondor(CollectorUnreachable|InventoryFailing|TokenExpiring)"
       - alertname !~ "HTCondor(BlackHole|DuplicateClaims|ActivationFailures|MachineActivationFailures)"
     equal: [pool]
 

@@ -89,7 +89,7 @@ def test_a_cause_silences_its_symptoms_in_its_own_pool(release):
     every = {posted["labels"]["alertname"].removeprefix("HTCondor") for posted in one_of_each("")}
     of_the_machine = {name for name, keys in SUBJECTS.items() if "machine" in keys} - {"StartdHung", "MachineAdStale"}
     exporter = {"ExporterDown", "DataStale", "PoolsMerged"}
-    needing_a_collector = every - exporter - COSTING_JOBS - {"ExporterDegraded", "InventoryFailing"}
+    needing_a_collector = every - exporter - COSTING_JOBS - {"ExporterDegraded", "InventoryFailing", "TokenExpiring"}
     causes = {  # by pool: the cause, and what it silences
         "no cause": (alert("Watchdog", "none"), set()),
         "no exporter": (alert("ExporterDown", "critical", instance="other"), every - exporter),

@@ -8,13 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from htcondor_exporter.cli import main
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.sources import token as module
 from htcondor_exporter.sources.token import hold, make_token_folder, read_token
 
 
-def jwt(payload):
-    return f"aGVhZA.{base64.urlsafe_b64encode(json.dumps(payload).encode()).decode().rstrip('=')}.c2VjcmV0"
+def jwt(payload, key="POOL"):
+    parts = (base64.urlsafe_b64encode(json.dumps(part).encode()).decode() for part in ({"kid": key}, payload))
+    return ".".join(part.rstrip("=") for part in parts) + ".c2VjcmV0"
 
 
 GOOD = jwt({"sub": "exporter@pool.test"})
@@ -40,6 +42,23 @@ def test_a_file_has_expired_once_its_last_token_has(read):
     old, new = jwt({"exp": 86400}), jwt({"exp": time.time() + 3600})
     assert "expired on 1970-01-02 00:00 UTC" in read(f"{jwt({'exp': -1e30})}\n{old}").trouble()
     assert read(f"{old}\n{new}").trouble() is read(f"{old}\n{GOOD}").trouble() is None
+
+
+def test_htcondor_is_offered_the_longest_lived_token_first(read):
+    old, new = jwt({"exp": 100}), jwt({"exp": 200})
+    assert read(f"{old}\n{GOOD}\n{new}").text == f"{GOOD}\n{new}\n{old}\n"
+
+
+def test_each_issuer_and_signing_key_needs_a_valid_token_of_its_own(read):
+    assert read(f"{GOOD}\n{jwt({'exp': 100}, 'other')}\n{jwt({'exp': 200}, 'other')}").expires == 200
+    assert read(f"{GOOD}\n{jwt({'exp': 100, 'iss': 'other'})}").expires == 100
+
+
+@pytest.mark.parametrize(("days", "warns"), [(6.9, True), (7.1, False)])
+def test_the_config_check_warns_of_a_token_that_expires_soon(read, days, warns, capsys):
+    token = read(jwt({"exp": time.time() + days * 86400}))
+    assert main(["--pool", "cm.test", "--token.file", str(token.path), "--config.check"]) == 0
+    assert (f"Warning: the token in {token.path} expires on" in capsys.readouterr().err) == warns
 
 
 @pytest.mark.parametrize("line", ["c2VjcmV0", "a.b.c2VjcmV0", f"Bearer {GOOD}", jwt([]), jwt({"exp": "soon"})])

@@ -10,6 +10,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.runtime.supervisor import Supervisor
+from htcondor_exporter.signals.daemons.token import TOKEN_EXPIRY
 from htcondor_exporter.text import printable
 from htcondor_exporter.web.server import load_web_config, parse_listen_address
 
@@ -37,7 +38,7 @@ def _check(config: Config) -> None:
     parse_listen_address(config.web.listen_address)
     if config.web.config_file:
         load_web_config(config.web.config_file)
-    for doubt in doubts(config):
+    for doubt in doubts(config, TOKEN_EXPIRY(config)):
         _warn(doubt)
 
 
@@ -51,7 +52,7 @@ def _check_files(config: Config) -> None:
     with contextlib.suppress(InputError):  # `doubts` tells of a pool that is not named
         roster = read_roster(with_pool(config))[0] if config.inventories else roster
     readings = check_files(config, known=pool_names(roster), may_be_empty=roster.inventories)
-    lists = {each.name: roster.inventories.get(each.name, ()) for each in config.inventory_settings}
+    lists = {settings.name: roster.inventories.get(settings.name, ()) for settings in config.inventory_settings}
     lists |= {settings.name: read.hosts for settings, read in readings.items() if not isinstance(read, InputError)}
     for settings, read in readings.items():
         if isinstance(read, InputError):

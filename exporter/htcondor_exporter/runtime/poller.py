@@ -11,12 +11,13 @@ from typing import Any
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.model.answers import Answer
+from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.probes import ProbeTarget
+from htcondor_exporter.model.token import TokenExpiry
 from htcondor_exporter.runtime.analysis_plan import waiting_question
 from htcondor_exporter.runtime.dispatcher import Dispatcher
 from htcondor_exporter.runtime.plan import Plan, probe_question
-from htcondor_exporter.sources.kinds import ANALYSIS, PROBES
+from htcondor_exporter.sources.kinds import ANALYSIS, PROBES, TOKEN
 from htcondor_exporter.sources.token import make_token_folder, read_token
 from htcondor_exporter.state.advance import Memory
 
@@ -49,7 +50,7 @@ class Poller:
             if not self._step(clock.now() + patience / 4) and self._batch and self._dispatcher.only_waiting(patience):
                 yield self._take(), False
         self._dispatcher.trim()
-        yield self._take(), True
+        yield [*self._take(), *self._token_answers()], True
 
     def probe(self, targets: tuple[ProbeTarget, ...], config: Config, seconds: float) -> None:
         """Start probing, unless that is still under way. No poll waits for it."""
@@ -88,6 +89,13 @@ class Poller:
     def _take(self) -> Batch:
         batch, self._batch = self._batch, []
         return batch
+
+    def _token_answers(self) -> Batch:
+        """Of the token that is in use, which is the last good one if the file has turned bad."""
+        if not self._dispatcher.credentials:
+            return []
+        token, _ = self._dispatcher.credentials
+        return [Answer(SourceId(TOKEN, str(token.path)), clock.now(), TokenExpiry(token.expires))]
 
     def _renew_token(self, config: Config) -> None:
         if not config.token_file:

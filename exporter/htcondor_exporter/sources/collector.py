@@ -46,10 +46,10 @@ class CollectorQuestion(Question):
     def _read(self) -> CollectorAds:
         """It fails only if the collector's clock or its slots cannot be read."""
         lesser = LesserQueries(self.deadline)
-        own_ad = lesser.ask(LesserQuery.COLLECTOR_AD, self._own_ad, otherwise=None)
-        negotiator_ads = lesser.ask(LesserQuery.NEGOTIATOR_ADS, self._negotiator_ads, otherwise=[])
-        schedd_ads = lesser.ask(LesserQuery.SCHEDD_ADS, self._schedd_ads, otherwise=[])
-        master_ads = lesser.ask(LesserQuery.MASTER_ADS, self._master_ads, otherwise=[])
+        own_ad = lesser.ask(LesserQuery.COLLECTOR_AD, self._own_ad)
+        negotiator_ads = lesser.ask(LesserQuery.NEGOTIATOR_ADS, self._negotiator_ads) or []
+        schedd_ads = lesser.ask(LesserQuery.SCHEDD_ADS, self._schedd_ads) or []
+        master_ads = lesser.ask(LesserQuery.MASTER_ADS, self._master_ads) or []
 
         # The clock is found by querying any table that has an ad, so take the smallest.
         tables = {AdType.Collector: own_ad, AdType.Schedd: schedd_ads, AdType.Master: master_ads}
@@ -61,7 +61,7 @@ class CollectorQuestion(Question):
         startds, bad_slots = self._startds(since, offset, seen, lesser)
         if broken_resources.is_worth_asking(own_ad, startds):
             startds = broken_resources.with_daemon_ads(
-                startds, lesser.ask(LesserQuery.BROKEN_REASONS, self._broken_startd_ads, otherwise=[])
+                startds, lesser.ask(LesserQuery.BROKEN_REASONS, self._broken_startd_ads) or []
             )
         masters, bad_masters = daemon_ads.read_each(
             map(at_once, master_ads), lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
@@ -99,7 +99,6 @@ class CollectorQuestion(Question):
             closures = lesser.ask(
                 LesserQuery.START_POLICIES,
                 lambda: policies.read_closures(lambda *selection: drain(self._slot_ads(*selection)), seen + offset),
-                otherwise=None,
             )
         constraint = changed_slots(since, seen + offset) if since else OTHER_SLOTS
         ads = self._slot_ads(constraint, slot_ads.slot_attributes(self.expressions, self.traits))

@@ -11,6 +11,7 @@ from htcondor_exporter.model.counts import Accounts, Holds, Readings
 from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.schedd import History, Queue
+from htcondor_exporter.model.token import TokenExpiry
 from htcondor_exporter.model.waiting import Waiting
 
 Body = TypeVar("Body")
@@ -109,6 +110,11 @@ LIVENESS = _declare(  # the hosts that are up
     "the liveness source",
     is_on=lambda config, source: config.liveness is not None and source.name == config.liveness.name,
     loss="cannot read its liveness source, so it knows less of missing machines",
+)
+TOKEN = _declare(  # it is named by its file, and answers with the token that is in use
+    "token",
+    TokenExpiry,
+    is_on=lambda config, source: config.token_file is not None and source.name == str(config.token_file),
 )
 
 # These are news that is taken in once, and not kept as a source's answer.

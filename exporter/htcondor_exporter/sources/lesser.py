@@ -25,15 +25,15 @@ class LesserQueries:
         self._deadline = deadline
         self.failed: tuple[LesserQuery, ...] = ()
 
-    def ask(self, query: LesserQuery, read: Callable[[], Result], otherwise: Result) -> Result:
-        """What `read` gives. If it hangs, it gives up after half the time that is left, so that the rest have some."""
+    def ask(self, query: LesserQuery, read: Callable[[], Result]) -> Result | None:
+        """What `read` gives, or None. One that hangs is given up after half the time left, so the rest have some."""
         try:
             with _query_timeout(max(_SHORTEST_TIMEOUT_SECONDS, (self._deadline - clock.now()) / 2)):
                 return read()
         except Exception:  # also a bug of ours in reading it
             log.debug("the query for %s failed", query, exc_info=True)
             self.failed += (query,)
-            return otherwise
+            return None
 
 
 @contextlib.contextmanager

@@ -53,11 +53,11 @@ def check_files(
     return readings
 
 
-def doubts(config: Config) -> Iterator[str]:
-    """What would keep it from working here and now, though it might on another host, or with a renewed token."""
+def doubts(config: Config, token_expiry: float) -> Iterator[str]:
+    """What would keep it from working here, now or soon, though it might on another host or with a renewed token."""
     try:
         with_pool(config)
     except InputError as error:
         yield str(error)
-    if config.token_file and (trouble := read_token(config.token_file).trouble()):
+    if config.token_file and (trouble := read_token(config.token_file).trouble(within=token_expiry)):
         yield trouble

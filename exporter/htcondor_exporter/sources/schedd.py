@@ -67,7 +67,7 @@ class QueueQuestion(ScheddQuestion):
         """It fails only if the running jobs cannot be read."""
         lesser = LesserQueries(self.deadline)
         with explained(self.location.address, self):
-            own_ad = lesser.ask(LesserQuery.SCHEDD_STATISTICS, self._own_ad, otherwise=None)
+            own_ad = lesser.ask(LesserQuery.SCHEDD_STATISTICS, self._own_ad)
             now = clock.now()
             offset = own_ad.number("MyCurrentTime", now) - now if own_ad else self.offset
             started = own_ad.integer("DaemonStartTime") if own_ad else None
@@ -75,7 +75,7 @@ class QueueQuestion(ScheddQuestion):
             ads = self.jobs(job_ads.changed_jobs(since) if since else job_ads.RUNNING, job_ads.JOB_ATTRIBUTES)
         if ads and not own_ad:  # every job ad bears the schedd's time too
             offset = ads[0].number("ServerTime", now + offset) - now
-        totals = lesser.ask(LesserQuery.JOB_TOTALS, self._totals, otherwise=None) if self.count_jobs or since else None
+        totals = lesser.ask(LesserQuery.JOB_TOTALS, self._totals) if self.count_jobs or since else None
 
         jobs, unusable = job_ads.read_jobs(ads, offset)
         load = daemon_statistics.read_load(own_ad or _EMPTY_AD, totals if self.count_jobs else None)
