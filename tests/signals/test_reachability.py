@@ -92,3 +92,13 @@ def test_a_collector_that_never_answered_has_no_moments_and_no_pool():
     watch.poll(of={"cm": DOWN})
     names = ("collector_last_success_timestamp_seconds", "last_full_read_timestamp_seconds", "baseline_known")
     assert not any(map(watch.series, names))
+
+
+def test_machines_that_told_only_the_first_collector_that_they_hibernate():
+    watch = Watch(pool="cm1,cm2")
+    watch.poll(*TEN)
+    for age in (60, 660, 1200):
+        asleep = [startd(ad.name, age=age - 10, run=0, presence="offline") for ad in TEN[:5]]
+        last_ads = [startd(ad.name, age=age) for ad in TEN[:5] if age < 900]
+        watch.poll(of={"cm1": asleep + TEN[5:], "cm2": last_ads + TEN[5:]})
+        assert not watch.findings

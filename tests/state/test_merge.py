@@ -65,3 +65,12 @@ def test_a_startd_agrees_on_its_children_only_when_the_names_are_the_same(advert
     )
     dynamic = Slots.of([Slot(name, "Claimed", "Busy", 0) for name in advertised])
     assert Startd("a", "a", 0, 0, parents, dynamic).agrees_on_children == (set(advertised) == set(listed))
+
+
+def test_an_offline_ad_has_no_start_time_and_counts_until_the_machine_is_heard_again():
+    asleep = startd("a", age=30, run=0, presence="offline")
+    assert [merge([startd("a", age=age, run=5), asleep])[0].presence for age in (40, 30, 29)] == [
+        "offline",
+        "offline",
+        "live",
+    ]

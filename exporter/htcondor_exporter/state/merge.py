@@ -24,8 +24,10 @@ def merge(startds: Iterable[Startd]) -> list[Startd]:
 def _latest_run(versions: Sequence[Startd]) -> Startd:
     # Going absent resets an ad's age, so an absent ad never outranks another.
     versions = [startd for startd in versions if startd.presence != "absent" and startd.slots] or versions
-    # A machine's clock may have been set back, so start times only settle between runs that were both heard lately.
     heard = max(startd.heard for startd in versions)
+    # A startd that hibernates tells only its first collector, in an ad with no start time. The others keep its last ad.
+    versions = [startd for startd in versions if startd.presence == "offline" and startd.heard == heard] or versions
+    # A machine's clock may have been set back, so start times only settle between runs that were both heard lately.
     newest = max((s for s in versions if s.heard >= heard - _OVERLAP_SECONDS), key=attrgetter("run", "heard", "seen"))
     same = [startd for startd in versions if (startd.run, startd.presence) == (newest.run, newest.presence)]
     return replace(

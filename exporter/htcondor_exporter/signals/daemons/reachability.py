@@ -6,6 +6,7 @@ from typing import NamedTuple
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Kind
+from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
@@ -225,11 +226,21 @@ def _comparable(pool: Pool) -> list[str]:
 
 
 def _disagreements(pool: Pool, config: Config) -> Iterator[Finding]:
-    fresh = {name: pool.collectors[name].fresh_machines for name in pool.answers(COLLECTOR)}
+    fresh = {
+        name: pool.collectors[name].fresh_machines - _asleep_but_fresh(ads, pool, config)
+        for name, ads in pool.answers(COLLECTOR).items()
+    }
     most = max(fresh.values(), default=0)
     for name, machines in fresh.items():
         if most and not pool.collectors[name].warming and (lacking := 1 - machines / most) > DISAGREEMENT(config):
             yield DISAGREE(lacking, LaggingCollector(name, machines, most), collector=name)
+
+
+def _asleep_but_fresh(ads: CollectorAds, pool: Pool, config: Config) -> int:
+    """A startd tells only its first collector that it hibernates, so in the others it stays fresh for a while."""
+    asleep = {name for name, machine in pool.machines.items() if machine.status == "offline"}
+    live = (startd for startd in ads.startds if startd.machine in asleep and startd.presence == "live" and startd.slots)
+    return len({startd.machine for startd in live if startd.age < config.thresholds.ad_stale})
 
 
 def _trouble(denied: bool) -> str:
