@@ -90,12 +90,16 @@ class Recipe:
         return machine
 
     def add_worker(self):
-        """One more like the last, to make room for a job that never ends."""
+        """One more like the last, such as to make room for a job that never ends."""
         last = self.workers[-1]
-        self.workers.append(replace(last, name=f"ep{len(self.workers) + 1}", settings=dict(last.settings)))
+        self.workers.append(
+            replace(last, name=f"ep{len(self.workers) + 1}", release=None, settings=dict(last.settings))
+        )
 
     def borrow_worker(self):
         """One that no other administrator is working on."""
+        if len(self._borrowed) == len(self.workers):
+            self.add_worker()
         self._borrowed.append(next(worker for worker in self.workers if worker not in self._borrowed))
         return self._borrowed[-1]
 

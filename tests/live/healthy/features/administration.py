@@ -11,7 +11,7 @@ def drain(recipe, dice):
     worker.settings["MAXJOBRETIREMENTTIME"] = dice.choice([0, recipe.clock.minutes(40)])
     flags = dice.choice([["-graceful"], ["-quick"], ["-graceful", "-resume-on-completion"]])
     recipe.run(dice.randint(25, 40), "condor_drain", *flags, f"slot1@{worker.host}")
-    recipe.expect(Logged(f"{worker.name}.*", "StartLog", "draining"))
+    recipe.expect(Logged(f"{worker.name}.*", "StartLog", f"Initiating {flags[0].lstrip('-')} draining"))
 
 
 def defrag(recipe, dice):

@@ -1,6 +1,6 @@
 """How much ordinary work there is, besides what the other features submit."""
 
-from tests.live.healthy.proofs import never_started, started
+from tests.live.healthy.proofs import Advertised, never_started, started
 
 _USERS = ("user5", "user6")  # with no other jobs, so that fair share leaves the other users their turns
 
@@ -21,4 +21,9 @@ def bursts_of_work(recipe, dice):
     recipe.expect(started(jobs, recipe.cpus))
 
 
-FEATURES = (full_pool, light_load, bursts_of_work)
+def no_other_work(recipe, dice):
+    """Whatever waits then waits beside free slots, while nothing starts."""
+    recipe.expect(Advertised('State == "Unclaimed" && Cpus > 0', 2))
+
+
+FEATURES = (full_pool, light_load, bursts_of_work, no_other_work)

@@ -1,6 +1,6 @@
 """Quotas and limits, which keep jobs waiting beside free slots. The manual: "Configuration for Central Managers"."""
 
-from tests.live.healthy.proofs import Logged, never_started, started
+from tests.live.healthy.proofs import Jobs, Logged, never_started, started
 from tests.live.healthy.recipe import USERS
 
 _LIMITED = "user4"  # has no other jobs
@@ -43,6 +43,27 @@ def throttled_job_starts(recipe, dice):
     recipe.expect(started(recipe.submit(0, 4, minutes=10), 4))
 
 
+def schedd_job_limit(recipe, dice):
+    """A small access point, which the site lets run two jobs."""
+    recipe.add_worker()
+
+    def start_schedd(site):
+        site.schedds["small"] = site.pool.add_schedd("small", MAX_JOBS_RUNNING=2)
+
+    recipe.at(-1, "start the schedd small, with MAX_JOBS_RUNNING = 2", start_schedd)
+    jobs = recipe.submit(0, 20, minutes=dice.choice([30, 60]), schedd="small", user=_LIMITED)
+    recipe.expect(started(jobs, 2), never_started(jobs, 10))
+
+
+def system_periodic_hold(recipe, dice):
+    """The site holds jobs that have waited for too long."""
+    is_stale = f'JobBatchName == "system_periodic_hold" && time() - QDate > {recipe.clock.minutes(20)}'
+    recipe.settings["SYSTEM_PERIODIC_HOLD"] = is_stale
+    for user in USERS:
+        jobs = recipe.submit(0, 40, minutes=10, user=user, request_memory="1 TB")
+    recipe.expect(Jobs(f"{jobs} && HoldReasonCode == 26", 120))
+
+
 def _expect_one_at_a_time(recipe, jobs):
     recipe.expect(started(jobs), never_started(jobs, 6))
 
@@ -52,4 +73,6 @@ _has_negotiated = Logged("cm*", "NegotiatorLog", "Finished Negotiation Cycle")
 FEATURES = (
     *(group_quotas, concurrency_limits, submitter_ceiling, user_job_limit, late_materialization),
     throttled_job_starts,
+    schedd_job_limit,
+    system_periodic_hold,
 )

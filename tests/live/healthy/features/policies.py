@@ -27,7 +27,7 @@ def health_check_that_passes(recipe, dice):
 
 
 def working_hours(recipe, dice):
-    """It is day, and these machines work only at night. `ClockMin` is real, so the night is never now."""
+    """It is day, and these machines work only at night. Since `ClockMin` is real, their night never comes."""
     for number in range(dice.randint(1, 3)):
         machine = recipe.add_machine(f"night{number + 1}", settings={"IS_OWNER": dice.choice(["START =?= False", 0])})
         machine.start_only_if("ClockMin < 0 || ClockDay > 6")
@@ -108,7 +108,7 @@ def depth_first_filling(recipe, dice):
 
 def short_claim_worklife(recipe, dice):
     recipe.settings["CLAIM_WORKLIFE"] = dice.choice([0, recipe.clock.minutes(3)])
-    recipe.expect(completed(recipe.submit(0, 8, minutes=1), 6))
+    recipe.expect(completed(recipe.submit(0, 8, minutes=4), 6), Logged("ep*", "StartLog", "CLAIM_WORKLIFE"))
 
 
 def gpu_machines(recipe, dice):

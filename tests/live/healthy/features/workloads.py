@@ -59,10 +59,12 @@ def impossible_jobs(recipe, dice):
 
 
 def deferred_jobs(recipe, dice):
-    later = f"QDate + {recipe.clock.minutes(dice.choice([45, 600]))}"
-    preparation = recipe.clock.minutes(dice.choice([1, 40]))
-    jobs = recipe.submit(0, 2, minutes=5, deferral_time=later, deferral_window=600, deferral_prep_time=preparation)
-    recipe.expect(Jobs(f"{jobs} && (JobStartDate =?= undefined || RemoteWallClockTime > 0 || JobStatus == 2)", 2))
+    """One is due within the hour, and may wait for that on its slot. The others are due tomorrow."""
+    minutes = recipe.clock.minutes
+    deferral = {"deferral_window": minutes(60), "deferral_prep_time": minutes(dice.choice([1, 40]))}
+    for count, delay in ((1, 45), (3, 1440)):
+        jobs = recipe.submit(0, count, minutes=5, deferral_time=f"QDate + {minutes(delay)}", **deferral)
+    recipe.expect(completed(f"{jobs} && CompletionDate >= DeferralTime"), never_started(jobs, 3))
 
 
 def parallel_jobs(recipe, dice):
@@ -137,9 +139,16 @@ def jobs_left_in_the_queue(recipe, dice):
     recipe.expect(completed(recipe.submit(0, 4, minutes=3, leave_in_queue=True, **_TRANSFERRING), 4))
 
 
+def fractional_request(recipe, dice):
+    """One job asks for half a megabyte more, which some releases match and then cannot carve."""
+    recipe.submit(0, 1, minutes=10, user=USERS[2], **{"+RequestMemory": 256.5})
+    recipe.expect(Jobs("RequestMemory == 256.5"), Logged("cm*", "NegotiatorLog", USERS[2]))
+
+
 FEATURES = (
     *(short_jobs, long_and_short_jobs_in_one_cluster, failing_jobs, retried_job, crashing_jobs),
     *(jobs_with_a_missing_file, jobs_that_hold_themselves, impossible_jobs, deferred_jobs, parallel_jobs),
     *(local_and_scheduler_jobs, dag, self_checkpointing_jobs, common_files, claims_kept_idle),
     *(jobs_that_limit_themselves, jobs_that_rerun, jobs_left_in_the_queue),
+    fractional_request,
 )
