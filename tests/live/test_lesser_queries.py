@@ -9,7 +9,7 @@ from tests.live.pool import Pool
 from tests.live.proxy import Proxy
 from tests.live.services import Exporter
 from tests.live.waiting import eventually
-from tests.live.watching import no_warm_up
+from tests.live.watching import findings_in, no_warm_up
 
 # HTCondor's numbers for its commands
 QUERY_SCHEDD_ADS, QUERY_MASTER_ADS, QUERY_COLLECTOR_ADS, QUERY_NEGOTIATOR_ADS = 6, 7, 20, 50
@@ -39,7 +39,7 @@ def test_a_collector_that_hangs_up_on_some_queries():
 
     metrics = fails_only(exporter, "broken_reasons")
     assert proxy.commands[QUERY_MULTIPLE_ADS]
-    assert not metrics.select("htcondor_finding")
+    assert not findings_in(metrics)
     exporter.logs("broken_reasons fails on", proxy.host)
     exporter.shows("htcondor_daemon_present", 1, daemon="negotiator")
     exporter.shows("htcondor_schedd_up", 1, schedd=schedd.name)

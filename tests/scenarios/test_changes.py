@@ -1,7 +1,10 @@
 """Reading only what has changed gives the findings of full reads, at most one poll later."""
 
+import functools
 import random
+import re
 
+import classad2
 import pytest
 from msgspec.structs import replace
 
@@ -9,40 +12,64 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.demo import faults
 from htcondor_exporter.demo.node import Build
 from htcondor_exporter.findings import judge
-from htcondor_exporter.model.collector import CollectorAds, Resources, Slots
+from htcondor_exporter.model.collector import CollectorAds, Resources, Slots, TopSlot
 from htcondor_exporter.model.schedd import Changes, History, Jobs, Queue
 from htcondor_exporter.runtime.rereading import plan_changes
-from htcondor_exporter.sources.changes import CARRIED_SECONDS
+from htcondor_exporter.sources.changes import changed_slots
+from htcondor_exporter.sources.job_ads import changed_jobs
 from htcondor_exporter.state.advance import Memory
 from tests.scenarios.replay import FAULT, Scenario, Stage
 
 STATIC = Build(4, Resources(1), partitionable=False)
 
 
-def changes_of_ads(ads, since, last):
-    """What a collector gives for the constraints of `changed_slots`."""
+def selects(constraint):
+    """Whether a daemon would send an ad with these attributes. The ClassAd library evaluates the real constraint."""
+    expression = classad2.ExprTree(constraint)
+    return lambda attributes: expression.eval(as_classad(*attributes.items())) is True
+
+
+@functools.lru_cache(maxsize=1000)
+def as_classad(*attributes):
+    return classad2.ClassAd(dict(attributes))
+
+
+def slot_ad(slot, offset, job_starts):
+    heard = int(slot.heard + offset)
+    return {
+        "Name": slot.name,
+        "SlotID": int(re.match(r"slot([0-9]+)", slot.name)[1]),
+        "DynamicSlot": not isinstance(slot, TopSlot),
+        "State": slot.state,
+        "Activity": slot.activity,
+        "LastHeardFrom": heard,
+        "MyCurrentTime": heard,
+        "EnteredCurrentActivity": int(job_starts.get(slot.job, slot.heard) + offset),
+    }
+
+
+def job_ad(job, offset):
+    return {"JobStatus": 2, "PublicClaimId": job.claim, "RemoteHost": job.slot, "ShadowBday": int(job.born + offset)}
+
+
+def changes_of_ads(ads, since, now, job_starts):
     if not since.still_holds(ads.started, ads.offset):
         return ads
-    known = {(slot.name, slot.claim, slot.job, slot.activity) for startd in last.startds for slot in startd.dynamic}
-
-    def is_left_out(slot, is_unchanged):
-        return slot.activity == "Busy" and slot.name not in since.slots and is_unchanged
-
+    is_sent = selects(changed_slots(since, now + ads.offset))
     startds = []
     for startd in ads.startds:
-        recent = startd.seen - CARRIED_SECONDS
-        top = [
-            s for s in startd.slots if not is_left_out(s, "slot1@" not in s.name and recent < s.heard < since.answered)
-        ]
-        dynamic = [s for s in startd.dynamic if not is_left_out(s, (s.name, s.claim, s.job, s.activity) in known)]
-        startds += [replace(startd, slots=tuple(top), dynamic=Slots.of(dynamic))] if top or dynamic else []
+        top = [slot for slot in startd.slots if is_sent(slot_ad(slot, ads.offset, job_starts))]
+        dynamic = [slot for slot in startd.dynamic if is_sent(slot_ad(slot, ads.offset, job_starts))]
+        if top or dynamic:
+            startds.append(replace(startd, slots=tuple(top), dynamic=Slots.of(dynamic)))
     return replace(ads, startds=tuple(startds), reread=since.slots)
 
 
 def changes_of_queue(queue, since):
     if not since.still_holds(queue.run, queue.offset):
         return queue
-    jobs = [job for job in queue.jobs if job.born >= since.stamp or job.slot in since.slots]
+    is_sent = selects(changed_jobs(since))
+    jobs = [job for job in queue.jobs if is_sent(job_ad(job, queue.offset))]
     return replace(queue, jobs=Jobs(), changes=Changes(Jobs.of(jobs), since.slots, len(queue.jobs)))
 
 
@@ -78,23 +105,24 @@ def found(memory):
 @pytest.mark.parametrize("seed", range(16))
 def test_the_findings_are_those_of_full_reads(seed):
     stage = eventful(seed)
-    config = Config(pool=tuple(each.name for each in stage.collectors))
-    full, sparing, last, seen, partial_reads = Memory(), Memory(), {}, [], 0
+    config = Config(pool=tuple(collector.name for collector in stage.collectors))
+    full, sparing, job_starts, seen, partial_reads = Memory(), Memory(), {}, [], 0
     for poll in range(66):
         now = FAULT + 60 * (poll - 6)
         plan, answers = plan_changes(sparing.pool, config, poll, now), stage.answers(now, full.pool.to_probe)
+        for schedd in stage.schedds:
+            job_starts |= {f"{schedd.name}#{job.cluster}.{job.proc}": job.born for job in schedd.jobs.values()}
         reduced = []
         for answer in answers:
             body, since = answer.body, plan.get(answer.source)
             if since and isinstance(body, CollectorAds):
-                body = changes_of_ads(body, since, last[answer.source])
+                body = changes_of_ads(body, since, now, job_starts)
             elif since and isinstance(body, Queue):
                 body = changes_of_queue(body, since)
             partial_reads += body is not answer.body
             if isinstance(body, History) and poll:
                 body = replace(body, runs=tuple(run for run in body.runs if run.ended > now - 70))
             reduced.append(replace(answer, body=body))
-            last[answer.source] = answer.body
         full, sparing = judge(full, answers, config, now), judge(sparing, reduced, config, now)
         seen.append((found(full), found(sparing)))
 
