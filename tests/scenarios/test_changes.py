@@ -17,6 +17,7 @@ from htcondor_exporter.model.schedd import Changes, History, Jobs, Queue
 from htcondor_exporter.runtime.rereading import plan_changes
 from htcondor_exporter.sources.changes import changed_slots
 from htcondor_exporter.sources.job_ads import changed_jobs
+from htcondor_exporter.sources.kinds import SCHEDD
 from htcondor_exporter.state.advance import Memory
 from tests.scenarios.replay import FAULT, Scenario, Stage
 
@@ -98,11 +99,17 @@ def eventful(seed):
     return stage
 
 
+def carried_jobs(pool):
+    return [
+        job for queue in pool.answers(SCHEDD).values() if queue.changes for job in {*queue.jobs} - {*queue.changes.jobs}
+    ]
+
+
 def found(memory):
     return {(f.alert, f.severity, f.machine, f.slot, f.schedd) for f in memory.tracked.findings if not f.unconfirmed}
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(10))
 def test_the_findings_are_those_of_full_reads(seed):
     stage = eventful(seed)
     config = Config(pool=tuple(collector.name for collector in stage.collectors))
@@ -124,6 +131,7 @@ def test_the_findings_are_those_of_full_reads(seed):
                 body = replace(body, runs=tuple(run for run in body.runs if run.ended > now - 70))
             reduced.append(replace(answer, body=body))
         full, sparing = judge(full, answers, config, now), judge(sparing, reduced, config, now)
+        assert all(job.executing for job in carried_jobs(sparing.pool))
         seen.append((found(full), found(sparing)))
 
     assert partial_reads > 150

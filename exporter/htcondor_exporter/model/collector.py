@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import astuple, replace
 
 from htcondor_exporter.model.base import Packed, Value
+from htcondor_exporter.model.carried import HeardAtLeast, Lasting, Settling, carried
 from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
 from htcondor_exporter.model.inventory import Traits
 from htcondor_exporter.model.moments import Moment
@@ -34,18 +35,23 @@ _DIGESTS = 2**63
 _is_slot_prefix = functools.lru_cache(maxsize=4096)(re.compile(r"[\w-]*[a-z][0-9]+(?:_[0-9]+)?").fullmatch)
 
 
+@carried
 class Slot(Value, frozen=True):
-    """As much as is read of a dynamic slot."""
+    """As much as is read of a dynamic slot. A busy one is carried over until its job or its activity changes."""
 
-    name: str
-    state: State
-    activity: Activity
-    heard: float
-    claim: str = ""  # the startd's start time and the claim's number, as in `1700000000#12`
-    since: float = 0.0  # when it entered a passing state; 0 in any other state
-    kept_idle: Literal["", "after_job", "on_purpose"] = ""
-    job: str = ""  # that it is claimed for, as in `ap1.example.org#12.0`
-    busy_since: float = 0.0  # 0 when unknown
+    name: Lasting[str]
+    state: Settling[State]
+    activity: Settling[Activity]
+    heard: HeardAtLeast
+    claim: Lasting[str] = ""  # the startd's start time and the claim's number, as in `1700000000#12`
+    since: Settling[float] = 0.0  # when it entered a passing state; 0 in any other state
+    kept_idle: Settling[Literal["", "after_job", "on_purpose"]] = ""
+    job: Lasting[str] = ""  # that it is claimed for, as in `ap1.example.org#12.0`
+    busy_since: Lasting[float] = 0.0  # 0 when unknown
+
+    @property
+    def may_be_carried(self) -> bool:
+        return self.activity == "Busy" and self.state == "Claimed"
 
 
 class Slots(Packed[Slot], frozen=True):
@@ -108,7 +114,10 @@ NOTHING = Resources()
 
 
 class TopSlot(Slot, frozen=True):
-    """A static or a partitionable slot: what an idle machine shows."""
+    """A static or a partitionable slot: what an idle machine shows.
+
+    It may hold what changes, because it is read again whenever the collector gets a new ad of it.
+    """
 
     partitionable: bool = False
     backfill: bool = False  # offers hardware that other slots offer too
@@ -203,6 +212,10 @@ class CollectorAds(Value, frozen=True):
     # None for a full read. Else a busy slot was read only if it had changed, or is named here.
     reread: frozenset[str] | None = None
     unread: tuple[LesserQuery, ...] = ()  # the queries that failed
+
+    @property
+    def slot_count(self) -> int:
+        return sum(len(startd.slots) + len(startd.dynamic) for startd in self.startds)
 
 
 def _digest(names: list[str]) -> int:

@@ -29,7 +29,7 @@ class _Queued(NamedTuple):
 
     @property
     def last_start(self) -> float:
-        """A retry needs a fair chance, or the same few would always get the scraps of a poll, and never heal."""
+        """A retry starts only in the first half of its time. Started later, it would time out again and again."""
         return (self.since + self.question.deadline) / 2 if self.question.failed_before else self.question.deadline
 
 
@@ -93,18 +93,24 @@ class Dispatcher:
         late = [worker for worker in self._busy if now >= worker.question.deadline]
         done = select.select([worker.channel for worker in late], [], [], 0)[0] if late else []
         timed_out = "timed out: no whole answer before the deadline; it is hung, overloaded or cut off"
-        answers = [self._finish(w, w.answer() if w.channel in done else w.failure(timed_out)) for w in late]
+        answers = [
+            self._finish(worker, worker.answer() if worker.channel in done else worker.failure(timed_out))
+            for worker in late
+        ]
         unasked = [
             self._queued.pop(source) for source, queued in list(self._queued.items()) if now >= queued.last_start
         ]
         # These go first next time, having waited longest. A retry keeps its last error.
         reason = self._shortage or "timed out before its turn came; raise --poll.timeout"
-        return answers + [Answer(q.source, since, error=reason) for q, since in unasked if not q.failed_before]
+        return answers + [
+            Answer(question.source, since, error=reason) for question, since in unasked if not question.failed_before
+        ]
 
     def _start_queued(self) -> None:
         if not self._queued:
             return
-        held = Counter(_lanes(w.question) for w in self._busy if w.waiting_for() < _lanes(w.question).patience)
+        working = (worker for worker in self._busy if worker.waiting_for() < _lanes(worker.question).patience)
+        held = Counter(_lanes(worker.question) for worker in working)
         daemons: set[SourceId] = {worker.question.daemon for worker in self._busy}
         for question, _ in sorted(self._queued.values(), key=lambda queued: queued.question.failed_before):
             lanes = _lanes(question)

@@ -46,16 +46,19 @@ class Plan:
 
     def __init__(self, memory: Memory, config: Config, started: float, poll: int = 0) -> None:
         self.config, self.started = config, started
-        pool, known = memory.pool, memory.roster.schedds.values()
-        self._schedds = {s.location.name: s.location for s in known if config.schedds.wants(s.location.name)}
+        pool = memory.pool
+        locations = (schedd.location for schedd in memory.roster.schedds.values())
+        self._schedds = {location.name: location for location in locations if config.schedds.wants(location.name)}
         self._collector_offsets = {name: state.offset for name, state in pool.collectors.items()}
         self._schedd_offsets = {name: queue.offset for name, queue in pool.answers(SCHEDD).items()}
         self._clock_step = pool.clock_step
         self._changes = plan_changes(pool, config, poll, started)
         self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.answers(SCHEDD).items()}
         for name, ads in pool.answers(COLLECTOR).items():
-            self._sizes[SourceId(COLLECTOR, name)] = sum(len(s.slots) + len(s.dynamic) for s in ads.startds)
-        self._sources = {key: replace(s, body=None) if key in self._sizes else s for key, s in pool.sources.items()}
+            self._sizes[SourceId(COLLECTOR, name)] = ads.slot_count
+        self._sources = {
+            key: replace(source, body=None) if key in self._sizes else source for key, source in pool.sources.items()
+        }
         self._known = pool_names(memory.roster, pool.answers(COLLECTOR).values()) if config.inventories else set()
         # The pool's names tell an inventory's columns apart, so at a first start it is read after a collector.
         self._lists_wait = not self._known and all(self._last(COLLECTOR, name).up for name in config.collectors)
@@ -174,9 +177,9 @@ class Plan:
             yield LivenessQuestion(**self._of_a_list(LIVENESS, self.config.liveness, self.started))
 
     def _of_a_list(self, kind: Kind[Body], settings: InventorySettings, now: float) -> dict[str, Any]:
-        """A URL has its own timeout."""
-        own = {"background": bool(self._last(kind, settings.name).asked), "deadline": now + settings.timeout + 1}
-        return self._common(kind, settings.name) | (own if settings.is_url else {}) | {"settings": settings}
+        """A URL has its own timeout, and only the first poll waits for it."""
+        of_a_url = {"background": bool(self._last(kind, settings.name).asked), "deadline": now + settings.timeout + 1}
+        return self._common(kind, settings.name) | (of_a_url if settings.is_url else {}) | {"settings": settings}
 
 
 def probe_question(targets: tuple[ProbeTarget, ...], config: Config, now: float, seconds: float) -> ProbeQuestion:

@@ -2,18 +2,20 @@
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import SourceId
-from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.model.collector import CollectorAds, Startd
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.sources.changes import FIRST_SLOT, Since, is_plain_name
 from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, SCHEDD
 
-_MOST_NAMED_SHARE, _MOST_NAMED_ANYWAY = 0.2, 1000  # of a source's ads: beyond that a full read is as cheap
+# To name more slots than both of these is no cheaper than a full read.
+_MOST_NAMED_SHARE = 0.2
+_MOST_NAMED_ANYWAY = 1000
 
 
 def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[SourceId, Since]:
-    """`poll` counts the polls, in which the sources take turns at being read in full."""
+    """`poll` is the number of this poll. The sources take turns at being read in full."""
     interval, limit = config.poll.interval, config.poll.full_read
     cycle = max(1, int(limit // interval))
     keys = sorted(key for key in pool.sources if key.kind in (COLLECTOR, SCHEDD))
@@ -35,14 +37,18 @@ def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[Sour
 def _of_collector(pool: Pool, name: str, ads: CollectorAds, answered: float, poll: int) -> Since | None:
     if LesserQuery.START_POLICIES in ads.unread:  # its busy slots would be carried over without their refusals
         return None
-    size = sum([len(startd.slots) + len(startd.dynamic) for startd in ads.startds])
-    headless = (s for s in ads.startds if s.slots[1:] and not any(x.name.startswith(FIRST_SLOT) for x in s.slots))
-    slots = pool.claims.doubtful.union([slot.name for startd in headless for slot in startd.slots])
-    if ads.started is None or pool.collectors[name].warming or not _can_be_named(slots, size):
+    # The first slot shows that a startd is there. Where it is missing, all the others are read.
+    without_first = (startd for startd in ads.startds if len(startd.slots) > 1 and not _has_first_slot(startd))
+    slots = pool.claims.doubtful.union([slot.name for startd in without_first for slot in startd.slots])
+    if ads.started is None or pool.collectors[name].warming or not _can_be_named(slots, ads.slot_count):
         return None
     # Asking for policies is one more walk over all ads. Where no slot refuses work, every other poll does without.
     refuses = any(slot.refusal for startd in ads.startds for slot in startd.slots)
     return Since(answered, ads.started, ads.offset, slots, policies=refuses or poll % 2 == 0)
+
+
+def _has_first_slot(startd: Startd) -> bool:
+    return any(slot.name.startswith(FIRST_SLOT) for slot in startd.slots)
 
 
 def _of_schedd(pool: Pool, name: str, queue: Queue, answered: float) -> Since | None:
@@ -52,7 +58,7 @@ def _of_schedd(pool: Pool, name: str, queue: Queue, answered: float) -> Since | 
         return None
     if queue.changes and len(queue.jobs) > queue.changes.running:  # one has left without a record
         return None
-    # A shadow may linger after its run's record, and a job that is starting has its ad changed without a stamp.
+    # No constraint finds a job that begins to execute, or whose shadow exits late, so their slots are named.
     ended = {(run.cluster, run.proc): run.ended for run in pool.recent[name].runs}
     just_read = queue.changes.jobs if queue.changes else queue.jobs
     slots = pool.claims.doubtful.union(

@@ -30,7 +30,7 @@ def provisioned(ad: Ad) -> Resources:
     return Resources(ad.number("TotalSlotCpus"), ad.number("TotalSlotMemory") * MEBIBYTE, ad.number("TotalSlotGPUs"))
 
 
-def with_own_damage(slot: TopSlot, ad: Ad) -> TopSlot:
+def with_broken_parts(slot: TopSlot, ad: Ad) -> TopSlot:
     if reason := ad.text("SlotBrokenReason"):
         total = slot.total.at_least(provisioned(ad))
         return replace(slot, total=total, lost=total, refusal="broken", why=reason, values="")

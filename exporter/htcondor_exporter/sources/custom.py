@@ -82,7 +82,7 @@ class CustomJobsQuestion(CustomQuestion, ScheddQuestion):
 
 
 def projection(metric: CustomMetric) -> list[str]:
-    """An empty one asks for whole ads, which only a pattern needs."""
+    """A metric with a pattern of attributes needs whole ads, which an empty projection asks for."""
     return [] if metric.attributes else ["MyType", *attributes_in(metric.value, *metric.labels.values())]
 
 
@@ -91,14 +91,15 @@ def read(metric: CustomMetric, ads: Iterable[Ad], *first_labels: str) -> Reading
     for ad in ads:
         for labels, value in _readings(metric, ad):
             values[*first_labels, *labels].append(value)
-    if metric.aggregate == "none" and any(len(each) > 1 for each in values.values()):
+    if metric.aggregate == "none" and any(len(alike) > 1 for alike in values.values()):
         raise SourceError("several ads give the same labels; add a label that tells them apart, or an `aggregate`")
     if not metric.labels and not metric.attributes and metric.aggregate == "count":
         values.setdefault(first_labels, [])
     aggregate = _AGGREGATES[metric.aggregate]
-    scaled = ((labels, aggregate(each) * metric.scale) for labels, each in values.items())
+    scaled = ((labels, aggregate(alike) * metric.scale) for labels, alike in values.items())
+    may_be_negative = metric.type == "gauge"
     series = largest_first(
-        each for each in scaled if math.isfinite(each[1]) and (metric.type == "gauge" or each[1] >= 0)
+        (labels, value) for labels, value in scaled if math.isfinite(value) and (may_be_negative or value >= 0)
     )
     return Readings(metric.label_names, tuple(series[: metric.max_series]), len(series[metric.max_series :]))
 
@@ -112,7 +113,7 @@ def _readings(metric: CustomMetric, ad: Ad) -> Iterator[Reading]:
 
 
 def _matches(metric: CustomMetric, ad: Ad) -> Iterator[tuple[str, ...]]:
-    """The labels of each attribute that matches. Meanwhile its value stands in the ad."""
+    """The labels of each attribute that matches. While they are yielded, the ad holds its value as `Regex`."""
     assert metric.attributes
     regex = metric.attributes.regex
     for name in list(ad.classad):

@@ -93,8 +93,9 @@ CUSTOM = _declare(  # each of a site's own metrics is a source, of a collector o
     "custom",
     Readings,
     is_on=lambda config, source: any(
-        each.source_kind == source.kind and (each.of_jobs or is_configured(SourceId(COLLECTOR, source.name), config))
-        for each in config.custom_metrics_on
+        metric.source_kind == source.kind
+        and (metric.of_jobs or is_configured(SourceId(COLLECTOR, source.name), config))
+        for metric in config.custom_metrics_on
     ),
     loss="cannot measure a metric that its config defines",
 )
@@ -102,7 +103,7 @@ INVENTORY = _declare(
     "inventory",
     Inventory,
     "the inventory",
-    is_on=lambda config, source: any(source.name == each.name for each in config.inventory_settings),
+    is_on=lambda config, source: any(source.name == settings.name for settings in config.inventory_settings),
 )
 LIVENESS = _declare(  # the hosts that are up
     "liveness",

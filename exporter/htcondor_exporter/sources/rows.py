@@ -82,7 +82,7 @@ def _carefully(ad: Ad, field: msgspec.structs.FieldInfo) -> object:
 
 
 def drain(items: list[Item]) -> Iterator[Item]:
-    """Each in turn, letting go of it, so that an answer and what is made of it never both take their whole room."""
+    """Empties the list as it goes, so that an answer and what is made of it are never both whole in memory."""
     items.reverse()
     while items:
         yield items.pop()

@@ -241,7 +241,7 @@ class SlotReader:
         )
         if closure:
             top = replace(top, refusal=_REFUSALS[closure.kind], why=closure.why, values=closure.values)
-        return broken_resources.with_own_damage(top, ad)
+        return broken_resources.with_broken_parts(top, ad)
 
     def _closure(self, ad: Ad, slot: Slot) -> Closure | None:
         """The site's own expressions come on top of what the slot's policy says."""

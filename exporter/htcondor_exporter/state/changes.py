@@ -12,11 +12,11 @@ from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
 
 
 class JustRead:
-    """Tells what the latest answers held from what was carried over. No finding may rest on the latter."""
+    """Tells what the latest answers held from what was carried over. No finding may rest on what was carried."""
 
     def __init__(self, pool: Pool) -> None:
-        collectors = pool.answered(COLLECTOR).values()
-        self._by_collectors = [each.body.reread for each in collectors if each.up and each.body.reread is not None]
+        collectors = [source.body for source in pool.answered(COLLECTOR).values() if source.up]
+        self._by_collectors = [ads.reread for ads in collectors if ads.reread is not None]
         self._changes = {name: queue.changes for name, queue in pool.answers(SCHEDD).items() if queue.changes}
         self._jobs = {name: set(changes.jobs) for name, changes in self._changes.items()}
 
@@ -27,7 +27,7 @@ class JustRead:
         return schedd not in self._changes or slot in self._changes[schedd].reread
 
     def slot(self, slot: Slot) -> bool:
-        return slot.activity != "Busy" or slot.name.startswith(FIRST_SLOT) or self.ads_of(slot.name)
+        return not slot.may_be_carried or slot.name.startswith(FIRST_SLOT) or self.ads_of(slot.name)
 
     def ads_of(self, slot: str) -> bool:
         return all(slot in reread for reread in self._by_collectors)
@@ -35,7 +35,7 @@ class JustRead:
 
 def whole_ads(last: CollectorAds, ads: CollectorAds, reread: Set[str]) -> CollectorAds:
     """Only busy slots are carried over, and never from one run of a startd to the next."""
-    before = {(s.name, s.machine, s.run, s.presence): s for s in last.startds}
+    before = {(startd.name, startd.machine, startd.run, startd.presence): startd for startd in last.startds}
     with_reread = set(map(startd_name, reread))
 
     def completed(startd: Startd) -> Startd:
@@ -56,28 +56,30 @@ def whole_ads(last: CollectorAds, ads: CollectorAds, reread: Set[str]) -> Collec
 
 
 def _with_static(startd: Startd, earlier: Startd, reread: Set[str]) -> Startd:
-    """A slot that is not carried over was asked for, so if it did not come it has gone."""
-    slots, oldest = {slot.name: slot for slot in startd.slots}, startd.seen - CARRIED_SECONDS - OVERLAP_SECONDS
+    """Add the busy static slots that were not asked for. Any other that did not come has gone."""
+    slots = {slot.name: slot for slot in startd.slots}
+    oldest = startd.seen - CARRIED_SECONDS - OVERLAP_SECONDS
     carried = [
         slot
         for slot in earlier.slots
-        if slot.name not in slots and slot.activity == "Busy" and slot.state == "Claimed" and slot.heard > oldest
+        if slot.name not in slots and slot.may_be_carried and slot.heard > oldest
         if slot.name not in reread and not slot.name.startswith(FIRST_SLOT)
     ]
     return replace(startd, slots=(*startd.slots, *carried)) if carried else startd
 
 
 def _with_carried(startd: Startd, before: Slots, reread: Set[str]) -> Slots:
-    """A child has gone if a later ad of its parent does not list it."""
+    """Add the busy dynamic slots that were not asked for, unless a later ad of their parent does not list them."""
     if startd.agrees_on_children:  # they were all sent again
         return startd.dynamic
     slots = {slot.name: slot for slot in startd.dynamic}
-    listed, heard = {child for parent in startd.slots for child, _ in parent.children or ()}, startd.heard
+    listed = {child for parent in startd.slots for child, _ in parent.children or ()}
+    heard = startd.heard
     carried = [
         slot
         for slot in before
         if slot.name not in slots and (slot.name in listed or slot.heard > heard)
-        if slot.activity == "Busy" and slot.name not in reread
+        if slot.may_be_carried and slot.name not in reread
     ]
     return Slots.of([*slots.values(), *carried])
 

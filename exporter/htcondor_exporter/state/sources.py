@@ -28,13 +28,15 @@ Answers = Sequence[Answer[object]]
 
 def bodies(answers: Answers, kind: Kind[Body]) -> list[tuple[Body, float]]:
     """The good answers of one kind, each with its moment."""
-    return [(cast(Body, each.body), each.at) for each in answers if each.source.kind == kind and each.body is not None]
+    of_kind = (answer for answer in answers if answer.source.kind == kind)
+    return [(cast(Body, answer.body), answer.at) for answer in of_kind if answer.body is not None]
 
 
 def take_sources(roster: Roster, before: Pool, answers: Answers, config: Config, now: float) -> tuple[Roster, Pool]:
-    """A pool with nothing in it but its sources, less those that are no longer asked."""
+    """A pool that holds only its sources. Those that have left the config, and forgotten schedds, are dropped."""
     lists, answers, accepted = take_lists(roster, answers, before.accepted, config)
-    sources = {key: each for key, each in _updated(before, answers, config, now).items() if is_configured(key, config)}
+    updated = _updated(before, answers, config, now)
+    sources = {key: source for key, source in updated.items() if is_configured(key, config)}
     pool = Pool(now, sources)
     collectors = pool.answered(COLLECTOR)
     schedds = remember_schedds(roster.schedds, collectors, pool.sources_of(SCHEDD), config, now)
@@ -48,7 +50,9 @@ def take_sources(roster: Roster, before: Pool, answers: Answers, config: Config,
         collectors=roster.collectors | {name: source.answered for name, source in collectors.items()},
         inventories=lists,
     )
-    asked = {key: each for key, each in sources.items() if key.name not in gone or not _may_be_of_a_schedd(key.kind)}
+    asked = {
+        key: source for key, source in sources.items() if key.name not in gone or not _may_be_of_a_schedd(key.kind)
+    }
     return roster, Pool(now, asked, accepted=accepted)
 
 
@@ -58,21 +62,20 @@ def _may_be_of_a_schedd(kind: str) -> bool:
 
 
 def _whole(answer: Answer[object], last: object, histories: Mapping[str, History]) -> object:
-    """Changes are no use once the answer before them has expired. The next read is then a full one."""
+    """Join changes to the last answer. If that has expired this gives None, and the next read is a full one."""
     body = answer.body
     if isinstance(body, CollectorAds) and body.reread is not None:
         return whole_ads(last, body, body.reread) if isinstance(last, CollectorAds) else None
     if isinstance(body, Queue) and body.changes:
         history = histories.get(answer.source.name)
-        return (
-            whole_queue(last, body, body.changes, history.runs if history else ()) if isinstance(last, Queue) else None
-        )
+        runs = history.runs if history else ()
+        return whole_queue(last, body, body.changes, runs) if isinstance(last, Queue) else None
     return body
 
 
 def _updated(before: Pool, answers: Answers, config: Config, now: float) -> dict[SourceId, Source[object]]:
     sources = dict(before.sources)
-    histories = {each.source.name: each.body for each in answers if isinstance(each.body, History)}
+    histories = {answer.source.name: answer.body for answer in answers if isinstance(answer.body, History)}
     for answer in answers:
         last = sources.get(answer.source) or Source(False)
         if answer.body is None:
