@@ -12,6 +12,7 @@ import pytest
 from htcondor_exporter import signals, strict_yaml
 from htcondor_exporter.commands import serve
 from htcondor_exporter.config.settings import Config, Group
+from tools.alert_reference import NOTES_PAGE, with_current_table
 from tools.metric_reference import reference
 
 ROOT = Path(__file__).parents[1]
@@ -58,3 +59,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings], anchor
+
+
+def test_the_table_of_notes_is_current():
+    page = NOTES_PAGE.read_text()
+    assert page == with_current_table(page), "run `make generated`"
+    assert all(f"`{topic.name}`" in page for topic in signals.TOPICS)

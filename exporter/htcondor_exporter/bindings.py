@@ -14,7 +14,7 @@ _FIPS = Path("/proc/sys/crypto/fips_enabled")
 
 
 def check_host() -> None:
-    """Loads nothing into this process: an abort cannot be caught."""
+    """It never imports the bindings itself, since their abort would end this process."""
     if not importlib.util.find_spec("classad2"):
         raise InputError(
             f"HTCondor's bindings are not installed for Python {sys.version.split()[0]}. They are built for Linux with"
@@ -28,7 +28,7 @@ def check_host() -> None:
     try:
         socket.getaddrinfo(name := socket.gethostname(), None)
     except OSError as error:
-        if error.errno == socket.EAI_AGAIN:  # HTCondor tries again and again, whatever its settings
+        if error.errno == socket.EAI_AGAIN:  # HTCondor would retry this lookup for minutes
             print(
                 f"Warning: no name server answers for this host's own name, so HTCondor's client will stall for"
                 f" minutes. Add the line `127.0.1.1 {name}` to /etc/hosts.",

@@ -47,7 +47,7 @@ def main(words: Sequence[str] | None = None) -> int:
         name = words.pop(0) if words and not words[0].startswith("-") else None
         if name is not None and name not in COMMANDS:
             raise _UsageError(f"{name!r} is not a command; there are {', '.join(COMMANDS)}")
-        failure = _UNKNOWN if name == "check" else None  # its 1 and 2 are verdicts
+        failure = _UNKNOWN if name == "check" else None  # for `check`, exit codes 1 and 2 are verdicts
         if name in (None, "serve", "check", "why") and not {"-h", "--help", "--version"} & set(words):
             check_host()  # before the command's module, which may load the bindings
         command = importlib.import_module(f"htcondor_exporter.commands.{name or 'serve'}")

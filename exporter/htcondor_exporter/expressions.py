@@ -5,7 +5,7 @@ import re
 
 import classad2
 
-_OUTERMOST = re.compile(r"(?<![\w.])(?:(?:my|target)\.)?([a-z_]\w*)", re.IGNORECASE)  # of MY.Stats.Count, Stats
+_OUTERMOST = re.compile(r"(?<![\w.])(?:(?:my|target)\.)?([a-z_]\w*)", re.IGNORECASE)  # finds Stats in MY.Stats.Count
 
 
 def check_expression(text: str) -> None:

@@ -27,7 +27,10 @@ _HINTS = {
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A section of a settings file. A ValueError from `__post_init__` gets the line of the `key` it starts with."""
+    """A section of a settings file.
+
+    If `__post_init__` raises a ValueError that starts with a key in backticks, the error names that key's line.
+    """
 
 
 def load(path: str | Path, schema: type[T]) -> T:
@@ -50,7 +53,7 @@ def load(path: str | Path, schema: type[T]) -> T:
 
 
 def _typed(node: Any, keys: set[str]) -> Any:
-    """Numbers and truth values as YAML has them. A section that is all comments is null, and means the defaults."""
+    """Turn scalars into numbers and booleans. Drop a section that holds only comments, so that its defaults apply."""
     if isinstance(node, dict):
         return {str(key): _typed(value, keys) for key, value in node.items() if value is not None or key not in keys}
     if isinstance(node, Scalar):
@@ -75,6 +78,7 @@ def _located(message: str, root: Any, schema: type, path: str | Path) -> InputEr
 
 
 def _meant(unknown: str, schema: type) -> str:
+    """A hint for an unknown key: the section that it belongs in, or the key that it most resembles."""
     sections = {field.encode_name: _keys_of(field.type) for field in msgspec.structs.fields(schema)}
     section, _, key = unknown.rpartition(".")
     homes = [name for name, keys in sections.items() if key in keys and section in ("", name)]

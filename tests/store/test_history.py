@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter import cli, clock, signals
 from htcondor_exporter.config import Config
-from htcondor_exporter.config.settings import History as HistorySettings
+from htcondor_exporter.config.settings import HistorySettings
 from htcondor_exporter.demo import faults
 from htcondor_exporter.demo.node import GIB, Build
 from htcondor_exporter.demo.world import World

@@ -38,7 +38,8 @@ class Overview(Settings, frozen=True):
     max_accounting_groups: Count = 100
 
 
-FAMILIES = {each.name: get_args(each.type)[1].description for each in fields(Overview) if type(each.default) is bool}
+# Each family of metrics that can be switched off, and its description.
+FAMILIES = {key.name: get_args(key.type)[1].description for key in fields(Overview) if type(key.default) is bool}
 
 
 class AttributePattern(str):
@@ -93,16 +94,18 @@ class CustomMetric(Settings, frozen=True):
 
     @property
     def label_names(self) -> tuple[str, ...]:
-        matched = tuple(self.attributes.regex.groupindex) or ("attribute",) if self.attributes else ()
+        matched: tuple[str, ...] = ()
+        if self.attributes:
+            matched = tuple(self.attributes.regex.groupindex) or ("attribute",)
         return (*(["schedd"] if self.of_jobs else []), *self.labels, *matched)
 
     @property
     def source_kind(self) -> Kind[Readings]:
-        """Each is a source of its own, so that it fails alone."""
+        """Each custom metric is a source of its own, so that its failure costs no other."""
         return Kind(f"custom:{self.name}")
 
     def _check_secrets(self) -> None:
-        """What no expression names is never requested."""
+        """A query fetches only the attributes that these expressions name, so refusing those is enough."""
         from htcondor_exporter.expressions import attributes_in  # late, as in Expression
 
         for name in attributes_in(self.constraint, self.value, *self.labels.values()):
@@ -126,7 +129,7 @@ class CustomMetric(Settings, frozen=True):
 
 
 def check_distinct(metrics: tuple[CustomMetric, ...]) -> None:
-    """OpenMetrics drops a counter's _total from its family's name."""
+    """`jobs` and `jobs_total` would collide, since OpenMetrics drops _total from the name of a counter's family."""
     names = [metric.name.removesuffix("_total") for metric in metrics]
     if twice := [name for name in names if names.count(name) > 1]:
         raise ValueError(f"`custom_metrics` has {twice[0]!r} twice")

@@ -14,7 +14,7 @@ from htcondor_exporter.durations import Duration
 from htcondor_exporter.strict_yaml import Settings
 
 DEFAULT_GROUP = "default"
-ANSWER_LIFETIME_POLLS = 3  # a source's last answer stands for this many intervals
+ANSWER_LIFETIME_POLLS = 3  # a source's last answer is still used for this many poll intervals
 
 _COLLECTOR = re.compile(r"(\[[0-9a-f:.]+\]|\w[\w.-]*)(?::([0-9]{1,5}))?(\?sock=[\w.-]+)?", re.IGNORECASE | re.ASCII)
 
@@ -60,7 +60,7 @@ class Log(Settings, frozen=True):
 
 class Probes(Settings, frozen=True):
     enabled: bool = True
-    timeout: Duration = Duration(20)  # what a shadow grants a startd
+    timeout: Duration = Duration(20)  # as long as a shadow waits for a startd
     at_once: Annotated[int, Meta(ge=1, le=250)] = 200
 
     def __post_init__(self) -> None:
@@ -84,7 +84,7 @@ class Group(Settings, frozen=True):
     machines: tuple[Pattern, ...] = ()
     optional: bool = False
     ephemeral: bool = False
-    slots: Count = 1  # expected of a host never seen
+    slots: Count = 1  # what is expected of a listed host that was never seen, as is the next
     cpus: Count = 1
     min_cpus: Count | None = None
     slots_missing_warning: Ratio | None = None
@@ -95,7 +95,7 @@ class Expressions(Settings, frozen=True):
     """Evaluated on slot ads."""
 
     group: Expression | None = None
-    ephemeral: Expression | None = None  # besides glideins
+    ephemeral: Expression | None = None  # machines that come and go; glideins are recognised without it
     idle_on_purpose: Expression | None = None
     healthy: Expression | None = None
     out_of_service: Expression | None = None  # the site's own switch: such a machine is in maintenance
@@ -110,7 +110,7 @@ class Alerts(Settings, frozen=True):
     speed_up: Annotated[float, Meta(ge=1, le=3600)] = 1  # for drills: divides how long alerts wait and linger
 
 
-class History(Settings, frozen=True):
+class HistorySettings(Settings, frozen=True):
     keep: Duration = Duration(90 * 86400)
     max_megabytes: Count = 200
 
@@ -133,7 +133,7 @@ class Config(Settings, frozen=True):
     retired: tuple[Pattern, ...] = ()
     traits: tuple[str, ...] = ()
     forget_after: Duration = Duration(30 * 86400)
-    history: History = History()
+    history: HistorySettings = HistorySettings()
     expressions: Expressions = Expressions()
     series: Series = Series()
     overview: Overview = Overview()

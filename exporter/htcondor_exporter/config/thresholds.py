@@ -20,7 +20,7 @@ def minutes(count: float) -> Duration:
 
 
 class Unset(Duration):
-    """A default, which what is learned of the pool may replace."""
+    """A threshold that the config does not set. The exporter may replace it by what it learns of the pool."""
 
 
 class Thresholds(Settings, frozen=True):

@@ -1,4 +1,4 @@
-"""What could not be seen, so that no findings is never taken for health."""
+"""What could not be seen. Users read these as caveats, so that a lack of findings is not taken for health."""
 
 from collections.abc import Iterator
 
@@ -14,6 +14,7 @@ from htcondor_exporter.signals.machines.capacity_lost import LEAST_MACHINES, WAR
 from htcondor_exporter.signals.machines.presence import is_long_short, is_overdue
 from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, HISTORY, INVENTORY, LIVENESS, SCHEDD
 
+# The kinds of source whose failure has a sentence of its own below.
 _EXPLAINED = {COLLECTOR, SCHEDD, HISTORY, INVENTORY, LIVENESS, ANALYSIS}
 _GAPS = Part("verdict", "cannot tell how much of the pool it sees")
 
@@ -81,14 +82,15 @@ def _of_machines(pool: Pool, config: Config) -> Iterator[Gap]:
     counted = [machine for machine in pool.machines.values() if machine.counted]
     if not pool.machines:
         yield Gap("no machine is in the pool, and none is expected", could_hide_faults=True)
-    if unjudged := [m.name for m in counted if m.status is None or (pool.warming and _is_short(m))]:
+    unjudged = [machine.name for machine in counted if machine.status is None or (pool.warming and _is_short(machine))]
+    if unjudged:
         why = "the collector is new and still filling" if pool.warming else "too little has been seen of them yet"
         yield Gap(f"{naming(unjudged, 'machine')} cannot be judged: {why}", could_hide_faults=True)
     elif pool.warming:
         has_minimum = any(group.min_cpus for group in config.groups)
         yield Gap("the collector has just started, and may still be refilling", could_hide_faults=has_minimum)
     if waiting := [machine.name for machine in counted if _is_in_grace(machine, pool, config)]:
-        # A reboot is no cause for doubt. So many at once that they would raise the pool's alert are.
+        # One reboot leaves the verdict as it is. Enough at once to raise SlotsMissing make it unknown.
         many = len(waiting) >= max(LEAST_MACHINES(config), WARNING(config) * len(counted))
         yield Gap(f"too early to tell: {naming(waiting, 'machine')} late, away or short, within the grace", many)
     if pool.ambiguous:

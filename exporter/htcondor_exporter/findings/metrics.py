@@ -1,5 +1,6 @@
 """The findings as series. The alert rules and the dashboards read these."""
 
+import operator
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -35,19 +36,23 @@ _AS_LAST_SEEN = "\nAs last seen: it cannot be judged at present."
 
 
 def series_of(findings: Sequence[WordedFinding]) -> list[Sample]:
-    """Those that alert come first, and each alert's first before any's second, so that a limit crowds none out."""
+    """In the order in which the series limit keeps them.
+
+    Findings that alert come first. Among those, critical ones and each alert's first finding come before the rest, so
+    that a flood of one alert cannot crowd out another.
+    """
     seen = Counter[tuple[str, bool]]()
     ranked = []
     for finding in findings:
         seen[finding.alert, finding.alerts] += 1
-        place, minor = seen[finding.alert, finding.alerts], finding.severity != "critical"
-        ranked.append(((not finding.alerts, minor and place > 1, place), _sample(finding)))
-    return [sample for _, sample in sorted(ranked, key=lambda each: each[0])]
+        place, is_warning = seen[finding.alert, finding.alerts], finding.severity != "critical"
+        ranked.append(((not finding.alerts, is_warning and place > 1, place), _sample(finding)))
+    return [sample for _, sample in sorted(ranked, key=operator.itemgetter(0))]
 
 
 def measure_findings(findings: Sequence[WordedFinding], tracked: Tracked, config: Config) -> Iterator[Sample]:
-    shown = [each for each in findings if not each.pending]
-    totals = Counter((each.alert, each.severity) for each in shown)
+    shown = [finding for finding in findings if not finding.pending]
+    totals = Counter((finding.alert, finding.severity) for finding in shown)
     for alert in ALERTS:
         for severity in alert.severities:
             yield TOTAL(totals[alert.name, severity], alert.name, severity)
@@ -58,13 +63,14 @@ def measure_findings(findings: Sequence[WordedFinding], tracked: Tracked, config
 
 def _worst_of_machines(findings: Sequence[WordedFinding]) -> Iterator[Sample]:
     worst: dict[str, Sample] = {}
-    for finding in sorted(findings, key=lambda each: _rank(each.alert, each.severity)):
+    for finding in sorted(findings, key=lambda finding: _rank(finding.alert, finding.severity)):
         if finding.machine:
             cause = finding.cause.replace("_", " ").capitalize() if finding.cause and finding.cause != "unknown" else ""
             labels = finding.machine, finding.machine_group or "", cause or ALERT_NAMED[finding.alert].tile
             worst[finding.machine] = WORST(_rank(finding.alert, finding.severity), *labels)
     yield from worst.values()
-    yield from (MACHINES(n, fault) for fault, n in Counter(each.labels[-1] for each in worst.values()).items())
+    by_fault = Counter(sample.labels[-1] for sample in worst.values())
+    yield from (MACHINES(machines, fault) for fault, machines in by_fault.items())
 
 
 def _rank(alert: str, severity: str) -> int:

@@ -1,3 +1,5 @@
+"""The base classes of the values that the sources give."""
+
 from collections.abc import Iterator, Sequence
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
@@ -15,7 +17,7 @@ class Value(msgspec.Struct, frozen=True, gc=False, array_like=True, omit_default
 
 
 class Packed(Value, Generic[Item], frozen=True):
-    """Values kept as bytes, for those that come by the hundred thousand and are seldom gone through."""
+    """A list of values, kept encoded as bytes. It is for lists that are huge and seldom read, and saves memory."""
 
     decoder: ClassVar[msgspec.msgpack.Decoder[Any]]
 

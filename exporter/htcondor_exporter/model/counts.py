@@ -1,4 +1,4 @@
-"""What is counted as it is read, since the ads behind it are too many to pass on."""
+"""Sums over jobs and ads. The worker adds them up as it reads, since the ads are too many to pass on."""
 
 from collections.abc import Iterable
 
@@ -16,11 +16,11 @@ class Holds(Value, frozen=True):
     recent: int = 0  # held within the recent window, other than on purpose
     failed: int = 0  # the recent ones that were held for a failure, not by a policy
     failed_of_other_users: int = 0  # those, less the ones of the user who has most
-    good_until: float = 0.0  # a count that was hard work for the schedd serves for several polls
+    good_until: float = 0.0  # it is not counted again before then, to spare a schedd with many held jobs
 
 
 class Account(Value, frozen=True):
-    """A user or an accounting group. What no ad says is None."""
+    """A user or an accounting group. A figure that no ad gives is None."""
 
     name: str
     jobs: dict[str, int] = field(default_factory=dict)  # by status

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 Declared = TypeVar("Declared")
 
 PREFIX = "htcondor_"
-MACHINE = ("machine", "machine_group")  # always together, and first
+MACHINE = ("machine", "machine_group")  # a metric about a machine has both labels, and before any other
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,8 +15,8 @@ class Metric:
     name: str  # without the prefix; a counter's ends in `_total`
     help: str
     labels: tuple[str, ...] = ()
-    routine: bool = False  # a machine has it when healthy too; its other series are fault series
-    sparse: bool = False  # most of its labels are empty, and so are not written
+    routine: bool = False  # a healthy machine has this series too, so it does not count against series.fault_limit
+    sparse: bool = False  # most of its labels are empty, and those are left out of the exposition
 
     @property
     def kind(self) -> Literal["counter", "gauge"]:
@@ -37,9 +37,8 @@ def declared_in(module: ModuleType, kind: type[Declared]) -> list[Declared]:
 
     def within(value: object) -> list[Declared]:
         if isinstance(value, dict | tuple):
-            return [
-                each for member in (value.values() if isinstance(value, dict) else value) for each in within(member)
-            ]
+            members = value.values() if isinstance(value, dict) else value
+            return [constant for member in members for constant in within(member)]
         return [value] if isinstance(value, kind) else []
 
     return list(dict.fromkeys(within({name: value for name, value in vars(module).items() if name.isupper()})))

@@ -47,7 +47,7 @@ class _Families(list[Family]):
 
 
 def _lines(metric: Metric, series: dict[tuple[str, ...], float]) -> bytes:
-    """As the library writes them, but for checking every label's name anew on every line."""
+    """The same bytes as prometheus_client writes. That is slow, since it checks each label's name on each line."""
     if metric.sparse:
         rows = ((dict(zip(metric.labels, labels, strict=True)), value) for labels, value in sorted(series.items()))
         return b"".join(_sparse_line(metric, labels, value) for labels, value in rows)

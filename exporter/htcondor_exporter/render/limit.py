@@ -1,4 +1,4 @@
-"""Keeps the number of series in step with machines and faults, worst first."""
+"""Holds the series of sick machines to series.fault_limit, and keeps those of the worst faults."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,9 +15,9 @@ _SLOT_LABEL = len(MACHINE)
 def limit_series(
     samples: Sequence[Sample], of_findings: Sequence[Sample], findings: Sequence[WordedFinding], settings: Series
 ) -> list[Sample]:
-    """Both lists of findings are worst first, and their series are the last to be cut.
+    """`of_findings` are the findings' own series, which are the last to be cut. They and `findings` are worst first.
 
-    A machine's other series, and a slot's, are kept together, since rules join them.
+    The other series of one machine, or of one slot, are kept or cut together, since queries join them.
     """
     kept, room, omitted = [], settings.fault_limit, 0
     for sample in of_findings:
@@ -35,22 +35,22 @@ def limit_series(
         else:
             kept.append(sample)
 
-    # What has a finding goes first, and of that the first finding of each alert, so that no alert is crowded out.
+    # Machines with a finding come first. Among those, each alert's first does, so that no alert is crowded out.
     ranks: dict[tuple[str | None, str | None], tuple[int, bool, int, bool]] = {}
     seen: defaultdict[str, int] = defaultdict(int)
     for finding in findings:
         seen[finding.alert] += 1
-        minor = finding.severity != "critical"
-        rank = (0, minor and seen[finding.alert] > 1, seen[finding.alert], minor)
+        is_warning = finding.severity != "critical"
+        rank = (0, is_warning and seen[finding.alert] > 1, seen[finding.alert], is_warning)
         for subject in ((finding.machine, None), (finding.machine, finding.slot)):
             ranks[subject] = min(rank, ranks.get(subject, rank))
 
     bundles: defaultdict[tuple[str, str | None], list[Sample]] = defaultdict(list)
-    for machine, own in of_machines.items():
-        if all(sample.metric.routine for sample in own):
-            kept += own if settings.healthy_machines else []
+    for machine, series in of_machines.items():
+        if all(sample.metric.routine for sample in series):
+            kept += series if settings.healthy_machines else []
             continue
-        for sample in own:
+        for sample in series:
             bundles[machine, sample.labels[_SLOT_LABEL] if "slot" in sample.metric.labels else None].append(sample)
 
     for subject in sorted(bundles, key=lambda key: (ranks.get(key, (1,)), key[0], key[1] or "")):

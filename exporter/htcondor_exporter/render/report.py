@@ -48,7 +48,7 @@ class WaitingJobs(msgspec.Struct, frozen=True):
 class Report(msgspec.Struct, frozen=True, kw_only=True):
     verdict: Level
     headline: str  # the one thing that most needs saying
-    tally: str
+    tally: str  # such as "1 critical, 3 warnings"
     simulated: bool
     findings: list[WordedFinding]
     notes: list[WordedNote]
@@ -88,7 +88,7 @@ def report_on(
     return Report(
         verdict=verdict.level,
         headline=_headline(verdict, counting, pool),
-        tally=_tally(counting, len(found) - len(counting), unseen),
+        tally=_counts_in_words(counting, len(found) - len(counting), unseen),
         simulated=config.demo,
         findings=found,
         notes=notes,
@@ -120,7 +120,7 @@ def _waiting(pool: Pool) -> list[WaitingJobs]:
         oldest = min(waits, key=lambda wait: wait.since or pool.now)
         seconds = max(0, round(pool.now - (oldest.since or pool.now)))
         rows.append(
-            WaitingJobs(reason, sum(w.jobs for w in waits), why, advice, oldest.example, oldest.schedd, seconds)
+            WaitingJobs(reason, sum(wait.jobs for wait in waits), why, advice, oldest.example, oldest.schedd, seconds)
         )
     return sorted(rows, key=lambda row: -row.jobs)
 
@@ -138,7 +138,7 @@ def _headline(verdict: Verdict, findings: Sequence[WordedFinding], pool: Pool) -
     return f"{headline}, unconfirmed" if worst.unconfirmed else headline
 
 
-def _tally(findings: Sequence[WordedFinding], unconfirmed: int, gaps: Sequence[Gap]) -> str:
+def _counts_in_words(findings: Sequence[WordedFinding], unconfirmed: int, gaps: Sequence[Gap]) -> str:
     severities = Counter(finding.severity for finding in findings)
     parts = {
         f"{severities['critical']:,} critical": severities["critical"],

@@ -16,11 +16,11 @@ class OwnAlert:
     summary: str
     when: str  # for the docs
     wait: int  # minutes
-    condition: Callable[[Site, str], str]  # given the wait
+    condition: Callable[[Site, str], str]  # makes the PromQL, given the site and the wait
     headline: str  # a Go template, as is the cure; `{selector}` is the site's
     cure: str
-    severities: tuple[Severity, ...] = ("warning",)  # with two, it is a warning while a twin works
-    only_for_text: tuple[str, ...] = ()
+    severities: tuple[Severity, ...] = ("warning",)  # with two, it is a warning while another replica works
+    only_for_text: tuple[str, ...] = ()  # labels that its text reads, and that the alert must not keep
 
 
 def targets(site: Site) -> str:
@@ -28,7 +28,7 @@ def targets(site: Site) -> str:
 
 
 def named_collectors(site: Site) -> str:
-    """Those whose name means the same to every exporter."""
+    """The collectors whose name means the same to every exporter, as `localhost` does not."""
     return site.scraped("htcondor_collector_up", 'collector!~"localhost.*"')
 
 
@@ -45,12 +45,12 @@ def records(site: Site) -> list[Rule]:
 
 def _targets_up(site: Site) -> str:
     """1 for an exporter that answers, and 0 for one that should. With no exporter at all, a 0 without labels."""
-    ours, up, each = site.scraped("htcondor_exporter_build_info"), site.scraped("up"), site.pool("instance")
+    ours, up, by_exporter = site.scraped("htcondor_exporter_build_info"), site.scraped("up"), site.pool("instance")
     others = f"({up} == 1 unless on (job) {ours})"  # a job such as `condor-nodes` matches the selector too
     dropped = f"present_over_time({ours}[{HOLD}]) unless on (instance) {up} unless on {site.pool()} {ours}"
     return (
-        f"group by {each} ({ours})\n"
-        f"or 0 * group by {each} (\n  {up} == 0 unless on (job) {others}\n  or {dropped}\n)\n"
+        f"group by {by_exporter} ({ours})\n"
+        f"or 0 * group by {by_exporter} (\n  {up} == 0 unless on (job) {others}\n  or {dropped}\n)\n"
         "or on () vector(0)"
     )
 
@@ -72,12 +72,12 @@ def _down(site: Site, wait: str) -> str:
 
 def _stale(site: Site, wait: str) -> str:
     """While the exporter does not answer, the subquery keeps what was last seen."""
-    stale, each = site.scraped("htcondor_data_stale"), site.pool("instance")
+    stale, by_exporter = site.scraped("htcondor_data_stale"), site.pool("instance")
     throughout = f"{stale} * min_over_time({stale}[{wait}]) * {stale} offset {wait}"
     return (
-        f"group by {each} (\n  last_over_time(({throughout})[{HOLD}:{site.minutes(0.5)}]) == 1\n"
+        f"group by {by_exporter} (\n  last_over_time(({throughout})[{HOLD}:{site.minutes(0.5)}]) == 1\n"
         f"  unless {stale} == 0\n) "
-        f"and on {each} {targets(site)}"
+        f"and on {by_exporter} {targets(site)}"
     )
 
 
@@ -89,7 +89,7 @@ def _degraded(site: Site, wait: str) -> str:
 
 
 def _merged(site: Site, wait: str) -> str:
-    """There are more exporters than any one collector or negotiator has watching it."""
+    """Replicas share a collector or a negotiator. So if none of those is watched by all exporters, the pools differ."""
     pool, current = site.pool(), f"and on {site.pool('instance')} {targets(site)}"
     exporters = f"present_over_time({site.scraped('htcondor_up')}[1h] offset {wait})"
     negotiators = site.scraped("htcondor_negotiator_ad_age_seconds")
@@ -103,7 +103,7 @@ def _merged(site: Site, wait: str) -> str:
 _DEGRADED = OwnAlert(
     name="HTCondorExporterDegraded",
     summary="A part of the HTCondor exporter is failing.",
-    when="It cannot save the roster, reload its config, or read a lesser source",
+    when="It cannot save its state, reload its config or read a lesser source; or it has met a bug",
     wait=10,
     condition=_degraded,
     headline="The exporter at {{ $labels.instance }} {{ $labels.text }}",
@@ -153,11 +153,11 @@ def rules(alert: OwnAlert, site: Site) -> Iterator[Rule]:
     condition = alert.condition(site, wait)
     answers = f"max_over_time({targets(site)}[{wait}]) == 1"
     stale = f"last_over_time({site.scraped('htcondor_data_stale')}[{HOLD}]) == 1"
-    twin_works = f"on {site.pool()} ({answers} unless on {site.pool('instance')} {stale})"
+    replica_works = f"on {site.pool()} ({answers} unless on {site.pool('instance')} {stale})"
     names = [site.severity(alert.name, level) for level in alert.severities]
     expressions = [condition]
     if len(set(names)) > 1:
-        expressions = [f"{condition}\nunless {twin_works}", f"{condition}\nand {twin_works}"]
+        expressions = [f"{condition}\nunless {replica_works}", f"{condition}\nand {replica_works}"]
     headline = alert.headline.replace("{selector}", literal(site.selector))
     for severity, expression in zip(names, expressions, strict=False):
         yield {

@@ -29,30 +29,30 @@ def record(site: Site) -> Rule:
 
 
 def rule(alert: Alert, site: Site) -> Rule:
-    """`topk` leaves one series for each subject, whatever twins and changes of text have made."""
+    """Replicas, and changes of the text, make several series for one subject. `topk` keeps one of them."""
     only_for_text = ("instance", "text", *(["cause"] if alert.diagnosed else []))
-    kept, each = site.pool(*alert.subject, "severity", *only_for_text), site.pool(*alert.subject)
+    kept, by_subject = site.pool(*alert.subject, "severity", *only_for_text), site.pool(*alert.subject)
     return {
         "alert": alert.name,
-        "expr": f"max by {kept} (topk by {each} (1,\n  {_found(alert, site)}\n))",
+        "expr": f"max by {kept} (topk by {by_subject} (1,\n  {_found(alert, site)}\n))",
         "labels": site.alert_labels(_severity(alert, site), *only_for_text),
         "annotations": _annotations(alert, site),
     }
 
 
 def _found(alert: Alert, site: Site) -> str:
-    """Where twins differ, the worse counts; but a collector that one of them reaches is only a warning."""
+    """Where replicas differ, the worse severity counts. But a collector that one of them reaches is only a warning."""
 
     def lasting(matchers: str = "") -> str:
         return f"last_over_time({_recorded(site)}{{alert={go_string(alert.name)}{matchers}}}[{HOLD}]) >= 0"
 
     if len(alert.severities) == 1:
         return lasting()
-    critical, rest, each = lasting(', severity="critical"'), lasting(), site.pool(*alert.subject)
+    critical, rest, by_subject = lasting(', severity="critical"'), lasting(), site.pool(*alert.subject)
     if alert.name == "HTCondorCollectorUnreachable":
-        critical += f"\n  unless on {each} min_over_time({named_collectors(site)}[10m]) == 1"
+        critical += f"\n  unless on {by_subject} min_over_time({named_collectors(site)}[10m]) == 1"
         rest = f'label_replace({rest}, "severity", "warning", "", "")'
-    return f"{critical}\n  or on {each} {rest}"
+    return f"{critical}\n  or on {by_subject} {rest}"
 
 
 def _recorded(site: Site) -> str:

@@ -14,13 +14,13 @@ _GROUP_SIZE = 20  # Mimir refuses more, by default
 
 
 def build_groups(site: Site) -> dict[str, list[Rule]]:
-    """Any order of evaluation works. This one adds no delay to what is about the whole pool."""
-    own = [rule for alert in exporter.ALERTS for rule in exporter.rules(alert, site)]
+    """Any order of evaluation works. In this one, alerts about the whole pool follow their recording rule at once."""
+    of_the_exporter = [rule for alert in exporter.ALERTS for rule in exporter.rules(alert, site)]
     # A machine's alerts are evaluated together, so that one can give way to another in a single notification.
     machines = [findings.rule(alert, site) for alert in signals.ALERTS if alert.dashboard == "htcondor-machine"]
     others = [findings.rule(alert, site) for alert in signals.ALERTS if alert.dashboard != "htcondor-machine"]
     return {
-        "htcondor-exporter": [*exporter.records(site), *own, *([_watchdog(site)] if site.watchdog else [])],
+        "htcondor-exporter": [*exporter.records(site), *of_the_exporter, *([_watchdog(site)] if site.watchdog else [])],
         **dict(_split("htcondor", [findings.record(site), *others])),
         **dict(_split("htcondor-machines", machines)),
     }

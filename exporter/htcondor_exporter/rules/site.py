@@ -46,9 +46,12 @@ class Site:
         return f"{seconds}s" if seconds % 60 else f"{seconds // 60}m"
 
     def alert_labels(self, severity: str, *only_for_text: str) -> dict[str, str]:
-        """The templates see the labels that are set to "", and the alert loses them: a change would start a new one."""
-        own = {name: literal(value) for name, value in self.labels.items()}
-        return {"severity": severity} | dict.fromkeys(only_for_text, "") | own
+        """The labels `only_for_text` are set to "", which removes them after the templates have read them.
+
+        If the alert kept them, each change in one would end it and start a new alert.
+        """
+        of_the_site = {name: literal(value) for name, value in self.labels.items()}
+        return {"severity": severity} | dict.fromkeys(only_for_text, "") | of_the_site
 
     def runbook(self, alert: str) -> str:
         if self.runbook_url:

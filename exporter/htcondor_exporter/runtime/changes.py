@@ -1,4 +1,4 @@
-"""The log of what has changed from one state of the pool to the next, so that nothing is said twice."""
+"""Logs what has changed from one poll to the next. A trouble that lasts is thus logged only once."""
 
 import logging
 

@@ -20,7 +20,7 @@ _REAP_SECONDS = 0.1
 
 
 class ForkServer:
-    """A worker is reaped only after `end`, so its process id cannot meanwhile become another's."""
+    """It reaps a worker only after `end`. Until then the process id cannot be reused, so it is safe to signal."""
 
     def __init__(self, work: Callable[[socket.socket], None]) -> None:
         self._work = work
@@ -50,7 +50,7 @@ class ForkServer:
         os.waitpid(self._pid, 0)
 
     def _request(self, channel: socket.socket) -> int:
-        """A process id, or an error's number negated."""
+        """The new worker's process id, or the errno with a minus sign."""
         socket.send_fds(self._channel, [b"new"], [channel.fileno()])
         if not (reply := self._channel.recv(32)):
             raise ConnectionResetError("the process that starts workers has ended")

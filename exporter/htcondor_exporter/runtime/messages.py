@@ -15,7 +15,7 @@ class Start(NamedTuple):
 
 
 class Reload(NamedTuple):
-    """Also the word to begin, once the server is listening."""
+    """A new config. The first one also tells the engine to begin, since the server is then listening."""
 
     config: Config | None  # None when the new one was bad
 

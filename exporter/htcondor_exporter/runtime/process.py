@@ -15,7 +15,7 @@ _libc = ctypes.CDLL(None)
 
 
 def become_child(parent: int, name: str) -> None:
-    """Be killed with the parent, even while blocked in the bindings, and leave a terminal's signals to it."""
+    """Have the kernel kill this process when its parent ends. Ctrl-C and SIGHUP are left to the parent."""
     _libc.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
     if os.getppid() != parent:
         os._exit(1)
@@ -26,14 +26,14 @@ def become_child(parent: int, name: str) -> None:
 
 
 def prepare_for_large_answers() -> None:
-    """Each is millions of small objects with no cycles, which garbage collection and glibc's fast bins slow down."""
+    """A large answer is millions of small objects without cycles. Garbage collection only slows it down."""
     gc.disable()
     if hasattr(_libc, "mallopt"):
-        _libc.mallopt(_M_MXFAST, 0)
+        _libc.mallopt(_M_MXFAST, 0)  # so do glibc's fast bins
 
 
 def release_memory() -> None:
-    """glibc keeps what has been freed, unless asked."""
+    """glibc does not give freed memory back to the system unless it is asked to."""
     if hasattr(_libc, "malloc_trim"):
         _libc.malloc_trim(0)
 

@@ -24,7 +24,7 @@ log = logging.getLogger(__name__)
 
 Reply = TypeVar("Reply")
 
-_LEAST_PATIENCE_SECONDS = 15  # with a very short interval, a busy host is not yet a fault
+_LEAST_PATIENCE_SECONDS = 15  # so that with a very short poll interval, a busy host does not count as stuck
 _RESTART_PAUSE_SECONDS = 2
 
 
@@ -122,7 +122,7 @@ class Supervisor:
         self._serve_snapshot(self._stale)
 
     def _serve_snapshot(self, snapshot: Snapshot) -> None:
-        """Once ready, always ready: an exporter taken out of service could not report its own trouble."""
+        """Once ready, it stays ready. Otherwise Kubernetes would take it out of service, and hide its trouble."""
         self._server.snapshot = replace(snapshot, ready=snapshot.ready or self._server.snapshot.ready)
 
     async def _reload_on_hangups(self) -> None:

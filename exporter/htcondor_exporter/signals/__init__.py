@@ -41,7 +41,7 @@ class Found(NamedTuple):
 
 
 def _declared(kind: type[Declared]) -> list[Declared]:
-    return list(dict.fromkeys(each for signal in SIGNALS for each in declared_in(signal, kind)))
+    return list(dict.fromkeys(constant for signal in SIGNALS for constant in declared_in(signal, kind)))
 
 
 ALERTS = tuple(sorted(_declared(Alert), key=lambda alert: (-alert.rank, alert.name)))
@@ -52,10 +52,10 @@ MEMORIES: list[Remembered[Any]] = sorted(_declared(Remembered), key=lambda memor
 _TYPES: dict[type, Any] = {Duration: Duration, float: Ratio, int: Count}
 _UNITS: dict[type, str] = {Duration: "_seconds", Unset: "_seconds", float: "_ratio", int: ""}
 
-# The config file's whole shape: the signals' thresholds are among its keys.
+# The config's types are extended here, so that each signal's thresholds become keys of the config file.
 Thresholds: Any = msgspec.defstruct(
     "Thresholds",
-    [(t.name, Annotated[_TYPES[type(t.default)], about(t.help)], t.default) for t in _declared(Threshold)],
+    [(key.name, Annotated[_TYPES[type(key.default)], about(key.help)], key.default) for key in _declared(Threshold)],
     bases=(core_thresholds.Thresholds,),
     module=__name__,
 )
@@ -65,14 +65,14 @@ Config: Any = msgspec.defstruct(
 
 DEFAULTS: dict[str, float] = msgspec.structs.asdict(Thresholds())
 GAUGES = {
-    each.name: Metric(f"threshold_{each.name}{_UNITS[type(each.default)]}", f"{get_args(each.type)[-1].description}.")
-    for each in msgspec.structs.fields(Thresholds)
+    key.name: Metric(f"threshold_{key.name}{_UNITS[type(key.default)]}", f"{get_args(key.type)[-1].description}.")
+    for key in msgspec.structs.fields(Thresholds)
 }
 METRICS = [*_declared(Metric), *GAUGES.values()]
 
 
 def remember(pool: Pool, config: core.Config, bugs: Bugs = None) -> Pool:
-    """Step each memory. One that another signal's file imports is stepped before that signal's own."""
+    """Update each memory, in the order of their declaration. So a memory may read any that its file imports."""
     for memory in MEMORIES:
         with contained(_part_of_memory(memory), bugs):
             stepped = memory.step(memory(pool), pool, config)
@@ -127,9 +127,10 @@ def _part_of_memory(memory: Remembered[Any]) -> Part:
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    return sorted(
-        findings, key=lambda f: (f.unconfirmed, f.severity != "critical", -ALERT_NAMED[f.alert].rank, f.alert)
-    )
+    def order(finding: Finding) -> tuple[bool, bool, int, str]:
+        return finding.unconfirmed, finding.severity != "critical", -ALERT_NAMED[finding.alert].rank, finding.alert
+
+    return sorted(findings, key=order)
 
 
 def with_defaults(text: str) -> str:

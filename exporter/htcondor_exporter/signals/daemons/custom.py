@@ -21,7 +21,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
             yield UP(all(answered) if custom.of_jobs else any(answered), custom.name)
         if answers := _answers(pool, custom):
             metric = Metric(_PREFIX + custom.name, custom.help, custom.label_names)
-            series = largest_first(each for answer in answers for each in answer.series)
+            series = largest_first(reading for answer in answers for reading in answer.series)
             yield from (metric(value, *labels) for labels, value in series[: custom.max_series])
             yield LEFT_OUT(sum(answer.left_out for answer in answers) + len(series[custom.max_series :]), custom.name)
 

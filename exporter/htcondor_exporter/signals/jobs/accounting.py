@@ -48,17 +48,23 @@ def _known(name: str, values: dict[Metric, float | None]) -> Iterator[Sample]:
 
 
 def _capped(accounts: tuple[Account, ...], most: int) -> tuple[list[Account], int]:
-    """The busiest, then the rest as one; and how many that rest is."""
-    ranked = sorted(accounts, key=lambda each: (-each.jobs.get("running", 0), -sum(each.jobs.values()), each.name))
-    named = [each for each in ranked if each.name != _OTHER]
-    kept, rest = named[:most], named[most:] + [each for each in ranked if each.name == _OTHER]
+    """The `most` busiest accounts and one that sums up the rest; and how many accounts that one stands for."""
+    ranked = sorted(accounts, key=_busiest_first)
+    named = [account for account in ranked if account.name != _OTHER]
+    kept, rest = named[:most], named[most:] + [account for account in ranked if account.name == _OTHER]
     if not rest:
         return kept, 0
     jobs = Counter[str]()
-    for each in rest:
-        jobs.update(each.jobs)
-    other = Account(_OTHER, jobs, _sum([each.usage for each in rest]), quota=_sum([each.quota for each in rest]))
+    for account in rest:
+        jobs.update(account.jobs)
+    other = Account(
+        _OTHER, jobs, _sum([account.usage for account in rest]), quota=_sum([account.quota for account in rest])
+    )
     return [*kept, other], len(rest)
+
+
+def _busiest_first(account: Account) -> tuple[int, int, str]:
+    return -account.jobs.get("running", 0), -sum(account.jobs.values()), account.name
 
 
 def _sum(values: list[float | None]) -> float | None:

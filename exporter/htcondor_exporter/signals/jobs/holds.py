@@ -30,7 +30,7 @@ LEAST = Threshold("held_jobs_surge", 100, "A schedd's recently held jobs that ma
 
 SURGE = Alert(
     name="HTCondorHeldJobsSurge",
-    summary="Many HTCondor jobs of several users have just been put on hold.",
+    summary="Many HTCondor jobs have just been put on hold.",
     tile="Surge of held jobs",
     when="In `recent_window` a schedd has held `held_jobs_surge` jobs of several users for a failure, not a policy",
     rank=25,

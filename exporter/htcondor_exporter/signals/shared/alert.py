@@ -16,7 +16,7 @@ Dashboard = Literal["htcondor-wall", "htcondor-health", "htcondor-machine", "htc
 
 GRADED: tuple[Severity, ...] = ("critical", "warning")
 MINUTE = 60
-ANY_WARNING = "*"  # among the alerts that another replaces
+ANY_WARNING = "*"  # in `replaces`, it stands for every warning
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -27,15 +27,15 @@ class Alert:
     summary: str  # the fixed annotation
     tile: str  # a few words, for the wall
     when: str  # the condition, for the docs; a threshold's key in backticks gets its default there
-    rank: int  # from 90 what blinds us, from 75 the pool, from 40 a machine, and below that the central daemons
-    subject: tuple[str, ...] = ()
-    severities: tuple[Severity, ...] = ("warning",)  # the last is a finding's, unless it says otherwise
+    rank: int  # 90 and up: we cannot see the pool; from 75: the whole pool; from 40: one machine; below: a daemon
+    subject: tuple[str, ...] = ()  # the labels that tell one of its alerts from another
+    severities: tuple[Severity, ...] = ("warning",)  # a finding has the last, unless it names another
     unit: Unit = "number"
     dashboard: Dashboard = "htcondor-health"
     diagnosed: bool = False  # its findings have a cause
     useless_as: UselessCause | None = None  # its machine can run no job, and counts as lost under this cause
-    wait: float = 0
-    linger: float = 5 * MINUTE
+    wait: float = 0  # for how long it must be found before it alerts
+    linger: float = 5 * MINUTE  # for how long it goes on alerting after it was last found
 
     # A finding that is no longer found stays as last seen while what it rests on cannot be seen:
     needs_pool: bool = True  # the collectors' view, and the status of its machine
@@ -43,7 +43,7 @@ class Alert:
     needs_queries: tuple[LesserQuery, ...] = ()  # these parts of a collector's or a schedd's answer
     is_hidden: Callable[[Pool, Config, Finding], bool] = lambda pool, config, finding: False  # anything else
 
-    # The alerts that a finding stands for: those of its `machines`, else of its subject, else of the pool.
+    # A finding is sent in place of these alerts: those about its `machines` or its subject, or with neither, all.
     replaces: tuple[str, ...] = ()
     replaces_when_critical: tuple[str, ...] = ()
 
