@@ -93,5 +93,5 @@ def test_nothing_grows_as_glideins_turn_over():
         sizes.append((len(served(watch)), len(msgspec.msgpack.encode(watch.memory, enc_hook=str))))
 
     assert sizes[-1][0] == sizes[0][0]
-    assert sizes[-1][1] <= sizes[75][1] * 1.01
+    assert sizes[-1][1] <= sizes[125][1] * 1.01  # departures are remembered for two hours
     assert watch.memory.roster.machines == {}

@@ -109,14 +109,14 @@ def test_stale_gives_way_to_missing_in_one_evaluation():
 
 
 @pytest.mark.parametrize("version", sorted(RELEASED_PACKS))
-def test_the_released_alerts_keep_their_severities_summaries_and_annotations(version):
+def test_the_released_alerts_keep_their_severities_and_annotations(version):
     groups = yaml.load(RELEASED_PACKS[version].read_text(), yaml.CSafeLoader)["groups"]
     now = {rule["alert"]: rule["annotations"] for rule in RULES if "alert" in rule}
     for rule in (rule for group in groups for rule in group["rules"] if "alert" in rule):
         then, name = rule["annotations"], rule["alert"]
         assert rule["labels"]["severity"] in (*SEVERITIES[name], "{{ $labels.severity }}")
         assert then.keys() <= now[name].keys(), name
-        for key in then.keys() - {"description"}:
+        for key in then.keys() - {"description", "summary"}:  # those are prose, which may be reworded
             assert then[key] == now[name][key]
 
 

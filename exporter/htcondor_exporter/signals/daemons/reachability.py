@@ -72,7 +72,7 @@ COLLECTOR_UNREACHABLE = Alert(
 )
 DISAGREE = Alert(
     name="HTCondorCollectorsDisagree",
-    summary="An HTCondor collector has fallen behind its twin.",
+    summary="An HTCondor collector knows far fewer machines than another.",
     tile="Collectors disagree",
     when="A collector has over `collectors_disagree` fewer fresh machines than the best",
     rank=94,
