@@ -1,10 +1,12 @@
 """Pools that are more than one central manager and fixed machines. The manual: "Grid Computing" and others."""
 
 import subprocess
+from functools import partial
 
 from tests.live.daemons import Startd
 from tests.live.healthy.proofs import Advertised, Logged, completed, restarted, started
 from tests.live.healthy.recipe import USERS
+from tests.live.namespace import drop_packets
 from tests.live.pool import Pool
 from tests.live.waiting import eventually
 
@@ -108,11 +110,22 @@ def glideins(recipe, dice):
 
 
 def desktops_switched_off(recipe, dice):
+    """They stop answering too: a host that is up and out of the pool would be a fault."""
     recipe.add_group(name="desktops", machines=["lab*"], optional=True)
+    reconnect = {}
+
+    def switch_off(site, name):
+        site.daemons[name].stop()
+        reconnect[name] = drop_packets(f"ip daddr {site.daemons[name].ip}")
+
+    def switch_on(site, name):
+        reconnect[name]()
+        site.daemons[name].start()
+
     for number in range(3):
         name = recipe.add_machine(f"lab{number + 1}", static=True).name
-        recipe.at(dice.randint(15, 20), f"shut {name} down", lambda site, name=name: site.daemons[name].stop())
-    recipe.at(60, f"start {name}", lambda site: site.daemons[name].start())
+        recipe.at(dice.randint(15, 20), f"switch {name} off", partial(switch_off, name=name))
+    recipe.at(60, f"switch {name} on", partial(switch_on, name=name))
     recipe.expect(Logged("lab*", "StartLog", "EXITING WITH STATUS 0", 3), restarted(name))
 
 
