@@ -84,8 +84,8 @@ class Drill:
             "thresholds": {name: f"{seconds}s" for name, seconds in self._durations.items()},
         }
 
-    def shorten(self, **durations):
-        """For a fault that ends by growing old. Until this is called, it lasts however slow the host is."""
+    def set_thresholds(self, **durations):
+        """For a state that ends by growing old. With a long threshold it lasts, however slow the host is."""
         self._durations |= durations
         self.exporter.configure(self._config())
         self.exporter.reload()

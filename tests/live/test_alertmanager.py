@@ -225,5 +225,5 @@ def test_forty_of_a_thousand_machines_that_share_a_trait_make_one_notification(s
 
     ticket, last = inbox.messages
     assert ticket.title == f"[WARNING] 40 machines {trait} have fallen out of the pool"
-    assert f"40 of the 40 {trait}" in ticket.text
+    assert f"All 40 machines {trait}" in ticket.text
     assert last.title == "[WARNING] GhostJobs here"

@@ -188,7 +188,7 @@ def test_black_hole():
     assert "- all of them never started there\n$ condor_off -startd" in page.text
 
     mend()
-    drill.shorten(recent_window=20)
+    drill.set_thresholds(recent_window=20)
     drill.finish("HTCondorBlackHole")
     assert [alarm["commonLabels"].get("machine") for alarm in drill.alarms()] == [hole.machine]
 
@@ -224,6 +224,6 @@ def test_activation_failures(release, method):
     assert page.receiver == "pager"
     assert re.search(rf"% of the activations of {schedd.name} fail\n- \d+ of 2\d recent attempts", page.text)
 
-    drill.shorten(recent_window=20)
+    drill.set_thresholds(recent_window=20)
     drill.finish("HTCondorMachineActivationFailures", "HTCondorActivationFailures")
     assert {machine for *_, machine in drill.notified()} == {big.machine, None}

@@ -52,7 +52,7 @@ def test_a_restart_against_a_slow_and_a_frozen_collector(pool):
 def test_a_collector_restart_in_mid_incident_sends_nothing(sandbox):
     pool = Pool(NEW).start(negotiator=False)
     startds = [pool.add_startd(cpus=1) for _ in range(8)]
-    drill = Drill(pool, ad_stale=120, missing_grace=10, collector_warmup=20)
+    drill = Drill(pool, ad_stale=120, missing_grace=10)
     for startd in startds[:5]:
         startd.signal(signal.SIGQUIT)
     drill.message("HTCondorSlotsMissing", "drill")
@@ -64,11 +64,16 @@ def test_a_collector_restart_in_mid_incident_sends_nothing(sandbox):
         assert drill.firing("HTCondorSlotsMissing") and not drill.firing("HTCondorMachinesFailingTogether")
         return True
 
+    def nothing_is_sent_while(warming_up, polls):
+        throughout(nothing_is_sent, until=lambda: drill.exporter.value("htcondor_warming_up") == warming_up, every=1)
+        last_poll = drill.exporter.polls() + polls
+        throughout(nothing_is_sent, until=lambda: drill.exporter.polls() >= last_poll, every=1)
+
+    drill.set_thresholds(collector_warmup=3600)
     pool.collector.restart()
-    throughout(nothing_is_sent, until=lambda: drill.exporter.value("htcondor_warming_up") == 1, every=1)
-    throughout(nothing_is_sent, until=lambda: drill.exporter.value("htcondor_warming_up") == 0, timeout=300, every=1)
-    last_poll = drill.exporter.polls() + 3
-    throughout(nothing_is_sent, until=lambda: drill.exporter.polls() >= last_poll, every=1)
+    nothing_is_sent_while(warming_up=1, polls=5)
+    drill.set_thresholds(collector_warmup=2)
+    nothing_is_sent_while(warming_up=0, polls=3)
     assert len(drill.webhook.notifications) == sent
 
 
