@@ -11,11 +11,14 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.findings import judge
 from htcondor_exporter.findings.gaps import gaps_in
 from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.model.daemons import Load
 from htcondor_exporter.model.queries import LesserQuery
+from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.runtime.rereading import plan_changes
 from htcondor_exporter.sources import collector, policies
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.kinds import COLLECTOR
-from tests.state.watching import Watch
+from tests.state.watching import Watch, startd
 
 FAILING = {
     LesserQuery.COLLECTOR_AD: AdType.Collector,
@@ -62,7 +65,7 @@ def read(monkeypatch):
 def test_the_slots_are_read_all_the_same(read, query):
     ads = read(failing=FAILING[query])
     assert ads.unread == (query,)
-    assert [startd.machine for startd in ads.startds] == ["node"]
+    assert [found.machine for found in ads.startds] == ["node"]
     parts = {
         LesserQuery.COLLECTOR_AD: ads.started,
         LesserQuery.NEGOTIATOR_ADS: ads.negotiators,
@@ -113,3 +116,24 @@ def test_what_rests_on_it_is_held_as_last_seen(read, query, held, could_hide_fau
     assert wait(30, read(failing=FAILING[query])) == {alert: alert in held for alert in alerts}
     assert [gap.could_hide_faults for gap in gaps_in(watch.pool, watch.config)] == [could_hide_faults]
     assert wait(1, read()) == alerts
+
+
+def test_a_collector_whose_policies_were_unread_is_read_in_full(read):
+    def planned(ads):
+        watch = Watch()
+        answer = Answer(SourceId(COLLECTOR, "cm"), watch.now, replace(ads, started=0.0))
+        return plan_changes(judge(watch.memory, [answer], watch.config, watch.now).pool, watch.config, 1, watch.now)
+
+    assert planned(read()) and not planned(read(failing=policies.MAY_REFUSE))
+
+
+@pytest.mark.parametrize(("failing", "is_held"), [("ap1", True), ("ap2", False)])
+def test_only_the_findings_of_the_schedd_that_fails_the_query_are_held(failing, is_held):
+    watch, schedds = Watch(), ["ap1", "ap2"]
+    at_limit = Queue(load=Load({"idle": 5}, shadows=10, most_shadows=10))
+    watch.wait(20, startd("node"), schedds=schedds, schedd={"ap1": at_limit, "ap2": Queue()})
+    assert watch.found("ScheddAtLimit")
+    queues = dict.fromkeys(schedds, Queue()) | {failing: Queue(unread=(LesserQuery.JOB_TOTALS,))}
+    watch.wait(20, startd("node"), schedds=schedds, schedd=queues)
+    held = [(finding.alert, finding.as_last_seen) for finding in watch.memory.tracked.findings]
+    assert held == ([("HTCondorScheddAtLimit", True)] if is_held else [])
