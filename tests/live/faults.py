@@ -11,7 +11,6 @@ from tests.live.waiting import eventually
 UDP_UPDATES = {"UPDATE_COLLECTOR_WITH_TCP": False, "SEC_DEFAULT_CRYPTO_METHODS": "BLOWFISH"}
 # For `pool.start`. Default pools never enter Matched; a 25.14 startd crashes on a match notice by UDP.
 MATCH_NOTICES = {"NEGOTIATOR_INFORM_STARTD": True, "MATCH_TIMEOUT": 3600, "WANT_UDP_COMMAND_SOCKET": False}
-SLOW_STARTS = {"gated": True}
 
 
 def lose_some_updates(startd):

@@ -155,7 +155,7 @@ def test_duplicate_claims():
     assert broken.machine in page.title
     assert "HTCondorDuplicateClaims (critical)" in page.text
     assert f"3 jobs of 3 schedds run on slot1_1@{broken.machine}" in page.title
-    assert "take the machine out" in page.text
+    assert "Find out from StartLog why the startd or its starters die" in page.text
 
     @eventually_passes
     def each_job_has_its_role():

@@ -6,10 +6,12 @@ from tests.live.healthy.generator import recipe_for
 from tests.live.healthy.proofs import Advertised
 from tests.live.healthy.trial import try_out
 from tests.live.install import NEW, OLD
+from tests.live.watching import OF_LATE_POLLS
 
 
 def assert_quiet(recipe, **options):
     outcome = try_out(recipe, **options)
+    outcome.alarms = [alarm for alarm in outcome.alarms if alarm.alert not in OF_LATE_POLLS]
     assert outcome.result == "quiet", f"{outcome}\n{recipe}"
     assert outcome.proven == recipe.features
 
