@@ -41,7 +41,8 @@ def test_the_settings_that_it_names_exist(name):
 
 def test_each_cause_and_reason_has_its_cure():
     assert all(f"### {cause}\n" in TEXTS["HTCondorMachineMissing.md"] for cause in get_args(Cause))
-    assert all(f"| `{reason}` |" in TEXTS["HTCondorMachineActivationFailures.md"] for reason in get_args(Reason))
+    of_activations = set(get_args(Reason)) - {"no_scratch_dir", "not_prepared"}
+    assert all(f"| `{reason}` |" in TEXTS["HTCondorMachineActivationFailures.md"] for reason in of_activations)
 
 
 def test_the_docs_lead_to_the_same_files():

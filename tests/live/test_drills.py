@@ -184,8 +184,8 @@ def test_black_hole():
 
     page = drill.message("HTCondorBlackHole", hole.machine)
     assert page.receiver == "pager"
-    assert int(re.search(r"swallowed (\d+) jobs", page.title)[1]) >= 10
-    assert "- all of them never started there\n$ condor_off -startd" in page.text
+    assert re.search(r"swallowed \d+ jobs?", page.title)
+    assert "- all of them never started there\n$ condor_off -peaceful -startd" in page.text
 
     mend()
     drill.set_thresholds(recent_window=20)

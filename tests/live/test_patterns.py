@@ -1,7 +1,6 @@
 """What happens again and again, on real daemons; and the ordinary events that look like it."""
 
 import json
-import signal
 import subprocess
 import time
 
@@ -11,7 +10,6 @@ from htcondor_exporter.store.roster import RosterStore
 from tests.live.install import NEW
 from tests.live.namespace import drop_packets
 from tests.live.pool import Pool
-from tests.live.process import signal_all
 from tests.live.services import EXPORTER, Exporter
 from tests.live.waiting import eventually
 from tests.live.watching import alerting, alerts_are, in_sight, no_warm_up, while_answering
@@ -66,21 +64,19 @@ def test_a_startd_that_is_killed_and_one_that_is_away_in_spells(pool):
     alerts_are(exporter)
 
 
-@pytest.mark.parametrize("epoch_history", [True, False], ids=["epochs", "queue"])
-def test_a_machine_that_evicts_its_jobs(pool, epoch_history):
+def test_a_machine_that_evicts_jobs_which_run_well_elsewhere(pool):
     pool.start()
-    schedd = pool.add_schedd(epoch_history=epoch_history)
-    startd = pool.add_startd(cpus=1, PREEMPT="time() - JobStart > 2", POLLING_INTERVAL=1)
+    schedd, _ = pool.add_schedd(), pool.add_startd(cpus=1)
+    startd = pool.add_startd(cpus=2, PREEMPT="time() - JobStart > 2", POLLING_INTERVAL=1)
     exporter = watch(pool, job_restarts=4)
-    schedd.submit()
+    schedd.submit(3)
     assert "they were evicted" in alerts_are(exporter, ("JobsRestarting", startd.machine))
     assert wasted(exporter) == {"evicted"}
 
     startd.reconfigure(PREEMPT=False)
     schedd.remove_jobs()
-    schedd.submit(seconds=1)
-    if epoch_history:  # without it, nothing tells that a job has ended well
-        alerts_are(exporter)
+    schedd.submit(on=startd, seconds=1)
+    alerts_are(exporter)
 
 
 def test_jobs_that_are_cut_off_from_their_schedd_everywhere(pool):
@@ -98,21 +94,6 @@ def test_jobs_that_are_cut_off_from_their_schedd_everywhere(pool):
             undo()
             each.restart()
     assert "they were cut off" in alerts_are(exporter, ("JobsRestarting", schedd.name))
-
-
-def test_shadows_that_are_killed_accuse_no_machine(pool):
-    pool.start()
-    schedd, startd = pool.add_schedd(), pool.add_startd(cpus=2, static=True)
-    exporter = watch(pool, machine_activation_failures=2, activation_attempts=4)
-    schedd.submit(2, job_lease_duration=20)
-    for _ in range(3):
-        eventually(lambda: len(schedd.jobs("ProcId", constraint=f"{EXECUTING} && time() > ShadowBday + 2")) == 2)
-        signal_all(schedd.descendants(), signal.SIGKILL)
-        exporter.after_polls(2)
-        assert not [alert for alert, subject in alerting(exporter) if subject == startd.machine]
-    eventually(lambda: ("ShadowsDying", schedd.name) in alerting(exporter))
-    assert exporter.value("htcondor_schedd_recent_shadow_deaths") == 6
-    assert "shadow_died" in wasted(exporter)
 
 
 def test_preemption_checkpoints_and_every_ordinary_end_of_a_job_are_quiet(pool):

@@ -164,9 +164,9 @@ def test_black_holes_are_told_from_broken_jobs(pool):
     eventually(lambda: not schedd.jobs("ProcId"))
     while_answering(exporter, lambda metrics: not accused(metrics), "schedd", schedd.name, answers=3)
 
-    # One cluster: four jobs run on the sound machines, and the fifth and sixth are caught again and again.
+    # One cluster: four jobs fill the sound machines, and the others meet the two black holes.
     cure = faults.black_hole(read_only)
-    schedd.submit(6, on_exit_remove="NumJobStarts >= 5")
+    schedd.submit(12)
     metrics = exporter.shows("htcondor_black_holes", 2)
     assert metrics.by("machine", "htcondor_machine_recent_start_failures").keys() == {read_only.machine}
     assert metrics.by("machine", "htcondor_machine_recent_quick_exits").keys() == {hasty.machine}

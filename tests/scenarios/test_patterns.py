@@ -42,14 +42,17 @@ def away_in_spells(stage):
 
 
 def evicts_its_jobs(stage):
+    stage.at(-1, stage.schedd.start, stage.add("sound.test", Build()), 3600)  # of the same cluster
     stage.at(0, faults.evict_jobs, stage, stage.victim(), 50)
 
 
 def shadows_are_killed(stage):
-    def kill():
-        stage.schedd.killed_shadows += 2
+    node = stage.victim()
 
-    stage.at(0, stage.time.every, 70, kill)
+    def start_and_kill():
+        stage.time.after(15, lambda job=stage.schedd.start(node, 3600): stage.schedd.kill_shadow(node, job))
+
+    stage.at(-0.25, stage.time.every, 70, start_and_kill)
 
 
 def hangs(stage):
@@ -154,7 +157,7 @@ def test_machines_that_share_only_their_moment():
 
 
 @pytest.mark.parametrize("interval", [60, 5])
-def test_a_burst_is_set_against_the_largest_that_a_twin_has_taken(interval):
+def test_a_burst_is_set_against_the_largest_that_a_machine_of_its_size_has_taken(interval):
     def script(stage):
         twin = stage.add("twin.test", LARGE)
         for _ in range(80):
@@ -163,7 +166,7 @@ def test_a_burst_is_set_against_the_largest_that_a_twin_has_taken(interval):
 
     config = Config(poll=Poll(interval=minutes(interval / 60)))
     finding = last(list(replay(Scenario("", script, 14, config=config))), "HTCondorMachineActivationFailures")
-    assert "- 120 starts came at once; it or its twins have taken 80 without a failure\n" in finding.notification
+    assert "- 120 starts came at once; a machine of its size has taken 80 without a failure\n" in finding.notification
 
 
 def slow_site(stage):

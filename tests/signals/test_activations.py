@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from htcondor_exporter.model.schedd import Activations, History, Jobs, Queue, Run
 from tests.state.watching import DOWN, START, Watch, job, startd, with_slot
@@ -29,14 +30,106 @@ def test_a_new_exporter_takes_the_schedds_own_counts_until_its_last_failure_leav
     assert poll(watch, 1000, 500, after=840) == (0, 0)
 
 
-@pytest.mark.parametrize(
-    ("attempts", "failures", "severities"), [(19, 19, []), (100, 4, []), (100, 5, ["warning"]), (20, 5, ["critical"])]
-)
-def test_a_schedds_rate_needs_volume(attempts, failures, severities):
+def races(count):
+    """Each job comes as its claim ends, straight after another has finished on it."""
+    finished = [Run(2, proc, 1, f"slot2_{proc}@a", START, 1, "finished") for proc in range(count)]
+    return finished + [replace(run, cluster=3, ended=START + 1, outcome="activation_failed") for run in finished]
+
+
+def judged(attempts, failures, runs, method="epoch_history"):
     watch = Watch()
     poll(watch)
-    poll(watch, attempts, failures)
-    assert [finding.severity for finding in watch.found("ActivationFailures")] == severities
+    poll(watch, attempts, failures, runs, method=method)
+    return watch
+
+
+def said(watch):
+    findings = [(finding.severity, finding.figure) for finding in watch.found("ActivationFailures")]
+    return findings + [note.topic for note in watch.notes if note.schedd]
+
+
+@pytest.mark.parametrize(
+    ("attempts", "failures", "expected"),
+    [
+        (19, 19, []),
+        (20, 4, []),
+        (101, 5, []),
+        (100, 5, [("warning", 0.05)]),
+        (21, 5, [("warning", 0.238)]),
+        (20, 5, [("critical", 0.25)]),
+        (20, 30, [("critical", 1)]),
+    ],
+)
+def test_a_schedds_rate_needs_volume(attempts, failures, expected):
+    assert said(judged(attempts, failures, failed(failures))) == expected
+
+
+NOTE = ["reused_claims_refused"]
+CONFIRMATIONS = {
+    "CLAIM_WORKLIFE = 5, and one job is refused": (1, races(1), "epoch_history", []),
+    "many are": (10, races(10), "epoch_history", NOTE),
+    "the records have not come yet": (10, [], "epoch_history", []),
+    "races and four timeouts": (10, races(6) + failed(4), "epoch_history", NOTE),
+    "races and five timeouts": (10, races(5) + failed(5), "epoch_history", [("warning", 0.125)]),
+    "a prepare hook fails": (10, failed(10, "start_failed", "not_prepared"), "epoch_history", [("critical", 0.25)]),
+    "only the counters are known": (10, [], "queue", [("critical", 0.25)]),
+    "the queue shows a timeout": (10, failed(1), "queue", [("critical", 0.25)]),
+    "the queue shows a race": (10, races(1), "queue", NOTE),
+    "the queue shows one of each": (10, races(1) + failed(1), "queue", [("warning", 0.125)]),
+}
+
+
+@pytest.mark.parametrize(("failures", "runs", "method", "expected"), CONFIRMATIONS.values(), ids=CONFIRMATIONS)
+def test_refusals_on_reused_claims_are_no_failures(failures, runs, method, expected):
+    assert said(judged(40, failures, runs, method)) == expected
+
+
+def test_races_accuse_no_machine_and_the_schedds_metrics_still_count_them():
+    watch = judged(40, 10, races(10))
+    assert (watch.findings, watch.series("machine_recent_activation_failures")) == ([], {})
+    assert watch.series("schedd_activation_failures_total") == {"s": 10}
+    assert [note.summary for note in watch.notes] == ["10 of 40 recent activations of s were refused"]
+
+
+def test_where_records_were_lost_the_counters_stand_alone():
+    watch = Watch()
+    poll(watch)
+    history = History("epoch_history", gap=(START - 30, START))
+    watch.poll(
+        startd("a"), schedds=["s"], schedd={"s": Queue(run=1, total=Activations(40, 10))}, history={"s": history}
+    )
+    assert said(watch) == [("critical", 0.25)]
+    assert watch.series("schedd_history_gap_seconds") == {"s": 30}
+    assert watch.series("recent_activation_failures") == {}
+
+
+def test_the_findings_give_the_counts_and_the_commonest_reason():
+    watch = judged(40, 10, failed(10, reason="claim_gone")[3:] + failed(3))
+    [schedd], [machine] = watch.found("ActivationFailures"), watch.found("MachineActivationFailures")
+    assert (schedd.summary, schedd.evidence) == (
+        "25% of the activations of s fail",
+        ("10 of 40 recent attempts failed",),
+    )
+    assert (machine.summary, machine.shown_by) == ("10 activations failed or hang on a", ("s",))
+    assert machine.evidence == (
+        "7 failed in the last 15m (claim_gone)",
+        "3 failed in the last 15m (timed_out_or_refused)",
+        "mostly, the claim had ended, or the startd did not know it",
+        "10 starts came at once",
+    )
+
+
+@pytest.mark.parametrize(("timeouts", "figures"), [(3, []), (4, [5])])
+def test_hanging_and_failed_activations_add_up(timeouts, figures):
+    watch, waiting = Watch(), job(9, "slot1@a", "1#1", START + 20, executing=False)
+    watch.poll(
+        with_slot(startd("a"), state="Claimed", claim="1#1", since=-40),
+        schedds=["s"],
+        schedd={"s": Queue(Jobs.of([waiting]))},
+        history={"s": History("epoch_history", tuple(failed(timeouts)))},
+    )
+    assert [finding.figure for finding in watch.found("MachineActivationFailures")] == figures
+    assert watch.series("machine_stalled_activations") == {"a default": 1}
 
 
 def test_a_machines_failures_are_counted_once_by_reason_and_leave_with_the_window():

@@ -87,6 +87,49 @@ def test_the_queue_tells_only_of_attempts_that_surely_never_ran(attributes, expe
     assert (run and (run.attempt, run.outcome)) == expected
 
 
+@pytest.mark.parametrize(
+    ("attributes", "waste"),
+    [
+        ({"VacateReasonCode": 1014}, "drained"),
+        ({"VacateReasonCode": 1013}, "startd_stopped"),
+        ({"VacateReasonCode": 1008, "JobLeaseDuration": 2400}, "crashed"),
+        ({"VacateReasonCode": 1008, "JobLeaseDuration": 20}, "disconnected"),
+        ({"VacateReasonCode": 1008}, "disconnected"),
+        ({"VacateReasonCode": 1011, "JobLeaseDuration": 2400}, "evicted"),
+        ({"VacateReasonCode": 1011, "SuccessCheckpointExitCode": 85}, None),
+    ],
+)
+def test_why_a_run_was_thrown_away(attributes, waste):
+    assert job_ads.read_epoch(ad(EPOCH | RAN | attributes), 0).waste == waste
+
+
+@pytest.mark.parametrize(
+    ("attributes", "seconds"),
+    [
+        ({}, 100),
+        ({"LastRemoteHost": "slot1@other.test"}, 0),
+        ({"JobCurrentStartExecutingDate": 899}, 0),
+        ({"LastRemoteWallClockTime": 60}, 0),
+        ({"EpochWriteDate": 1020}, 0),
+    ],
+)
+def test_a_refusal_tells_of_the_jobs_run_just_before_it(attributes, seconds):
+    refusal = EPOCH | RAN_EARLIER | {"VacateReasonCode": 1032, "EpochWriteDate": 1000, "LastRemoteHost": SLOT}
+    refusal |= {"JobLastStartDate": 900, "LastRemoteWallClockTime": 100}
+    assert job_ads.read_epoch(ad(refusal | attributes), 0).ran_before == seconds
+
+
+def test_the_wait_for_a_new_match_is_no_part_of_a_failed_attempt():
+    job = IDLE | RAN | {"JobStatus": 2, "JobLastStartDate": 800, "LastRemoteWallClockTime": 1}
+    assert job_ads.read_retry(ad(job), 0).seconds == 1
+
+
+@pytest.mark.parametrize("completions", [0, 1])
+def test_a_job_that_is_run_again_when_it_exits_reuses_its_claim(completions):
+    job = IDLE | {"VacateReasonCode": 1006, "EnteredCurrentStatus": 1000, "NumJobCompletions": completions}
+    assert job_ads.read_retry(ad(job), 0).reused_claim == bool(completions)
+
+
 def test_claims_behind_ccb_differ():
     address = "<127.0.0.4:35575?CCBID=127.0.0.2:9618%3faddrs%3d127.0.0.2-9618#1&PrivNet=ep1.test>"
     job = job_ads.read_job(ad(RUNNING | {"PublicClaimId": f"{address}#1700000000#12#..."}), 0)

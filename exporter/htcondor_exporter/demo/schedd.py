@@ -35,7 +35,6 @@ class Schedd:
         self.up = True
         self._run = int(self._time.now)
         self._total = Activations()
-        self.killed_shadows = 0
 
     def start(
         self,
@@ -71,16 +70,26 @@ class Schedd:
         self._time.after(seconds, on_time)
         return job
 
+    def kill_shadow(self, node: Node, job: Job) -> None:
+        """The shadow leaves no record. The job's next one finds the slot still busy, and is refused."""
+        now = self._time.now
+        del self.jobs[job.cluster, job.proc], node.on_loss[job.slot]
+        node.release(job.slot)
+        refusal = Run(job.cluster, job.proc, 2, job.slot, now, 0, "activation_failed", "slot_busy")
+        self._runs.append(replace(refusal, ran_before=now - job.born))
+        self._total = Activations(self._total.attempts + 1, self._total.failures + 1)
+
     def queue(self) -> Queue:
         runs = self._recent_runs()
         started = sum(job.born > self._time.now - _RECENT_SECONDS for job in self.jobs.values())
         recent = Activations(started + len(runs), sum(run.outcome == "activation_failed" for run in runs))
-        return Queue(Jobs.of([*self.jobs.values()]), self._run, self._total, recent, vanished=self.killed_shadows)
+        return Queue(Jobs.of([*self.jobs.values()]), self._run, self._total, recent)
 
     def history(self) -> History:
         runs = self._recent_runs()
         if self.method == "queue":
-            runs = tuple(replace(r, outcome="never_ran", reason="unknown") for r in runs if r.outcome in _NEVER_RAN)
+            never_ran = (run for run in runs if run.outcome in _NEVER_RAN)
+            runs = tuple(replace(run, outcome="never_ran", reason="unknown") for run in never_ran)
         return History(self.method, runs)
 
     def _end(

@@ -189,6 +189,7 @@ class Recent(Frozen, frozen=True):
     run: int = 0
     total: Activations | None = None  # the counters as last seen
     gaps: tuple[tuple[float, float], ...] = ()  # as in `History.gap`
+    departed: tuple[tuple[float, Job], ...] = ()  # runs that ended around a refused activation, and when that was seen
 
     @property
     def activations(self) -> Activations:

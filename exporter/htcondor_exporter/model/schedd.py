@@ -30,8 +30,11 @@ Reason = Literal[
     "unknown",
 ]
 # Why a run that had begun was thrown away. "preempted" is by rank or priority, where HTCondor says so.
-Waste = Literal["preempted", "evicted", "startd_stopped", "disconnected", "crashed", "shadow_died"]
+Waste = Literal["preempted", "evicted", "drained", "startd_stopped", "disconnected", "crashed", "shadow_died"]
 Method = Literal["epoch_history", "queue"]
+
+HANDOVER_SECONDS = 10  # at most, between the end of one run and the start of the next on its claim
+_AT_ONCE_SECONDS = 10  # half of the time for which a shadow waits for the startd
 
 
 class Job(Value, frozen=True):
@@ -86,7 +89,7 @@ class Run(Value, frozen=True):
 
     cluster: int
     proc: int
-    attempt: int
+    attempt: int  # 0 when unknown
     slot: str
     ended: float
     seconds: float
@@ -96,12 +99,17 @@ class Run(Value, frozen=True):
     flocked: bool = False
     waste: Waste | None = None
     cpus: float = 1
-    ran_before: float = 0  # for a failed activation straight after a run in the same slot, that run's seconds
+    ran_before: float = 0  # for a refusal straight after the job's own run in the same slot, that run's seconds
     reused_claim: bool = False  # the activation was refused at once, on a claim that had just run a job
 
     @property
     def began(self) -> float:
         return self.ended - self.seconds
+
+    @property
+    def was_refused_at_once(self) -> bool:
+        """The startd answered, and did not say that the slot is broken."""
+        return self.outcome == "activation_failed" and self.seconds < _AT_ONCE_SECONDS and self.reason != "broken"
 
     @property
     def is_failed_activation(self) -> bool:

@@ -1,10 +1,11 @@
 """From job ads to running jobs, and to runs that have ended."""
 
+import math
 import zlib
 
 from msgspec.structs import replace
 
-from htcondor_exporter.model.schedd import Activations, Job, Jobs, Outcome, Reason, Run, Waste
+from htcondor_exporter.model.schedd import HANDOVER_SECONDS, Activations, Job, Jobs, Outcome, Reason, Run, Waste
 from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.changes import Since
 from htcondor_exporter.sources.rows import Integer, Number, Row, RowReader, Text
@@ -36,7 +37,7 @@ JOB_ATTRIBUTES = _RUNNING_JOBS.attributes
 _RUN_ATTRIBUTES = (
     *("ClusterId", "ProcId", "NumJobMatches", "NumShadowStarts", "Owner", "RemotePool", "VacateReasonCode"),
     *("JobCurrentStartDate", "JobCurrentStartExecutingDate", "CpusProvisioned", "WhenToTransferOutput"),
-    *("SuccessCheckpointExitCode", "LastRemoteHost", "LastRemoteWallClockTime", "JobLastStartDate"),
+    *("SuccessCheckpointExitCode", "LastRemoteHost", "LastRemoteWallClockTime", "JobLastStartDate", "JobLeaseDuration"),
 )
 EPOCH_ATTRIBUTES = (*_RUN_ATTRIBUTES, "RemoteHost", "EpochWriteDate", "ShadowBday", "ExitCode", "ExitBySignal")
 
@@ -56,20 +57,21 @@ _REFUSALS: dict[int, Reason] = {
     **dict.fromkeys((1029, 1030, 1033, 1034, 1035), "claim_gone"),
     **dict.fromkeys((1031, 1036), "broken"),
 }
-_STARTD_SHUTDOWN = 1013
+_RECONNECT_FAILED, _STARTD_SHUTDOWN = 1008, 1013
 _START_FAILURES: dict[int, Reason] = {
-    **dict.fromkeys((1007, 1008, 1012), "unknown"),  # the starter or the startd died
+    **dict.fromkeys((1007, _RECONNECT_FAILED, 1012), "unknown"),  # the starter or the startd died
     **dict.fromkeys((1002, 1003, 1020, 1021), "not_prepared"),
     1024: "no_scratch_dir",
 }
-_WASTES: dict[int, Waste] = {  # 23 has 1005 for every eviction, and 25 for some by rank
+# HTCondor 23 has 1005 for every eviction, and 25 still has it for some preemptions by rank.
+_WASTES: dict[int, Waste] = {
     **dict.fromkeys((1018, 1019), "preempted"),
     **dict.fromkeys((1005, 1009, 1010, 1011, 1015, 1017), "evicted"),
-    **dict.fromkeys((_STARTD_SHUTDOWN, 1014, 1016), "startd_stopped"),
-    1008: "disconnected",
+    1014: "drained",
+    **dict.fromkeys((_STARTD_SHUTDOWN, 1016), "startd_stopped"),
+    _RECONNECT_FAILED: "disconnected",
     **dict.fromkeys((1002, 1007, 1012), "crashed"),
 }
-_AT_ONCE_SECONDS = 5
 _CANNOT_RUN_HOLDS = (6, 7, 8, 9, 10, 13, 14, 19, 23, 35, 45)  # the job's fault or the machine's
 
 
@@ -135,20 +137,27 @@ def read_epoch(ad: Ad, offset: float) -> Run:
     attempt, slot = _attempts(ad), ad.required_text("RemoteHost")
     seconds = max(0, ended - began)
     run = Run(*_job_id(ad), attempt, slot, ended - offset, seconds, outcome, reason, _owner(ad), ad.has("RemotePool"))
-    if outcome == "activation_failed" and seconds < _AT_ONCE_SECONDS and ad.text("LastRemoteHost") == slot:
-        has_run = 0 < ad.number("JobLastStartDate") <= ad.number("JobCurrentStartExecutingDate")
-        return replace(
-            run, cpus=ad.number("CpusProvisioned", 1), ran_before=has_run * ad.number("LastRemoteWallClockTime")
-        )
+    if run.was_refused_at_once:
+        return replace(run, cpus=ad.number("CpusProvisioned", 1), ran_before=_ran_just_before(ad, slot, began))
     return _with_waste(run, ad, code) if executed else run
+
+
+def _ran_just_before(ad: Ad, slot: str, began: float) -> float:
+    """The seconds of the job's last run, if that executed in this slot and ended as this attempt began."""
+    last_began, seconds = ad.number("JobLastStartDate"), ad.number("LastRemoteWallClockTime")
+    executed = 0 < last_began <= ad.number("JobCurrentStartExecutingDate")
+    is_straight_after = began - (last_began + seconds) <= HANDOVER_SECONDS
+    return seconds if executed and is_straight_after and ad.text("LastRemoteHost") == slot else 0
 
 
 def _with_waste(run: Run, ad: Ad, code: int) -> Run:
     """A job that saves its work is meant to be interrupted."""
     saves = ad.has("SuccessCheckpointExitCode") or ad.text("WhenToTransferOutput") == "ON_EXIT_OR_EVICT"
-    return (
-        run if saves or code not in _WASTES else replace(run, waste=_WASTES[code], cpus=ad.number("CpusProvisioned", 1))
-    )
+    if saves or code not in _WASTES:
+        return run
+    # A shadow that is cut off keeps trying for the whole lease. It gives up sooner only if the starter is gone.
+    is_starter_gone = code == _RECONNECT_FAILED and run.seconds < ad.number("JobLeaseDuration") / 2
+    return replace(run, waste="crashed" if is_starter_gone else _WASTES[code], cpus=ad.number("CpusProvisioned", 1))
 
 
 def read_retry(ad: Ad, offset: float) -> Run | None:
@@ -156,6 +165,7 @@ def read_retry(ad: Ad, offset: float) -> Run | None:
     attempt, executing = _attempts(ad), ad.number("JobCurrentStartExecutingDate")
     if ad.integer("JobStatus") in RUNNING_STATUSES:
         attempt, began, ended = attempt - 1, ad.number("JobLastStartDate"), ad.number("JobCurrentStartDate")
+        ended = min(ended, began + ad.number("LastRemoteWallClockTime", math.inf))  # it then waited for a new match
         # NumJobStarts counts the present run only minutes late, and never one whose shadow was replaced before that.
         reconnected = ad.integer("NumShadowStarts") > _attempts(ad)
         never_ran = executing < began or not (reconnected or ad.integer("NumJobStarts"))
@@ -167,7 +177,9 @@ def read_retry(ad: Ad, offset: float) -> Run | None:
     if not never_ran or attempt < 1 or outcome in ("errored", "evicted") or (outcome == "never_ran" and held):
         return None
     slot, flocked = ad.required_text("LastRemoteHost"), ad.has("LastRemotePool") or ad.has("RemotePool")
-    return Run(*_job_id(ad), attempt, slot, ended - offset, max(0, ended - began), outcome, reason, _owner(ad), flocked)
+    run = Run(*_job_id(ad), attempt, slot, ended - offset, max(0, ended - began), outcome, reason, _owner(ad), flocked)
+    # A job that is run again when it exits, as with max_retries, goes straight back to its claim.
+    return replace(run, reused_claim=run.was_refused_at_once and ad.integer("NumJobCompletions") > 0)
 
 
 def read_interruption(ad: Ad, offset: float) -> Run | None:

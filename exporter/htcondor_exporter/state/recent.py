@@ -4,34 +4,54 @@ from msgspec.structs import replace
 
 from htcondor_exporter.model.pool import Pool, Recent
 from htcondor_exporter.model.queries import LesserQuery
-from htcondor_exporter.model.schedd import Activations, History, Queue, Run
+from htcondor_exporter.model.schedd import Activations, History, Jobs, Queue, Run
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
+from htcondor_exporter.state.reused_claims import departed_jobs, explain_refusals, find_dead_shadows
+
+_DEPARTED_SECONDS = 300  # in which a job that lost its shadow is expected to start again
 
 
 def slide_windows(before: Pool, pool: Pool, window: float) -> dict[str, Recent]:
-    histories = pool.answers(HISTORY)
-    return {
-        name: _slide(before.recent.get(name, Recent()), source.body, histories.get(name), pool.now, window)
-        for name, source in pool.sources_of(SCHEDD).items()
-    }
-
-
-def _slide(before: Recent, queue: Queue | None, history: History | None, now: float, window: float) -> Recent:
     """Take in whatever the answers hold that is new, and let go of what has left the window."""
-    # Answers overlap, and the first word on a run is the best: the queue forgets why it failed.
-    counters = queue if queue and LesserQuery.SCHEDD_STATISTICS not in queue.unread else None
-    new = [_explained(each, counters) for each in history.runs] if history else []
-    distinct = {(each.cluster, each.proc, each.attempt): each for each in (*new, *before.runs)}
-    runs = tuple(each for each in distinct.values() if each.ended > now - window)
+    last_queues, histories, oldest = before.answers(SCHEDD), pool.answers(HISTORY), pool.now - window
+    windows = {}
+    for name, source in pool.sources_of(SCHEDD).items():
+        recent = _with_departed(before.recent.get(name, Recent()), last_queues.get(name), source.body, pool.now)
+        recent = _with_runs(recent, source.body, histories.get(name), oldest)
+        windows[name] = _with_counters(recent, source.body, pool.now, oldest)
+    return windows
 
-    steps = tuple((at, step) for at, step in before.steps if at > now - window)
-    gaps = {*before.gaps, *([history.gap] if history and history.gap else [])}
-    before = replace(before, runs=runs, gaps=tuple(sorted(gap for gap in gaps if gap[1] > now - window)))
+
+def _with_departed(before: Recent, last: Queue | None, queue: Queue | None, now: float) -> Recent:
+    """Comparing two polls' jobs is costly, and only a refused activation can make it matter."""
+    departed = [(seen, job) for seen, job in before.departed if seen > now - _DEPARTED_SECONDS]
+    if last and last.total and queue and queue.total and queue.total.failures > last.total.failures:
+        departed += [(now, job) for job in departed_jobs(last.jobs, queue.jobs)]
+    return replace(before, departed=tuple(departed))
+
+
+def _with_runs(before: Recent, queue: Queue | None, history: History | None, oldest: float) -> Recent:
+    runs, gaps = [run for run in before.runs if run.ended > oldest], set(before.gaps)
+    if history:
+        # Answers overlap, and the first word on a run is the best: the queue forgets why it failed.
+        known = {(run.cluster, run.proc, run.attempt) for run in before.runs}
+        answered = {(run.cluster, run.proc, run.attempt): run for run in history.runs if run.ended > oldest}
+        new = [_explained(run, queue) for key, run in answered.items() if key not in known]
+        departed, running = [job for _, job in before.departed], queue.jobs if queue else Jobs()
+        runs += explain_refusals(new, before.runs, departed, running, history.method)
+        if departed and history.method == "epoch_history":
+            runs += list(find_dead_shadows(runs, departed, running))
+        gaps.update([history.gap] if history.gap else [])
+    return replace(before, runs=tuple(runs), gaps=tuple(sorted(gap for gap in gaps if gap[1] > oldest)))
+
+
+def _with_counters(before: Recent, queue: Queue | None, now: float, oldest: float) -> Recent:
+    steps = tuple((at, step) for at, step in before.steps if at > oldest)
     if not queue or not queue.total:
         return replace(before, steps=steps)
     if before.total is None:
         # We were not looking, so the schedd's own recent counts stand in, for as long as its last failure is recent.
-        failed = [each.ended for each in runs if each.outcome == "activation_failed"]
+        failed = [run.ended for run in before.runs if run.outcome == "activation_failed"]
         steps = ((max(failed), queue.recent),) if failed else ()
     else:
         restarted = queue.run != before.run or queue.total.attempts < before.total.attempts
@@ -42,9 +62,12 @@ def _slide(before: Recent, queue: Queue | None, history: History | None, now: fl
 
 
 def _explained(run: Run, queue: Queue | None) -> Run:
+    """The schedd's counters tell whether a run that never began failed in its activation or after it."""
     if run.outcome != "never_ran":
         return run
-    if queue and run.ended - run.seconds < queue.run - queue.offset:
+    if not queue or LesserQuery.SCHEDD_STATISTICS in queue.unread:
+        return replace(run, outcome="activation_failed")
+    if run.began < queue.run - queue.offset:
         # The schedd has restarted since: its counters no longer tell, and the restart itself may have ended the run.
         return replace(run, outcome="evicted")
-    return replace(run, outcome="activation_failed" if not queue or queue.recent.failures else "start_failed")
+    return replace(run, outcome="activation_failed" if queue.recent.failures else "start_failed")

@@ -3,28 +3,25 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from msgspec.structs import replace
-
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import Finding, Note, Severity
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import Reason
-from htcondor_exporter.model.wording import VALUE, Wording, counted
-from htcondor_exporter.signals.jobs.bursts import describe_bursts
-from htcondor_exporter.signals.jobs.shadows import losing_shadows
+from htcondor_exporter.model.wording import VALUE, Facts, Wording, counted
+from htcondor_exporter.signals.jobs.bursts import Burst, failing_bursts
 from htcondor_exporter.signals.shared.alert import GRADED, Alert, on
 from htcondor_exporter.signals.shared.commands import command, quoted, show_slots
 from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.signals.shared.notes import Topic
 from htcondor_exporter.signals.shared.runs import has_gaps, recent_runs
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 _SCHEDD = ("schedd",)
 _ROUNDING_SECONDS = 3  # by which a job's last attempt may seem to end after its next began
-_AT_ONCE_SECONDS = 5
 _COUNTERS = ("RecentShadowsStarted", "RecentJobsNotStarted")
 
 ATTEMPTS = Metric(
@@ -45,7 +42,7 @@ UNREAD = Metric(
 )
 MACHINE_FAILURES = Metric(
     "machine_recent_activation_failures",
-    "Failed activations within recent_window (VacateReasonCode); only above 0.",
+    "Failed activations within recent_window (VacateReasonCode), except refusals on a reused claim; only above 0.",
     (*MACHINE, "reason"),
 )
 STALLED = Metric(
@@ -59,6 +56,7 @@ ALL_STALLED = Metric("stalled_activations", "Activations hanging now, in the who
 
 LEAST_FAILURES = Threshold("machine_activation_failures", 5, "A machine's failed or hanging activations that warn")
 LEAST_ATTEMPTS = Threshold("activation_attempts", 20, "Fewest recent attempts on which a schedd is judged")
+LEAST_SCHEDD_FAILURES = Threshold("activation_failures_least", 5, "Fewest recent failures of a schedd that warn")
 WARNING = Threshold("activation_failures_warning", 0.05, "Failed share of a schedd's attempts that warns")
 CRITICAL = Threshold("activation_failures_critical", 0.25, "Failed share of a schedd's attempts that pages")
 
@@ -67,7 +65,7 @@ OF_A_SCHEDD = Alert(
     summary="An HTCondor schedd fails to start many of its jobs.",
     tile="Schedd's starts fail",
     when="Of at least `activation_attempts` activations in `recent_window`, a schedd fails"
-    " `activation_failures_warning`; critical from `activation_failures_critical`",
+    " `activation_failures_least` and `activation_failures_warning`; critical from `activation_failures_critical`",
     rank=76,
     subject=_SCHEDD,
     severities=GRADED,
@@ -86,12 +84,17 @@ ON_A_MACHINE = Alert(
     dashboard="htcondor-machine",
     rests_on=(SCHEDD, HISTORY),
 )
+REFUSED = Topic(
+    name="reused_claims_refused",
+    when="Many activations of a schedd are refused, mostly straight after a run on the same claim",
+    runbook=OF_A_SCHEDD.name,
+)
 
 _TOO_SLOW = (
     "A burst means that the startd is too slow for so many starts at once. Spread them with JOB_START_COUNT and"
     " JOB_START_DELAY on the schedd, or raise SHADOW_TIMEOUT_MULTIPLIER. Read StartLog there for what holds it up."
 )
-REASONS: dict[Reason, tuple[str, str]] = {  # what each means, and its cure
+_REASONS: dict[Reason, tuple[str, str]] = {  # what each means, and its cure
     "timed_out_or_refused": ("the startd did not answer in time, or refused without a reason", _TOO_SLOW),
     "requirements": (
         "the job no longer matched the slot",
@@ -107,17 +110,73 @@ REASONS: dict[Reason, tuple[str, str]] = {  # what each means, and its cure
     ),
     "broken": (
         "the slot is broken or unhealthy",
-        "Read StartLog there for the reason, mend that, and restart the startd.",
+        "Read StartLog there for the reason, and mend that. Then restart it with condor_restart -peaceful -startd.",
     ),
     "shutting_down": (
         "the startd was shutting down",
-        "Read MasterLog there for who stopped it. Drain it first next time.",
+        "Read MasterLog there for who stopped it. Next time use condor_off -peaceful.",
     ),
     "unknown": (
         "the schedd did not record why",
         "Look for exit status 108 in the schedd's ShadowLog, and read StartLog on the machine at those times.",
     ),
 }
+
+
+class FailingSchedd(Facts, frozen=True):
+    schedd: str
+    failures: int
+    attempts: int
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"{VALUE} of the activations of {self.schedd} fail",
+            key_evidence=[f"{self.failures:,} of {count(self.attempts, 'recent attempt')} failed"],
+            steps=[
+                command(
+                    "condor_status", "-schedd", "-constraint", f"Name == {quoted(self.schedd)}", "-af:h", *_COUNTERS
+                ),
+                "Look for exit status 108 in its ShadowLog. If a few machines account for them, start with those.",
+            ],
+        )
+
+
+class RefusedActivations(Facts, frozen=True):
+    schedd: str
+    failures: int
+    attempts: int
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"{self.failures:,} of {count(self.attempts, 'recent activation')} of {self.schedd} were refused",
+            evidence=[
+                "a startd refuses a job when its claim has just ended or is still busy; the job is matched again"
+            ],
+            steps=["If its jobs are very short, a longer CLAIM_WORKLIFE saves those matches."],
+        )
+
+
+class FailingMachine(Facts, frozen=True):
+    machine: str
+    window: float
+    failures: tuple[tuple[Reason, int], ...]  # the commonest first
+    hanging: int
+    burst: Burst | None
+
+    def wording(self) -> Wording:
+        reasons = Counter(dict(self.failures)) + Counter[Reason]({"timed_out_or_refused": self.hanging})
+        [(commonest, _)] = reasons.most_common(1)
+        meaning, cure = _REASONS[commonest]
+        burst = [self.burst.in_words()] if self.burst else []
+        return Wording(
+            f"{counted(reasons.total(), 'activation')} failed or hang on {self.machine}",
+            evidence=[
+                *(f"{number:,} failed in the last {humanize(self.window)} ({why})" for why, number in self.failures),
+                *([f"{self.hanging:,} hanging now"] if self.hanging else []),
+            ],
+            key_evidence=[f"mostly, {meaning}", *burst],
+            steps=[show_slots(self.machine, "State", "Activity", "RecentDaemonCoreDutyCycle"), cure],
+        )
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -131,7 +190,8 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     histories, failures, stalled = pool.answers(HISTORY), _failures(pool), _stalled(pool)
     yield from (METHOD(1, name, history.method) for name, history in histories.items())
     for machine, reasons in failures.items():
-        yield from (MACHINE_FAILURES(n, machine, pool.group_of(machine), reason) for reason, n in reasons.items())
+        for reason, number in reasons.items():
+            yield MACHINE_FAILURES(number, machine, pool.group_of(machine), reason)
     yield from (STALLED(number, machine, pool.group_of(machine)) for machine, number in stalled.items())
     for name in histories.keys() & pool.recent.keys():
         yield UNREAD(round(sum(end - start for start, end in pool.recent[name].gaps)), name)
@@ -141,74 +201,60 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         yield ALL_STALLED(stalled.total())
 
 
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    for name in pool.answers(SCHEDD):
-        recent = pool.recent[name].activations
-        share = min(1, recent.failures / recent.attempts) if recent.attempts >= LEAST_ATTEMPTS(config) else 0
-        if share >= min(WARNING(config), CRITICAL(config)):
-            yield OF_A_SCHEDD(
-                share,
-                Wording(
-                    f"{VALUE} of the activations of {name} fail",
-                    key_evidence=[f"{recent.failures:,} of {count(recent.attempts, 'recent attempt')} failed"],
-                    steps=[
-                        command(
-                            "condor_status", "-schedd", "-constraint", f"Name == {quoted(name)}", "-af:h", *_COUNTERS
-                        ),
-                        "Look for exit status 108 in its ShadowLog. If a few machines account for"
-                        " them, start with those.",
-                    ],
-                ),
-                severity="critical" if share >= CRITICAL(config) else "warning",
-                schedd=name,
-            )
+def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
+    yield from _failing_schedds(pool, config)
     yield from _failing_machines(pool, config)
 
 
+def _failing_schedds(pool: Pool, config: Config) -> Iterator[Finding | Note]:
+    least_share = min(WARNING(config), CRITICAL(config))
+    for name in pool.answers(SCHEDD):
+        counters = pool.recent[name].activations
+        if counters.attempts < LEAST_ATTEMPTS(config):
+            continue
+        failures = min(counters.attempts, _confirmed_failures(pool, name, LEAST_SCHEDD_FAILURES(config)))
+        least = max(LEAST_SCHEDD_FAILURES(config), round(least_share * counters.attempts, 6))
+        if failures >= least:
+            share = failures / counters.attempts
+            severity: Severity = "critical" if share >= CRITICAL(config) else "warning"
+            yield OF_A_SCHEDD(share, FailingSchedd(name, failures, counters.attempts), severity=severity, schedd=name)
+        elif counters.failures >= least and any(run.reused_claim for run in pool.recent[name].runs):
+            yield REFUSED(RefusedActivations(name, counters.failures, counters.attempts), schedd=name)
+
+
+def _confirmed_failures(pool: Pool, schedd: str, least: int) -> int:
+    """The schedd's count includes the refusals on reused claims, which cost nothing but a new match."""
+    recent, history = pool.recent[schedd], pool.answers(HISTORY).get(schedd)
+    counted_by_schedd = recent.activations.failures
+    ordinary = sum(run.reused_claim for run in recent.runs)
+    failed = sum(run.is_failed_activation or run.reason == "not_prepared" for run in recent.runs)
+    if history and history.method == "epoch_history" and not recent.gaps:
+        # The counters may be a poll ahead of the records, so the records must show enough failures by themselves.
+        return counted_by_schedd - ordinary if failed >= least else 0
+    # Only some of the runs are known, so they stand for the rest.
+    return counted_by_schedd * failed // (failed + ordinary) if failed or ordinary else counted_by_schedd
+
+
 def _failing_machines(pool: Pool, config: Config) -> Iterator[Finding]:
-    failures, stalled, window = _failures(pool), _stalled(pool), humanize(config.thresholds.recent_window)
-    schedds = defaultdict(set)
-    for schedd, run in recent_runs(pool) if failures else ():
-        if run.outcome == "activation_failed":
-            schedds[pool.machine_of(run.slot)].add(schedd)
-    for claim in pool.claims.stalled:
-        schedds[claim.machine].add(claim.schedd)
+    failures, stalled = _failures(pool), _stalled(pool)
     totals = stalled + Counter({machine: reasons.total() for machine, reasons in failures.items()})
-    bursts = describe_bursts(pool, [machine for machine, total in totals.items() if total >= LEAST_FAILURES(config)])
-    for machine, total in sorted(totals.items()):
-        reasons, hanging = failures.get(machine, Counter()), stalled[machine]
-        if total >= LEAST_FAILURES(config):
-            burst = [bursts[machine]] if machine in bursts else []
-            [(commonest, _)] = (reasons + Counter[Reason]({"timed_out_or_refused": hanging})).most_common(1)
-            meaning, cure = REASONS[commonest]
-            evidence = [f"{n:,} failed in the last {window}: {REASONS[why][0]}" for why, n in reasons.most_common()]
-            finding = ON_A_MACHINE(
-                total,
-                Wording(
-                    f"{counted(total, 'activation')} failed or hang on {machine}",
-                    key_evidence=[f"mostly, {meaning} ({commonest})", *burst],
-                    steps=[show_slots(machine, "State", "Activity", "RecentDaemonCoreDutyCycle"), cure],
-                ),
-                shown_by=sorted(schedds[machine]),
-                **on(pool, machine),
-            )
-            words = finding.facts.wording()
-            yield replace(
-                finding,
-                facts=Wording(
-                    words.headline,
-                    words.steps,
-                    (*evidence, *([f"{hanging:,} hanging now"] if hanging else []), *burst),
-                    notification=words.lines,
-                ),
-            )
+    machines = sorted(machine for machine, total in totals.items() if total >= LEAST_FAILURES(config))
+    if not machines:
+        return
+    witnesses = {(pool.machine_of(run.slot), schedd) for schedd, run in recent_runs(pool) if run.is_failed_activation}
+    witnesses.update((claim.machine, claim.schedd) for claim in pool.claims.stalled)
+    bursts = failing_bursts(pool, machines)
+    for machine in machines:
+        reasons = tuple(failures.get(machine, Counter()).most_common())
+        facts = FailingMachine(machine, config.thresholds.recent_window, reasons, stalled[machine], bursts.get(machine))
+        schedds = sorted(schedd for name, schedd in witnesses if name == machine)
+        yield ON_A_MACHINE(totals[machine], facts, shown_by=schedds, **on(pool, machine))
 
 
 def _failures(pool: Pool) -> dict[str, Counter[Reason]]:
     failures: defaultdict[str, Counter[Reason]] = defaultdict(Counter)
-    dying = losing_shadows(pool)  # their jobs find their slots still busy, through no fault of the machine
-    for schedd, run in recent_runs(pool):
-        if run.outcome == "activation_failed" and not (schedd in dying and run.seconds < _AT_ONCE_SECONDS):
+    for _, run in recent_runs(pool):
+        if run.is_failed_activation:
             failures[pool.machine_of(run.slot)][run.reason] += 1
     return failures
 
@@ -217,7 +263,8 @@ def _stalled(pool: Pool) -> Counter[str]:
     """A shadow records its timeout, and then hangs on for over a minute. From then on it counts as failed only."""
     if not pool.claims.stalled:
         return Counter()
-    failed = sorted((r.ended, s, r.cluster, r.proc) for s, r in recent_runs(pool) if r.outcome == "activation_failed")
+    runs = ((schedd, run) for schedd, run in recent_runs(pool) if run.outcome == "activation_failed")
+    failed = sorted((run.ended, schedd, run.cluster, run.proc) for schedd, run in runs)
     latest = {(schedd, cluster, proc): ended for ended, schedd, cluster, proc in failed}
     return Counter(
         claim.machine

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -11,8 +12,7 @@ from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.shared.declaring import Remembered
-from htcondor_exporter.signals.shared.runs import recent_runs
-from htcondor_exporter.sources.kinds import SCHEDD
+from htcondor_exporter.signals.shared.runs import recent_runs, running_jobs
 
 LARGEST = Metric(
     "largest_sound_burst", "The most jobs that a machine of this size has started at once without a failure.", ("cpus",)
@@ -21,6 +21,15 @@ LARGEST = Metric(
 _AT_ONCE_SECONDS = 20  # as long as a shadow waits for the startd
 _FAILING_SECONDS = 80  # in which the last shadow of a burst gives up; one poll later that is known
 _LEAST_BURST = 2
+
+
+class Burst(NamedTuple):
+    starts: int
+    largest_sound: int  # that a machine of the same size has taken without a failure; 0 when unknown
+
+    def in_words(self) -> str:
+        known = f"; a machine of its size has taken {self.largest_sound:,} without a failure"
+        return f"{self.starts:,} starts came at once{known if self.largest_sound else ''}"
 
 
 class Bursts(msgspec.Struct, frozen=True):
@@ -50,44 +59,42 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     return (LARGEST(jobs, size) for size, jobs in BURSTS(pool).largest.items() if size in sizes)
 
 
-def describe_bursts(pool: Pool, machines: Sequence[str]) -> dict[str, str]:
-    """For each machine, as "60 starts came at once; it or its twins have taken 24 without a failure"."""
-    starts, words = _starts(pool, 0, pool.now, machines) if machines else {}, dict[str, int]()
+def failing_bursts(pool: Pool, machines: Sequence[str]) -> dict[str, Burst]:
+    """For each of these machines, the largest burst in which an activation failed."""
+    starts, largest = _starts(pool, 0, pool.now), dict.fromkeys(machines, 0)
     for machine, failed in _failed_starts(pool):
-        if own := starts.get(machine):
-            firsts = (start for start in own if failed - _AT_ONCE_SECONDS <= start <= failed)
-            words[machine] = max([words.get(machine, 0), *(_within(own, start) for start in firsts)])
-    sound = {machine: BURSTS(pool).largest.get(_size(pool, machine)) for machine in words if machine in pool.machines}
+        if machine in largest:
+            moments = starts.get(machine, [])
+            firsts = (start for start in moments if failed - _AT_ONCE_SECONDS <= start <= failed)
+            largest[machine] = max([largest[machine], *(_within(moments, first) for first in firsts)])
+    sound = BURSTS(pool).largest
     return {
-        machine: f"{jobs:,} starts came at once"
-        + (f"; it or its twins have taken {sound[machine]:,} without a failure" if sound.get(machine) else "")
-        for machine, jobs in words.items()
-        if jobs >= _LEAST_BURST
+        machine: Burst(number, sound.get(_size(pool, machine), 0) if machine in pool.machines else 0)
+        for machine, number in largest.items()
+        if number >= _LEAST_BURST
     }
 
 
 def _failed_starts(pool: Pool) -> set[tuple[str, float]]:
-    runs = (run for _, run in recent_runs(pool) if run.outcome == "activation_failed")
-    failed = {(pool.machine_of(run.slot), run.ended - run.seconds) for run in runs}
+    failed = {(pool.machine_of(run.slot), run.began) for _, run in recent_runs(pool) if run.is_failed_activation}
     return failed | {(claim.machine, claim.job.born) for claim in pool.claims.stalled}
 
 
-def _starts(pool: Pool, since: float, until: float, machines: Sequence[str] = ()) -> dict[str, list[float]]:
-    """A run may have its record while its job still shows as running."""
-    runs = {(s, r.cluster, r.proc, round(r.ended - r.seconds)): r for s, r in recent_runs(pool)}
-    moments = [(run.slot, run.ended - run.seconds) for run in runs.values()]
-    for schedd, queue in pool.answers(SCHEDD).items():
-        recent = (job for job in queue.jobs if job.born > since and not job.flocked)
-        moments += [
-            (job.slot, job.born)
-            for job in recent
-            if not any((schedd, job.cluster, job.proc, round(job.born) + slack) in runs for slack in (-1, 0, 1))
-        ]
+def _starts(pool: Pool, since: float, until: float) -> dict[str, list[float]]:
+    """When jobs started on each machine, in order."""
+    runs = {(schedd, run.cluster, run.proc, round(run.began)): run for schedd, run in recent_runs(pool)}
+    moments = [(run.began, run.slot) for run in runs.values()]
+    for schedd, job in running_jobs(pool):
+        if job.born > since and not job.flocked:
+            # A run may have its record while its job still shows as running.
+            keys = ((schedd, job.cluster, job.proc, round(job.born) + rounding) for rounding in (-1, 0, 1))
+            if not any(key in runs for key in keys):
+                moments.append((job.born, job.slot))
     starts = defaultdict(list)
-    for slot, moment in sorted(moments, key=lambda each: each[1]):
+    for moment, slot in sorted(moments):
         if since < moment <= until:
             starts[pool.machine_of(slot)].append(moment)
-    return {name: starts[name] for name in machines or starts}
+    return starts
 
 
 def _within(starts: Sequence[float], first: float) -> int:

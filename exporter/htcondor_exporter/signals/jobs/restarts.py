@@ -1,32 +1,29 @@
-"""Runs that are thrown away: the CPU time that they waste, and the machine or schedd that keeps doing it."""
+"""Machines and schedds that keep throwing running jobs back."""
 
+import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, get_args
-
-import msgspec
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.findings import Finding, Subject
+from htcondor_exporter.model.findings import Finding, Note, Subject
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
-from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Waste
-from htcondor_exporter.model.wording import Wording, counted
-from htcondor_exporter.signals.jobs.shadows import losing_shadows
-from htcondor_exporter.signals.machines.outages import FLAPPING_WINDOW
+from htcondor_exporter.model.wording import Facts, Wording, counted
+from htcondor_exporter.signals.jobs.wasted import WASTAGE as WASTAGE
+from htcondor_exporter.signals.jobs.wasted import LostRun
 from htcondor_exporter.signals.shared.alert import Alert, on
-from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
-from htcondor_exporter.signals.shared.runs import recent_runs
+from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.signals.shared.notes import Topic
+from htcondor_exporter.signals.shared.runs import recent_runs, running_jobs
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
-WASTED = Metric(
-    "wasted_cpu_seconds_total", "Job time thrown away by evictions, disconnects and crashes.", ("schedd", "reason")
-)
 ON_MACHINE = Metric(
-    "machine_recent_wasted_cpu_seconds", "Such time since a job last ended well there; only from two rounds.", MACHINE
+    "machine_recent_wasted_cpu_seconds",
+    "Job time thrown away there since a job last ran to its end; only from two rounds.",
+    MACHINE,
 )
 
 ROUNDS = Threshold("job_restarts", 5, "Times in a row that jobs are thrown back, within flapping_window, that warn")
@@ -40,151 +37,168 @@ RESTARTING = Alert(
     subject=(*MACHINE, "schedd"),
     rests_on=(SCHEDD, HISTORY),
 )
+EVICTED = Topic(
+    name="jobs_evicted_repeatedly",
+    when="Jobs are evicted `job_restarts` times in a row, and it may be the site's policy or the job's own doing",
+    runbook=RESTARTING.name,
+)
 
 _WORDS: dict[Waste, tuple[str, str]] = {  # what each means, and its cure
-    "evicted": ("evicted", "Read StartLog on the machine for what evicts them: PREEMPT, WANT_VACATE or a command."),
-    "startd_stopped": (
-        "ended by a drain or a shutdown",
-        "Read MasterLog and StartLog on the machine for who asks that.",
+    "evicted": (
+        "they were evicted",
+        "Read StartLog on the machine for what evicts them: PREEMPT, RANK, WANT_VACATE or a command.",
     ),
+    "startd_stopped": ("the startd shut down", "Read MasterLog and StartLog on the machine for who stops it."),
     "disconnected": (
-        "cut off",
+        "they were cut off",
         "Check the network between the schedd and the machine, and any firewall's idle timeout.",
     ),
-    "crashed": ("ended by an error in the shadow or the starter", "Read ShadowLog, and StarterLog on the machine."),
+    "crashed": (
+        "the starter failed, or else the startd or the shadow",
+        "Read StarterLog on the machine: a missing USER_JOB_WRAPPER does this. If it shows no error, read StartLog"
+        " there, and ShadowLog.",
+    ),
 }
-_SEVERAL = 3  # machines, from which they are no longer each to blame
+_FAULTS = ("disconnected", "crashed")  # no policy asks for these
+_SEVERAL_MACHINES = 3  # from which they are not each to blame
+_SEVERAL_JOBS = 2
 _ROUNDING_SECONDS = 1
 
 
-class Setback(NamedTuple):
-    began: Moment
-    ended: Moment
-    schedd: str
-    job: tuple[int, int]
-    attempt: int
-    machine: str
-    reason: Waste
+class ThrownBack(Facts, frozen=True):
+    by: str  # the machine; or the schedd, when its jobs are thrown back on several
+    machines: int
+    runs: int
+    jobs: int
+    alerts: bool
+    reason: Waste  # the commonest
+    span: float
     cpu_seconds: float
-    owner: int
+    most_started: LostRun
 
-
-class Wastage(msgspec.Struct, frozen=True):
-    setbacks: tuple[Setback, ...] = ()
-    ended_well: dict[str, Moment] = {}  # when a job last did, on each machine that has a setback
-    totals: dict[str, dict[Waste, float]] = {}  # CPU seconds by schedd
-
-
-def _step(before: Wastage, pool: Pool, config: Config) -> Wastage:
-    known = {(each.schedd, each.job, each.attempt) for each in before.setbacks}
-    new = [each for each in _setbacks(pool) if (each.schedd, each.job, each.attempt) not in known]
-    schedds = pool.sources_of(SCHEDD) or before.totals
-    totals = {name: dict(before.totals.get(name, {})) for name in schedds}
-    for each in new:
-        totals[each.schedd][each.reason] = totals[each.schedd].get(each.reason, 0) + each.cpu_seconds
-    oldest = pool.now - max(FLAPPING_WINDOW(config), config.thresholds.recent_window)
-    setbacks = tuple(each for each in (*before.setbacks, *new) if each.ended > oldest)
-    ended_well = {each.machine: before.ended_well.get(each.machine, 0.0) for each in setbacks}
-    for _, run in recent_runs(pool) if setbacks else ():
-        if run.outcome == "finished" and (machine := pool.machine_of(run.slot)) in ended_well:
-            ended_well[machine] = max(run.ended, ended_well[machine])
-    return Wastage(setbacks, ended_well, totals)
-
-
-def _setbacks(pool: Pool) -> Iterator[Setback]:
-    """A shadow that is killed leaves no record. The next one tells, when it finds the slot still busy."""
-    dying = losing_shadows(pool)
-    for schedd, run in recent_runs(pool):
-        if run.waste or (run.ran_before and schedd in dying):
-            ended, seconds = (run.ended, run.seconds) if run.waste else (run.ended - run.seconds, run.ran_before)
-            yield Setback(
-                *(ended - seconds, ended, schedd, (run.cluster, run.proc), run.attempt - (not run.waste)),
-                *(pool.machine_of(run.slot), run.waste or "shadow_died", seconds * run.cpus, run.owner),
-            )
-
-
-WASTAGE = Remembered("wastage", Wastage, _step)
+    def wording(self) -> Wording:
+        meaning, cure = _WORDS[self.reason]
+        runs = counted(self.runs, "run") if self.alerts else count(self.runs, "run")
+        were = "was" if self.runs == 1 else "were"
+        (cluster, proc), starts = self.most_started.job, self.most_started.attempt
+        restarted = f"the job {cluster}.{proc} of {self.most_started.schedd} has been started {starts:,} times"
+        return Wording(
+            f"{runs} of {self.by} {were} thrown back, on {self.machines:,} machines"
+            if self.machines > 1
+            else f"{runs} {were} thrown back by {self.by}",
+            evidence=[
+                f"{count(self.jobs, 'job')} lost {humanize(self.cpu_seconds)} of CPU time within {humanize(self.span)}",
+                *([restarted] if starts > 1 else []),
+            ],
+            key_evidence=[f"mostly, {meaning}"],
+            steps=[cure],
+        )
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    for schedd, totals in WASTAGE(pool).totals.items():
-        yield from (WASTED(round(totals.get(reason, 0), 3), schedd, reason) for reason in get_args(Waste))
-    for machine, own in _by_machine(_telling(pool)).items():
-        if _rounds(own) > 1:
-            yield ON_MACHINE(round(sum(each.cpu_seconds for each in own)), machine, pool.group_of(machine))
+    for machine, runs in _by_machine(_since_the_last_exit(pool)).items():
+        if _rounds(runs) > 1:
+            yield ON_MACHINE(round(sum(run.cpu_seconds for run in runs)), machine, pool.group_of(machine))
 
 
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    telling, lately = _telling(pool), pool.now - config.thresholds.recent_window
-    blamed = set[Setback]()
-    for schedd in sorted({each.schedd for each in telling}):
-        own = _looping([each for each in telling if each.schedd == schedd], ROUNDS(config))
-        if len(machines := _by_machine(own)) >= _SEVERAL:
-            blamed.update(each for each in telling if each.schedd == schedd and each.reason in {s.reason for s in own})
-            # One user's jobs that every machine evicts, as for their memory, are that user's to mend.
-            is_of_one_user = len({each.owner for each in own}) == 1 and {each.reason for each in own} == {"evicted"}
-            if max(each.ended for each in own) > lately and not is_of_one_user:
-                where = f"of {schedd} were thrown back, on {count(len(machines), 'machine')}"
-                yield _finding(own, where, {"schedd": schedd})
-    suspects = _by_machine(each for each in telling if each not in blamed)
-    suspects = {name: own for name, own in suspects.items() if _rounds(own) >= ROUNDS(config)}
-    for machine in sorted(suspects.keys() - _holding_on(pool, suspects)):
-        is_ours = machine in pool.machines and not config.group(pool.group_of(machine)).optional
-        if is_ours and max(each.ended for each in suspects[machine]) > lately:
-            yield _finding(suspects[machine], f"were thrown back by {machine}", on(pool, machine))
+def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
+    lost, lately = _since_the_last_exit(pool), pool.now - config.thresholds.recent_window
+    for schedd in sorted({run.schedd for run in lost}):
+        looping = _looping([run for run in lost if run.schedd == schedd], ROUNDS(config))
+        if len(_by_machine(looping)) >= _SEVERAL_MACHINES:
+            reasons = {run.reason for run in looping}
+            lost = [run for run in lost if run.schedd != schedd or run.reason not in reasons]
+            if max(run.ended for run in looping) > lately:
+                yield _report(looping, schedd, _commonest_reason(looping) in _FAULTS, {"schedd": schedd})
+
+    suspects = {
+        machine: runs
+        for machine, runs in sorted(_by_machine(lost).items())
+        if _rounds(runs) >= ROUNDS(config) and max(run.ended for run in runs) > lately
+        if machine in pool.machines and not config.group(pool.group_of(machine)).optional
+    }
+    running = _longest_running(pool) if suspects else {}
+    for machine, runs in suspects.items():
+        far_longer = 2 * max(run.ended - run.began for run in runs)
+        if running.get(machine, 0) <= far_longer + 60:  # else it is cured, or it evicts only some kinds of job
+            alerts = _commonest_reason(runs) in _FAULTS or _evicts_unlike_others(machine, runs, far_longer, pool)
+            yield _report(runs, machine, alerts, on(pool, machine))
 
 
-def _telling(pool: Pool) -> list[Setback]:
-    """Preemption is ordinary, and so is any setback on a machine where a job has since ended well."""
+def _since_the_last_exit(pool: Pool) -> list[LostRun]:
+    """Preemption is ordinary, and so is any lost run on a machine that has since let a job run to its end."""
     wastage = WASTAGE(pool)
-    return [s for s in wastage.setbacks if s.reason in _WORDS and s.ended > wastage.ended_well[s.machine]]
+    return [run for run in wastage.runs if run.reason in _WORDS and run.ended > wastage.last_exit[run.machine]]
 
 
-def _looping(setbacks: Sequence[Setback], rounds: int) -> list[Setback]:
-    times = Counter(each.job for each in setbacks)
-    return [each for each in setbacks if times[each.job] >= rounds]
+def _evicts_unlike_others(machine: str, runs: Sequence[LostRun], far_longer: float, pool: Pool) -> bool:
+    """It evicts several jobs, while other machines let the same users' jobs run far longer.
+
+    Without epoch history, neither the reason for an eviction nor the jobs that end well there can be seen.
+    """
+    recorded = {schedd for schedd, history in pool.answers(HISTORY).items() if history.method == "epoch_history"}
+    evicted = [run for run in runs if run.schedd in recorded]
+    if len({(run.schedd, run.job) for run in evicted}) < _SEVERAL_JOBS:
+        return False
+    owners, clusters = {run.owner for run in evicted}, {(run.schedd, run.job[0]) for run in evicted}
+    theirs = [(schedd, run) for schedd, run in recent_runs(pool) if run.owner in owners]
+    clusters.update((schedd, run.cluster) for schedd, run in theirs)
+    lengths = [(run.slot, run.seconds) for _, run in theirs if run.outcome == "finished"]
+    lengths += [
+        (job.slot, pool.now - job.born)
+        for schedd, job in running_jobs(pool)
+        if job.executing and (schedd, job.cluster) in clusters
+    ]
+    return any(seconds > far_longer and pool.machine_of(slot) != machine for slot, seconds in lengths)
 
 
-def _by_machine(setbacks: Iterable[Setback]) -> dict[str, list[Setback]]:
+def _longest_running(pool: Pool) -> dict[str, float]:
+    """By machine, the seconds for which its oldest job has run."""
+    longest: dict[str, float] = {}
+    for _, job in running_jobs(pool):
+        if job.executing:
+            machine = pool.machine_of(job.slot)
+            longest[machine] = max(longest.get(machine, 0), pool.now - job.born)
+    return longest
+
+
+def _looping(runs: Sequence[LostRun], rounds: int) -> list[LostRun]:
+    times = Counter(run.job for run in runs)
+    return [run for run in runs if times[run.job] >= rounds]
+
+
+def _by_machine(runs: Iterable[LostRun]) -> dict[str, list[LostRun]]:
     machines = defaultdict(list)
-    for each in setbacks:
-        machines[each.machine].append(each)
+    for run in runs:
+        machines[run.machine].append(run)
     return machines
 
 
-def _rounds(setbacks: Sequence[Setback]) -> int:
+def _rounds(runs: Sequence[LostRun]) -> int:
     """All the jobs that are thrown back at once, as by a desktop's owner, count as one round."""
     rounds, last = 0, 0.0
-    for each in sorted(setbacks, key=lambda each: each.ended):
-        if each.began >= last - _ROUNDING_SECONDS and each.ended > last:
-            rounds, last = rounds + 1, each.ended
+    for run in sorted(runs, key=lambda run: run.ended):
+        if run.began >= last - _ROUNDING_SECONDS and run.ended > last:
+            rounds, last = rounds + 1, run.ended
     return rounds
 
 
-def _holding_on(pool: Pool, suspects: dict[str, list[Setback]]) -> set[str]:
-    """Machines with a job that has run far longer than any that they threw back: they are cured, or choosy."""
-    patience = {name: 2 * max(each.ended - each.began for each in own) + 60 for name, own in suspects.items()}
-    jobs = (job for queue in pool.answers(SCHEDD).values() for job in queue.jobs) if suspects else ()
-    ages = ((pool.machine_of(job.slot), pool.now - job.born) for job in jobs if job.executing and job.born)
-    return {machine for machine, age in ages if age > patience.get(machine, age)}
+def _commonest_reason(runs: Sequence[LostRun]) -> Waste:
+    return statistics.mode(run.reason for run in runs)
 
 
-def _finding(setbacks: Sequence[Setback], where: str, subject: Subject) -> Finding:
-    [(reason, _)] = Counter(each.reason for each in setbacks).most_common(1)
-    meaning, cure = _WORDS[reason]
-    worst = max(setbacks, key=lambda each: each.attempt)
-    span = humanize(max(each.ended for each in setbacks) - min(each.began for each in setbacks))
-    return RESTARTING(
-        len(setbacks),
-        Wording(
-            f"{counted(len(setbacks), 'run')} {where}",
-            evidence=[
-                f"that was within {span}, and threw away {humanize(sum(s.cpu_seconds for s in setbacks))} of CPU time",
-                "the job {}.{} of {} has been started {:,} times".format(*worst.job, worst.schedd, worst.attempt),
-            ],
-            key_evidence=[f"mostly, they were {meaning} ({reason})"],
-            steps=[cure],
-        ),
-        shown_by=sorted({each.schedd for each in setbacks}),
-        **subject,
+def _report(runs: Sequence[LostRun], by: str, alerts: bool, subject: Subject) -> Finding | Note:
+    facts = ThrownBack(
+        by=by,
+        machines=len(_by_machine(runs)),
+        runs=len(runs),
+        jobs=len({(run.schedd, run.job) for run in runs}),
+        alerts=alerts,
+        reason=_commonest_reason(runs),
+        span=max(run.ended for run in runs) - min(run.began for run in runs),
+        cpu_seconds=sum(run.cpu_seconds for run in runs),
+        most_started=max(runs, key=lambda run: run.attempt),
     )
+    if alerts:
+        return RESTARTING(len(runs), facts, shown_by=sorted({run.schedd for run in runs}), **subject)
+    return EVICTED(facts, **subject)

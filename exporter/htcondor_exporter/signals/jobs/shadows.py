@@ -1,26 +1,25 @@
 """Shadows that crash or are killed. Each takes its job's run with it, and the machine is not to blame."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-import msgspec
-
+from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.findings import Finding
+from htcondor_exporter.model.findings import Finding, Note
 from htcondor_exporter.model.metrics import Metric, Sample
-from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.model.queries import LesserQuery
-from htcondor_exporter.model.wording import Wording, counted
+from htcondor_exporter.model.schedd import Run
+from htcondor_exporter.model.wording import Facts, Wording, counted
 from htcondor_exporter.signals.shared.alert import Alert
-from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
-from htcondor_exporter.sources.kinds import SCHEDD
+from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.signals.shared.notes import Topic
+from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 DEATHS = Metric(
     "schedd_recent_shadow_deaths", "Shadows that died of a signal within recent_window, at least.", ("schedd",)
 )
 
-OCCASIONS = Threshold("shadow_deaths", 3, "Polls within recent_window that must each find newly dead shadows")
+OCCASIONS = Threshold("shadow_deaths", 3, "Occasions within recent_window, a poll or more apart, on which shadows die")
 
 DYING = Alert(
     name="HTCondorShadowsDying",
@@ -31,57 +30,63 @@ DYING = Alert(
     subject=("schedd",),
     dashboard="htcondor-daemons",
     needs_pool=False,
-    rests_on=(SCHEDD,),
+    rests_on=(SCHEDD, HISTORY),
     replaces=("HTCondorActivationFailures", "HTCondorJobsRestarting"),
-    needs_queries=(LesserQuery.SCHEDD_STATISTICS,),
+)
+DIED = Topic(
+    name="shadows_died",
+    when="A schedd's shadows died of a signal within `recent_window`, on fewer than `shadow_deaths` occasions",
+    runbook=DYING.name,
 )
 
 
-class Toll(msgspec.Struct, frozen=True):
-    run: int
-    highest: int  # shadows that are starting or ending pull the schedd's figure down, so only a new high is news
-    deaths: tuple[tuple[Moment, int], ...] = ()
+class DeadShadows(Facts, frozen=True):
+    schedd: str
+    window: float
+    shadows: int
+    alerts: bool
+    last_job: tuple[int, int]
 
-
-def _step(before: dict[str, Toll], pool: Pool, config: Config) -> dict[str, Toll]:
-    tolls = {name: toll for name, toll in before.items() if name in pool.sources_of(SCHEDD) or not pool.sources}
-    for name, queue in pool.answers(SCHEDD).items():
-        if LesserQuery.SCHEDD_STATISTICS in queue.unread:
-            continue
-        toll = tolls.get(name) or Toll(queue.run, max(0, queue.vanished))
-        highest = toll.highest if toll.run == queue.run else 0
-        deaths = [each for each in toll.deaths if each[0] > pool.now - config.thresholds.recent_window]
-        deaths += [(pool.now, queue.vanished - highest)] if queue.vanished > highest else []
-        tolls[name] = Toll(queue.run, max(highest, queue.vanished), tuple(deaths))
-    return tolls
-
-
-TOLLS = Remembered("shadows", dict[str, Toll], _step)
-
-
-def losing_shadows(pool: Pool) -> set[str]:
-    return {name for name, toll in TOLLS(pool).items() if toll.deaths}
+    def wording(self) -> Wording:
+        shadows = counted(self.shadows, "shadow") if self.alerts else count(self.shadows, "shadow")
+        cluster, proc = self.last_job
+        return Wording(
+            f"{shadows} of {self.schedd} died in the last {humanize(self.window)}",
+            evidence=[f"the last was that of the job {cluster}.{proc}"],
+            key_evidence=["each job starts again from the beginning; the machines are not at fault"],
+            steps=[
+                "Look for `died with signal` in its SchedLog. Signal 9 is mostly the kernel's out-of-memory killer:"
+                " add memory or lower MAX_JOBS_RUNNING. For any other, read ShadowLog."
+            ],
+        )
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    for name in TOLLS(pool).keys() & pool.answers(SCHEDD).keys():
-        yield DEATHS(sum(number for _, number in TOLLS(pool)[name].deaths), name)
+    return (DEATHS(len(lost), schedd) for schedd, lost in _lost_runs(pool).items())
 
 
-def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    for name in sorted(TOLLS(pool).keys() & pool.answers(SCHEDD).keys()):
-        if len(deaths := TOLLS(pool)[name].deaths) >= OCCASIONS(config):
-            dead = sum(number for _, number in deaths)
-            yield DYING(
-                dead,
-                Wording(
-                    f"{counted(dead, 'shadow')} of {name} died in the last {humanize(config.thresholds.recent_window)}",
-                    key_evidence=["each job starts again from the beginning; the machines are not at fault"],
-                    steps=[
-                        "Look for `died with signal` in its SchedLog. Signal 9 is mostly the"
-                        " kernel's out-of-memory killer:"
-                        " add memory or lower MAX_JOBS_RUNNING. For any other, read ShadowLog."
-                    ],
-                ),
-                schedd=name,
-            )
+def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
+    for schedd, lost in _lost_runs(pool).items():
+        if lost:
+            alerts = _occasions(lost, config.poll.interval) >= OCCASIONS(config)
+            last_job = lost[-1].cluster, lost[-1].proc
+            facts = DeadShadows(schedd, config.thresholds.recent_window, len(lost), alerts, last_job)
+            yield DYING(len(lost), facts, schedd=schedd) if alerts else DIED(facts, schedd=schedd)
+
+
+def _lost_runs(pool: Pool) -> dict[str, list[Run]]:
+    """By schedd, oldest first."""
+    return {
+        schedd: sorted((run for run in recent.runs if run.waste == "shadow_died"), key=lambda run: run.ended)
+        for schedd, recent in sorted(pool.recent.items())
+        if schedd in pool.answers(HISTORY)
+    }
+
+
+def _occasions(lost: Sequence[Run], apart: float) -> int:
+    """Shadows that are killed together count once."""
+    occasions: list[float] = []
+    for run in lost:
+        if not occasions or run.ended - occasions[-1] >= apart:
+            occasions.append(run.ended)
+    return len(occasions)
