@@ -77,7 +77,6 @@ class Queue(Value, frozen=True):
     unusable: int = 0
     vitals: Vitals | None = None
     load: Load = Load()
-    vanished: int = 0  # shadows that ended with no exit code since it started; may be too low, even below 0
     complete: bool = True  # False for a dump that may hold only some of its running jobs
     changes: Changes | None = None
     exits: int = 0  # of its shadows, since it started

@@ -81,12 +81,6 @@ def read_activations(schedd_ad: Ad, prefix: str = "") -> Activations:
     return Activations(attempts, schedd_ad.integer(f"{prefix}JobsNotStarted"))
 
 
-def read_vanished(schedd_ad: Ad) -> int:
-    """A shadow that dies of a signal is in no counter, so it is what is left over."""
-    ended = read_activations(schedd_ad).attempts - schedd_ad.integer("ShadowsRunning")
-    return ended - schedd_ad.integer("JobsExited") if schedd_ad.has("JobsExited") else 0
-
-
 def read_jobs(ads: list[Ad], offset: float) -> tuple[Jobs, int]:
     """The running jobs, and how many ads were unusable. This empties `ads`."""
     count = len(ads)

@@ -17,7 +17,7 @@ from htcondor_exporter.model.findings import Finding, Subject
 from htcondor_exporter.model.history import Account, Episode
 from htcondor_exporter.model.moments import moved
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals.jobs.restarts import WASTAGE
+from htcondor_exporter.signals.jobs.wasted import wasted_cpu_seconds
 from htcondor_exporter.signals.machines.outages import OUTAGES
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.state.outages import longest_gap
@@ -63,7 +63,7 @@ def _totals(pool: Pool) -> dict[Account, float]:
     expected = {Account("expected", group): seconds for group, seconds in OUTAGES(pool).expected.items()}
     wasted = {
         Account("wasted", schedd, reason): seconds
-        for schedd, reasons in WASTAGE(pool).totals.items()
+        for schedd, reasons in wasted_cpu_seconds(pool).items()
         for reason, seconds in reasons.items()
     }
     return expected | wasted

@@ -12,8 +12,7 @@ from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Waste
 from htcondor_exporter.model.wording import Facts, Wording, counted
-from htcondor_exporter.signals.jobs.wasted import WASTAGE as WASTAGE
-from htcondor_exporter.signals.jobs.wasted import LostRun
+from htcondor_exporter.signals.jobs.wasted import WASTAGE, LostRun
 from htcondor_exporter.signals.shared.alert import Alert, on
 from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.signals.shared.notes import Topic
