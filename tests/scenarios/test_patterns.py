@@ -50,7 +50,7 @@ def shadows_are_killed(stage):
     node = stage.victim()
 
     def start_and_kill():
-        stage.time.after(15, lambda job=stage.schedd.start(node, 3600): stage.schedd.kill_shadow(node, job))
+        stage.time.after(15, partial(stage.schedd.kill_shadow, node, stage.schedd.start(node, 3600)))
 
     stage.at(-0.25, stage.time.every, 70, start_and_kill)
 
