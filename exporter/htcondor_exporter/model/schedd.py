@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from htcondor_exporter.model.base import Packed, Value
+from htcondor_exporter.model.carried import Lasting, Settling, carried
 from htcondor_exporter.model.daemons import Load, Vitals
 from htcondor_exporter.model.queries import LesserQuery
 
@@ -37,18 +38,23 @@ HANDOVER_SECONDS = 10  # at most, between the end of one run and the start of th
 _AT_ONCE_SECONDS = 10  # half of the time for which a shadow waits for the startd
 
 
+@carried
 class Job(Value, frozen=True):
-    """A job that its schedd calls running."""
+    """A job that its schedd calls running. Once it executes, it is carried over until it gets a new shadow or ends."""
 
-    cluster: int
-    proc: int
-    slot: str
-    host: str  # the IP address in its claim, which tells like-named slots apart
-    claim: str  # as in `Slot.claim`
-    born: float  # when this run began, however many shadows it has had; 0 when unknown
-    executing: bool = True
-    flocked: bool = False
-    parallel: bool = False
+    cluster: Lasting[int]
+    proc: Lasting[int]
+    slot: Lasting[str]
+    host: Lasting[str]  # the IP address in its claim, which tells like-named slots apart
+    claim: Lasting[str]  # as in `Slot.claim`
+    born: Lasting[float]  # when this run began, however many shadows it has had; 0 when unknown
+    executing: Settling[bool] = True
+    flocked: Lasting[bool] = False
+    parallel: Lasting[bool] = False
+
+    @property
+    def may_be_carried(self) -> bool:
+        return self.executing
 
 
 class Jobs(Packed[Job], frozen=True):

@@ -63,7 +63,7 @@ def _of_schedd(pool: Pool, name: str, queue: Queue, answered: float) -> Since | 
     just_read = queue.changes.jobs if queue.changes else queue.jobs
     slots = pool.claims.doubtful.union(
         [run.slot for run in history.body.runs],
-        [job.slot for job in just_read if not job.executing or ended.get((job.cluster, job.proc), 0) >= job.born],
+        [job.slot for job in just_read if not job.may_be_carried or ended.get((job.cluster, job.proc), 0) >= job.born],
     )
     return Since(answered, queue.run, queue.offset, slots) if _can_be_named(slots, len(queue.jobs)) else None
 
