@@ -1,8 +1,7 @@
 """Moving the history when the clock has been stepped.
 
-What was recorded since the last reboot moves with every step. What is older was most likely recorded by a right
-clock, since a clock mostly goes wrong at a boot. So that part moves only to stay in step with the roster across the
-reboot, or to stay the older part, and it moves back when the clock is corrected.
+All of it moves, as the roster does, with one exception. A host that boots with its clock ahead seems to have been
+down for longer than it was. So a step back that fits into that downtime leaves alone what was recorded before it.
 """
 
 import sqlite3
@@ -33,13 +32,14 @@ def follow_clock(db: sqlite3.Connection, now: Stamp) -> HistoryClock:
     """Move the history onto the wall clock of `now`. `write_clock` must follow in the same transaction."""
     before = read_clock(db)
     step = now.step_since(before.stamp)
-    if not now.shares_boot_with(before.stamp):
-        older_step = step - _undoing(before.newer_moved, step)
-        _move(db, before.older_end, older_step, step)
+    is_same_boot = now.shares_boot_with(before.stamp)
+    rest = step - _undoing(before.older_moved, step)
+    fits_downtime = is_same_boot and -before.downtime <= rest < 0
+    older_step = step - (rest if fits_downtime else _undoing(before.newer_moved, step))
+    _move(db, before.older_end, older_step, step)
+    if not is_same_boot:
         older_end = before.stamp.wall + step
         return HistoryClock(now, older_end, older_moved=older_step, downtime=now.wall - older_end)
-    older_step = min(_undoing(before.older_moved, step), before.downtime + step)
-    _move(db, before.older_end, older_step, step)
     return HistoryClock(
         now,
         older_end=before.older_end + older_step,
