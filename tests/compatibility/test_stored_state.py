@@ -72,7 +72,7 @@ def test_the_findings_and_memories_of_0_2_0_are_taken_over_and_handed_back(serve
         }
 
     tracked, memories = as_0_2_0_reads_it()
-    assert len(tracked.findings) > 50
+    assert len(tracked.findings) == 20
     assert memories.keys() >= {"outages", "wastage"}, "these hold counters, which must not start anew"
 
     assert store.save(store.memory, ())

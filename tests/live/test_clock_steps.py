@@ -29,9 +29,9 @@ def test_a_missing_machine_outlasts_steps_and_restarts():
         setting.with_suffix(".new").write_text(f"{error:+}\n")
         setting.with_suffix(".new").rename(setting)
 
-    def json_of(*words):
+    def json_of(*words, env=faked):
         command = [EXPORTER, *words, "--format=json", "--state.dir", exporter.state_dir]
-        done = subprocess.run(command, env=os.environ | faked, capture_output=True, text=True)
+        done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
         assert done.stdout, done.stderr
         return json.loads(done.stdout)
 
@@ -60,9 +60,10 @@ def test_a_missing_machine_outlasts_steps_and_restarts():
         [heard] = (entry["last_heard"] for entry in json_of("roster", "list") if entry["name"] == gone.machine)
         assert_dated(heard, error)
         assert_dated(json_of("report", gone.machine, "--since=1h")["outages"][0]["start"], error)
-        checked = json_of("check", "--pool", pool.hosts, "--config.file", exporter.config_file)["findings"]
-        assert ("HTCondorMachineMissing", gone.machine) in {(found["alert"], found.get("machine")) for found in checked}
 
         in_sight(exporter.start(), 1)
         assert missing in alerting(exporter)
         exporter.shows("htcondor_machine_diagnosis", 1, machine=gone.machine, cause="shut_down")
+        # Python cannot sleep under libfaketime, so `check` has the true clock, and reads what a wrong one has written.
+        checked = json_of("check", "--pool", pool.hosts, "--config.file", exporter.config_file, env={})["findings"]
+        assert ("HTCondorMachineMissing", gone.machine) in {(found["alert"], found.get("machine")) for found in checked}

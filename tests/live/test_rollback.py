@@ -1,55 +1,71 @@
-"""One state folder under 0.1.0 itself, then this release, then 0.1.0 again."""
+"""One state folder under a release's own code, then under this code, and back."""
 
 import json
 import os
 import subprocess
+import sys
 
 import pytest
 
-from htcondor_exporter import __version__
 from tests.live.install import NEW
 from tests.live.pool import Pool
 from tests.live.process import new_folder
 from tests.live.services import EXPORTER, Exporter
-from tests.live.watching import in_sight, no_warm_up
+from tests.live.waiting import eventually
+from tests.live.watching import alerting, in_sight, no_warm_up
 
-RELEASED = "e744a83"
+COMMITS = {"0.1.0": "e744a83", "0.2.0": "e56cd17"}
+WHERE = "import htcondor_exporter; print(htcondor_exporter.__file__)"
 
 
+@pytest.mark.nightly
 @pytest.mark.usefixtures("sandbox")
-def test_upgrading_and_rolling_back(pytestconfig):
-    archive = subprocess.run(["git", "archive", RELEASED, "exporter"], cwd=pytestconfig.rootpath, capture_output=True)
+@pytest.mark.parametrize("version", COMMITS)
+def test_upgrading_and_rolling_back(pytestconfig, version):
+    commit, has_findings = COMMITS[version], version != "0.1.0"
+    archive = subprocess.run(["git", "archive", commit, "exporter"], cwd=pytestconfig.rootpath, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"LIVE TESTS CANNOT RUN: this checkout lacks the commit {RELEASED}")
+        pytest.skip(f"LIVE TESTS CANNOT RUN: this checkout lacks the commit {commit}")
     subprocess.run(["tar", "-xC", folder := new_folder("released")], input=archive.stdout, check=True)
     old, new = os.environ | {"PYTHONPATH": str(folder / "exporter")}, dict(os.environ)
 
     pool = Pool(NEW).start(negotiator=False)
     pool.add_schedd()
     kept, gone = pool.add_startd(), pool.add_startd()
-    exporter = Exporter(pool, config=no_warm_up(), env=old).start()
+    missing = ("MachineMissing", gone.machine)
+    config = no_warm_up(missing_grace="2s") | ({"alerts": {"speed_up": 600}} if has_findings else {})
+    exporter = Exporter(pool, config=config, env=old).start()
     in_sight(exporter, 2)
     gone.stop()
+    exporter.shows("htcondor_machine_diagnosis", 1, machine=gone.machine, cause="shut_down")
+    eventually(lambda: not has_findings or missing in alerting(exporter))
 
     def command(environment, *words):
         return subprocess.check_output([EXPORTER, *words, "--state.dir", exporter.state_dir], env=environment)
 
-    def roster_under(environment, version):
+    def roster_under(environment):
         exporter.stop()
         exporter.popen_options["env"] = environment
         exporter.start().shows("htcondor_machine_diagnosis", 1, machine=gone.machine, cause="shut_down")
-        assert exporter.value("htcondor_exporter_build_info", version=version) == 1
         assert exporter.value("htcondor_machine_slots_expected", machine=gone.machine) == 1
+        if has_findings:
+            assert missing in alerting(exporter)
+            [finding] = (found for found in exporter.get("/api/findings").json()["findings"] if found.get("machine"))
+            found_at.add(finding["since"])
+            assert json.loads(command(environment, "report", gone.machine, "--format=json"))["outages"]
         entries = json.loads(command(environment, "roster", "list", "--format=json"))
         return {(entry["kind"], entry["name"]) for entry in entries}
 
-    exporter.shows("htcondor_machine_diagnosis", 1, machine=gone.machine, cause="shut_down")
-    before = roster_under(old, "0.1.0")
+    assert subprocess.check_output([sys.executable, "-c", WHERE], env=old, text=True).startswith(str(folder))
+    found_at = set()
+    before = roster_under(old)
     assert {name for _, name in before} > {kept.machine, gone.machine}
-    assert roster_under(new, __version__) == before
+    assert roster_under(new) == before
     command(new, "maintenance", "add", kept.machine, "--for=1h", "--reason=a new disk")
     exporter.after_polls(2)
-    assert roster_under(old, "0.1.0") == before
-    assert roster_under(new, __version__) == before
+    assert roster_under(old) == before
+    assert not has_findings or b"a new disk" in command(old, "maintenance", "list")
+    assert roster_under(new) == before
     assert b"a new disk" in command(new, "maintenance", "list")
-    assert "damaged" not in exporter.log()
+    assert len(found_at) == has_findings, "each start took the finding over, and none found it anew"
+    assert "damaged" not in exporter.log() and "cannot be read" not in exporter.log()

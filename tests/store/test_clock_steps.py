@@ -24,7 +24,7 @@ def host(tmp_path, monkeypatch, capsys):
 
 
 def lose(host, machines=1):
-    """Watch a sound pool until each machine has updated, then lose machines until that alerts. Returns when they were lost."""
+    """Watch a sound pool until each machine has updated, then lose some until that alerts. Returns when they went."""
     host.watch(7)
     lost = host.now
     for node in host.nodes[:machines]:

@@ -10,7 +10,8 @@ from htcondor_exporter.model.maintenance import Window
 
 def open_windows(windows: Iterable[Window], moment: float) -> dict[str, Window]:
     """By machine. Of several, the one that lasts longest."""
-    return {each.machine: each for each in sorted(windows, key=lambda each: each.until or 0) if each.covers(moment)}
+    by_end = sorted(windows, key=lambda window: window.until or 0)
+    return {window.machine: window for window in by_end if window.covers(moment)}
 
 
 def maintenance_of(

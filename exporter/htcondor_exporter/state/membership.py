@@ -14,7 +14,7 @@ from htcondor_exporter.state.inputs import Inputs
 from htcondor_exporter.state.machines import judge, traits_of
 from htcondor_exporter.state.sizes import size_of
 
-_TWIN_LAG_SECONDS = 60  # how much later a busy collector may stamp the same update
+_COLLECTOR_LAG_SECONDS = 60  # how much later a busy collector may stamp the same update
 
 
 class Census(NamedTuple):
@@ -40,19 +40,21 @@ def take_census(roster: Roster, inputs: Inputs) -> Census:
     for name in sorted({*inputs.startds, *inputs.masters, *roster.machines, *inputs.listing.hosts}):
         record = None if name in census.retired else roster.machines.get(name) or _restored(name, roster, inputs)
         startds = _not_outdated(inputs.startds.get(name, []), record, inputs)
-        advertised_group = next((s.group for s in startds if s.group), record.advertised_group if record else "")
+        advertised_group = next(
+            (startd.group for startd in startds if startd.group), record.advertised_group if record else ""
+        )
         group = _group(name, advertised_group, inputs)
         listed = name in inputs.listing.hosts
-        own = [startd for startd in startds if not startd.ephemeral] or (startds if listed else [])
+        permanent = [startd for startd in startds if not startd.ephemeral] or (startds if listed else [])
 
-        if name not in census.retired and _is_expected(name, record, startds, own, group, inputs):
+        if name not in census.retired and _is_expected(name, record, startds, permanent, group, inputs):
             record = replace(
                 record or Record(),
                 group=group.name,
                 advertised_group=advertised_group,
                 listed=name in inputs.listing.members or bool(record and record.listed and _stays_listed(name, inputs)),
             )
-            census.records[name], census.machines[name] = judge(name, record, own, group, inputs)
+            census.records[name], census.machines[name] = judge(name, record, permanent, group, inputs)
         elif passing := _passing_machine(name, startds, group, inputs):
             census.machines[name] = passing
     return census
@@ -99,14 +101,13 @@ def _stays_listed(name: str, inputs: Inputs) -> bool:
 
 
 def _not_outdated(startds: list[Startd], record: Record | None, inputs: Inputs) -> list[Startd]:
-    """A collector that has fallen behind still holds ads that its twin has seen replaced and withdrawn."""
-    if (
-        record is None or len(inputs.collectors) == 1 or record.heard > inputs.at + _TWIN_LAG_SECONDS
-    ):  # a clock went back
+    """A collector that has fallen behind still holds ads that another has seen replaced and withdrawn."""
+    if record is None or len(inputs.collectors) == 1:
         return startds
-    return [
-        startd for startd in startds if startd.presence != "live" or startd.heard >= record.heard - _TWIN_LAG_SECONDS
-    ]
+    if record.heard > inputs.at + _COLLECTOR_LAG_SECONDS:  # a collector's clock has gone back
+        return startds
+    oldest = record.heard - _COLLECTOR_LAG_SECONDS
+    return [startd for startd in startds if startd.presence != "live" or startd.heard >= oldest]
 
 
 def _group(name: str, advertised: str, inputs: Inputs) -> Group:
@@ -118,20 +119,25 @@ def _group(name: str, advertised: str, inputs: Inputs) -> Group:
 
 
 def _is_expected(
-    name: str, record: Record | None, startds: Sequence[Startd], own: Sequence[Startd], group: Group, inputs: Inputs
+    name: str,
+    record: Record | None,
+    startds: Sequence[Startd],
+    permanent: Sequence[Startd],
+    group: Group,
+    inputs: Inputs,
 ) -> bool:
     config, host, master = inputs.config, inputs.listing.hosts.get(name), inputs.masters.get(name)
     if group.ephemeral or _is_marked_retired(name, inputs):
         return False
     if host or (record and record.listed and not inputs.listing.complete):
         return True
-    if any(startd.presence != "absent" for startd in own):
+    if any(startd.presence != "absent" for startd in permanent):
         return True
     if record and record.heard:
         now_ephemeral = any(startd.ephemeral and startd.run == record.run for startd in startds)
         return not now_ephemeral and inputs.at - record.heard < config.forget_after
     if startds:
-        return any(inputs.at - startd.heard < config.forget_after for startd in own)
+        return any(inputs.at - startd.heard < config.forget_after for startd in permanent)
     if master:
         return not master.ephemeral
     # Known by its master alone. One that fell silent within the grace was a leftover, as glideins leave them.
@@ -142,7 +148,7 @@ def _is_expected(
 def _passing_machine(name: str, startds: Sequence[Startd], group: Group, inputs: Inputs) -> Machine | None:
     """Ephemeral and retired machines exist only while their ads are fresh."""
     stale = inputs.config.thresholds.ad_stale
-    fresh = tuple(s for s in startds if s.presence == "live" and s.age < stale)
+    fresh = tuple(startd for startd in startds if startd.presence == "live" and startd.age < stale)
     if not fresh:
         return None
     size, age = size_of(fresh), max([startd.age for startd in fresh])
