@@ -4,6 +4,7 @@ from contextlib import closing
 
 import pytest
 
+from htcondor_exporter.commands.check.past import read_roster
 from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.store.location import roster_path
 from htcondor_exporter.store.windows import WindowStore
@@ -22,6 +23,9 @@ def test_damaged_windows_are_set_aside_and_cost_no_machine(tmp_path, monkeypatch
     host.watch(1)
     with closing(sqlite3.connect(roster_path(host.config))) as db:
         db.executescript(damage)
+
+    roster, [gap] = read_roster(host.config)
+    assert len(roster.machines) == 10 and "the maintenance windows cannot be read" in str(gap)
 
     if not serving:
         host.start()

@@ -23,9 +23,16 @@ from htcondor_exporter.store.windows import WindowStore
 def read_roster(config: Config) -> tuple[Roster, list[Gap]]:
     try:
         store = RosterStore(roster_path(config))
-        return store.read_current(), [] if store.path.exists() else list(_why_no_roster(config))
+        return store.read_current(), list(_why_no_windows(store) if store.path.exists() else _why_no_roster(config))
     except InputError as error:
         return Roster(), [Gap(f"missing machines cannot be seen without the roster: {error}", could_hide_faults=True)]
+
+
+def _why_no_windows(store: RosterStore) -> Iterator[Gap]:
+    try:
+        WindowStore(store.path).read(time.time())
+    except InputError as error:
+        yield Gap(f"the maintenance windows cannot be read, so they excuse no machine: {error}")
 
 
 def _why_no_roster(config: Config) -> Iterator[Gap]:
