@@ -44,15 +44,16 @@ def throttled_job_starts(recipe, dice):
 
 
 def schedd_job_limit(recipe, dice):
-    """A small access point, which the site lets run two jobs."""
+    """A small access point, which bursts fill for a few minutes. To stay at its limit would be a fault."""
     recipe.add_worker()
 
     def start_schedd(site):
         site.schedds["small"] = site.pool.add_schedd("small", MAX_JOBS_RUNNING=2)
 
     recipe.at(-1, "start the schedd small, with MAX_JOBS_RUNNING = 2", start_schedd)
-    jobs = recipe.submit(0, 20, minutes=dice.choice([30, 60]), schedd="small", user=_LIMITED)
-    recipe.expect(started(jobs, 2), never_started(jobs, 10))
+    for minute in (0, dice.randint(25, 40)):
+        jobs = recipe.submit(minute, 4, minutes=3, schedd="small", user=_LIMITED)
+    recipe.expect(started(jobs, 4), Logged("small.*", "SchedLog", "MAX_JOBS_RUNNING"))
 
 
 def system_periodic_hold(recipe, dice):

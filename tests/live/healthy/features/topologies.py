@@ -158,7 +158,10 @@ def second_negotiator(recipe, dice):
     """It alone matches the jobs and the machine of one department."""
     machine = recipe.add_reserved_machine("department")
     is_its_job = f'Project =?= "{machine.name}"'
-    recipe.settings |= {"NEGOTIATOR_SLOT_CONSTRAINT": f"!{machine.is_it}"}
+    recipe.settings |= {
+        "NEGOTIATOR_SLOT_CONSTRAINT": f"!{machine.is_it}",
+        "NEGOTIATOR_JOB_CONSTRAINT": f"!({is_its_job})",
+    }
     settings = {"NEGOTIATOR_NAME": machine.name, "NEGOTIATOR_SLOT_CONSTRAINT": machine.is_it}
     settings["NEGOTIATOR_JOB_CONSTRAINT"] = is_its_job
 
@@ -166,7 +169,7 @@ def second_negotiator(recipe, dice):
         site.pool.add_daemon("negotiator", site.daemons[machine.name], **settings)
 
     recipe.at(1, f"start a negotiator on {machine.name}: {settings}", start)
-    recipe.expect(started(recipe.submit(0, 4, minutes=dice.choice([15, 300]), on=machine)))
+    recipe.expect(started(recipe.submit(0, 6, minutes=dice.choice([15, 25]), on=machine), 3))
 
 
 def _machines_come_and_go(recipe, dice, kind):
