@@ -1,5 +1,6 @@
 """A recipe's pool on real daemons."""
 
+import re
 from collections import Counter
 
 from tests.live.daemons import give_to_nobody
@@ -8,6 +9,7 @@ from tests.live.namespace import SCRATCH
 from tests.live.pool import Pool
 from tests.live.process import new_folder
 
+_FATAL_ERROR = re.compile(r'ERROR ".*" at line \d+ in file')
 _PROCD = {"USE_PROCD": True}  # a startd that tracks processes by itself can crash when one of them ends
 
 
@@ -63,6 +65,12 @@ class Site:
     def logs(self, folder, name):
         return "".join(log.read_text(errors="replace") for log in SCRATCH.glob(f"{folder}-*/log/{name}"))
 
-    def crashed_daemons(self):
-        logs = sorted(SCRATCH.glob("*/log/*Log*"))
-        return [str(log.relative_to(SCRATCH)) for log in logs if "Stack dump" in log.read_text(errors="replace")]
+
+def crashed_daemons():
+    """The logs that show a crash. Shadows and starters also end with an ERROR when a job is at fault."""
+    crashed = []
+    for log in sorted(SCRATCH.glob("*/log/*Log*")):
+        text = log.read_text(errors="replace")
+        if "Stack dump" in text or (_FATAL_ERROR.search(text) and not log.name.startswith(("Shadow", "Starter"))):
+            crashed.append(str(log.relative_to(SCRATCH)))
+    return crashed

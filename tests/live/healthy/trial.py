@@ -9,7 +9,7 @@ import requests
 
 from tests.live.healthy.outcome import Outcome
 from tests.live.healthy.recipe import minute_of
-from tests.live.healthy.site import Site
+from tests.live.healthy.site import Site, crashed_daemons
 from tests.live.healthy.watcher import Watcher
 from tests.live.services import EXPORTER
 
@@ -33,10 +33,10 @@ def try_out(recipe, program=EXPORTER, minutes=MINUTES):
         outcome.doubts += [f"never came to: {step.description}" for step in steps]
         outcome.doubts += [f"{feature}: {proof}" for feature, proof in unproven]
         outcome.doubts += watcher.doubts()
-        outcome.crashes = site.crashed_daemons()
         outcome.proven = [feature for feature in recipe.features if feature not in dict(unproven)]
     except _STAGING_ERRORS as error:
         outcome.doubts.append(f"{type(error).__name__}: {error}")
+    outcome.crashes = crashed_daemons()
     outcome.alarms = list(watcher.alarms.values()) if watcher else []
     outcome.seconds, outcome.cpu_seconds = time.monotonic() - began, _cpu_seconds()
     return outcome

@@ -2,6 +2,7 @@
 
 from tests.live.healthy.proofs import Advertised, Jobs, Logged, completed, never_started, started
 from tests.live.healthy.recipe import USERS
+from tests.live.install import OLD
 
 _MOMENTS = 0.1  # minutes
 _TRANSFERRING = {"should_transfer_files": "YES", "initialdir": "$(FILES)"}
@@ -69,7 +70,9 @@ def deferred_jobs(recipe, dice):
 
 def parallel_jobs(recipe, dice):
     for number in range(2):
-        machine = recipe.add_machine(f"mpi{number + 1}", static=dice.choice([True, False]))
+        # With partitionable slots, the dedicated scheduler of 23.9 can crash its schedd.
+        is_static = dice.choice([True, False]) or recipe.release == OLD
+        machine = recipe.add_machine(f"mpi{number + 1}", static=is_static)
         machine.advertises(DedicatedScheduler='"DedicatedScheduler@nobody@ap1.pool.test"')
         machine.settings["RANK"] = "Scheduler =?= $(DedicatedScheduler)"
         machine.start_only_if("Scheduler =?= $(DedicatedScheduler)")
