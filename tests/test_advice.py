@@ -6,7 +6,7 @@ import pytest
 
 from htcondor_exporter.model.wording import PROMPT, is_command
 from htcondor_exporter.signals.shared.causes import CURES
-from tests.live.advised import BLOCK, RUNBOOKS, ends_other_jobs, steps_of_findings
+from tests.live.advised import BLOCK, RUNBOOKS, ends_other_jobs, steps_of_findings, unreached_commands
 
 _SAYS_SO = re.compile(r"\b(evict|end)(s|ing)? (all|every|any|its|the|their)\b[^.]*\bjobs?\b")
 _HARSH_WORDS = re.compile(r"\bkill -9\b|\bcondor_(off|restart|vacate)\b(?! -peaceful)")
@@ -55,6 +55,10 @@ def test_a_runbook_does_no_harm(runbook):
 
 def test_no_finding_or_note_does_harm():
     assert {complaint for steps in steps_of_findings() for complaint in complaints(steps)} == set()
+
+
+def test_the_made_up_facts_lead_to_every_command_of_every_signal():
+    assert unreached_commands() == []
 
 
 def test_no_cure_of_a_cause_does_harm():

@@ -188,6 +188,8 @@ class Cures:
         if "STARTER" not in advice.command:
             self.succeeds(advice)
             eventually(self.is_new, advice.command)
+            self.schedd.remove_jobs()
+            self.schedd.run("condor_rm", "-all", "-forcex", check=False)  # its shadow would wait to reconnect
             return
         claim = self.claim_a_slot(seconds=3600, activity="Busy")
         slot = self.terminal.names["SLOT"].partition("@")[0]
@@ -204,6 +206,8 @@ class Cures:
             assert "Can't find address" in self.terminal.run(*advice).stderr
             assert self.startd.slots("Name", constraint=claim)
             assert self.bystander.is_running()
+            if is_for_an_idle_claim:
+                self.condor_restart(advised.Advised("condor_restart -peaceful -startd", "MACHINE"))
         else:
             self.succeeds(advice)
             self.frees_only(claim, advice)
