@@ -174,6 +174,14 @@ class Cures:
         self.succeeds(advice)
         eventually(self.is_new, advice.command)
 
+    def condor_drain(self, advice):
+        """Only its cancellation is advised."""
+        self.schedd.remove_jobs()
+        self.terminal.run("condor_drain -fast MACHINE")
+        eventually(lambda: self.startd.slots("Name", constraint='State == "Drained"'))
+        self.succeeds(advice)
+        eventually(lambda: self.startd.slots("Name", constraint='State == "Unclaimed"'), advice.command)
+
     def condor_off(self, advice):
         self.stop_the_startd(advice)
         eventually(self.is_off, advice.command)
@@ -190,6 +198,7 @@ class Cures:
             eventually(self.is_new, advice.command)
             self.schedd.remove_jobs()
             self.schedd.run("condor_rm", "-all", "-forcex", check=False)  # its shadow would wait to reconnect
+            self.terminal.pool.expire_ads(self.startd)  # the killed startd could not withdraw its dynamic slot
             return
         claim = self.claim_a_slot(seconds=3600, activity="Busy")
         slot = self.terminal.names["SLOT"].partition("@")[0]
