@@ -39,6 +39,7 @@ def test_one_job_or_one_users_jobs_that_fail_everywhere_are_a_note(machines, cou
     [note] = watch.notes
     assert (note.topic, note.summary) == ("one_users_claims_fail", f"The claims of one user's jobs fail on {where}")
     assert (note.machines, watch.findings) == (("node0", "node1")[:machines], [])
+    assert """'Machine == "node0"' -af:h Name RecentClaimRequests""" in note.next_steps[0]
     assert not refusing(machines, count=count, waited=899).notes
 
 

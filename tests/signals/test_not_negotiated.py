@@ -10,6 +10,7 @@ def test_each_schedd_that_is_cut_off_is_named_with_its_oldest_job():
     first, second = poll(waits=waits).found("ScheddNotNegotiated")
     assert (first.schedd, first.figure, first.shown_by, second.schedd, second.figure) == ("ap1", 5, ("ap1",), "ap3", 1)
     assert first.summary == "The negotiator does not get through to ap1, with 5 jobs waiting"
+    assert second.summary.endswith("with 1 job waiting")
     assert first.evidence[-1] == "the job 4.0 of ap1 has waited 1h"
     assert first.next_steps[-1] == "$ htcondor-exporter why 4.0 --schedd ap1"
     assert "4.0" not in first.notification

@@ -7,7 +7,7 @@ from tests.signals.idle_jobs import poll, wait
 
 def test_jobs_are_counted_by_reason_with_the_age_of_the_oldest():
     unread = replace(wait(reason="unknown", jobs=1), since=0)
-    waits = (wait(reason="busy", jobs=2, waited=90), wait(reason="busy", jobs=3), wait(reason="quota", waited=-5))
+    waits = (wait(reason="busy", jobs=3), wait(reason="busy", jobs=2, waited=90), wait(reason="quota", waited=-5))
     watch = poll(waits=(*waits, unread))
     counted = {"ap1 busy": 5, "ap1 quota": 7, "ap1 unknown": 1}
     assert watch.series("schedd_jobs_waiting") == {f"ap1 {reason}": 0 for reason in WAIT_REASONS} | counted
