@@ -37,3 +37,12 @@ def test_the_collector_with_the_fullest_view_is_believed():
     watch.poll(startd("a"), of={"cm1": []}, accounting={"cm1": accounts(a=1), "cm2": DOWN})
     assert watch.series("user_usage") == {"a": 1}
     assert watch.series("collector_accounting_up") == {"cm1": 1, "cm2": 0}
+
+
+def test_running_jobs_rank_first_and_then_all_jobs():
+    jobs = {"a": {"idle": 1}, "b": {"idle": 9}, "c": {"running": 1}}
+    groups = tuple(Account(name, by_status) for name, by_status in jobs.items())
+    watch = Watch(overview=Overview(accounting_groups=True, max_accounting_groups=2))
+    watch.poll(accounting={"cm": Accounts(groups=groups)})
+    assert watch.series("accounting_group_jobs") == {"c running": 1, "b idle": 9, "other idle": 1}
+    assert (watch.series("accounting_groups_folded"), watch.series("accounting_group_quota")) == ({"": 1}, {})

@@ -43,3 +43,10 @@ def test_a_reload_drops_what_no_longer_fits():
     assert not site_series(watch)
     watch.config = replace(watch.config, custom_metrics=())
     assert list(watch.poll().sources) == [("collector", "cm")]
+
+
+def test_one_collector_is_enough_for_a_metric_of_slots_but_one_of_jobs_needs_every_schedd():
+    watch = Watch(pool="cm1,cm2", custom_metrics=(OF_SLOTS, OF_JOBS))
+    answers = {"custom:disk": {"cm1": Readings(), "cm2": DOWN}, "custom:asked": {"a": Readings(), "b": DOWN}}
+    watch.poll(schedds="ab", schedd=dict.fromkeys("ab", Queue()), **answers)
+    assert watch.series("custom_metric_up") == {"disk": 1, "asked": 0}

@@ -1,7 +1,7 @@
 import pytest
 
 from htcondor_exporter.config.overview import Overview as Families
-from htcondor_exporter.model.daemons import DroppedQueries, Vitals
+from htcondor_exporter.model.daemons import DaemonStats, DroppedQueries
 from tests.signals.overview import Overview, negotiator
 from tests.state.watching import DOWN
 
@@ -9,16 +9,16 @@ from tests.state.watching import DOWN
 def test_three_restarts_are_a_loop_until_they_leave_the_window():
     watch, seen = Overview(), []
     for started in (100, 102, 103, 100, 300, 400):  # two seconds of rounding, and an old ad again, are no restarts
-        watch.poll_schedd(vitals=Vitals(started, 5))
+        watch.poll_schedd(stats=DaemonStats(started, 5))
         seen.append((watch.series("daemon_recent_restarts")["schedd ap"], len(watch.found("DaemonRestarting"))))
     assert seen == [(0, 0), (0, 0), (1, 0), (1, 0), (2, 0), (3, 1)]
     [finding] = watch.findings
     assert (finding.daemon, finding.daemon_name, finding.schedd, finding.collector) == ("schedd", "ap", "ap", None)
     assert finding.summary == "The schedd ap has restarted 3 times in the last 1h"
     assert watch.series("daemon_start_timestamp_seconds")["schedd ap"] == 400
-    watch.poll_schedd(vitals=Vitals(400, 5), after=3599)
+    watch.poll_schedd(stats=DaemonStats(400, 5), after=3599)
     assert watch.series("daemon_recent_restarts") == {"collector cm": 0, "schedd ap": 1}
-    watch.poll_schedd(vitals=Vitals(400, 5), after=1)
+    watch.poll_schedd(stats=DaemonStats(400, 5), after=1)
     assert watch.series("daemon_recent_restarts") == {"collector cm": 0, "schedd ap": 0}
 
 
@@ -27,8 +27,8 @@ def test_three_restarts_are_a_loop_until_they_leave_the_window():
 )
 def test_a_saturated_schedd_but_never_a_negotiator(uptime, duty_cycle, found):
     watch = Overview()
-    watch.negotiators = [negotiator(vitals=Vitals(1, 9999, 1.0))]
-    watch.poll_schedd(vitals=Vitals(1, uptime, duty_cycle))
+    watch.negotiators = [negotiator(stats=DaemonStats(1, 9999, 1.0))]
+    watch.poll_schedd(stats=DaemonStats(1, uptime, duty_cycle))
     assert [finding.summary for finding in watch.findings] == [
         "The schedd ap is saturated: it is busy 95% of the time"
     ] * found
@@ -59,12 +59,12 @@ def test_who_is_present(age, present):
 def test_a_forgotten_schedds_restarts_are_left_out():
     watch = Overview()
     for started in (100, 200, 300, 400):
-        watch.poll_schedd(vitals=Vitals(started, 5))
+        watch.poll_schedd(stats=DaemonStats(started, 5))
     watch.poll(forget={"": ("ap",)})
     assert not watch.findings and watch.series("daemon_recent_restarts") == {"collector cm": 0}
 
 
 def test_switched_off_it_says_nothing():
     watch = Overview(overview=Families(daemons=False))
-    watch.poll_schedd(vitals=Vitals(1, 999, 1.0))
+    watch.poll_schedd(stats=DaemonStats(1, 999, 1.0))
     assert not watch.findings and not watch.series("daemon_present")

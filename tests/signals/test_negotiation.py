@@ -3,6 +3,7 @@ import pytest
 from htcondor_exporter.config.overview import Overview as Families
 from htcondor_exporter.model.daemons import Cycle
 from htcondor_exporter.model.probes import ProbeResult
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import Queue
 from tests.signals.overview import Overview, negotiator
 from tests.state.watching import DOWN, startd
@@ -135,3 +136,9 @@ def test_it_is_probed_only_once_it_is_late_and_is_gone_if_it_stays_silent_after_
     assert watch.found("NegotiationStalled")[0].evidence[-1].endswith("does not answer us either: ap")
     assert silent_beside(watch, Queue(), None, minutes=1) == {("NegotiationStalled", False)}
     assert silent_beside(watch, Queue(), ProbeResult.SILENT, minutes=1) == {("NegotiatorMissing", False)}
+
+
+def test_it_is_not_missed_while_only_the_query_for_it_fails(watch):
+    watch.unread = (LesserQuery.NEGOTIATOR_ADS,)
+    watch.wait(20, startd("a"))
+    assert not watch.findings and not watch.series("negotiator_ad_age_seconds")

@@ -84,3 +84,10 @@ def test_switched_off_it_says_nothing():
     watch = Overview(overview=Families(jobs=False))
     watch.poll_schedd(FREE, load=AT_LIMIT)
     assert not watch.findings and not watch.series("schedd_jobs")
+
+
+def test_each_schedd_is_judged():
+    watch = Overview()
+    loads = {"calm": Load({"idle": 1}, 1, 100), "closed": Load({"idle": 1}, 0, 0)}
+    watch.poll(FREE, schedds=loads, schedd={name: Queue(load=load) for name, load in loads.items()})
+    assert [(note.schedd, "closed" in note.summary) for note in watch.notes] == [("closed", True)]

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from htcondor_exporter.model.counts import Account
-from htcondor_exporter.model.daemons import Cycle, Load, Negotiator, Transfers, Vitals
+from htcondor_exporter.model.daemons import Cycle, DaemonStats, Load, Negotiator, Transfers
 from htcondor_exporter.sources import daemon_statistics
 from htcondor_exporter.sources.accounting import read_accounts
 from htcondor_exporter.sources.ads import Ad
@@ -18,7 +18,7 @@ def test_a_cycles_age_is_free_of_both_clocks():
     own = {"MyCurrentTime": 9000, "DaemonStartTime": 8000, "RecentDaemonCoreDutyCycle": 0.25}
     own |= {"Name": "cm", "LastHeardFrom": 5000}
     assert daemon_statistics.read_negotiator(ad(**own), 3000) == Negotiator(
-        "cm", 2000, Vitals(8000, 1000, 0.25), None, 1000
+        "cm", 2000, DaemonStats(8000, 1000, 0.25), None, 1000
     )
     cycle = {"LastNegotiationCycleEnd0": 8960, "LastNegotiationCycleDuration0": 7, "LastNegotiationCycleMatches0": 3}
     negotiator = daemon_statistics.read_negotiator(ad(**own, **cycle), 3000)
@@ -38,7 +38,7 @@ def test_any_negotiator_ad_can_be_read(attributes):
 
 def test_what_a_schedd_does_not_say_is_unknown():
     assert daemon_statistics.read_load(ad(MaxJobsRunning="many"), None) == Load()
-    assert (daemon_statistics.read_vitals(ad()), daemon_statistics.read_dropped(ad())) == (None, None)
+    assert (daemon_statistics.read_stats(ad()), daemon_statistics.read_dropped(ad())) == (None, None)
 
 
 def test_a_schedds_load():

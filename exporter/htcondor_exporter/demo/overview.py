@@ -14,7 +14,7 @@ from htcondor_exporter.demo.world import World
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.counts import Account, Accounts, Holds, Readings, largest_first
-from htcondor_exporter.model.daemons import Cycle, DroppedQueries, Load, Negotiator, Transfers, Vitals
+from htcondor_exporter.model.daemons import Cycle, DaemonStats, DroppedQueries, Load, Negotiator, Transfers
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR, HOLDS, SCHEDD
 
@@ -62,19 +62,19 @@ class Overview:
         slow, quick = math.sin(self._elapsed / (900 + 70 * phase) + phase), math.sin(self._elapsed / 130 + 2 * phase)
         return low + (high - low) * (0.5 + 0.38 * slow + 0.12 * quick)
 
-    def _vitals(self, started: float, duty_cycle: float) -> Vitals:
-        return Vitals(int(started), self._world.time.now - started, round(duty_cycle, 3))
+    def _stats(self, started: float, duty_cycle: float) -> DaemonStats:
+        return DaemonStats(int(started), self._world.time.now - started, round(duty_cycle, 3))
 
     def _collector(self, number: int, ads: CollectorAds) -> CollectorAds:
         now = self._world.time.now
         cycle = Cycle(round(self._wave(4, 19, 1)), round(self._wave(2, 26, 2)), round(self._wave(8, 30, 3)))
-        heard, vitals = now - self._elapsed % 120, self._vitals(self._began - 12 * _DAY, self._wave(0.1, 0.35, 1))
+        heard, stats = now - self._elapsed % 120, self._stats(self._began - 12 * _DAY, self._wave(0.1, 0.35, 1))
         dropped = 0 if self._healthy or number else int(self._elapsed // 700)
         return replace(
             ads,
-            vitals=self._vitals(ads.started or self._began, self._wave(0.08, 0.3 - 0.1 * number, 4 + number)),
+            stats=self._stats(ads.started or self._began, self._wave(0.08, 0.3 - 0.1 * number, 4 + number)),
             dropped=DroppedQueries(dropped, min(dropped, 2)),
-            negotiators=(Negotiator(COLLECTORS[0], heard, vitals, cycle, heard - 10),),
+            negotiators=(Negotiator(COLLECTORS[0], heard, stats, cycle, heard - 10),),
         )
 
     def _queue(self, number: int, queue: Queue) -> Queue:
@@ -88,9 +88,7 @@ class Overview:
         transfers = (self._transfers("upload", number), self._transfers("download", number + 3))
         return replace(
             queue,
-            vitals=self._vitals(
-                self._began - (3 + 8 * number) * _DAY, self._wave(0.1, 0.6 - 0.15 * number, 6 + number)
-            ),
+            stats=self._stats(self._began - (3 + 8 * number) * _DAY, self._wave(0.1, 0.6 - 0.15 * number, 6 + number)),
             load=Load(jobs, running, running if full else 400, transfers),
         )
 

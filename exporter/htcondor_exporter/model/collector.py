@@ -11,7 +11,7 @@ from msgspec.structs import astuple, replace
 
 from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.carried import HeardAtLeast, Lasting, Settling, carried
-from htcondor_exporter.model.daemons import DroppedQueries, Negotiator, Vitals
+from htcondor_exporter.model.daemons import DaemonStats, DroppedQueries, Negotiator
 from htcondor_exporter.model.inventory import Traits
 from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.queries import LesserQuery
@@ -206,7 +206,7 @@ class CollectorAds(Value, frozen=True):
     offset: float = 0.0  # its clock, less our timeline
     started: float | None = None  # on its own clock; None when its own ad is missing
     unusable: int = 0
-    vitals: Vitals | None = None
+    stats: DaemonStats | None = None
     dropped: DroppedQueries | None = None
     negotiators: tuple[Negotiator, ...] = ()
     # None for a full read. Else a busy slot was read only if it had changed, or is named here.

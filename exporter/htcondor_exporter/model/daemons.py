@@ -15,7 +15,9 @@ class DaemonId(NamedTuple):
     name: str
 
 
-class Vitals(Value, frozen=True):
+class DaemonStats(Value, frozen=True):
+    """What every daemon's ad says of its own process."""
+
     started: float  # on its own clock
     uptime: float
     duty_cycle: float | None = None
@@ -35,7 +37,7 @@ class Cycle(Value, frozen=True):
 class Negotiator(Value, frozen=True):
     name: str
     heard: float
-    vitals: Vitals | None = None
+    stats: DaemonStats | None = None
     cycle: Cycle | None = None  # the last one that ended
     resting_since: float | None = None  # when that was; with no cycle yet, when it started
     address: str = ""

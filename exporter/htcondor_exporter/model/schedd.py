@@ -6,7 +6,7 @@ import msgspec
 
 from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.carried import Lasting, Settling, carried
-from htcondor_exporter.model.daemons import Load, Vitals
+from htcondor_exporter.model.daemons import DaemonStats, Load
 from htcondor_exporter.model.queries import LesserQuery
 
 Outcome = Literal[
@@ -81,7 +81,7 @@ class Queue(Value, frozen=True):
     recent: Activations = Activations()  # over HTCondor's own window, 20 minutes by default
     offset: float = 0.0  # its clock, less our timeline
     unusable: int = 0
-    vitals: Vitals | None = None
+    stats: DaemonStats | None = None
     load: Load = Load()
     complete: bool = True  # False for a dump that may hold only some of its running jobs
     changes: Changes | None = None

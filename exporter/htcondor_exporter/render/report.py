@@ -57,7 +57,7 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     waiting: list[WaitingJobs]  # most first
 
 
-class Look(NamedTuple):
+class CheckedPool(NamedTuple):
     """One look at a pool, live or saved."""
 
     pool: Pool

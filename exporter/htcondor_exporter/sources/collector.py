@@ -77,7 +77,7 @@ class CollectorQuestion(Question):
             offset=offset,
             started=started,
             unusable=bad_slots + bad_masters + bad_schedds + bad_negotiators,
-            vitals=daemon_statistics.read_vitals(own_ad, started, seen + offset) if own_ad else None,
+            stats=daemon_statistics.read_stats(own_ad, started, seen + offset) if own_ad else None,
             dropped=daemon_statistics.read_dropped(own_ad) if own_ad else None,
             negotiators=negotiators,
             reread=since.slots if since else None,

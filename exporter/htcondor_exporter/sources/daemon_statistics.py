@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from htcondor_exporter.model.daemons import Cycle, DroppedQueries, Load, Negotiator, Transfers, Vitals
+from htcondor_exporter.model.daemons import Cycle, DaemonStats, DroppedQueries, Load, Negotiator, Transfers
 from htcondor_exporter.sources.ads import Ad, UnusableAd
 
 _DUTY_CYCLE = "RecentDaemonCoreDutyCycle"
@@ -21,13 +21,13 @@ def known(ad: Ad, attribute: str) -> float | None:
     return None if value < 0 else value
 
 
-def read_vitals(ad: Ad, started: float | None = None, now: float | None = None) -> Vitals | None:
+def read_stats(ad: Ad, started: float | None = None, now: float | None = None) -> DaemonStats | None:
     """Both moments are on the daemon's clock. A collector's ad does not have them where the others do."""
     if not (started := started or ad.number("DaemonStartTime")):
         return None
     duty_cycle = known(ad, _DUTY_CYCLE)
     uptime = max(0, (now or ad.number("MyCurrentTime")) - started)
-    return Vitals(started, uptime, duty_cycle and round(min(duty_cycle, 1), 4))
+    return DaemonStats(started, uptime, duty_cycle and round(min(duty_cycle, 1), 4))
 
 
 def read_dropped(ad: Ad) -> DroppedQueries | None:
@@ -48,7 +48,7 @@ def read_negotiator(ad: Ad, offset: float) -> Negotiator:
     # Both moments are on the negotiator's own clock, so its skew cancels out.
     since, sent = ended or ad.number("DaemonStartTime"), ad.number("MyCurrentTime")
     resting_since = heard - max(0, sent - since) if since and sent else None
-    return Negotiator(ad.required_text("Name"), heard, read_vitals(ad), cycle, resting_since, ad.text("MyAddress"))
+    return Negotiator(ad.required_text("Name"), heard, read_stats(ad), cycle, resting_since, ad.text("MyAddress"))
 
 
 def read_load(own: Ad, summary: Ad | None) -> Load:

@@ -104,7 +104,7 @@ def _with_statistics(queue: Queue, own_ad: Ad) -> Queue:
         run=own_ad.integer("DaemonStartTime"),
         total=job_ads.read_activations(own_ad),
         recent=job_ads.read_activations(own_ad, "Recent"),
-        vitals=daemon_statistics.read_vitals(own_ad),
+        stats=daemon_statistics.read_stats(own_ad),
         exits=own_ad.integer("JobsExited"),
     )
 

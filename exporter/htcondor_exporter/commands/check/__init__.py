@@ -15,7 +15,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.render.exposition import expose
 from htcondor_exporter.render.own_metrics import DEMO
-from htcondor_exporter.render.report import Look, report_on, served_samples
+from htcondor_exporter.render.report import CheckedPool, report_on, served_samples
 from htcondor_exporter.render.terminal import Screen, show_progress
 from htcondor_exporter.runtime.logs import set_up_logging
 
@@ -47,25 +47,25 @@ def run(arguments: argparse.Namespace) -> int:
 def _check(arguments: argparse.Namespace) -> int:
     config = load_config(arguments)
     set_up_logging(config.log)
-    look = look_at(arguments, config)
-    bugs = list(look.bugs)
-    report = report_on(look.pool, look.config, look.gaps, one_look=bool(arguments.dumps), bugs=bugs)
+    checked = look_at(arguments, config)
+    bugs = list(checked.bugs)
+    report = report_on(checked.pool, checked.config, checked.gaps, one_look=bool(arguments.dumps), bugs=bugs)
     if arguments.format == "json":
         sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
     elif arguments.format == "prometheus":
-        samples = served_samples(look.pool, report, look.config, bugs=bugs)
+        samples = served_samples(checked.pool, report, checked.config, bugs=bugs)
         sys.stdout.buffer.write(expose([DEMO(report.simulated), *samples], bugs).text)
     else:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         screen = Screen.of_stdout(whole_lists=arguments.names, folding=not arguments.all)
-        sys.stdout.write(screen.render(report, look.basis))
+        sys.stdout.write(screen.render(report, checked.basis))
     for bug in bugs:
         log.error("%s", bug.for_the_log)
     return EXIT_CODES[report.verdict]
 
 
-def look_at(arguments: argparse.Namespace, config: Config, machine: str | None = None) -> Look:
+def look_at(arguments: argparse.Namespace, config: Config, machine: str | None = None) -> CheckedPool:
     """Given a `machine`, no time is spent on the troubles of others."""
     try:
         return _look(arguments, config, machine)
@@ -73,7 +73,7 @@ def look_at(arguments: argparse.Namespace, config: Config, machine: str | None =
         show_progress("")
 
 
-def _look(arguments: argparse.Namespace, config: Config, machine: str | None) -> Look:
+def _look(arguments: argparse.Namespace, config: Config, machine: str | None) -> CheckedPool:
     """Each way is imported when it is taken, so that reading a dump needs no HTCondor configuration."""
     if arguments.dumps:
         from htcondor_exporter.commands.check.saved import look_at_dumps

@@ -17,7 +17,7 @@ from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.hostnames import match_names
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.queries import LesserQuery
-from htcondor_exporter.render.report import Look
+from htcondor_exporter.render.report import CheckedPool
 from htcondor_exporter.runtime.demo_poller import DemoPoller
 from htcondor_exporter.runtime.poller import Batch, Poller
 from htcondor_exporter.sources.kinds import INVENTORY, PROBES
@@ -29,15 +29,15 @@ Progress = Callable[[str], None]
 _PAUSE_SECONDS = 1  # between the looks, where there is no mismatch to confirm
 
 
-def look_at_demo(config: Config) -> Look:
+def look_at_demo(config: Config) -> CheckedPool:
     poller = DemoPoller(config)
     bugs: list[Bug] = []
     memory = poller.play_until_now(bugs)
     basis = "This is the demo pool: every machine, job and fault is simulated."
-    return Look(memory.pool, poller.config, [], basis, bugs)
+    return CheckedPool(memory.pool, poller.config, [], basis, bugs)
 
 
-def look_at_pool(config: Config, probe_seconds: float, progress: Progress, machine: str | None = None) -> Look:
+def look_at_pool(config: Config, probe_seconds: float, progress: Progress, machine: str | None = None) -> CheckedPool:
     """Given a `machine`, the probes and the second look are left out unless that machine is in doubt."""
     with contextlib.closing(Poller()) as poller:
         return _Visit(poller, with_pool(config), probe_seconds, progress, machine).run()
@@ -59,7 +59,7 @@ class _Visit:
         self._probed: set[str] = set()
         self._probing_since: float | None = None
 
-    def run(self) -> Look:
+    def run(self) -> CheckedPool:
         self._progress(f"Asking {', '.join(self._asking.collectors)} and the schedds")
         for batch, ended in self._poller.poll(self._memory, self._asking):
             self._take(batch)
@@ -82,7 +82,7 @@ class _Visit:
         pool = replace(as_one_visit(self._memory, self._stored), clock_step=clock.step())
         notes = [Gap(f"{name}: {note}") for name, read in pool.answers(INVENTORY).items() for note in read.notes]
         gaps = [*self._gaps, *notes, *self._unprobed(), *_no_negotiator(pool, self._asking)]
-        return Look(pool, self._judging, gaps, self._basis, self._bugs)
+        return CheckedPool(pool, self._judging, gaps, self._basis, self._bugs)
 
     def _needs_a_closer_look(self) -> bool:
         if self._machine is None:

@@ -22,7 +22,7 @@ from htcondor_exporter.matching.analysis import analyse
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
-from htcondor_exporter.render.report import Look
+from htcondor_exporter.render.report import CheckedPool
 from htcondor_exporter.sources.dump.answers import answers_of
 from htcondor_exporter.sources.dump.dating import Dating, date
 from htcondor_exporter.sources.dump.idle_jobs import is_idle, read_pool_ads
@@ -33,7 +33,9 @@ from htcondor_exporter.state.listing import pool_names, why_held_back
 from htcondor_exporter.state.sources import bodies
 
 
-def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progress: Callable[[str], None]) -> Look:
+def look_at_dumps(
+    paths: Sequence[str], at: float | None, config: Config, progress: Callable[[str], None]
+) -> CheckedPool:
     config = replace(config, pool=(), demo=False, liveness=None, probes=replace(config.probes, enabled=False))
     wanted = wanted_attributes(config.expressions, config.traits)
     ads = SortedAds.read(paths, wanted, progress)
@@ -58,7 +60,7 @@ def look_at_dumps(paths: Sequence[str], at: float | None, config: Config, progre
     if pool.visible:
         gaps += _doubts_about_ages(dating, at, config)
     empty = "".join(f" {name} holds no ads, and is taken for an empty queue or history." for name in ads.empty_files)
-    return Look(pool, config, gaps, _basis(ads, at, dating) + empty, bugs)
+    return CheckedPool(pool, config, gaps, _basis(ads, at, dating) + empty, bugs)
 
 
 def _what_is_left_out(ads: SortedAds, pool: Pool, config: Config, has_empty_file: bool) -> Iterator[Gap]:

@@ -15,7 +15,7 @@ from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.matching.ads import PoolAds
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.render.report import Look, Report, report_on
+from htcondor_exporter.render.report import CheckedPool, Report, report_on
 from htcondor_exporter.text import printable
 
 _READING_SECONDS = 120
@@ -29,10 +29,12 @@ def matching_deadline() -> float:
 def read_judgement(arguments: argparse.Namespace, config: Config, machine: str) -> tuple[Pool, Report]:
     """The pool as `check` judges it. If that fails, as for a faulty inventory, the jobs can still be matched."""
     try:
-        look = look_at(arguments, config, machine)
+        checked = look_at(arguments, config, machine)
     except InputError as error:
-        look = Look(Pool(clock.now()), config, [Gap(f"no machine is judged: {error}", could_hide_faults=True)])
-    return look.pool, report_on(look.pool, look.config, look.gaps, bugs=list(look.bugs))
+        checked = CheckedPool(
+            Pool(clock.now()), config, [Gap(f"no machine is judged: {error}", could_hide_faults=True)]
+        )
+    return checked.pool, report_on(checked.pool, checked.config, checked.gaps, bugs=list(checked.bugs))
 
 
 def read_ads(arguments: argparse.Namespace, config: Config, job: str, schedd: str | None) -> PoolAds:

@@ -6,7 +6,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.config.thresholds import minutes
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.collector import CollectorAds
-from htcondor_exporter.model.daemons import NEGOTIATOR, DaemonId, Negotiator, Start, Vitals
+from htcondor_exporter.model.daemons import NEGOTIATOR, DaemonId, DaemonStats, Negotiator, Start
 from htcondor_exporter.model.findings import Finding, Subject
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
@@ -107,10 +107,10 @@ class Saturation(Facts, frozen=True):
 def _note_starts(before: Starts, pool: Pool, config: Config) -> Starts:
     oldest, known = pool.now - WINDOW(config), _known(pool)
     starts = {daemon: runs for daemon, runs in before.items() if daemon in known or (runs[-1].noticed or 0) > oldest}
-    for daemon, vitals in _all_vitals(pool).items():
+    for daemon, stats in _all_stats(pool).items():
         runs = starts.get(daemon, ())
-        if all(abs(run.started - vitals.started) > _ROUNDING_SECONDS for run in runs):
-            runs += (Start(vitals.started, pool.now if runs else None),)
+        if all(abs(run.started - stats.started) > _ROUNDING_SECONDS for run in runs):
+            runs += (Start(stats.started, pool.now if runs else None),)
         starts[daemon] = (*(run for run in runs[:-1] if run.noticed is None or run.noticed > oldest), runs[-1])
     return starts
 
@@ -124,9 +124,9 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     yield from (PRESENT(source.up, *key) for key, source in pool.sources.items() if key.kind in (COLLECTOR, SCHEDD))
     for name, silence in silences(pool, config).items():
         yield PRESENT(silence < config.thresholds.ad_stale, NEGOTIATOR, name)
-    for daemon, vitals in _vitals(pool, config).items():
-        yield STARTED(vitals.started, *daemon)
-        if (duty_cycle := _duty_cycle(vitals)) is not None:
+    for daemon, stats in _stats(pool, config).items():
+        yield STARTED(stats.started, *daemon)
+        if (duty_cycle := _duty_cycle(stats)) is not None:
             yield DUTY_CYCLE(duty_cycle, *daemon)
     yield from (RESTARTS(restarts, *daemon) for daemon, restarts in _restarts(pool, config).items())
     for name, ads in pool.answers(COLLECTOR).items():
@@ -146,8 +146,8 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
         for name, ads in pool.answers(COLLECTOR).items()
         if ads.dropped and ads.dropped.recent >= LEAST_DROPPED(config)
     }
-    for daemon, vitals in _all_vitals(pool).items():
-        duty_cycle, queries = _duty_cycle(vitals) or 0, dropped.get(daemon, 0)
+    for daemon, stats in _all_stats(pool).items():
+        duty_cycle, queries = _duty_cycle(stats) or 0, dropped.get(daemon, 0)
         is_busy = duty_cycle >= BUSY(config) and daemon.kind != NEGOTIATOR  # a negotiator is meant to be busy
         if is_busy or queries:
             facts = Saturation(daemon, duty_cycle if is_busy else 0, queries)
@@ -158,29 +158,27 @@ def _known(pool: Pool) -> set[tuple[str, str]]:
     return {*pool.sources, *((NEGOTIATOR, name) for name in pool.negotiators)}
 
 
-def _all_vitals(pool: Pool) -> dict[DaemonId, Vitals]:
+def _all_stats(pool: Pool) -> dict[DaemonId, DaemonStats]:
     bodies: dict[str, Mapping[str, CollectorAds | Negotiator | Queue]]
     bodies = {COLLECTOR: pool.answers(COLLECTOR), NEGOTIATOR: pool.negotiators, SCHEDD: pool.answers(SCHEDD)}
     return {
-        DaemonId(str(kind), name): body.vitals
+        DaemonId(str(kind), name): body.stats
         for kind, by_name in bodies.items()
         for name, body in by_name.items()
-        if body.vitals
+        if body.stats
     }
 
 
-def _vitals(pool: Pool, config: Config) -> dict[DaemonId, Vitals]:
+def _stats(pool: Pool, config: Config) -> dict[DaemonId, DaemonStats]:
     """A dead negotiator's ad lingers."""
     heard = {name for name, silence in silences(pool, config).items() if silence < config.thresholds.ad_stale}
     return {
-        daemon: vitals
-        for daemon, vitals in _all_vitals(pool).items()
-        if daemon.kind != NEGOTIATOR or daemon.name in heard
+        daemon: stats for daemon, stats in _all_stats(pool).items() if daemon.kind != NEGOTIATOR or daemon.name in heard
     }
 
 
-def _duty_cycle(vitals: Vitals) -> float | None:
-    return vitals.duty_cycle if vitals.uptime >= _START_UP_SECONDS else None
+def _duty_cycle(stats: DaemonStats) -> float | None:
+    return stats.duty_cycle if stats.uptime >= _START_UP_SECONDS else None
 
 
 def _restarts(pool: Pool, config: Config) -> dict[DaemonId, int]:
