@@ -158,7 +158,7 @@ groups:
       instance: ''
       text: ''
     annotations:
-      summary: An HTCondor collector has fallen behind its twin.
+      summary: An HTCondor collector knows far fewer machines than another.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.2f" $value | humanizePercentage) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.2f" $value | humanizePercentage) }}'
       details_url: http://{{ $labels.instance }}/
@@ -180,6 +180,22 @@ groups:
       details_url: http://{{ $labels.instance }}/
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorScheddUnreachable
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - alert: HTCondorTokenExpiring
+    expr: |-
+      max by (pool, severity, instance, text) (topk by (pool) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorTokenExpiring"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: The HTCondor exporter's token expires soon, or has expired.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
+      details_url: http://{{ $labels.instance }}/
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorTokenExpiring
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorInventoryFailing
     expr: |-
       max by (pool, inventory, severity, instance, text) (topk by (pool, inventory) (1,
@@ -199,10 +215,11 @@ groups:
   - alert: HTCondorJobsNotStarting
     expr: |-
       max by (pool, severity, instance, text) (topk by (pool) (1,
-        last_over_time(instance:htcondor_finding:judged{alert="HTCondorJobsNotStarting"}[2h]) >= 0
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorJobsNotStarting", severity="critical"}[2h]) >= 0
+        or on (pool) last_over_time(instance:htcondor_finding:judged{alert="HTCondorJobsNotStarting"}[2h]) >= 0
       ))
     labels:
-      severity: critical
+      severity: '{{ $labels.severity }}'
       instance: ''
       text: ''
     annotations:
@@ -326,6 +343,22 @@ groups:
       details_url: http://{{ $labels.instance }}/
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorActivationFailures
       dashboard_url: /d/htcondor-health?var-pool={{ urlquery $labels.pool }}
+  - alert: HTCondorCollectorDroppingAds
+    expr: |-
+      max by (pool, collector, severity, instance, text) (topk by (pool, collector) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorCollectorDroppingAds"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: An HTCondor collector keeps losing the ads of live glideins.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorCollectorDroppingAds
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
   - alert: HTCondorScheddNotNegotiated
     expr: |-
       max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
@@ -406,6 +439,8 @@ groups:
       details_url: http://{{ $labels.instance }}/
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorDaemonSaturated
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+- name: htcondor-2
+  rules:
   - alert: HTCondorScheddAtLimit
     expr: |-
       max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
@@ -438,8 +473,6 @@ groups:
       details_url: http://{{ $labels.instance }}/
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorHeldJobsSurge
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
-- name: htcondor-2
-  rules:
   - alert: HTCondorClockSkew
     expr: |-
       max by (pool, collector, machine, machine_group, severity, instance, text) (topk by (pool, collector, machine, machine_group) (1,
@@ -733,7 +766,7 @@ groups:
       instance: ''
       text: ''
     annotations:
-      summary: An HTCondor machine gets no work, while its twins are full and jobs wait.
+      summary: An HTCondor machine gets no work, while similar machines are full and jobs wait.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
       details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
