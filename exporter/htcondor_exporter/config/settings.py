@@ -38,6 +38,11 @@ class Poll(Settings, frozen=True):
     def deadline(self) -> float:
         return self.timeout or self.interval * 0.75
 
+    @property
+    def longest_gap(self) -> float:
+        """Between two polls that are further apart than this, the pool counts as not watched."""
+        return ANSWER_LIFETIME_POLLS * self.interval
+
 
 class Analysis(Settings, frozen=True):
     interval: Duration = minutes(5)

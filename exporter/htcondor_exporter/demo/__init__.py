@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.config.settings import Schedds
+from htcondor_exporter.config.settings import Poll, Schedds
 from htcondor_exporter.demo.ads import pool_ads
 from htcondor_exporter.demo.campus import COLLECTORS, INVENTORY, build_campus
 from htcondor_exporter.demo.overview import CUSTOM_METRIC, Overview
@@ -19,10 +19,19 @@ from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS
 _MINUTES_AGO = (75, 67, 59, 50, 46, 44, 36, 28, 20, 15, 12, 9, 6, 3, 1)
 
 
+class _PollWithLongGaps(Poll, frozen=True):
+    """The polls of the demo's past are minutes apart, and that time must count as watched."""
+
+    @property
+    def longest_gap(self) -> float:
+        return max(super().longest_gap, 15 * 60)
+
+
 class Demo:
     def __init__(self, now: float, config: Config, healthy: bool = False) -> None:
         overview = replace(config.overview, users=True, accounting_groups=True)
-        config = replace(config, overview=overview, custom_metrics=(CUSTOM_METRIC,))
+        poll = _PollWithLongGaps(**asdict(config.poll))
+        config = replace(config, poll=poll, overview=overview, custom_metrics=(CUSTOM_METRIC,))
         self.config = replace(
             config, demo=True, pool=COLLECTORS, inventories=(INVENTORY,), liveness=None, schedds=Schedds()
         )

@@ -7,7 +7,6 @@ import msgspec
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.config.settings import ANSWER_LIFETIME_POLLS
 from htcondor_exporter.model.collector import Startd
 from htcondor_exporter.model.history import Episode, Useless, UselessCause
 from htcondor_exporter.model.moments import Moment
@@ -16,8 +15,6 @@ from htcondor_exporter.model.roster import Cause
 from htcondor_exporter.sources.kinds import COLLECTOR
 
 OUTAGE_CAUSES = (*get_args(Cause), "restart", "short", "broken", "unhealthy", *get_args(UselessCause))
-
-_DEMO_GAP_SECONDS = 900  # its past is played in long strides
 
 
 class Drop(NamedTuple):
@@ -47,11 +44,6 @@ class Outages(msgspec.Struct, frozen=True):
     expected: dict[str, float] = {}  # CPU seconds by group
     lost: dict[str, dict[str, tuple[float, float]]] = {}  # CPU and GPU seconds by group and cause
     with_gpus: frozenset[str] = frozenset()  # groups
-
-
-def longest_gap(config: Config) -> float:
-    """If two polls are further apart than this, the time between them counts as not watched."""
-    return max(ANSWER_LIFETIME_POLLS * config.poll.interval, _DEMO_GAP_SECONDS if config.demo else 0)
 
 
 def watch_outages(before: Outages, pool: Pool, config: Config, drops_kept: float) -> Outages:
@@ -88,7 +80,7 @@ class _Step:
         self._collector_offset = pool.collectors[newest].offset
         self._oldest_drop = self.at - drops_kept
         self._useless = pool.useless
-        if abs(self.at - before.at) > longest_gap(config):
+        if abs(self.at - before.at) > config.poll.longest_gap:
             self._skip_unwatched_time()
 
     def update(self, machine: Machine) -> LastSeen:

@@ -20,7 +20,6 @@ from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.jobs.wasted import wasted_cpu_seconds
 from htcondor_exporter.signals.machines.outages import OUTAGES
 from htcondor_exporter.state.advance import Memory
-from htcondor_exporter.state.outages import longest_gap
 from htcondor_exporter.store.database import Damaged
 from htcondor_exporter.store.history import COLUMNS, history_database
 from htcondor_exporter.store.history_clock import HistoryClock, follow_clock, write_clock
@@ -114,7 +113,7 @@ class Recorder:
 
     def _write(self, news: News, config: Config, spare_bytes: int) -> None:
         stamp = Stamp.of(news.now, news.clock_step, news.offsets)
-        now, gap = stamp.wall, longest_gap(config)
+        now, gap = stamp.wall, config.poll.longest_gap
         seen = [moment + stamp.step for moment in self._seen]
         ended, lasting = (moved([*episodes], list[Episode], stamp.step) for episodes in (self._ended, news.lasting))
         with self._database.writing() as db:
