@@ -219,3 +219,16 @@ def test_only_the_page_stands_for_the_machines_alerts(second_user_waited, folded
     ads = [*MACHINES[:4], with_slot(MACHINES[4], refusal="unhealthy")]
     watch = poll(ads=ads, stall=stall(second_user_waited=second_user_waited))
     assert [finding.folded_into for finding in watch.memory.tracked.findings if finding.machine] == [folded_into]
+
+
+def test_the_oldest_job_the_most_jobs_and_a_second_user_may_each_show_on_another_machine():
+    oldest, most, several_users, *rest = on_machines(5, "claims_refused", jobs=idle(1))
+    passed_over = (
+        replace(oldest, jobs=idle(1, waited=3600)),
+        replace(most, jobs=idle(9)),
+        replace(several_users, jobs=idle(2, second_user_waited=900)),
+        *rest,
+    )
+    [finding] = poll(passed_over=passed_over).found("JobsNotStarting")
+    assert (finding.severity, finding.figure) == ("critical", 9)
+    assert finding.evidence[-1] == "the job 1.0 of ap1 has waited 1h"
