@@ -89,15 +89,15 @@ def test_shadows_that_end_unrecorded_have_not_died(pool):
     schedd = pool.add_schedd()
     dedicated = {"DedicatedScheduler": f'"DedicatedScheduler@{schedd.name}"', "STARTD_ATTRS": "DedicatedScheduler"}
     pool.add_startd(cpus=2, static=True, RANK="Scheduler =?= $(DedicatedScheduler)", **dedicated)
-    sharing, removing = pool.add_startd(cpus=2), pool.add_startd(cpus=1)
+    # Each removed job keeps a slot of its own. Without a procd, a startd may crash when it has to kill a starter.
+    sharing, removing = pool.add_startd(cpus=2), pool.add_startd(cpus=3)
     common = {"+CommonInputFiles": f'"{script("")}"', "should_transfer_files": "YES"}
     exporter = watch(pool)
 
     for _ in range(3):
         schedd.submit(universe="parallel", machine_count=2, seconds=1)
         schedd.submit(2, on=sharing, seconds=1, **common if pool.release is NEW else {})
-        removed = schedd.submit(on=removing, executable=script("trap '' TERM\nsleep 3600"), job_lease_duration=20)
-        schedd.submit(on=removing, seconds=1)
+        removed = schedd.submit(on=removing, executable=script("trap '' TERM\nsleep 3600"))
         eventually(lambda cluster=removed: jobs(schedd, f"ClusterId == {cluster} && {EXECUTING}"))
         schedd.run("condor_rm", removed)
         schedd.run("condor_rm", "-forcex", removed)
