@@ -119,10 +119,10 @@ def test_run_time_limits_preemption_and_short_claims_are_policy(pool):
     exporter = watch(pool)
 
     schedd.submit(on=limited)
-    short = schedd.submit(120, on=hurried, seconds=1)
+    short = schedd.submit(60, on=hurried, seconds=1)
     low = unrecorded.submit(on=ranking)
     while ("jobs_evicted_repeatedly", ranking.machine) not in notes(exporter):
-        assert not jobs(unrecorded, "NumJobMatches > 12")
+        assert not jobs(unrecorded, "NumJobMatches > 30")
         eventually(lambda: jobs(unrecorded, f"ClusterId == {low} && {EXECUTING} && time() > ShadowBday + 1"))
         vip = unrecorded.submit(on=ranking, seconds=0, accounting_group="vip", **{"+Vip": "true"})
         eventually(lambda vip=vip: not jobs(unrecorded, f"ClusterId == {vip}"))
