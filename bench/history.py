@@ -8,7 +8,7 @@ import time
 
 from bench.figures import Figure
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.history import Account, Episode
+from htcondor_exporter.model.history import CpuTimeKey, Episode
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.store.history import history_path
 from htcondor_exporter.store.location import roster_path
@@ -31,8 +31,8 @@ def history(release, size):
     store.open(end)
     store.write(Roster(collectors={"127.0.0.1": end}), (), end)
     recorder = Recorder(history_path(store.path))
-    totals = {Account("expected", f"group{number}"): 1e6 for number in range(10)}
-    totals |= {Account("wasted", f"ap{number}", why): 1e3 for number in range(5) for why in ("evicted", "preempted")}
+    totals = {CpuTimeKey("expected", f"group{number}"): 1e6 for number in range(10)}
+    totals |= {CpuTimeKey("wasted", f"ap{number}", why): 1e3 for number in range(5) for why in ("evicted", "preempted")}
     for now in range(int(end) - 365 * _DAY, int(end), _STEP):
         ended = []
         for number in chance.sample(range(machines), round(machines * _STEP / (10 * _DAY))):

@@ -47,7 +47,7 @@ def _central(board: Board) -> None:
     board.row(8, (14, daemons), (10, busy))
     collectors = listing(
         "Collectors",
-        "Each is asked separately. Twins should hold about as many fresh machines.",
+        "Each is asked separately. The collectors of one pool should hold about as many fresh machines.",
         "htcondor_collector_up",
         ("collector",),
         Column("Machines", "htcondor_collector_machines_fresh"),

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from htcondor_exporter.model.answers import Answer, SourceId
-from htcondor_exporter.model.schedd import History, Job, Jobs, Queue
+from htcondor_exporter.model.schedd import EndedRuns, Job, Jobs, Queue
 from htcondor_exporter.render.report import report_on
 from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, HOLDS, INVENTORY, SCHEDD
 from tests.check.pools import CONFIG, NOW, collector, known, seen, startd
@@ -33,7 +33,12 @@ CASES = {
     "critical beats blind": ([without(9), down(SCHEDD, "ap.test")], {}, "critical", "the jobs of 1 schedd"),
     "a history down": ([WELL, QUEUE, down(HISTORY, "ap.test")], {}, "unknown", "the failed starts of"),
     "an extra down": ([WELL, QUEUE, down(HOLDS, "ap.test")], {}, "ok", "the query for holds fails"),
-    "no epochs": ([WELL, QUEUE, Answer(SourceId(HISTORY, "ap.test"), NOW, History("queue"))], {}, "ok", "lower bounds"),
+    "no epochs": (
+        [WELL, QUEUE, Answer(SourceId(HISTORY, "ap.test"), NOW, EndedRuns("queue"))],
+        {},
+        "ok",
+        "lower bounds",
+    ),
     "an inventory down": ([WELL, down(INVENTORY, "list")], {"inventories": ("list",)}, "unknown", "inventory list"),
     "refilled": ([without(0, started=NOW - 60)], {}, "ok", "has just started"),
     "refilling": ([without(1, started=NOW - 60)], {}, "unknown", "1 machine (ep00.test) cannot be judged"),

@@ -2,7 +2,7 @@ import logging
 
 from htcondor_exporter.model.answers import SourceId
 from htcondor_exporter.model.pool import Pool, Source
-from htcondor_exporter.model.schedd import History, Queue
+from htcondor_exporter.model.schedd import EndedRuns, Queue
 from htcondor_exporter.runtime.changes import log_changes
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
@@ -28,10 +28,10 @@ def test_unusable_ads_are_mentioned_when_they_appear(caplog):
 
 
 def test_falling_back_on_the_queue_is_said_once(caplog):
-    (said,) = lines(caplog, HISTORY, *(Source(True, body=History(m)) for m in ("epoch_history", "queue", "queue")))
+    (said,) = lines(caplog, HISTORY, *(Source(True, body=EndedRuns(m)) for m in ("epoch_history", "queue", "queue")))
     assert "JOB_EPOCH_HISTORY" in said
 
 
 def test_a_schedd_that_is_never_asked_for_epochs_is_not_told_to_keep_them(caplog):
-    (said,) = lines(caplog, HISTORY, Source(True, body=History("queue", too_old=True)))
+    (said,) = lines(caplog, HISTORY, Source(True, body=EndedRuns("queue", too_old=True)))
     assert "JOB_EPOCH_HISTORY" not in said and "23.10" in said

@@ -13,7 +13,7 @@ from htcondor_exporter.demo import faults
 from htcondor_exporter.demo.node import Build, Node
 from htcondor_exporter.demo.schedd import SMALL_JOB
 from htcondor_exporter.model.collector import Master, Resources
-from htcondor_exporter.model.schedd import History, Job, Jobs
+from htcondor_exporter.model.schedd import EndedRuns, Job, Jobs
 from htcondor_exporter.sources import job_ads
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import read_master
@@ -372,7 +372,7 @@ def through_ads(stage, method="epoch_history", address="<{}:9618>"):
         return (job_ads.read_epoch(each, 0) for each in ads)
 
     schedd.queue = lambda: replace(queue(), jobs=Jobs.of([job_ads.read_job(each, 0) for each in running()]))
-    schedd.history = lambda: History(method, tuple(runs()))
+    schedd.history = lambda: EndedRuns(method, tuple(runs()))
 
 
 _SCHEDD_AWAY = {"passing": ("HTCondorScheddUnreachable",)}

@@ -13,7 +13,7 @@ from htcondor_exporter.demo import faults
 from htcondor_exporter.demo.node import Build
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.collector import CollectorAds, Resources, Slots, TopSlot
-from htcondor_exporter.model.schedd import Changes, History, Jobs, Queue
+from htcondor_exporter.model.schedd import Changes, EndedRuns, Jobs, Queue
 from htcondor_exporter.runtime.rereading import plan_changes
 from htcondor_exporter.sources.changes import changed_slots
 from htcondor_exporter.sources.job_ads import changed_jobs
@@ -127,7 +127,7 @@ def test_the_findings_are_those_of_full_reads(seed):
             elif since and isinstance(body, Queue):
                 body = changes_of_queue(body, since)
             partial_reads += body is not answer.body
-            if isinstance(body, History) and poll:
+            if isinstance(body, EndedRuns) and poll:
                 body = replace(body, runs=tuple(run for run in body.runs if run.ended > now - 70))
             reduced.append(replace(answer, body=body))
         full, sparing = judge(full, answers, config, now), judge(sparing, reduced, config, now)

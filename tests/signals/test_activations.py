@@ -1,13 +1,13 @@
 import pytest
 from msgspec.structs import replace
 
-from htcondor_exporter.model.schedd import Activations, History, Jobs, Queue, Run
+from htcondor_exporter.model.schedd import Activations, EndedRuns, Jobs, Queue, Run
 from tests.state.watching import DOWN, START, Watch, job, startd, with_slot
 
 
 def poll(watch, attempts=0, failures=0, runs=(), run=1, method="epoch_history", recent=(0, 0), **more):
     queue = Queue(run=run, total=Activations(attempts, failures), recent=Activations(*recent))
-    watch.poll(startd("a"), schedds=["s"], schedd={"s": queue}, history={"s": History(method, tuple(runs))}, **more)
+    watch.poll(startd("a"), schedds=["s"], schedd={"s": queue}, history={"s": EndedRuns(method, tuple(runs))}, **more)
     return watch.series("schedd_recent_activations")["s"], watch.series("schedd_recent_activation_failures")["s"]
 
 
@@ -94,7 +94,7 @@ def test_races_accuse_no_machine_and_the_schedds_metrics_still_count_them():
 def test_where_records_were_lost_the_counters_stand_alone():
     watch = Watch()
     poll(watch)
-    history = History("epoch_history", gap=(START - 30, START))
+    history = EndedRuns("epoch_history", gap=(START - 30, START))
     watch.poll(
         startd("a"), schedds=["s"], schedd={"s": Queue(run=1, total=Activations(40, 10))}, history={"s": history}
     )
@@ -126,7 +126,7 @@ def test_hanging_and_failed_activations_add_up(timeouts, figures):
         with_slot(startd("a"), state="Claimed", claim="1#1", since=-40),
         schedds=["s"],
         schedd={"s": Queue(Jobs.of([waiting]))},
-        history={"s": History("epoch_history", tuple(failed(timeouts)))},
+        history={"s": EndedRuns("epoch_history", tuple(failed(timeouts)))},
     )
     assert [finding.figure for finding in watch.found("MachineActivationFailures")] == figures
     assert watch.series("machine_stalled_activations") == {"a default": 1}
@@ -161,7 +161,7 @@ def test_an_activation_that_has_failed_no_longer_counts_as_hanging(ended_after, 
         with_slot(startd("a"), state="Claimed", claim="1#1", since=-40),
         schedds=["s"],
         schedd={"s": Queue(Jobs.of([waiting]))},
-        history={"s": History("epoch_history", (run,))},
+        history={"s": EndedRuns("epoch_history", (run,))},
     )
 
     assert watch.series("recent_activation_failures") == {"": 1}

@@ -4,7 +4,7 @@ import random
 import pytest
 from msgspec.structs import replace
 
-from htcondor_exporter.model.schedd import History, Jobs, Queue, Run
+from htcondor_exporter.model.schedd import EndedRuns, Jobs, Queue, Run
 from tests.state.watching import START, Watch, job, startd
 
 _PROCS = itertools.count()
@@ -40,7 +40,7 @@ def other_work(owners, machines="b"):
 
 def watching(ended, running=(), gap=None):
     watch = Watch()
-    history = History("epoch_history", tuple(ended), gap=gap)
+    history = EndedRuns("epoch_history", tuple(ended), gap=gap)
     watch.poll(*map(startd, "abcdef"), schedds=["s"], schedd={"s": Queue(Jobs.of(running))}, history={"s": history})
     return watch
 

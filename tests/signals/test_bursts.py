@@ -1,6 +1,6 @@
 import pytest
 
-from htcondor_exporter.model.schedd import History, Jobs, Queue, Run
+from htcondor_exporter.model.schedd import EndedRuns, Jobs, Queue, Run
 from htcondor_exporter.signals.jobs.bursts import Burst, failing_bursts
 from tests.state.watching import START, Watch, job, startd
 
@@ -18,7 +18,7 @@ def timed_out(machine, began, cluster=99):
 
 def watching(jobs, *runs):
     watch = Watch()
-    sources = {"schedd": {"s": Queue(Jobs.of(jobs))}, "history": {"s": History("epoch_history", runs)}}
+    sources = {"schedd": {"s": Queue(Jobs.of(jobs))}, "history": {"s": EndedRuns("epoch_history", runs)}}
     watch.poll(startd("a"), startd("b"), schedds=["s"], **sources)
     return watch
 

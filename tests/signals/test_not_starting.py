@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter.model.collector import Children
 from htcondor_exporter.model.daemons import Negotiator
-from htcondor_exporter.model.schedd import Activations, History, Jobs, Queue, Run
+from htcondor_exporter.model.schedd import Activations, EndedRuns, Jobs, Queue, Run
 from htcondor_exporter.model.waiting import Stall
 from tests.signals.idle_jobs import MACHINES, NOW, idle, minutes_to_alert, on_machines, poll, wait
 from tests.state.watching import Watch, job, partitioned, startd, with_slot
@@ -34,7 +34,7 @@ def ended(*runs, method="epoch_history"):
         Run(number, 0, 1, f"slot1@{machine}", NOW - end, began - end, "finished")
         for number, (machine, began, end) in enumerate(runs)
     )
-    return {"history": {"ap1": History(method, tuple(records))}}
+    return {"history": {"ap1": EndedRuns(method, tuple(records))}}
 
 
 def test_several_users_jobs_need_no_known_cause_whatever_still_runs():

@@ -3,7 +3,7 @@ import pytest
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.model.schedd import History, Queue
+from htcondor_exporter.model.schedd import EndedRuns, Queue
 from tests.state.watching import DOWN, Watch, startd
 
 TEN = [startd(f"ep{number}") for number in range(10)]
@@ -76,7 +76,7 @@ def test_a_failing_inventory_keeps_its_last_list():
 
 def test_a_dead_schedds_further_questions_are_neither_up_nor_down():
     watch = Watch()
-    watch.poll(schedds=["ap"], schedd={"ap": Queue(unusable=2)}, history={"ap": History("queue")}, offset=7)
+    watch.poll(schedds=["ap"], schedd={"ap": Queue(unusable=2)}, history={"ap": EndedRuns("queue")}, offset=7)
     answered = watch.now
     assert watch.series("schedd_history_up") == {"ap": 1}
     assert watch.series("unusable_ads")["schedd ap"] == 2

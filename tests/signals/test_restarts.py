@@ -3,7 +3,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter.config.settings import Group
 from htcondor_exporter.config.values import Pattern
-from htcondor_exporter.model.schedd import History, Jobs, Queue, Run
+from htcondor_exporter.model.schedd import EndedRuns, Jobs, Queue, Run
 from tests.state.watching import START, Watch, job, startd
 
 NOW = START + 60
@@ -25,7 +25,7 @@ def exited(machine="b", seconds=101, ended=START, outcome="finished", owner=0):
 
 def watching(runs, running=(), method="epoch_history", **settings):
     watch = Watch(**settings)
-    history = History(method, tuple(runs))
+    history = EndedRuns(method, tuple(runs))
     watch.poll(*map(startd, "abcd"), schedds=["s"], schedd={"s": Queue(Jobs.of(running))}, history={"s": history})
     return watch
 
@@ -101,7 +101,7 @@ def test_an_optional_group_may_throw_jobs_back():
 @pytest.mark.parametrize(("machines", "expected"), [("a", "A"), ("abc", "S")])
 def test_it_ends_a_recent_window_after_the_last_run(machines, expected):
     watch = watching(thrown_back(machines, waste="crashed", jobs=1))
-    sources = {"schedds": ["s"], "schedd": {"s": Queue()}, "history": {"s": History("epoch_history")}}
+    sources = {"schedds": ["s"], "schedd": {"s": Queue()}, "history": {"s": EndedRuns("epoch_history")}}
     watch.wait(13, *map(startd, "abcd"), **sources)
     assert said(watch) == expected
     watch.wait(1, *map(startd, "abcd"), **sources)

@@ -1,7 +1,7 @@
 import pytest
 from msgspec.structs import replace
 
-from htcondor_exporter.model.schedd import Activations, History, Job, Jobs, Queue, Run
+from htcondor_exporter.model.schedd import Activations, EndedRuns, Job, Jobs, Queue, Run
 from tests.state.watching import DOWN, START, Watch, startd
 
 
@@ -20,7 +20,7 @@ def running(proc=0, born=START - 100, **fields):
 
 def poll(watch, runs=(), jobs=(), failures=0, method="epoch_history"):
     queue = Queue(Jobs.of(jobs), 1, Activations(100, failures))
-    watch.poll(startd("a"), schedds=["s"], schedd={"s": queue}, history={"s": History(method, tuple(runs))})
+    watch.poll(startd("a"), schedds=["s"], schedd={"s": queue}, history={"s": EndedRuns(method, tuple(runs))})
     return watch.series("schedd_recent_shadow_deaths")["s"]
 
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from htcondor_exporter.model.token import TokenExpiry
+from htcondor_exporter.model.answers import TokenExpiry
 from htcondor_exporter.signals.daemons import token
 from tests.state.watching import DOWN, START, Watch, startd
 

@@ -1,7 +1,7 @@
 import msgspec
 import pytest
 
-from htcondor_exporter.model.schedd import History, Queue, Run
+from htcondor_exporter.model.schedd import EndedRuns, Queue, Run
 from htcondor_exporter.signals.jobs.wasted import WASTAGE
 from tests.state.watching import START, Watch, startd, with_slot
 
@@ -11,7 +11,7 @@ def lost(waste, proc=0):
 
 
 def poll(watch, *runs, refusal="", after=60):
-    sources = {"schedd": {"s": Queue()}, "history": {"s": History("epoch_history", runs)}}
+    sources = {"schedd": {"s": Queue()}, "history": {"s": EndedRuns("epoch_history", runs)}}
     watch.poll(with_slot(startd("a"), refusal=refusal), schedds=["s"], after=after, **sources)
     return {labels: seconds for labels, seconds in watch.series("wasted_cpu_seconds_total").items() if seconds}
 

@@ -1,7 +1,7 @@
 from htcondor_exporter.config.settings import Group, Schedds
 from htcondor_exporter.config.values import Pattern
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.model.schedd import History, Queue
+from htcondor_exporter.model.schedd import EndedRuns, Queue
 from tests.state.watching import DOWN, Watch, startd
 
 UNREACHABLE = {"cm": DOWN}
@@ -56,7 +56,7 @@ def test_a_schedds_newest_ad_gives_its_address_even_after_our_clock_went_back():
 
 def test_excluding_a_schedd_leaves_the_collector_of_the_same_name():
     watch = Watch()
-    watch.poll(startd("a"), schedds=["cm"], schedd={"cm": Queue()}, history={"cm": History("queue")})
+    watch.poll(startd("a"), schedds=["cm"], schedd={"cm": Queue()}, history={"cm": EndedRuns("queue")})
     watch.config = Watch(schedds=Schedds(exclude=(Pattern("cm"),))).config
 
     watch.poll(startd("a"), schedds=["cm"])

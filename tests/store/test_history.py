@@ -17,7 +17,7 @@ from htcondor_exporter.demo.node import GIB, Build
 from htcondor_exporter.demo.world import World
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.collector import Resources
-from htcondor_exporter.model.history import Account, Episode
+from htcondor_exporter.model.history import CpuTimeKey, Episode
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.store.history import History, history_path
 from htcondor_exporter.store.recorder import News, Recorder
@@ -196,7 +196,7 @@ def test_it_is_bounded_by_age_and_by_size_and_what_is_cut_reads_as_unknown(tmp_p
         now += 1800
         ended = [Episode("outage", f"node{chance.random()}", "", now - 900, now, "shut_down", 8) for _ in range(8)]
         for looked in (now - 900, now):
-            recorder.record(News(looked, looked, (), ended * (looked == now), {Account("expected", ""): 1}), config)
+            recorder.record(News(looked, looked, (), ended * (looked == now), {CpuTimeKey("expected", ""): 1}), config)
     [watched] = History(recorder.path).watched(0, now)
     assert days[0] <= (now - watched.start) / DAY <= days[1]
     assert min(each.end for each in History(recorder.path).episodes(0)) >= watched.start

@@ -9,7 +9,7 @@ from htcondor_exporter.demo.node import GIB, Node
 from htcondor_exporter.demo.timeline import Timeline
 from htcondor_exporter.matching.ads import JobGroup
 from htcondor_exporter.model.collector import Resources
-from htcondor_exporter.model.schedd import Activations, History, Job, Jobs, Method, Outcome, Queue, Reason, Run, Waste
+from htcondor_exporter.model.schedd import Activations, EndedRuns, Job, Jobs, Method, Outcome, Queue, Reason, Run, Waste
 
 SMALL_JOB = Resources(1, 2 * GIB)
 
@@ -85,12 +85,12 @@ class Schedd:
         recent = Activations(started + len(runs), sum(run.outcome == "activation_failed" for run in runs))
         return Queue(Jobs.of([*self.jobs.values()]), self._run, self._total, recent)
 
-    def history(self) -> History:
+    def history(self) -> EndedRuns:
         runs = self._recent_runs()
         if self.method == "queue":
             never_ran = (run for run in runs if run.outcome in _NEVER_RAN)
             runs = tuple(replace(run, outcome="never_ran", reason="unknown") for run in never_ran)
-        return History(self.method, runs)
+        return EndedRuns(self.method, runs)
 
     def _end(
         self, job: Job, outcome: Outcome, reason: Reason, owner: int, waste: Waste | None, share: Resources

@@ -4,6 +4,8 @@ from typing import Generic, NamedTuple, TypeVar
 
 import msgspec
 
+from htcondor_exporter.model.base import Value
+
 Body = TypeVar("Body")
 _Body_co = TypeVar("_Body_co", covariant=True)
 
@@ -20,7 +22,7 @@ class SourceId(NamedTuple):
 
 
 class Answer(msgspec.Struct, Generic[_Body_co], frozen=True):
-    """A failure has no body, and an error that says what to do."""
+    """The result of one question. If it failed, there is no body, and `error` says what to do."""
 
     source: SourceId
     at: float  # when the question was put
@@ -28,3 +30,9 @@ class Answer(msgspec.Struct, Generic[_Body_co], frozen=True):
     error: str = ""
     seconds: float = 0.0
     denied: bool = False  # the daemon is up, and does not let us read
+
+
+class TokenExpiry(Value, frozen=True):
+    """The answer about the exporter's token. It is all that other code may know of the token."""
+
+    expires: float | None = None  # in Unix seconds, as the token has it; None if it never expires

@@ -15,7 +15,7 @@ _STAYS_TRUE = object()
 Lasting = Annotated[Field, _STAYS_TRUE]
 # It has one fixed value whenever `may_be_carried` is true. With any other, the job or slot is read at every poll.
 Settling = Annotated[Field, _STAYS_TRUE]
-# When the ad that was read had reached the collector. A newer ad may have reached it since, and not been read.
+# When the collector received the ad that we read. It may since have received a newer one that we have not read.
 HeardAtLeast = Annotated[float, _STAYS_TRUE]
 
 

@@ -23,15 +23,16 @@ State = Literal[
 ]
 Activity = Literal["Idle", "Busy", "Retiring", "Vacating", "Suspended", "Benchmarking", "Killing", "Cleaning", "Other"]
 Presence = Literal["live", "offline", "absent"]
-# Why a slot takes no job, worst first. The last two are as the site wants them; a policy is one of time or owner.
+# Why a slot takes no job, worst first. "out_of_service" and "policy" are the site's own choice. A "policy" is a START
+# that depends on the time or on the machine's owner.
 Refusal = Literal["broken", "unhealthy", "draining", "out_of_service", "policy", ""]
 
 DEFAULT_AD_LIFETIME = 900.0
-LATEST_UPDATES = 30  # a slot's loss is judged on this many updates, so that a cure shows
+LATEST_UPDATES = 30  # lost updates are counted among this many, so that the count falls soon after a repair
 
 _DIGESTS = 2**63
 
-# Few prefixes recur on all machines.
+# Cached, because all machines use the same few prefixes, such as `slot1_2`.
 _is_slot_prefix = functools.lru_cache(maxsize=4096)(re.compile(r"[\w-]*[a-z][0-9]+(?:_[0-9]+)?").fullmatch)
 
 
@@ -44,9 +45,9 @@ class Slot(Value, frozen=True):
     activity: Settling[Activity]
     heard: HeardAtLeast
     claim: Lasting[str] = ""  # the startd's start time and the claim's number, as in `1700000000#12`
-    since: Settling[float] = 0.0  # when it entered a passing state; 0 in any other state
+    since: Settling[float] = 0.0  # when it entered a state that should be brief, such as Matched; otherwise 0
     kept_idle: Settling[Literal["", "after_job", "on_purpose"]] = ""
-    job: Lasting[str] = ""  # that it is claimed for, as in `ap1.example.org#12.0`
+    job: Lasting[str] = ""  # the job that it is claimed for, as in `ap1.example.org#12.0`
     busy_since: Lasting[float] = 0.0  # 0 when unknown
 
     @property
@@ -55,12 +56,12 @@ class Slot(Value, frozen=True):
 
 
 class Slots(Packed[Slot], frozen=True):
-    """What is noted beside them spares the unpacking of most machines' slots."""
+    """A startd's dynamic slots. With `all_busy` and `digest`, most of these lists never need to be unpacked."""
 
     decoder = msgspec.msgpack.Decoder(list[Slot])
 
     all_busy: bool = True  # Claimed/Busy
-    digest: int = 0
+    digest: int = 0  # a hash of the slots' names
 
     @classmethod
     def of(cls, items: Sequence[Slot]) -> Self:
@@ -69,11 +70,14 @@ class Slots(Packed[Slot], frozen=True):
 
 
 class Children(Packed[tuple[str, int]], frozen=True):
-    """Each one's name, and when it entered its state: that tells it from an earlier child of the same name."""
+    """The dynamic slots that a partitionable slot lists, each as its name and the time it entered its state.
+
+    HTCondor reuses the names. The time tells a slot from an earlier one of the same name.
+    """
 
     decoder = msgspec.msgpack.Decoder(list[tuple[str, int]])
 
-    digest: int = 0
+    digest: int = 0  # a hash of the slots' names
 
     @classmethod
     def of(cls, items: Sequence[tuple[str, int]]) -> Self:
@@ -85,8 +89,8 @@ class Updates(Value, frozen=True):
 
     received: int = 0
     lost: int = 0
-    latest: int = 0
-    latest_lost: int = 0
+    latest: int = 0  # how many recent updates were looked at, at most LATEST_UPDATES
+    latest_lost: int = 0  # how many of those were lost
 
 
 class Resources(Value, frozen=True):
@@ -98,7 +102,7 @@ class Resources(Value, frozen=True):
         return self._combined(other, operator.add)
 
     def less(self, other: Self) -> Self:
-        return self._combined(other, lambda own, others: max(0, own - others))
+        return self._combined(other, lambda amount, taken: max(0, amount - taken))
 
     def at_least(self, other: Self) -> Self:
         return self._combined(other, max)
@@ -126,9 +130,9 @@ class TopSlot(Slot, frozen=True):
     children: Children | None = None  # None when the startd does not list them
     updates: Updates = Updates()
     refusal: Refusal = ""
-    why: str = ""  # its false clause, or HTCondor's own reason; empty where the slot's ad gives none
+    why: str = ""  # the clause of START that is false, or HTCondor's own reason; empty if the ad gives neither
     lost: Resources = NOTHING  # the part of `total` that is broken or offline
-    values: str = ""  # that make its clause false. Unlike `why`, they differ from update to update
+    values: str = ""  # the attribute values that make the clause false; unlike `why`, they change between updates
 
 
 class Startd(Value, frozen=True):
@@ -154,7 +158,7 @@ class Startd(Value, frozen=True):
     detected_memory_bytes: float = 0
     out_of_service: bool = False  # by the site's own expression
     broken: tuple[str, ...] = ()  # HTCondor's own reasons for whatever is broken or offline there
-    traits: Traits = ()  # its kernel, and those that the config names
+    traits: Traits = ()  # its kernel, and the attributes that the config names as traits
 
     @property
     def agrees_on_children(self) -> bool:
@@ -209,7 +213,7 @@ class CollectorAds(Value, frozen=True):
     stats: DaemonStats | None = None
     dropped: DroppedQueries | None = None
     negotiators: tuple[Negotiator, ...] = ()
-    # None for a full read. Else a busy slot was read only if it had changed, or is named here.
+    # None if all slots were read. Otherwise a busy slot was read only if it had changed, or is named here.
     reread: frozenset[str] | None = None
     unread: tuple[LesserQuery, ...] = ()  # the queries that failed
 
@@ -219,7 +223,10 @@ class CollectorAds(Value, frozen=True):
 
 
 def _digest(names: list[str]) -> int:
-    """The same in any order. Workers are forks, so they hash alike; if they did not, it would only cost time."""
+    """A hash of the names that does not depend on their order.
+
+    Workers are forks, so they all hash a string alike. If they did not, comparisons would be slower but still right.
+    """
     return sum(map(hash, names)) % _DIGESTS
 
 

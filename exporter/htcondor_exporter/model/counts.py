@@ -14,8 +14,8 @@ NO_GROUP = "<none>"  # as HTCondor calls it
 class Holds(Value, frozen=True):
     by_reason: dict[str, int] = field(default_factory=dict)
     recent: int = 0  # held within the recent window, other than on purpose
-    failed: int = 0  # the recent ones that were held for a failure, not by a policy
-    failed_of_other_users: int = 0  # those, less the ones of the user who has most
+    failed: int = 0  # how many of `recent` were held for a failure, and not by a policy
+    failed_of_other_users: int = 0  # `failed`, without the jobs of the user who has the most
     good_until: float = 0.0  # it is not counted again before then, to spare a schedd with many held jobs
 
 

@@ -39,10 +39,10 @@ class Negotiator(Value, frozen=True):
     heard: float
     stats: DaemonStats | None = None
     cycle: Cycle | None = None  # the last one that ended
-    resting_since: float | None = None  # when that was; with no cycle yet, when it started
+    resting_since: float | None = None  # when that cycle ended, or when the negotiator started if none has
     address: str = ""
-    is_probed: bool = False  # it is late while a schedd does not answer
-    waits_for: tuple[str, ...] | None = None  # those schedds, if a probe found it alive; None before any probe
+    is_probed: bool = False  # true when its ad is late and some schedd does not answer
+    waits_for: tuple[str, ...] | None = None  # the silent schedds, if a probe found it alive; None before any probe
 
 
 class Transfers(Value, frozen=True):
@@ -54,7 +54,7 @@ class Transfers(Value, frozen=True):
 
 
 class Load(Value, frozen=True):
-    """How much a schedd has on its hands. What it did not say is None, or left out."""
+    """A schedd's jobs, shadows and file transfers. What it did not report is None, or left out."""
 
     jobs: dict[str, int] = field(default_factory=dict)  # by status
     shadows: int | None = None

@@ -59,11 +59,11 @@ class Judged(_About, frozen=True, kw_only=True):
     shown_by: tuple[str, ...] = ()  # the daemons whose answers it rests on, other than its subject
     unconfirmed: bool = False  # seen in one answer only; its alert waits for a second
 
-    waits_as: str | None = None  # it sums up its machines' findings of that alert, and so has that alert's wait
+    waits_as: str | None = None  # on a finding that sums up many machines: the alert of each, whose wait it shares
     since: Moment = 0.0  # when a serving exporter first found it
     pending: bool = False  # still within its alert's wait
-    folded_into: str | None = None  # the alert that stands for it
-    as_last_seen: bool = False  # what it rests on cannot be seen at present
+    folded_into: str | None = None  # the alert that is sent instead, because it covers this finding
+    as_last_seen: bool = False  # kept from an earlier poll, because its source cannot be read at present
 
     @property
     def alerts(self) -> bool:
@@ -98,7 +98,7 @@ class WordedFinding(Judged, frozen=True, kw_only=True):
     notification: str = ""  # short lines, the headline first
 
     def as_finding(self) -> Finding:
-        """One that keeps these words, for as long as no signal finds it again."""
+        """Turn a stored finding back into a live one. It keeps its stored words until a signal finds it again."""
         lines = self.notification.split("\n")
         words = Wording(self.summary, self.next_steps, self.evidence, shared=self.shared, notification=lines)
         return Finding(facts=words, **_fields(self, Judged))
@@ -109,7 +109,7 @@ class Note(_About, frozen=True, kw_only=True):
 
     topic: str
     facts: Facts
-    runbook: str | None = None  # of the alert that it would be with more evidence
+    runbook: str | None = None  # the runbook of the alert that more evidence would raise
 
     def worded(self) -> "WordedNote":
         wording = self.facts.wording()

@@ -1,4 +1,4 @@
-"""What the history is made of."""
+"""The values that the exporter's history stores, and that `report` and the pages read back."""
 
 from typing import Literal, NamedTuple
 
@@ -18,7 +18,10 @@ class Useless(NamedTuple):
 
 
 class Episode(msgspec.Struct, frozen=True, gc=False, array_like=True):
-    """An outage is cut into several where what it costs changes. A restart ends as it starts."""
+    """A stretch of time in which an outage, a maintenance window or a finding lasted.
+
+    An outage is split into several episodes if the CPUs or GPUs that it costs change. A restart has no length.
+    """
 
     kind: EpisodeKind
     machine: str  # empty for a finding about anything else
@@ -35,7 +38,7 @@ class Episode(msgspec.Struct, frozen=True, gc=False, array_like=True):
 
     @property
     def key(self) -> tuple[str, ...]:
-        """No two that last have the same."""
+        """Identifies an episode among those that have not ended."""
         return self.kind, self.machine, self.alert, self.severity, self.subject
 
 
@@ -47,12 +50,12 @@ class Incident(NamedTuple):
     start: float
     end: float | None  # None while any lasts
     findings: int
-    machine: str  # of one of them, as is the text
+    machine: str  # `machine` and `text` are those of one of the findings
     text: str
 
 
-class Account(NamedTuple):
-    """What CPU seconds are added up under."""
+class CpuTimeKey(NamedTuple):
+    """Names one total of CPU seconds: those expected of a group, or those that a schedd wasted for one reason."""
 
     kind: Literal["expected", "wasted"]
     name: str  # a group, or a schedd

@@ -5,7 +5,7 @@ from typing import Literal
 import msgspec
 
 HostStatus = Literal["active", "maintenance", "retired"]
-Traits = tuple[tuple[str, str], ...]  # what failing machines may share: each name, and its value
+Traits = tuple[tuple[str, str], ...]  # names and values, such as the kernel, that failing machines may have in common
 
 
 class Host(msgspec.Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
@@ -29,12 +29,13 @@ class Inventory(msgspec.Struct, frozen=True):
     """One reading of a source."""
 
     hosts: tuple[Host, ...]
-    column: str = ""  # that the names came from, if the format has any
+    column: str = ""  # the column that the names came from, if the format has columns
     notes: tuple[str, ...] = ()  # what was skipped or is in doubt
     marks_only: bool = False  # it is a table of nothing but names and statuses, so it may have no rows
 
     @property
     def summary(self) -> str:
-        count, column = len(self.hosts), f" from the column `{self.column}`" if self.column else ""
+        count = len(self.hosts)
+        column = f" from the column `{self.column}`" if self.column else ""
         names = ", ".join(host.name for host in self.hosts[:3]) + (", ..." if count > 3 else "")
         return f"read {count:,} machine{'' if count == 1 else 's'}{column}{': ' if names else ''}{names}"

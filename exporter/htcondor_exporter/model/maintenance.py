@@ -1,4 +1,4 @@
-"""A time in which a machine is excused."""
+"""A maintenance window: a time in which a machine is not expected to work."""
 
 import msgspec
 

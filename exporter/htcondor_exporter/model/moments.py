@@ -27,6 +27,7 @@ def _mover_of(shape: Any) -> _Mover:
 
 
 def _mover(shape: inspect.Type) -> _Mover:
+    """Build a function that shifts the moments in a value of this type. A type with none gets `_unmoved`."""
     match shape:
         case inspect.Metadata(extra={"moment": True}):
             return lambda moment, seconds: moment + seconds if moment else moment
@@ -84,7 +85,7 @@ def _union_mover(union: inspect.UnionType) -> _Mover:
 
 
 def _classes_of(side: inspect.Type) -> tuple[type, ...]:
-    """What tells the values of one side of a union from the others'. msgspec allows no two sides that are alike."""
+    """The classes that a value of this side of a union can have. msgspec lets no two sides share one."""
     match side:
         case inspect.Metadata():
             return _classes_of(side.type)

@@ -14,7 +14,7 @@ from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.roster import Cause, Status
-from htcondor_exporter.model.schedd import Activations, History, Job, Queue, Run
+from htcondor_exporter.model.schedd import Activations, EndedRuns, Job, Queue, Run
 
 
 class Frozen(msgspec.Struct, frozen=True, gc=False):
@@ -22,6 +22,8 @@ class Frozen(msgspec.Struct, frozen=True, gc=False):
 
 
 class Source(Frozen, Generic[Body], frozen=True):
+    """One source's health, and its last good answer."""
+
     up: bool
     error: str = ""
     asked: float = 0.0
@@ -49,7 +51,7 @@ class Size(NamedTuple):
 
 
 class Equipment(NamedTuple):
-    """Broken and offline parts count as there."""
+    """A machine's GPUs and memory, as advertised and as expected. Broken and offline parts are included."""
 
     gpus: float = 0
     gpus_expected: float = 0
@@ -58,6 +60,8 @@ class Equipment(NamedTuple):
 
 
 class Refused(NamedTuple):
+    """Why a machine takes no job: the kind of reason, and the clause or message behind it."""
+
     word: Refusal
     why: str
 
@@ -65,15 +69,15 @@ class Refused(NamedTuple):
 class Machine(Frozen, frozen=True):
     name: str
     group: str
-    status: Status | None  # None while it cannot be judged, as when no collector that knew it can be believed
+    status: Status | None  # None while unknown, as when every collector that knew it is down or warming up
     startds: tuple[Startd, ...] = ()  # those that are advertised
-    ephemeral: bool = False  # or retired, and still running
+    ephemeral: bool = False  # also true of a retired machine that still runs
     expected: Size = Size()
     advertised: Size = Size()
     fresh: Size = Size()
     age: float | None = None
     silent_for: float = 0.0  # the age of its ads, or for how long it has been missing
-    short_for: float | None = None  # present, with less than expected
+    short_for: float | None = None  # for how long it has been present with fewer slots or CPUs than expected
     never_seen: bool = False
     suspect: bool = False  # worth a probe
     cause: Cause | None = None  # while stale, missing or stuck
@@ -82,17 +86,18 @@ class Machine(Frozen, frozen=True):
     caught_up: float = 0.0  # when it was last heard again after being late
     equipment: Equipment = Equipment()
     stale_after: float = math.inf  # the age at which its ads are stale
-    address: str = ""  # as last advertised, as are most of the traits
+    address: str = ""  # as last advertised
     traits: Traits = ()
-    maintenance: Window | None = None  # unless only its own ads say so
+    maintenance: Window | None = None  # None also when it is in maintenance only because its own ads say so
 
     @property
     def refusal(self) -> Refused | None:
         """The worst reason, if none of its slots takes any job."""
-        if not self.startds or not all(slot.refusal or slot.backfill for s in self.startds for slot in s.slots):
+        if not all(slot.refusal or slot.backfill for startd in self.startds for slot in startd.slots):
             return None
-        reasons = (Refused(slot.refusal, slot.why) for s in self.startds for slot in s.slots if not slot.backfill)
-        return min(reasons, key=lambda each: (get_args(Refusal).index(each.word), each.why), default=None)
+        slots = [slot for startd in self.startds for slot in startd.slots if not slot.backfill]
+        reasons = [Refused(slot.refusal, slot.why) for slot in slots]
+        return min(reasons, key=lambda reason: (get_args(Refusal).index(reason.word), reason.why), default=None)
 
     @property
     def late_after(self) -> float:
@@ -101,6 +106,7 @@ class Machine(Frozen, frozen=True):
 
     @property
     def counted(self) -> bool:
+        """Whether the machine is expected to work at present."""
         return not self.ephemeral and self.status not in ("offline", "maintenance")
 
 
@@ -110,14 +116,16 @@ class FormerGroup(NamedTuple):
 
 
 class CollectorState(Frozen, frozen=True):
+    """What is remembered of one collector. After a restart it is `warming` until the machines have reported again."""
+
     offset: float = 0.0
     started: float | None = None  # on its own clock
     warming: bool = False
     warming_since: float = 0.0
-    clock_stepped: bool = False  # what began the warm-up
+    clock_stepped: bool = False  # the warm-up began with a step of its clock, and not with a restart
     daemons: int = 0
     most_machines: int = 0  # in this warm-up
-    last_rise: float = 0.0
+    last_rise: float = 0.0  # when `most_machines` last rose
     fresh_machines: int = 0
     updates: int = 0
     updates_lost: int = 0
@@ -172,9 +180,11 @@ class Stranded(Frozen, frozen=True):
 
 
 class Claims(Frozen, frozen=True):
+    """Where the schedds' running jobs and the slot ads disagree."""
+
     duplicates: tuple[Duplicate, ...] = ()
-    ghosts: tuple[Claim, ...] = ()
-    stalled: tuple[Claim, ...] = ()
+    ghosts: tuple[Claim, ...] = ()  # running jobs whose slot is gone, or no longer holds their claim
+    stalled: tuple[Claim, ...] = ()  # running jobs whose claim has long been waiting to be activated
     unadvertised: tuple[Mismatch, ...] = ()
     stranded: tuple[Stranded, ...] = ()
     idle_under_job: frozenset[str] = frozenset()  # slots in Claimed/Idle, whose job has long been called running
@@ -188,7 +198,7 @@ class Recent(Frozen, frozen=True):
     steps: tuple[tuple[float, Activations], ...] = ()  # how its counters moved, and when
     run: int = 0
     total: Activations | None = None  # the counters as last seen
-    gaps: tuple[tuple[float, float], ...] = ()  # as in `History.gap`
+    gaps: tuple[tuple[float, float], ...] = ()  # as in `EndedRuns.gap`
     departed: tuple[tuple[float, Job], ...] = ()  # runs that ended around a refused activation, and when that was seen
 
     @property
@@ -202,8 +212,8 @@ class Pool(Frozen, frozen=True):
     awaited: frozenset[SourceId] = frozenset()  # those that have neither answered nor failed yet
     collectors: dict[str, CollectorState] = {}
     visible: bool = False  # a collector has a current answer; without one there are no machines
-    warming: bool = False  # every such collector is warming up
-    has_baseline: bool = False
+    warming: bool = False  # every collector with a current answer is warming up
+    has_baseline: bool = False  # an inventory or an earlier poll says which machines to expect
     startds: tuple[Startd, ...] = ()  # the advertised ones, merged over the collectors
     startd_machines: dict[str, str] = {}  # by the startd's name
     machines: dict[str, Machine] = {}
@@ -212,29 +222,34 @@ class Pool(Frozen, frozen=True):
     claims: Claims = Claims()
     recent: dict[str, Recent] = {}  # by schedd
     to_probe: tuple[ProbeTarget, ...] = ()
-    update_interval: float = 0.0  # that is usual here; 0 until it shows
+    update_interval: float = 0.0  # the startds' usual interval between updates; 0 until it is learned
     watched_since: float = 0.0
     clock_step: float = 0.0  # the exporter's wall clock, less its timeline
     listed: dict[str, int] = {}  # how many hosts each inventory's last good list has
     accepted: frozenset[str] = frozenset()  # the codes given to `roster accept`, until their lists are read
     former_groups: dict[str, FormerGroup] = {}  # of machines that have lately left, or cannot be seen
     negotiators: dict[str, Negotiator] = {}  # also those whose ads have gone
-    useless: dict[str, Useless] = {}  # by machine, as the findings of the step before have it
+    useless: dict[str, Useless] = {}  # machines on which no job can run, by the previous step's findings
     remembered: dict[str, object] = {}  # the signals' own memories
 
     def sources_of(self, kind: Kind[Body]) -> dict[str, Source[Body]]:
         return {key.name: cast("Source[Body]", source) for key, source in self.sources.items() if key.kind == kind}
 
     def answered(self, kind: Kind[Body]) -> dict[str, Answered[Body]]:
+        """The sources of that kind that have a current answer, by name."""
         sources = self.sources_of(kind).items()
-        return {name: Answered(each.up, each.answered, each.body) for name, each in sources if each.body is not None}
+        return {
+            name: Answered(source.up, source.answered, source.body)
+            for name, source in sources
+            if source.body is not None
+        }
 
     def answers(self, kind: Kind[Body]) -> dict[str, Body]:
         """The current answers, by the source's name."""
         return {name: source.body for name, source in self.answered(kind).items()}
 
     def failing(self, query: LesserQuery) -> set[str]:
-        """The collectors or schedds whose current answer lacks what that query gives."""
+        """The collectors or schedds on which that query failed, although they gave an answer."""
         return {
             key.name
             for key, source in self.sources.items()
@@ -244,7 +259,7 @@ class Pool(Frozen, frozen=True):
     @property
     def unusable_ads(self) -> dict[SourceId, int]:
         bodies = ((key, source.body) for key, source in self.sources.items())
-        return {key: body.unusable for key, body in bodies if isinstance(body, CollectorAds | Queue | History)}
+        return {key: body.unusable for key, body in bodies if isinstance(body, CollectorAds | Queue | EndedRuns)}
 
     @property
     def settled(self) -> bool:

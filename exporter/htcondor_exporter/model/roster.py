@@ -31,16 +31,16 @@ class Record(msgspec.Struct, frozen=True, gc=False, omit_defaults=True):
     status: Status = "present"
     cause: Cause | None = None
     away_since: Moment = 0.0  # the grace of a missing machine runs from here
-    goodbye_until: Moment = 0.0  # its ads cannot expire before this, so if they go, it withdrew them
+    goodbye_until: Moment = 0.0  # its ads cannot expire before this; if they go sooner, the startd shut down
     shut_down: bool = False
     short_since: Moment = 0.0
     probe: ProbeResult | None = None
     probed: Moment = 0.0
-    gpus: float = 0  # the most that it is known to offer, as is the next
+    gpus: float = 0  # `gpus` and `memory_bytes` are the most that it is known to offer
     memory_bytes: float = 0
     out_of_service: bool = False  # as its ads last said
-    updates: int = 0  # that the ad which was `heard` had been sent, lost ones too
-    gap: float = 0  # between its last two
+    updates: int = 0  # how many updates it had sent when it was last `heard`, lost ones included
+    gap: float = 0  # the seconds between its last two updates
     longest_gap: float = 0
     interval: float = 0  # its update interval, once two gaps have agreed
     traits: Traits = ()
@@ -50,7 +50,7 @@ class Retirement(msgspec.Struct, frozen=True):
     """Keeps a retired machine's lingering ads from bringing it back."""
 
     at: Moment
-    run: int | None = None  # when set, no ad of this startd run does: it left the inventory while still running
+    run: int | None = None  # set if it left the inventory while running; no ad of this startd run brings it back
     record: Record | None = None  # for when an inventory lists it again; `roster forget` keeps none
 
 

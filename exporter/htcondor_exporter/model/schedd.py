@@ -12,7 +12,7 @@ from htcondor_exporter.model.queries import LesserQuery
 Outcome = Literal[
     "finished",
     "errored",  # a non-zero exit, a signal, or a hold for not being able to run
-    "evicted",  # or removed: it says nothing about the machine
+    "evicted",  # or removed; neither says anything about the machine
     "start_failed",  # the startd accepted, and the starter never ran the job
     "activation_failed",
     "never_ran",  # one of the two above; the queue no longer says which
@@ -35,7 +35,7 @@ Waste = Literal["preempted", "evicted", "drained", "startd_stopped", "disconnect
 Method = Literal["epoch_history", "queue"]
 
 HANDOVER_SECONDS = 10  # at most, between the end of one run and the start of the next on its claim
-_AT_ONCE_SECONDS = 10  # half of the time for which a shadow waits for the startd
+_AT_ONCE_SECONDS = 10  # a shadow waits twice as long for the startd, so a quicker failure is no timeout
 
 
 @carried
@@ -85,7 +85,7 @@ class Queue(Value, frozen=True):
     load: Load = Load()
     complete: bool = True  # False for a dump that may hold only some of its running jobs
     changes: Changes | None = None
-    exits: int = 0  # of its shadows, since it started
+    exits: int = 0  # how many of its shadows have exited since it started
     unread: tuple[LesserQuery, ...] = ()  # the queries that failed
 
 
@@ -118,14 +118,16 @@ class Run(Value, frozen=True):
 
     @property
     def is_failed_activation(self) -> bool:
-        """A refusal on a reused claim is none: the claim ended just as its next job came, or was still busy."""
+        """A refusal on a reused claim does not count: the claim had just ended, or was still busy with the last job."""
         return self.outcome == "activation_failed" and not self.reused_claim
 
 
-class History(Value, frozen=True):
+class EndedRuns(Value, frozen=True):
+    """The runs that have lately ended on one schedd, read from its epoch history or else inferred from its queue."""
+
     method: Method
     runs: tuple[Run, ...] = ()
     unusable: int = 0
-    too_old: bool = False  # for epoch history that we can use, so no setting would help
+    too_old: bool = False  # the schedd's release has no epoch history that we can use, so no setting would help
     newest: float = 0.0  # the stamp of its last epoch record, on the schedd's clock; 0 when there is none
     gap: tuple[float, float] | None = None  # from when to when records were rotated away unread

@@ -15,7 +15,7 @@ WAIT_REASONS: tuple[WaitReason, ...] = get_args(WaitReason)
 Obstacle = Literal[
     "closed",  # most of it fails a clause that no ordinary job can pass
     "claims_refused",
-    # With the rest, it is empty while most similar machines are full:
+    # In the remaining cases, the machine is empty while most similar machines are full:
     "misconfigured",  # it fails a clause that condor_submit wrote
     "unwanted",  # it fails a clause that the user wrote
     "reserved",  # its START lets only exceptions in
@@ -29,7 +29,7 @@ class Wait(Value, frozen=True):
 
     schedd: str
     reason: WaitReason
-    why: str  # a sentence, as is the advice. Both may quote ads, and name no user of their own accord
+    why: str  # `why` and `advice` are sentences; they name a user only where they quote an ad
     advice: str
     jobs: int
     since: float  # when the oldest became idle; 0 if no job was read
@@ -44,7 +44,7 @@ class IdleJobs(Value, frozen=True):
     since: float
     example: str  # as `12.0`
     schedd: str  # of the example
-    second_user_since: float = math.inf  # since when they have been the jobs of more than one user
+    second_user_since: float = math.inf  # since when jobs of more than one user have been among them
 
     @property
     def are_of_several_users(self) -> bool:

@@ -20,7 +20,7 @@ from htcondor_exporter.runtime.changes import log_changes
 from htcondor_exporter.runtime.demo_poller import DemoPoller
 from htcondor_exporter.runtime.live_watcher import LiveWatcher
 from htcondor_exporter.runtime.logs import set_up_logging
-from htcondor_exporter.runtime.messages import FromEngine, PageFailed, Polled, Refused, Reload, Start, Started
+from htcondor_exporter.runtime.messages import FromEngine, PageFailed, Polled, Reload, Start, Started, StartFailed
 from htcondor_exporter.runtime.poller import Batch
 from htcondor_exporter.runtime.process import become_child, prepare_for_large_answers, receive, release_memory, send
 from htcondor_exporter.runtime.roster_log import log_roster_changes
@@ -147,7 +147,7 @@ def _run(channel: socket.socket, start: Start) -> None:
         try:
             engine = Engine(channel, watcher, start)
         except InputError as error:
-            send(channel, msgspec.msgpack.encode(Refused(printable(str(error)))))
+            send(channel, msgspec.msgpack.encode(StartFailed(printable(str(error)))))
             return
         engine.run()
 

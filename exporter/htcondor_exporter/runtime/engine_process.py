@@ -12,7 +12,7 @@ import msgspec
 
 from htcondor_exporter import clock
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.runtime.messages import FromEngine, Polled, Refused, Start, Started, ToEngine
+from htcondor_exporter.runtime.messages import FromEngine, Polled, Start, Started, StartFailed, ToEngine
 from htcondor_exporter.runtime.process import LENGTH, release_memory
 from htcondor_exporter.web.snapshot import Snapshot
 
@@ -50,7 +50,7 @@ class EngineProcess:
         reply = await self._receive()
         if isinstance(reply, Started):
             return reply
-        raise InputError(reply.error if isinstance(reply, Refused) else "the polling process ended as it started")
+        raise InputError(reply.error if isinstance(reply, StartFailed) else "the polling process ended as it started")
 
     async def next_snapshot(self) -> Snapshot | None:
         """None once the engine has ended."""

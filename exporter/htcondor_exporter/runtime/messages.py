@@ -26,7 +26,7 @@ class PageFailed(NamedTuple):
     bug: Bug
 
 
-class Refused(msgspec.Struct, tag=True):
+class StartFailed(msgspec.Struct, tag=True):
     error: str
 
 
@@ -40,4 +40,4 @@ class Polled(msgspec.Struct, tag=True):
 
 
 ToEngine = Start | Reload | PageFailed
-FromEngine = Refused | Started | Polled
+FromEngine = StartFailed | Started | Polled

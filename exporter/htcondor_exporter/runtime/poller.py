@@ -11,9 +11,8 @@ from typing import Any
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.model.answers import Answer, SourceId, TokenExpiry
 from htcondor_exporter.model.probes import ProbeTarget
-from htcondor_exporter.model.token import TokenExpiry
 from htcondor_exporter.runtime.analysis_plan import waiting_question
 from htcondor_exporter.runtime.dispatcher import Dispatcher
 from htcondor_exporter.runtime.plan import Plan, probe_question

@@ -52,7 +52,7 @@ def read_accounts(submitters: Iterable[Ad], accounting: Iterable[Ad]) -> Account
 
 
 def _newest(ads: Iterable[Ad], *key: str) -> dict[tuple[str, ...], Ad]:
-    """After a change of address, an ad is there twice."""
+    """The newest ad for each value of the `key` attributes. After a change of address, an ad is there twice."""
     oldest_first = sorted(ads, key=lambda ad: ad.number("LastHeardFrom"))
     return {tuple(map(ad.text, key)): ad for ad in oldest_first if ad.text("Name")}
 

@@ -6,7 +6,7 @@ import classad2
 
 from htcondor_exporter.expressions import parsed
 
-_NO_TARGET = classad2.ClassAd()  # without one, `MY.` resolves only once htcondor2 has been imported
+_NO_TARGET = classad2.ClassAd()  # `MY.` needs a target ad to resolve, unless htcondor2 has been imported
 LONGEST_TEXT = 1000
 LARGEST_NUMBER = 2.0**62
 
@@ -16,7 +16,10 @@ class UnusableAd(Exception):
 
 
 class Ad:
-    """Every reader returns its default rather than fail. `Undefined` is a truthy int, hence the exact type tests."""
+    """A ClassAd whose readers return a default when an attribute is missing or has the wrong type.
+
+    They test types with `type(...) is`, because the bindings' `Undefined` is an int, and a true one.
+    """
 
     __slots__ = ("classad",)
 

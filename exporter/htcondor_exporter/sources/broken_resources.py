@@ -26,29 +26,31 @@ def devices(ad: Ad, attribute: str) -> list[str]:
 
 
 def provisioned(ad: Ad) -> Resources:
-    """A broken slot offers nothing, and these say what it was given."""
+    """What the slot was given. A broken slot advertises no Cpus or Memory, but keeps these totals."""
     return Resources(ad.number("TotalSlotCpus"), ad.number("TotalSlotMemory") * MEBIBYTE, ad.number("TotalSlotGPUs"))
 
 
 def with_broken_parts(slot: TopSlot, ad: Ad) -> TopSlot:
+    """Record in `lost` what the slot's ad calls broken or offline, and make `total` include it."""
     if reason := ad.text("SlotBrokenReason"):
         total = slot.total.at_least(provisioned(ad))
         return replace(slot, total=total, lost=total, refusal="broken", why=reason, values="")
     if ad.has("BrokenSlotCpus") or ad.has("BrokenSlotMemory") or ad.has("BrokenSlotGPUs"):
         left = provisioned(ad)
-        # BrokenSlotGPUs holds the number of free ones.
+        # BrokenSlotGPUs holds the number of free GPUs, so the broken ones are counted from AssignedGPUs.
         gpus = max(1, len(devices(ad, "AssignedGPUs")) - left.gpus) if ad.has("BrokenSlotGPUs") else 0
         lost = Resources(ad.number("BrokenSlotCpus"), ad.number("BrokenSlotMemory") * MEBIBYTE, gpus)
         slot = with_loss(replace(slot, total=left.plus(lost)), lost)
     if offline := devices(ad, "OfflineGPUs"):
-        # One that went offline under a running startd stays assigned, and in a partitionable slot's total.
+        # A GPU that goes offline while the startd runs stays in AssignedGPUs. It stays in the total of a partitionable
+        # slot too, but must be added back to that of a static one.
         lost = Resources(gpus=sum(device in offline for device in devices(ad, "AssignedGPUs")))
         slot = with_loss(slot if slot.partitionable else replace(slot, total=slot.total.plus(lost)), lost)
     return slot
 
 
 def with_loss(slot: TopSlot, lost: Resources) -> TopSlot:
-    """`lost` is already in its total. With no sound CPU left, it takes no job."""
+    """Add to the slot's `lost`; its `total` must already include that. A slot that has lost every CPU is broken."""
     if lost == NOTHING:
         return slot
     slot = replace(slot, lost=slot.lost.plus(lost).at_most(slot.total))
@@ -71,7 +73,7 @@ def is_worth_asking(collector_ad: Ad | None, startds: Sequence[Startd]) -> bool:
 
 
 def with_daemon_ads(startds: Sequence[Startd], ads: Iterable[Ad]) -> tuple[Startd, ...]:
-    """Only its daemon ad tells of slots that a startd never made, and why it deleted others."""
+    """Add each startd's BrokenReasons. Only its daemon ad tells of slots that it never made, or has deleted."""
     by_name = {ad.text("Name").lower(): ad for ad in ads}
 
     def completed(startd: Startd) -> Startd:

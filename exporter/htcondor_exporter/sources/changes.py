@@ -33,7 +33,10 @@ class Since(NamedTuple):
         return started is not None and max(abs(started - self.started), abs(offset - self.offset)) <= _ROUNDING_SECONDS
 
     def is_named(self, attribute: str) -> str:
-        """A constraint: the attribute is one of `slots`. A nested ad is a hash table; `member` would scan a list."""
+        """A constraint that is true if the attribute is one of `slots`.
+
+        The names go into a nested ad, where a look-up is quick. `member` would scan a list for every ad.
+        """
         table = "".join([f"'{name}'=1;" for name in self.slots])
         return f"[{table}][{attribute}] =?= 1" if table else "false"
 

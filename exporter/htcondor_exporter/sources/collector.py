@@ -51,7 +51,7 @@ class CollectorQuestion(Question):
         schedd_ads = lesser.ask(LesserQuery.SCHEDD_ADS, self._schedd_ads) or []
         master_ads = lesser.ask(LesserQuery.MASTER_ADS, self._master_ads) or []
 
-        # The clock is found by querying any table that has an ad, so take the smallest.
+        # The clock is found with queries that need at least one ad to match, so use the smallest table that has one.
         tables = {AdType.Collector: own_ad, AdType.Schedd: schedd_ads, AdType.Master: master_ads}
         offset = self._clock_offset(next((ad_type for ad_type, ads in tables.items() if ads), AdType.Startd))
         started = daemon_ads.start_time(own_ad) if own_ad else None

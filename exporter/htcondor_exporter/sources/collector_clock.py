@@ -9,7 +9,10 @@ _FURTHEST_CLOCK = 2**32
 
 
 def find_offset(holds: Callable[[str], bool], guess: float, now: Callable[[], float] = clock.now) -> float:
-    """Its clock less our timeline. `holds` asks it whether a constraint is true. A right guess costs one query."""
+    """The collector's clock less our timeline. `holds` asks the collector whether a constraint is true.
+
+    A right guess costs one query. Otherwise a range around it is widened until it holds the offset, and then halved.
+    """
     expected = math.floor(now() + guess)
     if holds(f"time() >= {expected - 1} && time() <= {expected + 1}"):
         return guess
@@ -25,5 +28,8 @@ def find_offset(holds: Callable[[str], bool], guess: float, now: Callable[[], fl
     low, high = guess - reach, guess + reach
     while high - low > 1:
         middle = (low + high) / 2
-        low, high = (middle, high) if is_ahead_by(middle) else (low, middle)
+        if is_ahead_by(middle):
+            low = middle
+        else:
+            high = middle
     return low

@@ -16,7 +16,7 @@ from htcondor_exporter.sources.token import Token, hold
 
 _DEFAULT_PORT = 9618
 _KNOCK_SECONDS = 20
-_SHORTEST_TIMEOUT = 19  # of the bindings' own
+_SHORTEST_TIMEOUT = 19  # a query that fails after this many seconds has met one of the bindings' timeouts
 
 _KNOCKS = {
     Knock.REFUSED: "connection refused at {}: the daemon is not running, or is on another port",
@@ -27,7 +27,7 @@ _KNOCKS = {
 }
 _BROKEN_OFF = "the daemon let us in, but broke off the query; it may be overloaded, restarting, or too old for it"
 
-_token: Token | None = None  # like HTCondor's own settings, one a process
+_token: Token | None = None  # global, because HTCondor's settings apply to the whole process too
 
 
 def use_token(token: Token, folder: Path) -> None:

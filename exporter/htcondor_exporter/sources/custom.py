@@ -87,6 +87,7 @@ def projection(metric: CustomMetric) -> list[str]:
 
 
 def read(metric: CustomMetric, ads: Iterable[Ad], *first_labels: str) -> Readings:
+    """Evaluate the metric on every ad, and aggregate the values that have the same labels."""
     values: defaultdict[tuple[str, ...], list[float]] = defaultdict(list)
     for ad in ads:
         for labels, value in _readings(metric, ad):

@@ -30,13 +30,15 @@ def read_each(ads: Iterable[Ad], read: Callable[[Ad], T | None]) -> tuple[tuple[
 
 
 def master_attributes(expressions: Expressions) -> list[str]:
-    own = ("Name", "Machine", "MyAddress", "LastHeardFrom", "MyCurrentTime", "DaemonStartTime", "STARTD_StartTime")
-    return [*own, *GLIDEIN_ATTRIBUTES, *attributes_in(expressions.ephemeral)]
+    fixed = ("Name", "Machine", "MyAddress", "LastHeardFrom", "MyCurrentTime", "DaemonStartTime", "STARTD_StartTime")
+    return [*fixed, *GLIDEIN_ATTRIBUTES, *attributes_in(expressions.ephemeral)]
 
 
 def read_master(ad: Ad, expressions: Expressions, offset: float, seen: float) -> Master:
-    stamp, startd_started = ad.number("LastHeardFrom"), ad.number("STARTD_StartTime")
-    heard, started = stamp - offset, max(startd_started, ad.number("DaemonStartTime"))
+    stamp = ad.number("LastHeardFrom")
+    heard = stamp - offset
+    startd_started = ad.number("STARTD_StartTime")
+    started = max(startd_started, ad.number("DaemonStartTime"))
     return Master(
         machine_name(ad),
         ad.required_text("MyAddress"),
@@ -59,7 +61,10 @@ def read_schedd_location(ad: Ad, offset: float) -> ScheddLocation:
 
 
 def own_ad(collector_ads: Sequence[Ad], endpoints: Iterable[tuple[str, int]]) -> Ad | None:
-    """A collector's own ad sits beside those of its peers, and alone has statistics as new as its last update."""
+    """Pick a collector's own ad from among those of other collectors that report to it.
+
+    It is the one with the address that we asked, or else the one with the newest statistics.
+    """
     asked = set(endpoints)
 
     def likelihood(ad: Ad) -> tuple[bool, float]:
@@ -70,7 +75,7 @@ def own_ad(collector_ads: Sequence[Ad], endpoints: Iterable[tuple[str, int]]) ->
 
 
 def start_time(collector_ad: Ad) -> float | None:
-    """On its own clock. Its ad seldom has DaemonStartTime, but these two statistics move together."""
+    """When the collector started, on its own clock. Its ad seldom has DaemonStartTime, so its statistics come first."""
     updated = collector_ad.number("StatsLastUpdateTime")
     if updated and collector_ad.has("StatsLifetime"):
         return updated - collector_ad.number("StatsLifetime")

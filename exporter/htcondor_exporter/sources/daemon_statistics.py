@@ -17,12 +17,13 @@ NEGOTIATOR_ATTRIBUTES = (
 
 
 def known(ad: Ad, attribute: str) -> float | None:
+    """The attribute's number, or None if the ad has none."""
     value = ad.number(attribute, -1)
     return None if value < 0 else value
 
 
 def read_stats(ad: Ad, started: float | None = None, now: float | None = None) -> DaemonStats | None:
-    """Both moments are on the daemon's clock. A collector's ad does not have them where the others do."""
+    """`started` and `now` are on the daemon's clock. They are for a collector, whose ad lacks the usual attributes."""
     if not (started := started or ad.number("DaemonStartTime")):
         return None
     duty_cycle = known(ad, _DUTY_CYCLE)
@@ -38,36 +39,41 @@ def read_dropped(ad: Ad) -> DroppedQueries | None:
 def read_negotiator(ad: Ad, offset: float) -> Negotiator:
     if not (stamp := ad.number("LastHeardFrom")):
         raise UnusableAd("LastHeardFrom")
-    heard, ended, cycle = stamp - offset, ad.number("LastNegotiationCycleEnd0"), None
+    heard = stamp - offset
+    ended = ad.number("LastNegotiationCycleEnd0")
+    cycle = None
     if ended:
         cycle = Cycle(
             ad.number("LastNegotiationCycleDuration0"),
             ad.integer("LastNegotiationCycleMatches0"),
             ad.integer("LastNegotiationCycleRejections0"),
         )
-    # Both moments are on the negotiator's own clock, so its skew cancels out.
+    # Both moments are on the negotiator's schedd_ad clock, so its skew cancels out.
     since, sent = ended or ad.number("DaemonStartTime"), ad.number("MyCurrentTime")
     resting_since = heard - max(0, sent - since) if since and sent else None
     return Negotiator(ad.required_text("Name"), heard, read_stats(ad), cycle, resting_since, ad.text("MyAddress"))
 
 
-def read_load(own: Ad, summary: Ad | None) -> Load:
-    """`summary` ends a query of the queue. It counts the scheduler universe apart; condor_q's list does not."""
+def read_load(schedd_ad: Ad, summary: Ad | None) -> Load:
+    """`summary` is the ad of totals that ends a query of the queue.
+
+    It counts scheduler universe jobs apart. They are added in, so that the counts match the list of condor_q.
+    """
     jobs = {
         status.lower(): summary.integer(f"Allusers{status}") + summary.integer(f"AllusersScheduler{status}")
         for status in _STATUSES
         if summary and known(summary, f"Allusers{status}") is not None
     }
-    shadows, most = known(own, "ShadowsRunning"), known(own, "MaxJobsRunning")
+    shadows, most = known(schedd_ad, "ShadowsRunning"), known(schedd_ad, "MaxJobsRunning")
     transfers = tuple(
         Transfers(
             direction,
-            own.integer(f"TransferQueueNum{direction}ing"),
-            own.integer(f"TransferQueueNumWaitingTo{direction}"),
-            own.integer(f"TransferQueueMax{direction}ing"),
-            own.number(f"TransferQueue{direction}WaitTime"),
+            schedd_ad.integer(f"TransferQueueNum{direction}ing"),
+            schedd_ad.integer(f"TransferQueueNumWaitingTo{direction}"),
+            schedd_ad.integer(f"TransferQueueMax{direction}ing"),
+            schedd_ad.number(f"TransferQueue{direction}WaitTime"),
         )
         for direction in _DIRECTIONS
-        if known(own, f"TransferQueueNum{direction}ing") is not None
+        if known(schedd_ad, f"TransferQueueNum{direction}ing") is not None
     )
     return Load(jobs, None if shadows is None else int(shadows), None if most is None else int(most), transfers)

@@ -48,7 +48,7 @@ class HoldsQuestion(ScheddQuestion):
 
     window: float
     offset: float  # the schedd's clock, less our timeline
-    known: Holds | None = None  # with it, the schedd is left in peace
+    known: Holds | None = None  # an earlier count that is still good; if given, the schedd is not asked
 
     def ask(self) -> Holds:
         if self.known:
@@ -82,7 +82,11 @@ def count_holds(sample: Sampler, count: Counting, since: int) -> Holds:
 
 
 def _count_by_reason(ads: list[Ad], sample: Sampler, count: Counting) -> dict[str, int]:
-    """While the sample is full, the schedd counts its commonest reason, and that is left out of the next sample."""
+    """Count held jobs by reason, when there are too many to fetch.
+
+    The schedd counts the commonest reason in the sample, and the next sample leaves that reason out. This repeats until
+    a sample holds all the jobs that are left.
+    """
     reasons, rest = Counter[str](), _HELD
     while len(ads) >= SAMPLE:
         [(commonest, _)] = Counter(map(_reason, ads)).most_common(1)
@@ -92,11 +96,11 @@ def _count_by_reason(ads: list[Ad], sample: Sampler, count: Counting) -> dict[st
         rest += f" && !{_has_reason(commonest)}"
         ads = sample(rest)
     reasons.update(map(_reason, ads))
-    return dict(+reasons)
+    return {reason: jobs for reason, jobs in reasons.items() if jobs > 0}
 
 
 def _count_failed(constraint: str, sample: Sampler, count: Counting) -> tuple[int, int]:
-    """All such jobs, and those that are not of the owner who has most in a sample."""
+    """How many jobs meet the constraint, and how many are left without those of the sample's commonest owner."""
     ads = sample(constraint)
     owner, of_owner = _top_owner(ads)
     if len(ads) < SAMPLE:
@@ -105,7 +109,9 @@ def _count_failed(constraint: str, sample: Sampler, count: Counting) -> tuple[in
 
 
 def _top_owner(ads: list[Ad]) -> tuple[str, int]:
-    return next(iter(Counter(ad.text("Owner") for ad in ads).most_common(1)), ("", 0))
+    """The owner of the most jobs, and their number."""
+    owners = Counter(ad.text("Owner") for ad in ads)
+    return owners.most_common(1)[0] if owners else ("", 0)
 
 
 def _code(ad: Ad) -> int:

@@ -75,7 +75,10 @@ class WaitingQuestion(Question):
         return daemon_ads.read_each(ads, lambda ad: daemon_ads.read_schedd_location(ad, self.offset))[0]
 
     def read(self, until: float, job: str = "") -> PoolAds:
-        """No schedd is begun on after `until`. With `job`, as `12.0`, that is the only idle job."""
+        """Read the ads for the analysis. Schedds that have not been asked by `until` are skipped.
+
+        With `job`, as in `12.0`, only that job is read.
+        """
         with explained(collector_address(self.collector), self):
             pool = PoolAds(clock.now() + self.offset, self._slots(()))
             of_jobs = readable(asked_of_the_other(pool.slots))
@@ -91,6 +94,7 @@ class WaitingQuestion(Question):
         return pool
 
     def _complete(self, pool: PoolAds) -> None:
+        """Read what depends on the jobs, such as the slot attributes that they refer to, and then the pool's limits."""
         if more := wanted.wanted_of_slots(pool.slots, (group.ad for schedd in pool.schedds for group in schedd.groups)):
             pool.slots.clear()
             pool.slots = self._slots(more)
@@ -111,7 +115,7 @@ class WaitingQuestion(Question):
 
     def _ask_if_possible(self, ad_type: AdType, constraint: str, attributes: Sequence[str]) -> list[Texts] | None:
         """For ads that only some reasons need. The other reasons can be given without them."""
-        with _costing_only_its_part(f"the {ad_type.name} ads of {self.collector}"):
+        with _optional_query(f"the {ad_type.name} ads of {self.collector}"):
             return self._ask(ad_type, constraint, attributes)
         return None
 
@@ -119,15 +123,15 @@ class WaitingQuestion(Question):
         return _texts(htcondor2.Collector(self.collector).query(ad_type, constraint, list(attributes)))
 
 
-def _read_schedd(location: ScheddLocation, own: Texts, asked: Collection[str], job: str) -> ScheddAds:
+def _read_schedd(location: ScheddLocation, schedd_ad: Texts, asked: Collection[str], job: str) -> ScheddAds:
     """`asked` are the attributes of jobs that slots refer to."""
-    schedd, ads = schedd_at(location), ScheddAds(location.name, own)
+    schedd, ads = schedd_at(location), ScheddAds(location.name, schedd_ad)
     attributes = sorted({*map(str.lower, wanted.JOB_ATTRIBUTES), *asked})
     kinds = _one_job(schedd, job, attributes) if job else _idle_kinds(schedd, attributes)
     if not kinds:
         return ads
     if len(kinds) >= _NEARLY_MOST_GROUPS:
-        with _costing_only_its_part(f"the number of idle jobs of {location.name}"):
+        with _optional_query(f"the number of idle jobs of {location.name}"):
             [*_, summary] = _texts(schedd.query(_IDLE, ["ProcId"], opts=QueryOpt.SummaryOnly))
             idle = number_of(summary, "idle") + number_of(summary, "scheduleridle")
             ads.ungrouped = max(0, int(idle) - sum(kind.jobs for kind in kinds))
@@ -142,12 +146,12 @@ def _read_schedd(location: ScheddLocation, own: Texts, asked: Collection[str], j
     ads.add_rejections(marked, now)
 
     ads.running = None
-    with _costing_only_its_part(f"the kinds of running job of {location.name}"):
+    with _optional_query(f"the kinds of running job of {location.name}"):
         told_apart = ["JobStatus", "User", *wanted.marks_among(asked)]
         ads.running = _texts(schedd.query("JobStatus == 2", told_apart, limit=MOST_GROUPS, opts=QueryOpt.GroupBy))
     if location.release >= wanted.FIRST_WITH_USER_LIMITS:
         ads.users = None
-        with _costing_only_its_part(f"the users of {location.name}"):  # only a client that authenticates may ask
+        with _optional_query(f"the users of {location.name}"):  # only a client that authenticates may ask
             ads.users = _texts(schedd.queryUserAds("MaxJobsRunning >= 0", list(wanted.USER_ATTRIBUTES)))
     return ads
 
@@ -165,7 +169,8 @@ def _idle_kinds(schedd: htcondor2.Schedd, attributes: list[str]) -> list[_KindOf
 
 
 @contextlib.contextmanager
-def _costing_only_its_part(what: str) -> Iterator[None]:
+def _optional_query(what: str) -> Iterator[None]:
+    """Log a failed query and go on, so that only the reasons that need its answer are unknown."""
     try:
         yield
     except htcondor2.HTCondorException as error:
@@ -173,7 +178,10 @@ def _costing_only_its_part(what: str) -> Iterator[None]:
 
 
 def _stamped_or_among(schedd: htcondor2.Schedd, jobs: Iterable[str]) -> list[Texts]:
-    """In one walk through the queue. A nested ad is the one way to look a job up among thousands, and not scan them."""
+    """The idle jobs that the negotiator has lately rejected, and those in `jobs`, in one query.
+
+    The ids go into a nested ad, where a look-up is quick. A list would be scanned for every job in the queue.
+    """
     among = ";".join(f"'{job}'=true" for job in jobs)
     constraint = (
         f'{_IDLE} && (LastRejMatchTime > time() - {wanted.STAMP_SECONDS} || [{among}][strcat(ClusterId, ".", ProcId)])'

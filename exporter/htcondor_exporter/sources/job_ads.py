@@ -89,7 +89,10 @@ def read_jobs(ads: list[Ad], offset: float) -> tuple[Jobs, int]:
 
 
 def changed_jobs(since: Since) -> str:
-    """A constraint for the running jobs that have a new shadow, or are named. An idle job costs it one look-up."""
+    """A constraint for the running jobs that have a new shadow, or are on the slots to read again.
+
+    ShadowBday is tested first, so that the schedd rules out an idle job with one look-up.
+    """
     return f"ShadowBday =!= undefined && (ShadowBday >= {since.stamp} || {since.is_named('RemoteHost')}) && {RUNNING}"
 
 
@@ -118,6 +121,7 @@ def _job(row: _RunningJob, offset: float) -> Job | None:
 
 
 def read_epoch(ad: Ad, offset: float) -> Run:
+    """The run that one record of the epoch history describes."""
     ended, began = ad.number("EpochWriteDate"), ad.number("JobCurrentStartDate") or ad.number("ShadowBday")
     if not ended or not began:
         raise UnusableAd("EpochWriteDate")
@@ -145,7 +149,7 @@ def _ran_just_before(ad: Ad, slot: str, began: float) -> float:
 
 
 def _with_waste(run: Run, ad: Ad, code: int) -> Run:
-    """A job that saves its work is meant to be interrupted."""
+    """Note why the run's work was thrown away. A job that saves its work loses none by an interruption."""
     saves = ad.has("SuccessCheckpointExitCode") or ad.text("WhenToTransferOutput") == "ON_EXIT_OR_EVICT"
     if saves or code not in _WASTES:
         return run
@@ -155,12 +159,13 @@ def _with_waste(run: Run, ad: Ad, code: int) -> Run:
 
 
 def read_retry(ad: Ad, offset: float) -> Run | None:
-    """A queued job's last ended attempt, if it surely never ran. The queue keeps nothing of those before it."""
+    """A queued job's last ended attempt, if it surely never ran. The queue keeps nothing of earlier attempts."""
     attempt, executing = _attempts(ad), ad.number("JobCurrentStartExecutingDate")
     if ad.integer("JobStatus") in RUNNING_STATUSES:
         attempt, began, ended = attempt - 1, ad.number("JobLastStartDate"), ad.number("JobCurrentStartDate")
         ended = min(ended, began + ad.number("LastRemoteWallClockTime", math.inf))  # it then waited for a new match
-        # NumJobStarts counts the present run only minutes late, and never one whose shadow was replaced before that.
+        # If NumJobStarts is 0, no earlier attempt ran. But it rises minutes late, and misses a run whose shadow was
+        # replaced before then, so it proves nothing of a job that has reconnected.
         reconnected = ad.integer("NumShadowStarts") > _attempts(ad)
         never_ran = executing < began or not (reconnected or ad.integer("NumJobStarts"))
     else:
@@ -177,7 +182,10 @@ def read_retry(ad: Ad, offset: float) -> Run | None:
 
 
 def read_interruption(ad: Ad, offset: float) -> Run | None:
-    """A queued job's last ended attempt, if it ran and was thrown back. Its next start deletes the code."""
+    """A queued job's last ended attempt, if it ran and went back to idle.
+
+    The job's next start deletes VacateReasonCode. Without that code, the run counts as evicted.
+    """
     is_running, seconds = ad.integer("JobStatus") in RUNNING_STATUSES, ad.number("LastRemoteWallClockTime")
     if not seconds or ad.integer("NumJobCompletions") or ad.has("HoldReasonCode") or ad.has("LastHoldReasonCode"):
         return None

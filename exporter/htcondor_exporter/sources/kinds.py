@@ -5,13 +5,12 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.answers import Kind, SourceId
+from htcondor_exporter.model.answers import Kind, SourceId, TokenExpiry
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.counts import Accounts, Holds, Readings
 from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.probes import ProbeResult
-from htcondor_exporter.model.schedd import History, Queue
-from htcondor_exporter.model.token import TokenExpiry
+from htcondor_exporter.model.schedd import EndedRuns, Queue
 from htcondor_exporter.model.waiting import Waiting
 
 Body = TypeVar("Body")
@@ -20,7 +19,7 @@ Body = TypeVar("Body")
 @dataclass(frozen=True)
 class Declaration:
     body_type: type
-    what: str = ""  # the source, in the help of its health metrics; without it there are none
+    what: str = ""  # names the source in the help of its health metrics; if empty, it has no such metrics
     daemon: str = ""  # the kind of daemon that is asked this, once it has answered its main question
     is_on: Callable[[Config, SourceId], bool] = lambda config, source: True
     loss: str = ""  # what the exporter cannot do without it, unless it has an alert of its own
@@ -59,7 +58,7 @@ COLLECTOR = _declare("collector", CollectorAds, "the collector")
 SCHEDD = _declare("schedd", Queue, "the schedd")
 HISTORY = _declare(
     "history",
-    History,
+    EndedRuns,
     "the schedd's record of ended runs",
     SCHEDD,
     loss="cannot read a schedd's ended runs, so it may miss black holes and failed activations",
@@ -118,6 +117,6 @@ TOKEN = _declare(  # it is named by its file, and answers with the token that is
     is_on=lambda config, source: config.token_file is not None and source.name == str(config.token_file),
 )
 
-# These are news that is taken in once, and not kept as a source's answer.
+# The answers of these two are used in the step in which they arrive, and are not kept.
 PROBES = _declare("probes", dict[str, ProbeResult], is_on=lambda config, source: False)  # by machine
 FORGET = _declare("forget", tuple[str, ...], is_on=lambda config, source: False)  # the names given to `roster forget`

@@ -19,7 +19,10 @@ _DEFAULT_TIMEOUT_SECONDS = 60  # HTCondor's own
 
 
 class LesserQueries:
-    """Those of one question. A daemon that is down fails them all, and then fails the main query, which says why."""
+    """Asks the lesser queries of one question, and notes which failed.
+
+    It gives no reason. If the daemon is down, the main query fails too, and its error says why.
+    """
 
     def __init__(self, deadline: float) -> None:
         self._deadline = deadline
@@ -38,7 +41,7 @@ class LesserQueries:
 
 @contextlib.contextmanager
 def _query_timeout(seconds: float) -> Iterator[None]:
-    """Queries for ads obey it. Queries for jobs have a fixed timeout of 20 seconds."""
+    """Set QUERY_TIMEOUT for a while. It limits queries for ads; those for jobs have a fixed timeout of 20 seconds."""
     before = htcondor2.param.get("QUERY_TIMEOUT", _DEFAULT_TIMEOUT_SECONDS)
     htcondor2.param["QUERY_TIMEOUT"] = str(int(seconds))
     try:

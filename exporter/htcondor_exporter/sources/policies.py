@@ -9,7 +9,7 @@ from htcondor_exporter.matching.closure import CLOSURE_ATTRIBUTES, Closure, clos
 from htcondor_exporter.matching.texts import Texts, is_literal, is_true, literal, reach, texts_of, value_in
 from htcondor_exporter.sources.ads import Ad
 
-# With no job at hand, the collector already knows that all other slots take some job, or are at work on one.
+# The slots that may refuse every job. The collector can tell that all others take some job, or are running one.
 MAY_REFUSE = (
     "DynamicSlot =!= true && ("
     ' START =?= false || (START =!= true && State =!= "Claimed") || (Healthy == 0) =?= true'
@@ -22,7 +22,8 @@ _ONE_FREE_SLOT = 'State =?= "Unclaimed" && DynamicSlot =!= true && (SlotID > 1) 
 _TELLING_BY_VALUE = ("start", "requirements", "state", "activity", "draining", "slotbrokenreason")
 _MOST_UNDEFINED_CLAUSES = 20
 _FIRST_AD_SECONDS = 60  # a startd's first ads may come before its scripts have reported
-_ALIKE, _SHORTEST_TYPO = 0.88, 6
+_LEAST_SIMILARITY = 0.88  # between a misspelt name and the right one
+_SHORTEST_TYPO = 6  # shorter names are too often alike by chance
 
 Ask = Callable[[str, Sequence[str]], Iterable[Ad]]  # for slot ads, by a constraint; whole, if no attribute is named
 SlotKey = tuple[str, str]
@@ -34,7 +35,10 @@ def key_of(ad: Ad) -> SlotKey:
 
 
 def read_closures(ask: Ask, now: float) -> dict[SlotKey, Closure]:
-    """None is left "undefined": such a slot is unhealthy if anything confirms it, and else it is left out."""
+    """Why each closed slot takes no job.
+
+    A slot whose START rests on an undefined attribute is unhealthy if `_confirmed` says so. Otherwise it is left out.
+    """
     cache, closures = _ClosureCache(now), {}
     undefined = defaultdict[Closure, list[SlotKey]](list)
     just_begun = set()
@@ -50,11 +54,11 @@ def read_closures(ask: Ask, now: float) -> dict[SlotKey, Closure]:
 
 
 class _ClosureCache:
-    """Slots with the same expressions are closed alike if the same clauses fail, whatever their load or size."""
+    """Analyses a policy once for all slots that have the same expressions, and in which the same clauses fail."""
 
     def __init__(self, now: float) -> None:
         self._now = now
-        self._clauses: dict[object, list[tuple[str, list[str]]]] = {}  # by policy: those that no job can sway
+        self._clauses: dict[object, list[tuple[str, list[str]]]] = {}  # by policy, what `_own_clauses` gives
         self._truths: dict[object, bool] = {}
         self._closures: dict[object, Closure | None] = {}
 
@@ -85,16 +89,21 @@ class _ClosureCache:
 
 
 def _own_clauses(slot: Texts) -> Iterable[tuple[str, list[str]]]:
+    """The clauses that do not refer to the job, each with the slot attributes that it reads."""
     for clause in clauses_of(slot):
-        own, other = reach(clause.text, slot)
+        of_slot, other = reach(clause.text, slot)
         if all(reference.scope != "target" for reference in other.values()):
-            yield clause.text, list(own)
+            yield clause.text, list(of_slot)
 
 
 def _confirmed(
     undefined: Mapping[Closure, list[SlotKey]], just_begun: set[SlotKey], ask: Ask
 ) -> dict[SlotKey, Closure]:
-    """A name that a slot lacks may be one that some jobs set, unless other slots have it, or this one nearly has."""
+    """The slots whose undefined attribute is a fault.
+
+    An attribute that a slot lacks may just be one that some jobs set. It is a fault only if other slots define it, or
+    if this slot has an attribute with nearly the same name.
+    """
     commonest = sorted(undefined, key=lambda closure: (-len(undefined[closure]), closure))[:_MOST_UNDEFINED_CLAUSES]
     names = sorted({name for closure in commonest for name in closure.missing if name.isidentifier()})
     if not names:
@@ -119,10 +128,13 @@ def _confirmed(
 
 
 def _meant(name: str, slot: Ad) -> str:
-    """An attribute that its policy does not read, and of which the name is a misspelling rather than a relative."""
+    """The slot's attribute of which `name` seems to be a misspelling; empty if there is none.
+
+    Attributes that the policy already reads are ruled out, and so are names of which one contains the other.
+    """
     name, texts = name.lower(), texts_of(slot.classad)
     read = reach("Requirements && START", texts)[0]
     spellings = {spelling.lower(): spelling for spelling in slot.classad}
     others = [other for other in spellings if other not in read and other not in name and name not in other]
-    alike = difflib.get_close_matches(name, others, 1, _ALIKE) if len(name) >= _SHORTEST_TYPO else []
+    alike = difflib.get_close_matches(name, others, 1, _LEAST_SIMILARITY) if len(name) >= _SHORTEST_TYPO else []
     return spellings[alike[0]] if alike else ""

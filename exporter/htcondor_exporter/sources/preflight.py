@@ -12,7 +12,8 @@ from htcondor_exporter.sources.inventory import load_inventory
 from htcondor_exporter.sources.inventory.fields import NeedsPool
 from htcondor_exporter.sources.token import read_token
 
-Readings = dict[InventorySettings, Inventory | InputError]  # an error is one that the pool's names may settle
+# The only errors kept are those that may go once the pool's machine names are known.
+Readings = dict[InventorySettings, Inventory | InputError]
 
 
 def with_pool(config: Config) -> Config:
@@ -36,7 +37,7 @@ def check_files(
     known: Collection[str] = (),
     may_be_empty: Collection[str] = (),
 ) -> Readings:
-    """A URL may be down for now; a file that is wrong when first named is a mistake."""
+    """Read the token and the new inventory files, and raise if one is wrong. Skip URLs, which may just be down."""
     if config.token_file:
         read_token(config.token_file)
     readings: Readings = {}
@@ -54,7 +55,7 @@ def check_files(
 
 
 def doubts(config: Config, token_expiry: float) -> Iterator[str]:
-    """What would keep it from working here, now or soon, though it might on another host or with a renewed token."""
+    """Warnings about a valid config: this host names no collector, or the token has expired or soon will."""
     try:
         with_pool(config)
     except InputError as error:

@@ -18,7 +18,7 @@ class Denied(SourceError):
 @dataclass(frozen=True, kw_only=True)
 class Question:
     kind: ClassVar[Kind[Any]]
-    daemon_kind: ClassVar[str] = ""  # where its kind does not say
+    daemon_kind: ClassVar[str] = ""  # the kind of daemon that is asked, if the declaration of `kind` names none
 
     name: str
     deadline: float
@@ -32,12 +32,12 @@ class Question:
 
     @property
     def daemon(self) -> SourceId:
-        """Questions to one daemon are put one at a time."""
+        """The daemon that is asked. It gets one question at a time."""
         return SourceId(self.daemon_kind or declaration_of(self.kind).daemon or self.kind, self.name)
 
     @property
     def body_type(self) -> type:
-        """Of what `ask` returns."""
+        """The type that `ask` returns."""
         return declaration_of(self.kind).body_type
 
     def ask(self) -> object:

@@ -65,10 +65,11 @@ def at_once(ad: Ad) -> Ad:
 
 
 def _through_json(ads: Sequence[Ad], decode: Callable[[str], list[Item]]) -> list[Item]:
-    """Nothing, unless all their values are plain."""
+    """Decode the ads from their JSON form. The list is empty if any value is an expression, or does not decode."""
     try:
         text = ",".join([ad.classad.printJson() for ad in ads])
-        return [] if "\\" in text else decode(f"[{text}]")  # an expression has one, and would pass for text
+        # JSON writes an expression as a string with backslashes, which must not be taken for text.
+        return [] if "\\" in text else decode(f"[{text}]")
     except (ValueError, SystemError, msgspec.DecodeError):
         return []
 

@@ -13,7 +13,7 @@ from htcondor_exporter import clock
 from htcondor_exporter.model import releases
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.queries import LesserQuery
-from htcondor_exporter.model.schedd import Changes, History, Jobs, Queue, Run
+from htcondor_exporter.model.schedd import Changes, EndedRuns, Jobs, Queue, Run
 from htcondor_exporter.sources import daemon_statistics, job_ads
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.changes import Since
@@ -86,7 +86,7 @@ class QueueQuestion(ScheddQuestion):
         return _with_statistics(queue, own_ad) if own_ad else queue
 
     def _totals(self) -> Ad:
-        """The totals in its own ad are minutes old. With a limit of one, it gives these without walking its queue."""
+        """The totals in the schedd's ad are minutes old. With a limit of 1, it gives fresh ones and walks no queue."""
         return self.summary("true", limit=1)
 
     def _own_ad(self) -> Ad:
@@ -118,7 +118,7 @@ class HistoryQuestion(ScheddQuestion):
     newest: float = 0.0  # as in the last answer
     exits: int = 0  # as in `Queue`
 
-    def ask(self) -> History:
+    def ask(self) -> EndedRuns:
         too_old = self.location.release < releases.DATED_EPOCH_HISTORY
         with explained(self.location.address, self):
             if not too_old:
@@ -126,14 +126,15 @@ class HistoryQuestion(ScheddQuestion):
                     return self._epoch_history()
             moved = f"LastRemoteHost =!= undefined && EnteredCurrentStatus >= {self.since + self.offset:.0f}"
             ads = self.jobs(f"({job_ads.STARTED_IN_VAIN}) || ({moved})", job_ads.RETRY_ATTRIBUTES, _MOST_RUNS)
-        return History("queue", *read_each(ads, self._last_attempt), too_old)
+        runs, unusable = read_each(ads, self._last_attempt)
+        return EndedRuns("queue", runs, unusable, too_old)
 
     def _last_attempt(self, job: Ad) -> Run | None:
         in_vain = job_ads.read_retry(job, self.offset) if job.evaluate(job_ads.STARTED_IN_VAIN) is True else None
         return in_vain or job_ads.read_interruption(job, self.offset)
 
-    def _epoch_history(self) -> History:
-        """Read back to the last record that was seen. If that is no longer there, others may have gone with it."""
+    def _epoch_history(self) -> EndedRuns:
+        """Read back to the last record that we saw. If that has been rotated away, the answer reports a gap."""
         first = math.floor(min(self.since + self.offset, self.newest - 1 if self.newest else math.inf))
         stop = f"EpochWriteDate =?= undefined || EpochWriteDate < {first}"  # else the schedd reads every file
         ads = list(map(at_once, self._epochs("true", job_ads.EPOCH_ATTRIBUTES, _MOST_RUNS, stop)))
@@ -143,8 +144,11 @@ class HistoryQuestion(ScheddQuestion):
         else:
             is_whole = not ads or len(ads) >= self.exits or (len(ads) < _MOST_RUNS and self._reaches_back_to(first))
         resumes = min(stamps) - self.offset if stamps else clock.now()
-        return History(
-            *("epoch_history", *read_each(ads, lambda ad: job_ads.read_epoch(ad, self.offset))),
+        runs, unusable = read_each(ads, lambda ad: job_ads.read_epoch(ad, self.offset))
+        return EndedRuns(
+            "epoch_history",
+            runs,
+            unusable,
             newest=stamps[0] if stamps else 0.0,
             gap=None if is_whole else (min(self.since, resumes), resumes),
         )

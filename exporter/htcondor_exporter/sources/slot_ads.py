@@ -39,7 +39,7 @@ GLIDEIN_ATTRIBUTES = ("IS_GLIDEIN", *_GLIDEIN_MARKS)
 
 
 class _BusyDynamic(Row):
-    """Most slots of a large pool are busy dynamic ones, and of those a few attributes say all."""
+    """The few attributes that are read of a busy dynamic slot. Most slots of a large pool are such slots."""
 
     Name: Text = ""
     LastHeardFrom: Number = 0
@@ -76,7 +76,7 @@ _REFUSALS: dict[Kind, Refusal] = {
     "policy": "policy",
 }
 
-_RunKey = tuple[str, str, int, Presence]  # startd, machine, start time
+_RunKey = tuple[str, str, int, Presence]  # startd, machine, start time, presence
 
 
 def slot_attributes(expressions: Expressions, traits: Sequence[str] = ()) -> list[str]:
@@ -122,7 +122,7 @@ class SlotReader:
         self._dynamic_machines: dict[str, str] = {}
         self._closures: Mapping[SlotKey, Closure] = {}
         self._broken_dynamic: defaultdict[str, dict[str, tuple[Resources, str]]] = defaultdict(dict)
-        self._offline_gpus: dict[_RunKey, tuple[set[str], set[str]]] = {}  # all of them, and the slots' own GPUs
+        self._offline_gpus: dict[_RunKey, tuple[set[str], set[str]]] = {}  # the offline GPUs, and the assigned GPUs
 
     def add(self, ads: Iterable[Ad], closures: Mapping[SlotKey, Closure] | None = None) -> None:
         self._closures = closures or {}
@@ -170,9 +170,8 @@ class SlotReader:
             return
         top = slots[slot.name] = self._top_slot(ad, slot, kind == "Partitionable" or ad.flag("PartitionableSlot"))
         if offline := broken_resources.devices(ad, "OfflineGPUs"):
-            self._offline_gpus.setdefault(key, (set(offline), set()))[1].update(
-                broken_resources.devices(ad, "AssignedGPUs")
-            )
+            _, assigned = self._offline_gpus.setdefault(key, (set(offline), set()))
+            assigned.update(broken_resources.devices(ad, "AssignedGPUs"))
         if top.partitionable:
             self._children[key] += ad.integer("NumDynamicSlots", len(top.children or ()))
         if key not in self._runs or top.heard > self._runs[key].heard:
@@ -188,7 +187,8 @@ class SlotReader:
         stamp = ad.number("LastHeardFrom") or ad.number("MyCurrentTime")
         if not stamp:
             raise UnusableAd("LastHeardFrom")
-        state, activity = state if state in _STATES else "Other", activity if activity in _ACTIVITIES else "Other"
+        state = state if state in _STATES else "Other"
+        activity = activity if activity in _ACTIVITIES else "Other"
         heard, since = stamp - self._offset, 0.0
         idle = (state, activity) == ("Claimed", "Idle")
         between_jobs = idle or (state, activity) == ("Claimed", "Cleaning")
@@ -300,11 +300,12 @@ class SlotReader:
         """Give the dynamic slots of one name to the runs of that name, by the start time in their claims."""
         dynamic = self._dynamic.get(runs[0].name, {}).values()
         for startd in runs:
-            own = list(dynamic) if len(runs) == 1 else [slot for slot in dynamic if _run_of(slot, runs) is startd]
-            if all(slot.children is None for slot in startd.slots):  # no parent's list will weed out an earlier run's
+            slots = list(dynamic) if len(runs) == 1 else [slot for slot in dynamic if _run_of(slot, runs) is startd]
+            # No parent lists its children, so the slots of an earlier run are dropped by their age.
+            if all(slot.children is None for slot in startd.slots):
                 began = startd.run - startd.skew - self._offset
-                own = [slot for slot in own if slot.heard >= began - 1]
-            yield replace(startd, dynamic=Slots.of(own)) if own else startd
+                slots = [slot for slot in slots if slot.heard >= began - 1]
+            yield replace(startd, dynamic=Slots.of(slots)) if slots else startd
 
 
 def _run_of(slot: Slot, runs: list[Startd]) -> Startd:
@@ -320,6 +321,7 @@ def _children(ad: Ad) -> Children | None:
 
 
 def _updates(ad: Ad) -> Updates:
+    """UpdatesHistory is a bit mask in hexadecimal, newest update first, in which a 1 marks a lost update."""
     received = ad.integer("UpdatesTotal")
     if ad.has("LastForwarded"):  # a collector tree that filters skips updates on purpose
         return Updates(received)

@@ -79,8 +79,8 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
 def _has_baseline(memory: Memory, roster: Roster, answers: Answers) -> bool:
     """Whether anything but a collector's first answer says which machines to expect."""
     before = memory.pool
-    stored = not before.now
-    learned = any(a.source.kind == COLLECTOR and a.source.name in before.collectors for a in answers)
+    stored = not before.now  # this is the first step, so the roster came from disk
+    learned = any(answer.source.kind == COLLECTOR and answer.source.name in before.collectors for answer in answers)
     return bool(before.has_baseline or roster.inventories or (memory.roster.machines and (stored or learned)))
 
 

@@ -12,7 +12,7 @@ from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
 
 
 class JustRead:
-    """Tells what the latest answers held from what was carried over. No finding may rest on what was carried."""
+    """Tells the jobs and slots in the latest answers from those carried over, on which no finding may rest."""
 
     def __init__(self, pool: Pool) -> None:
         collectors = [source.body for source in pool.answered(COLLECTOR).values() if source.up]
@@ -34,7 +34,7 @@ class JustRead:
 
 
 def whole_ads(last: CollectorAds, ads: CollectorAds, reread: Set[str]) -> CollectorAds:
-    """Only busy slots are carried over, and never from one run of a startd to the next."""
+    """Add the busy slots that were not read from the last answer, unless their startd has restarted since."""
     before = {(startd.name, startd.machine, startd.run, startd.presence): startd for startd in last.startds}
     with_reread = set(map(startd_name, reread))
 
@@ -85,7 +85,10 @@ def _with_carried(startd: Startd, before: Slots, reread: Set[str]) -> Slots:
 
 
 def whole_queue(last: Queue, queue: Queue, changes: Changes, runs: Iterable[Run]) -> Queue:
-    """A job that has stopped shows only among the `runs` that ended. The next poll makes sure that it has."""
+    """Add the jobs that were not read from the last answer, except those whose end is among `runs`.
+
+    An answer of changes does not show that a job has stopped. The next poll makes sure that it has.
+    """
     read = list(changes.jobs)
     replaced = {(job.cluster, job.proc) for job in read}
     ended = {(run.cluster, run.proc): run.slot for run in sorted(runs, key=lambda run: run.ended)}

@@ -1,4 +1,4 @@
-"""The schedds' running jobs set against each other and against the slot ads."""
+"""Comparing the schedds' running jobs with each other and with the slot ads."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -86,7 +86,10 @@ def compare_claims(
 def _doubtful(
     schedds: Mapping[str, Answered[Queue]], startds: Sequence[Startd]
 ) -> tuple[dict[str, list[Job]], set[str]]:
-    """Nearly every job is alone on a busy slot that holds its claim. These are the other jobs, and the other slots."""
+    """The jobs, by schedd, and the slots that need a closer look.
+
+    Nearly every job is alone on a busy slot that holds its claim. Those jobs and slots are left out.
+    """
     busy = {
         slot.name: slot.claim
         for startd in startds
@@ -110,8 +113,10 @@ def _doubtful(
 
 
 def _unsettled_children(startds: Sequence[Startd]) -> Iterator[str]:
-    """Those that are advertised or listed by their parent, but not both."""
-    for startd in (startd for startd in startds if not startd.agrees_on_children):
+    """The dynamic slots that either have an ad or are listed by their parent, but not both."""
+    for startd in startds:
+        if startd.agrees_on_children:
+            continue
         listed = {child for parent in startd.slots for child, _ in parent.children or ()}
         yield from listed.symmetric_difference([slot.name for slot in startd.dynamic])
 
@@ -128,7 +133,10 @@ def _stranded(
     confirm: Confirmations,
     thresholds: Thresholds,
 ) -> Iterator[Stranded]:
-    """`jobs` are the doubtful ones, among which are those that old daemons put on a partitionable slot."""
+    """The slots that work for a job which its schedd does not run there.
+
+    `jobs` are the doubtful jobs. They include those for which an old daemon names the partitionable slot.
+    """
     claims = {(schedd, startd_name(job.slot), job.claim) for schedd in jobs for job in jobs[schedd]}
     # A dump may lack the claims' ids, and then a job is known by its number.
     by_number = {f"{schedd}#{job.cluster}.{job.proc}" for schedd in jobs for job in jobs[schedd] if not job.claim}
@@ -232,8 +240,13 @@ def _distinct(claims: Sequence[Claim]) -> tuple[Claim, ...]:
 
 
 def _unadvertised(startds: Sequence[Startd], confirm: Confirmations) -> Iterator[Mismatch]:
-    """It takes two ads of the parent: a child may end just after the first, and the next may be seconds away."""
-    for startd in (startd for startd in startds if not startd.agrees_on_children):
+    """The dynamic slots that their parent lists and the collector lacks.
+
+    Only a second ad of the parent confirms one, since the slot may have ended just after the first.
+    """
+    for startd in startds:
+        if startd.agrees_on_children:
+            continue
         advertised = {slot.name for slot in startd.dynamic}
         for parent in startd.slots:
             for child, since in parent.children or ():

@@ -59,7 +59,7 @@ def _watch(
 
 
 def believable(state: CollectorState, ads: CollectorAds) -> tuple[Startd, ...]:
-    """Ads stamped before the collector's clock stepped have no true age, so it counts as refilling."""
+    """The startds whose ages can be trusted. After a step of the collector's clock, only those heard since."""
     if not (state.warming and state.clock_stepped):
         return ads.startds
     return tuple(
@@ -70,7 +70,7 @@ def believable(state: CollectorState, ads: CollectorAds) -> tuple[Startd, ...]:
 
 
 def _restarted(before: CollectorState | None, ads: CollectorAds, daemons: int, at: float) -> float | None:
-    """When the collector started, if that is news."""
+    """When the collector started, if it has restarted or is seen for the first time. Otherwise None."""
     if ads.started is None:  # its own ad is missing in its first second, and may have expired
         emptied = daemons < before.daemons / 2 if before else daemons == 0
         return at if emptied else None
@@ -79,14 +79,18 @@ def _restarted(before: CollectorState | None, ads: CollectorAds, daemons: int, a
 
 
 def _end_of_warmup(state: CollectorState, thresholds: Thresholds) -> float:
-    """No sooner than every machine has had its turn to update."""
+    """The warm-up ends once every machine has had time to send an update and their number has stopped rising."""
     least = thresholds.collector_warmup
     settled = max(state.warming_since + max(least, thresholds.ad_late), state.last_rise + least / 2)
     return min(settled, state.warming_since + _LONGEST_WARMUP * least)
 
 
 def _new_updates(previous: CollectorAds | None, live: list[Startd]) -> tuple[int, int]:
-    """Sum each ad's own progress: the collector's totals never count losses, and a sum over ads can fall."""
+    """The updates that were received and lost since the previous answer.
+
+    Each ad is compared with its last copy. The collector's totals never count losses, and a plain sum over the ads
+    would fall whenever one expires.
+    """
     startds = previous.startds if previous else ()
     counts = {(slot.name, startd.address): slot.updates for startd in startds for slot in startd.slots}
     received = lost = 0

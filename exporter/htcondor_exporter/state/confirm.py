@@ -20,6 +20,9 @@ class Confirmations:
         return mismatch in self._before
 
     def see(self, mismatch: Hashable, *answered: float) -> bool:
-        """`answered` holds the moment of each answer that shows it. An answer that merely stands confirms nothing."""
+        """Note a mismatch, and say whether it is confirmed.
+
+        `answered` holds the time of each answer that shows it, so looking at the same answers again confirms nothing.
+        """
         first = self.first_seen[mismatch] = self._before.get(mismatch, answered)
         return all(latest - earliest >= CONFIRMING_SECONDS for latest, earliest in zip(answered, first, strict=True))

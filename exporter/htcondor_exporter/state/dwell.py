@@ -20,6 +20,7 @@ def find_dwells(startds: Iterable[Startd], thresholds: Thresholds, idle_under_jo
 
 
 def _limit(slot: Slot, thresholds: Thresholds, under_job: bool) -> float | None:
+    """For how long the slot may stay in its state; None for no limit. `under_job`: a schedd calls its job running."""
     if slot.state == "Matched":
         return thresholds.matched
     if slot.state == "Preempting":

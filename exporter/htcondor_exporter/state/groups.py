@@ -1,4 +1,7 @@
-"""The groups of machines that are out of sight. Their jobs still show, and a new label would start a new alert."""
+"""Remembering the groups of machines that have left the pool or cannot be seen.
+
+Findings about their jobs can outlast them. If the group label changed, Prometheus would start a new alert.
+"""
 
 from htcondor_exporter.config.settings import DEFAULT_GROUP
 from htcondor_exporter.model.pool import FormerGroup, Pool

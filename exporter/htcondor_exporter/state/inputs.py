@@ -21,11 +21,11 @@ from htcondor_exporter.state.sources import Answers, bodies
 @dataclass(frozen=True, slots=True)
 class Inputs:
     config: Config
-    at: float  # the newest collector answer, so that ages freeze while it merely stands
+    at: float  # the time of the newest collector answer, so that ages do not grow while no collector answers
     first_noticed: float  # when a trouble that has no known start is taken to have begun
     collectors: Set[str]  # those with a current answer
     settled: Set[str]  # those of them that are not warming up
-    receiving: Set[str]  # those that have not stopped getting updates while a twin still gets them
+    receiving: Set[str]  # those that still get updates; all of them, if none does
     startds: Mapping[str, list[Startd]]  # by machine, as are the rest
     before: Mapping[str, Machine]
     heard_by: Mapping[str, tuple[str, ...]]  # the collectors that hold it fresh
@@ -37,7 +37,7 @@ class Inputs:
     probe_early: Set[str]  # not stuck yet, but worth a probe ahead of time
     wall_clock: float
     usual_interval: float
-    learning: bool  # the startds have not had the time to show their intervals, so an old ad may just be a slow one
+    learning: bool  # update intervals are not learned yet, so an old ad may be from a startd that updates seldom
     windows: Mapping[str, Window]  # those that are open
 
 
@@ -52,7 +52,7 @@ def gather_inputs(
     head_start: float,
     windows: Sequence[Window],
 ) -> Inputs:
-    """`heard` has the startds of each collector whose answer stands, and `merged` one view of each."""
+    """`heard` has the startds of each collector with a current answer, and `merged` has each startd once."""
     thresholds, collectors = config.thresholds, pool.answered(COLLECTOR)
     startds = defaultdict(list)
     for startd in merged:
@@ -61,11 +61,15 @@ def gather_inputs(
     all_masters = [master for source in collectors.values() for master in source.body.masters]
     all_masters.sort(key=lambda master: (not master.ephemeral, -master.age))  # a machine's own outranks a pilot's
     masters = {master.machine: master for master in all_masters if master.age <= thresholds.ad_late}
-    known = {*startds, *masters, *(name for name, r in roster.machines.items() if r.heard or r.master_address)}
+    once_heard = [name for name, record in roster.machines.items() if record.heard or record.master_address]
+    known = {*startds, *masters, *once_heard}
     listing = match_lists(roster, known, config)
     wall_clock = pool.now + before.clock_step
     learning_time = Thresholds().ad_late * (1 if pool.update_interval else 4)
     at = max(source.answered for source in collectors.values())
+    stuck = {dwell.machine for dwell in pool.dwells if dwell.stuck}
+    stalled = {claim.machine for claim in pool.claims.stalled}
+    matched = [dwell for dwell in pool.dwells if dwell.slot.state == "Matched"]
     return Inputs(
         config,
         at=at,
@@ -80,10 +84,8 @@ def gather_inputs(
         listing=listing,
         live=_live_machines(pool, known, listing),
         probes={machine: (result, at) for body, at in bodies(answers, PROBES) for machine, result in body.items()},
-        stuck={dwell.machine for dwell in pool.dwells if dwell.stuck} | {c.machine for c in pool.claims.stalled},
-        probe_early={
-            d.machine for d in pool.dwells if d.slot.state == "Matched" and d.seconds >= thresholds.dwell_report
-        },
+        stuck=stuck | stalled,
+        probe_early={dwell.machine for dwell in matched if dwell.seconds >= thresholds.dwell_report},
         wall_clock=wall_clock,
         usual_interval=pool.update_interval,
         learning=isinstance(thresholds.ad_stale, Unset) and pool.now - pool.watched_since < learning_time,
@@ -94,15 +96,18 @@ def gather_inputs(
 def _receiving(heard: Mapping[str, Sequence[Startd]], ad_late: float) -> Set[str]:
     if len(heard) == 1:
         return heard.keys()
-    return {name for name in heard if any(s.seen - s.heard <= ad_late for s in heard[name])} or heard.keys()
+    receiving = {name for name in heard if any(startd.seen - startd.heard <= ad_late for startd in heard[name])}
+    return receiving or heard.keys()
 
 
 def _heard_by(heard: Mapping[str, Sequence[Startd]], ad_stale: float) -> dict[str, tuple[str, ...]]:
     heard_by: defaultdict[str, tuple[str, ...]] = defaultdict(tuple)
     for name in sorted(heard):
-        own = (name,)
-        for machine in {s.machine for s in heard[name] if s.presence == "live" and s.age < ad_stale}:
-            heard_by[machine] += own
+        collector = (name,)
+        for machine in {
+            startd.machine for startd in heard[name] if startd.presence == "live" and startd.age < ad_stale
+        }:
+            heard_by[machine] += collector
     return heard_by
 
 

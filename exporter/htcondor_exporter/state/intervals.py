@@ -16,7 +16,10 @@ _DEFAULT = Thresholds().ad_stale
 
 
 def learn_interval(record: Record, quietest: Startd) -> Record:
-    """Call it before the record takes in the new ad. Lost updates count as sent, so that they stretch no gap."""
+    """Learn from the gap since the startd's last update. Call it before `record.heard` is set from the new ad.
+
+    The gap is divided by the number of updates sent, lost ones too, so that a loss does not lengthen it.
+    """
     slot = min(quietest.slots, key=lambda slot: slot.name)
     sent = slot.updates.received + slot.updates.lost
     if sent == record.updates:
@@ -32,13 +35,15 @@ def learn_interval(record: Record, quietest: Startd) -> Record:
 
 
 def usual_interval(records: Iterable[Record]) -> float:
-    """What a tenth of the startds reach, since busy ones seem quicker than they are."""
-    known = sorted([_own(record) for record in records if record.gap])
+    """The 90th percentile of the startds' intervals. A median would be too low: busy startds update more often."""
+    known = sorted([_likely_interval(record) for record in records if record.gap])
     return known[9 * len(known) // 10] if known else 0.0
 
 
 def stale_after(record: Record, usual: float, thresholds: Thresholds) -> float:
-    return _stale_after(_own(record) if _is_sure(record) else max(_own(record), usual), thresholds)
+    return _stale_after(
+        _likely_interval(record) if _is_sure(record) else max(_likely_interval(record), usual), thresholds
+    )
 
 
 def _is_sure(record: Record) -> bool:
@@ -46,12 +51,13 @@ def _is_sure(record: Record) -> bool:
     return record.interval + _JITTER_SECONDS >= _DEFAULT / _STALE_INTERVALS
 
 
-def _own(record: Record) -> float:
+def _likely_interval(record: Record) -> float:
+    """The learned interval, or the longest gap while that interval is in doubt."""
     return record.interval if _is_sure(record) or record.gap == record.interval else record.longest_gap
 
 
 def with_usual_interval(config: Config, usual: float) -> Config:
-    """For what is not about one machine."""
+    """The config with `ad_stale` fitted to the usual interval, for judgements that are not about one machine."""
     ad_stale = _stale_after(usual, config.thresholds)
     if ad_stale == config.thresholds.ad_stale:
         return config
@@ -59,7 +65,10 @@ def with_usual_interval(config: Config, usual: float) -> Config:
 
 
 def _stale_after(interval: float, thresholds: Thresholds) -> float:
-    """A gap is a few seconds longer than its interval, and that must not move the default."""
+    """The age at which ads are stale: the configured one, or else one that fits the interval.
+
+    A measured gap is a few seconds longer than the real interval, so the default is kept unless it is well exceeded.
+    """
     if not isinstance(thresholds.ad_stale, Unset):
         return thresholds.ad_stale
     learned = round(_STALE_INTERVALS * interval)

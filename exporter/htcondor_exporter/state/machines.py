@@ -19,6 +19,7 @@ from htcondor_exporter.state.sizes import equipment_of, expected_size, learn_siz
 
 
 def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, inputs: Inputs) -> tuple[Record, Machine]:
+    """The machine's new record for the roster, and its state for the signals."""
     live = tuple(startd for startd in startds if startd.presence == "live")
     age = max([startd.age for startd in live], default=None)
     stale = stale_after(before, inputs.usual_interval, inputs.config.thresholds)
@@ -29,7 +30,8 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, in
     switched_off = record.out_of_service and inputs.config.expressions.out_of_service
     status = "maintenance" if window or switched_off else _status(before, startds, age, stale, inputs)
     if status is None:
-        # The collector may have lost its ads, so their going is no goodbye. If it is missing, its grace starts now.
+        # The collector may have lost its ads, so their absence shows no shutdown. If the machine turns out to be
+        # missing, its grace starts now.
         record = replace(record, goodbye_until=0.0, away_since=inputs.at) if record.goodbye_until else record
         return record, Machine(name, group.name, None, expected=expected)
 
@@ -112,6 +114,7 @@ def _learn(
 def _status(
     before: Record, startds: Sequence[Startd], age: float | None, stale: float, inputs: Inputs
 ) -> Status | None:
+    """None when the machine is silent, but the cause may lie with the collectors, or it is too early to tell."""
     if age is not None:
         if age < stale:
             return "present"
@@ -139,7 +142,7 @@ def _with_status(name: str, record: Record, status: Status, inputs: Inputs) -> R
         master = inputs.masters.get(name)  # its ad comes before the slots of a startd that has just begun
         since = record.away_since or max(inputs.first_noticed, master.began if master else 0)
         if record.goodbye_until:
-            # A goodbye is news of the machine, and it may have come at any time since the last poll.
+            # It may have withdrawn its ads at any time since the last poll, so its grace starts no earlier than that.
             since = max(since, inputs.first_noticed - inputs.config.poll.interval)
         record = replace(record, away_since=since, shut_down=_has_shut_down(record, inputs))
     return replace(record, status=status)
@@ -151,7 +154,7 @@ def _has_shut_down(record: Record, inputs: Inputs) -> bool:
 
 
 def _with_goodbye_noted(record: Record, inputs: Inputs) -> Record:
-    """For a machine whose ads go during maintenance. How they went is its cause, should it not come back."""
+    """Note whether a machine in maintenance shut down cleanly. That is its cause, if it does not come back."""
     if _silence_counts(record, inputs.settled, inputs):
         record = replace(record, shut_down=_has_shut_down(record, inputs))
     return replace(record, goodbye_until=0.0)
@@ -181,6 +184,7 @@ def _with_probe(name: str, record: Record, inputs: Inputs) -> Record:
 
 
 def _diagnose(record: Record, machine: Machine, group: Group, inputs: Inputs) -> tuple[Record, Machine]:
+    """Give a sick machine its cause. In an optional group, a machine that is switched off is offline instead."""
     evidence = Evidence(
         record,
         inputs.masters.get(machine.name),

@@ -36,6 +36,7 @@ def forget(roster: Roster, names: Collection[str], now: float) -> Roster:
 
 
 def take_census(roster: Roster, inputs: Inputs) -> Census:
+    """Judge every machine that an ad, an inventory or the roster names, and decide which of them the roster keeps."""
     census = Census({}, {}, _retirements(roster, inputs))
     for name in sorted({*inputs.startds, *inputs.masters, *roster.machines, *inputs.listing.hosts}):
         record = None if name in census.retired else roster.machines.get(name) or _restored(name, roster, inputs)
@@ -88,7 +89,7 @@ def _is_still_retired(retirement: Retirement, name: str, inputs: Inputs) -> bool
 
 
 def _restored(name: str, roster: Roster, inputs: Inputs) -> Record | None:
-    """What was known of a retired machine that is listed again. One that was well gets a grace to come back in."""
+    """The old record of a retired machine that is listed again. If it was healthy, its grace starts anew."""
     record = roster.retired[name].record if name in roster.retired and name in inputs.listing.hosts else None
     if record and record.status not in ("missing", "stale"):
         return replace(record, away_since=inputs.at, short_since=0.0)
@@ -126,6 +127,7 @@ def _is_expected(
     group: Group,
     inputs: Inputs,
 ) -> bool:
+    """Whether the machine belongs in the roster, so that its absence is a fault."""
     config, host, master = inputs.config, inputs.listing.hosts.get(name), inputs.masters.get(name)
     if group.ephemeral or _is_marked_retired(name, inputs):
         return False
@@ -140,7 +142,7 @@ def _is_expected(
         return any(inputs.at - startd.heard < config.forget_after for startd in permanent)
     if master:
         return not master.ephemeral
-    # Known by its master alone. One that fell silent within the grace was a leftover, as glideins leave them.
+    # Only its master was ever seen. If that fell silent within the grace, it was probably a glidein's leftover ad.
     away = inputs.at - record.away_since if record and record.master_address and not record.listed else 0
     return config.thresholds.missing_grace < away < config.forget_after
 

@@ -28,7 +28,8 @@ def _latest_run(versions: Sequence[Startd]) -> Startd:
     # A startd that hibernates tells only its first collector, in an ad with no start time. The others keep its last ad.
     versions = [startd for startd in versions if startd.presence == "offline" and startd.heard == heard] or versions
     # A machine's clock may have been set back, so start times only settle between runs that were both heard lately.
-    newest = max((s for s in versions if s.heard >= heard - _OVERLAP_SECONDS), key=attrgetter("run", "heard", "seen"))
+    heard_lately = [startd for startd in versions if startd.heard >= heard - _OVERLAP_SECONDS]
+    newest = max(heard_lately, key=attrgetter("run", "heard", "seen"))
     same = [startd for startd in versions if (startd.run, startd.presence) == (newest.run, newest.presence)]
     return replace(
         newest,
@@ -43,7 +44,7 @@ def newest_of_each(slots: Iterable[AnySlot]) -> tuple[AnySlot, ...]:
 
 
 def _without_leftovers(startd: Startd) -> Startd:
-    """Drop the dynamic slots that their parents have since stopped listing: the goodbye was lost."""
+    """Drop the dynamic slots that their parents have since stopped listing. Their invalidation was lost."""
     if startd.agrees_on_children:
         return startd
     parents = [slot for slot in startd.slots if slot.partitionable]

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter.model.pool import Pool, Recent
 from htcondor_exporter.model.queries import LesserQuery
-from htcondor_exporter.model.schedd import Activations, History, Jobs, Queue, Run
+from htcondor_exporter.model.schedd import Activations, EndedRuns, Jobs, Queue, Run
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 from htcondor_exporter.state.reused_claims import departed_jobs, explain_refusals, find_dead_shadows
 
@@ -23,17 +23,17 @@ def slide_windows(before: Pool, pool: Pool, window: float) -> dict[str, Recent]:
 
 
 def _with_departed(before: Recent, last: Queue | None, queue: Queue | None, now: float) -> Recent:
-    """Comparing two polls' jobs is costly, and only a refused activation can make it matter."""
+    """Note the jobs that have left their slots, but only after a failed activation: comparing two polls is costly."""
     departed = [(seen, job) for seen, job in before.departed if seen > now - _DEPARTED_SECONDS]
     if last and last.total and queue and queue.total and queue.total.failures > last.total.failures:
         departed += [(now, job) for job in departed_jobs(last.jobs, queue.jobs)]
     return replace(before, departed=tuple(departed))
 
 
-def _with_runs(before: Recent, queue: Queue | None, history: History | None, oldest: float) -> Recent:
+def _with_runs(before: Recent, queue: Queue | None, history: EndedRuns | None, oldest: float) -> Recent:
     runs, gaps = [run for run in before.runs if run.ended > oldest], set(before.gaps)
     if history:
-        # Answers overlap, and the first word on a run is the best: the queue forgets why it failed.
+        # Answers overlap. Keep the first report of a run, because the queue later forgets why it failed.
         known = {(run.cluster, run.proc, run.attempt) for run in before.runs}
         answered = {(run.cluster, run.proc, run.attempt): run for run in history.runs if run.ended > oldest}
         new = [_explained(run, queue) for key, run in answered.items() if key not in known]
@@ -50,7 +50,8 @@ def _with_counters(before: Recent, queue: Queue | None, now: float, oldest: floa
     if not queue or not queue.total:
         return replace(before, steps=steps)
     if before.total is None:
-        # We were not looking, so the schedd's own recent counts stand in, for as long as its last failure is recent.
+        # This is the first answer, so use the schedd's own recent counts. They are dated by its last failed activation,
+        # and leave the window with it.
         failed = [run.ended for run in before.runs if run.outcome == "activation_failed"]
         steps = ((max(failed), queue.recent),) if failed else ()
     else:

@@ -43,7 +43,10 @@ def explain_refusals(
 
 
 def _explain_by_occupant(refusal: Run, job: Job | None, method: Method) -> Iterator[Run]:
-    """No record tells of a run just before this refusal. `job` was seen in its slot, and has left none either."""
+    """Explain a refusal when no recorded run ended just before it.
+
+    `job` was seen executing in the same slot and has no record, so it may still have occupied the claim.
+    """
     occupant = job if job and job.born < refusal.began else None
     seconds = refusal.ran_before
     if occupant and (occupant.cluster, occupant.proc) == (refusal.cluster, refusal.proc) and method == "queue":

@@ -25,7 +25,7 @@ def learn_size(record: Record, startds: Sequence[Startd]) -> Record:
     size, run = size_of(startds), max(startd.run for startd in startds)
     gpus = sum([slot.total.gpus - slot.lost.gpus for slot in _hardware_slots(startds)])
     record = replace(record, gpus=max(gpus, record.gpus), memory_bytes=max(_memory(startds), record.memory_bytes))
-    # An equal number is replaced too. Python cannot free an old answer's memory while one number in it is in use.
+    # Store the new number even if it is equal: the old one would keep Python from freeing an old answer's memory.
     if size.cpus >= record.cpus:
         slots = max(record.slots, size.slots) if run == record.run else size.slots
         return replace(record, slots=slots, cpus=size.cpus, run=run)

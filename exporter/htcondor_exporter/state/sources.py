@@ -11,7 +11,7 @@ from htcondor_exporter.model.answers import Answer, Body, Kind, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.roster import Roster
-from htcondor_exporter.model.schedd import History, Queue
+from htcondor_exporter.model.schedd import EndedRuns, Queue
 from htcondor_exporter.sources.kinds import (
     COLLECTOR,
     CUSTOM,
@@ -33,7 +33,10 @@ def bodies(answers: Answers, kind: Kind[Body]) -> list[tuple[Body, float]]:
 
 
 def take_sources(roster: Roster, before: Pool, answers: Answers, config: Config, now: float) -> tuple[Roster, Pool]:
-    """A pool that holds only its sources. Those that have left the config, and forgotten schedds, are dropped."""
+    """Take in the answers. The pool that is returned has only its sources filled in.
+
+    Sources that have left the config are dropped, and so are those of forgotten schedds.
+    """
     lists, answers, accepted = take_lists(roster, answers, before.accepted, config)
     updated = _updated(before, answers, config, now)
     sources = {key: source for key, source in updated.items() if is_configured(key, config)}
@@ -61,7 +64,7 @@ def _may_be_of_a_schedd(kind: str) -> bool:
     return SCHEDD in (kind, declared.daemon) or declared is declaration_of(CUSTOM)
 
 
-def _whole(answer: Answer[object], last: object, histories: Mapping[str, History]) -> object:
+def _whole(answer: Answer[object], last: object, histories: Mapping[str, EndedRuns]) -> object:
     """Join changes to the last answer. If that has expired this gives None, and the next read is a full one."""
     body = answer.body
     if isinstance(body, CollectorAds) and body.reread is not None:
@@ -75,7 +78,7 @@ def _whole(answer: Answer[object], last: object, histories: Mapping[str, History
 
 def _updated(before: Pool, answers: Answers, config: Config, now: float) -> dict[SourceId, Source[object]]:
     sources = dict(before.sources)
-    histories = {answer.source.name: answer.body for answer in answers if isinstance(answer.body, History)}
+    histories = {answer.source.name: answer.body for answer in answers if isinstance(answer.body, EndedRuns)}
     for answer in answers:
         last = sources.get(answer.source) or Source(False)
         if answer.body is None:

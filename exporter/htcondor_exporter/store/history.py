@@ -9,7 +9,7 @@ from typing import TypeVar, get_args
 
 import msgspec
 
-from htcondor_exporter.model.history import Account, Episode, EpisodeKind, Incident, Span
+from htcondor_exporter.model.history import CpuTimeKey, Episode, EpisodeKind, Incident, Span
 from htcondor_exporter.store.database import Database
 from htcondor_exporter.store.history_clock import follow_clock, read_clock
 from htcondor_exporter.store.stamps import Stamp
@@ -80,13 +80,13 @@ class History:
         edges = [since, *(edge for span in self.watched(since, until) for edge in span), until]
         return [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
-    def totals(self, since: float, until: float) -> dict[Account, float]:
+    def totals(self, since: float, until: float) -> dict[CpuTimeKey, float]:
         """Each row adds up an hour at most, and one that lies partly outside counts in proportion."""
         query = """SELECT kind, name, reason,
             total(seconds * (min("end", :until) - max(start, :since)) / ("end" - start))
             FROM totals WHERE "end" > :since AND start < :until GROUP BY 1, 2, 3"""
         rows = self._rows(list[tuple[str, str, str, float]], query, {"since": since, "until": until})
-        return {Account(*row[:3]): row[3] for row in rows}  # type: ignore[arg-type]
+        return {CpuTimeKey(*row[:3]): row[3] for row in rows}  # type: ignore[arg-type]
 
     def machines(self) -> set[str]:
         return {name for (name,) in self._rows(list[tuple[str]], "SELECT DISTINCT machine FROM episodes", {})} - {""}

@@ -14,7 +14,7 @@ from msgspec.structs import astuple
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.findings import Finding, Subject
-from htcondor_exporter.model.history import Account, Episode
+from htcondor_exporter.model.history import CpuTimeKey, Episode
 from htcondor_exporter.model.moments import moved
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.jobs.wasted import wasted_cpu_seconds
@@ -43,7 +43,7 @@ class News(NamedTuple):
     seen: float | None  # when the pool was seen, if it can be
     lasting: Sequence[Episode] = ()
     ended: Sequence[Episode] = ()
-    added: Mapping[Account, float] = {}  # CPU seconds
+    added: Mapping[CpuTimeKey, float] = {}  # CPU seconds
     clock_step: float = 0.0  # turns these times into the wall clock's
     offsets: Offsets = NO_OFFSETS
 
@@ -58,10 +58,10 @@ def news_of(before: Pool, memory: Memory) -> News:
     return News(pool.now, seen_at, lasting, outages.ended, added, pool.clock_step, offsets_of(pool))
 
 
-def _totals(pool: Pool) -> dict[Account, float]:
-    expected = {Account("expected", group): seconds for group, seconds in OUTAGES(pool).expected.items()}
+def _totals(pool: Pool) -> dict[CpuTimeKey, float]:
+    expected = {CpuTimeKey("expected", group): seconds for group, seconds in OUTAGES(pool).expected.items()}
     wasted = {
-        Account("wasted", schedd, reason): seconds
+        CpuTimeKey("wasted", schedd, reason): seconds
         for schedd, reasons in wasted_cpu_seconds(pool).items()
         for reason, seconds in reasons.items()
     }
@@ -84,7 +84,7 @@ class Recorder:
         self.path = path
         self.saved = True
         self._database = history_database(path)
-        self._added = Counter[Account]()  # these three wait for the next good write
+        self._added = Counter[CpuTimeKey]()  # these three wait for the next good write
         self._ended = deque[Episode](maxlen=_MOST_UNSAVED)
         self._seen = deque[float](maxlen=_MOST_UNSAVED)
 
@@ -158,7 +158,7 @@ def _add_episodes(db: sqlite3.Connection, ended: Sequence[Episode], lasting: Seq
     db.executemany(update, ((last, old.cause, rowid) for rowid, old in stored.values()))
 
 
-def _add_total(db: sqlite3.Connection, account: Account, seconds: float, start: float, end: float) -> None:
+def _add_total(db: sqlite3.Connection, account: CpuTimeKey, seconds: float, start: float, end: float) -> None:
     """Into the row that has just ended, while that is under an hour long."""
     update = """UPDATE totals SET "end" = ?, seconds = seconds + ?
         WHERE "end" >= ? AND "end" <= ? AND start > ? AND kind = ? AND name = ? AND reason = ?"""

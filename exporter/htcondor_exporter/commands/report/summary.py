@@ -8,7 +8,7 @@ from typing import get_args
 
 from msgspec import Struct
 
-from htcondor_exporter.model.history import Account, Episode, EpisodeKind, Span
+from htcondor_exporter.model.history import CpuTimeKey, Episode, EpisodeKind, Span
 from htcondor_exporter.render.columns import date_of
 from htcondor_exporter.store.history import History
 
@@ -159,7 +159,7 @@ def _outages(lost: Iterable[tuple[Episode, float]], watched: Sequence[Span], las
     return outages
 
 
-def _by_group(lost: Iterable[tuple[Episode, float]], totals: Mapping[Account, float]) -> list[GroupCost]:
+def _by_group(lost: Iterable[tuple[Episode, float]], totals: Mapping[CpuTimeKey, float]) -> list[GroupCost]:
     costs = {
         account.name: GroupCost(account.name, seconds / _HOUR)
         for account, seconds in totals.items()
@@ -180,7 +180,7 @@ def _by_cause(lost: Iterable[tuple[Episode, float]]) -> list[CauseCost]:
     return sorted(costs.values(), key=lambda cost: -cost.lost_cpu_hours)
 
 
-def _wasted(totals: Mapping[Account, float]) -> list[Waste]:
+def _wasted(totals: Mapping[CpuTimeKey, float]) -> list[Waste]:
     wasted = [
         Waste(account.name, account.reason, seconds / _HOUR)
         for account, seconds in totals.items()

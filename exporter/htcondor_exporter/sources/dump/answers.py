@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
-from htcondor_exporter.model.schedd import History, Job, Jobs, Queue
+from htcondor_exporter.model.schedd import EndedRuns, Job, Jobs, Queue
 from htcondor_exporter.sources import broken_resources, job_ads, policies
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master, start_time
@@ -81,14 +81,14 @@ def _read_job(ad: Ad) -> Job:
     return replace(job_ads.read_job(ad, 0), **unknown)
 
 
-def _history(jobs: list[Ad], epochs: list[Ad], queue: Queue, at: float) -> History:
+def _history(jobs: list[Ad], epochs: list[Ad], queue: Queue, at: float) -> EndedRuns:
     if epochs:
-        history = History("epoch_history", *read_each(epochs, lambda ad: job_ads.read_epoch(ad, 0)))
+        history = EndedRuns("epoch_history", *read_each(epochs, lambda ad: job_ads.read_epoch(ad, 0)))
     else:
         # Without NumJobStarts among the projected attributes, every job would seem never to have run.
         counted = any(ad.has("NumJobStarts") for ad in jobs)
         retried = (ad for ad in jobs if counted and ad.evaluate(job_ads.STARTED_IN_VAIN) is True)
-        history = History("queue", *read_each(retried, lambda ad: job_ads.read_retry(ad, 0)))
+        history = EndedRuns("queue", *read_each(retried, lambda ad: job_ads.read_retry(ad, 0)))
     # With no counters to say why a job never ran, take the milder reading.
     runs = (
         replace(run, outcome="activation_failed") if run.outcome == "never_ran" and not queue.total else run
