@@ -111,6 +111,7 @@ def test_shadows_that_end_unrecorded_have_not_died(pool):
     assert not alerts(exporter)
 
 
+@pytest.mark.lengthy
 def test_run_time_limits_preemption_and_short_claims_are_policy(pool):
     pool.start(NEGOTIATOR_CONSIDER_PREEMPTION=True)
     schedd, unrecorded = pool.add_schedd(), pool.add_schedd(epoch_history=False)

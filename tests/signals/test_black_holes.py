@@ -211,3 +211,10 @@ def test_jobs_that_fail_wherever_they_run_accuse_no_machine_however_they_are_pla
         for machine in chance.sample("abcdef", chance.randint(1, 3)):
             ended += runs(machine, chance.randint(1, 15), outcome, chance.randint(1, 4), owner)
     assert not watching(ended).found("BlackHole")
+
+
+def test_failed_starts_and_jobs_that_exit_with_0_add_up():
+    watch = watching(runs("a", 4, "start_failed") + runs("a", 6, "finished") + well("bc", 5))
+    [finding] = watch.found("BlackHole")
+    assert finding.evidence[-1] == "most of them exited with 0 in a small fraction of their usual time"
+    assert watch.series("machine_recent_quick_exits") == {"a default": 6}

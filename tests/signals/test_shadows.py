@@ -83,3 +83,12 @@ def test_without_epoch_history_the_job_must_have_been_seen_running_in_that_slot(
     poll(watch, jobs=jobs, method="queue")
     assert poll(watch, [refused(START + 90)], failures=1, method="queue") == deaths
     assert len(watch.series("machine_recent_activation_failures")) == 1 - deaths
+
+
+def test_the_schedd_is_the_subject_and_the_count_stays_out_of_the_notification():
+    dying, once = Watch(), Watch()
+    poll(dying, killed(-120, -60, 0))
+    poll(once, killed(0))
+    [finding], [note] = dying.findings, once.notes
+    assert (finding.schedd, note.schedd) == ("s", "s")
+    assert finding.notification.startswith("{value} shadows of s died")
