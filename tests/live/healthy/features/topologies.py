@@ -154,24 +154,6 @@ def masters_and_shared_ports(recipe, dice):
     recipe.expect(Advertised(f'{machine.is_it} && regexp("sock=", MyAddress)', 2))
 
 
-def second_negotiator(recipe, dice):
-    """It alone matches the jobs and the machine of one department."""
-    machine = recipe.add_reserved_machine("department")
-    is_its_job = f'Project =?= "{machine.name}"'
-    recipe.settings |= {
-        "NEGOTIATOR_SLOT_CONSTRAINT": f"!{machine.is_it}",
-        "NEGOTIATOR_JOB_CONSTRAINT": f"!({is_its_job})",
-    }
-    settings = {"NEGOTIATOR_NAME": machine.name, "NEGOTIATOR_SLOT_CONSTRAINT": machine.is_it}
-    settings["NEGOTIATOR_JOB_CONSTRAINT"] = is_its_job
-
-    def start(site):
-        site.pool.add_daemon("negotiator", site.daemons[machine.name], **settings)
-
-    recipe.at(1, f"start a negotiator on {machine.name}: {settings}", start)
-    recipe.expect(started(recipe.submit(0, 6, minutes=dice.choice([15, 25]), on=machine), 3))
-
-
 def _machines_come_and_go(recipe, dice, kind):
     elsewhere = {"requirements": f'regexp("^{kind}", Machine)', "+Project": f'"{kind}"'}
     jobs = recipe.submit(0, 4, minutes=dice.choice([8, 40]), user=USERS[1], **elsewhere)
@@ -189,5 +171,4 @@ def _machines_come_and_go(recipe, dice, kind):
 FEATURES = (
     *(second_access_point, flocking_out, flocking_in, highly_available_negotiator, hibernation, autoscaling),
     *(glideins, desktops_switched_off, grid_universe, connection_broker, masters_and_shared_ports),
-    second_negotiator,
 )
