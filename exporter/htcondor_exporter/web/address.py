@@ -30,15 +30,18 @@ def parse_listen_address(text: str) -> ListenAddress:
 
 
 def bind(address: ListenAddress) -> list[socket.socket]:
-    """Listen on each address that the host has here, all on one port."""
+    """Listen on every IP address that the host name resolves to and this machine has, all on one port."""
     sockets: list[socket.socket] = []
     try:
         for family, (host, port, *scope) in _resolve(address):
+            # If port 0 was asked for, the later sockets take the port that the first one got.
             port = sockets[0].getsockname()[1] if sockets else port
-            both = host == "::" and socket.has_dualstack_ipv6()
+            dual_stack = host == "::" and socket.has_dualstack_ipv6()
             try:
                 sockets.append(
-                    socket.create_server((host, port, *scope), family=family, backlog=_BACKLOG, dualstack_ipv6=both)
+                    socket.create_server(
+                        (host, port, *scope), family=family, backlog=_BACKLOG, dualstack_ipv6=dual_stack
+                    )
                 )
             except OSError as error:
                 if error.errno not in _NOT_ON_THIS_HOST:  # `localhost` names ::1 even where IPv6 is off

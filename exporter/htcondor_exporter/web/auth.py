@@ -12,12 +12,16 @@ _BCRYPT_PASSWORD_BYTES = 72  # bcrypt ignores the rest, and the library refuses 
 
 
 class BasicAuth:
-    """A password that was right once passes at once. All others wait for one thread, each client address in turn."""
+    """Checks passwords, without letting wrong guesses slow down a scraper.
+
+    bcrypt is slow on purpose, so a password that has matched once is remembered and passes at once. All others are
+    checked on one thread, where each client address can have only one check waiting.
+    """
 
     def __init__(self) -> None:
         self._key = secrets.token_bytes(32)
-        self._accepted: dict[str, bytes] = {}  # user: keyed digest of the hash and password that last matched
-        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._accepted: dict[str, bytes] = {}  # by user: a digest of the hash and password that last matched
+        self._client_locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._thread = ThreadPoolExecutor(1, "bcrypt")
 
     async def allows(self, users: Mapping[str, str], authorization: str, client: str) -> bool:
@@ -26,13 +30,13 @@ class BasicAuth:
             return False
         user, password = credentials
         hashed = (users.get(user) or self._decoy(users, user)).encode()
-        proof = self._digest(hashed + password)
-        if user in users and hmac.compare_digest(self._accepted.get(user, b""), proof):
+        digest = self._digest(hashed + password)
+        if user in users and hmac.compare_digest(self._accepted.get(user, b""), digest):
             return True
-        async with self._turns.setdefault(client, asyncio.Lock()):
+        async with self._client_locks.setdefault(client, asyncio.Lock()):
             matches = await asyncio.get_running_loop().run_in_executor(self._thread, _matches, password, hashed)
         if matches and user in users:
-            self._accepted[user] = proof
+            self._accepted[user] = digest
             return True
         return False
 
@@ -40,7 +44,10 @@ class BasicAuth:
         self._thread.shutdown(wait=False, cancel_futures=True)
 
     def _decoy(self, users: Mapping[str, str], user: str) -> str:
-        """A real hash, always the same for one name, so that an unknown user takes as long as a known one."""
+        """The hash to check an unknown user against, so that the refusal takes as long as for a known user.
+
+        It is one of the real hashes, and always the same one for one name.
+        """
         return list(users.values())[int.from_bytes(self._digest(user.encode())) % len(users)]
 
     def _digest(self, data: bytes) -> bytes:
@@ -57,6 +64,6 @@ def _credentials(authorization: str) -> tuple[str, bytes] | None:
 
 
 def _matches(password: bytes, hashed: bytes) -> bool:
-    import bcrypt  # only sites with passwords pay for it
+    import bcrypt  # imported here, so that sites without passwords never load it
 
     return bcrypt.checkpw(password, hashed)

@@ -30,7 +30,7 @@ _SETTABLE_HEADERS = (
     "X-XSS-Protection",
 )
 
-Stamp = tuple[int, int, int] | None
+Stamp = tuple[int, int, int] | None  # a file's inode, size and time of change; None if it is not there
 
 
 class _HTTPSettings(Settings, frozen=True):
@@ -53,7 +53,7 @@ class _WebSettings(Settings, frozen=True):
     basic_auth_users: dict[str, str | None] | None = None
 
     def __post_init__(self) -> None:
-        if self.basic_auth_users == {}:  # which must not open the door
+        if self.basic_auth_users == {}:  # an empty list must not turn authentication off
             raise ValueError("`basic_auth_users` has no user with a password hash; add one or remove the key")
         for user, hashed in (self.basic_auth_users or {}).items():
             if ":" in user:
@@ -68,7 +68,7 @@ class WebConfig:
     ssl_context: ssl.SSLContext | None = None
     users: dict[str, str] = field(default_factory=dict, repr=False)
     headers: dict[str, str] = field(default_factory=dict)
-    stamps: dict[Path, Stamp] = field(default_factory=dict)  # of every file, from before it was read
+    stamps: dict[Path, Stamp] = field(default_factory=dict)  # taken before each file was read, to notice changes
 
 
 def load_web_config(path: Path) -> WebConfig:
@@ -92,7 +92,7 @@ class WatchedWebConfig:
     """The last good web config, read again whenever one of its files has changed."""
 
     def __init__(self, path: Path | None, on_change: Callable[[bool], None]) -> None:
-        """`on_change` is told when the file comes to be rejected (True), and when it is taken again."""
+        """`on_change` is called with True when the file becomes invalid, and with False when it is valid again."""
         self._path, self._on_change = path, on_change
         self._config = load_web_config(path) if path else WebConfig()
         self.problem = ""
@@ -114,7 +114,8 @@ class WatchedWebConfig:
     def _read_again(self, path: Path) -> None:
         try:
             config = load_web_config(path)
-            if lost := _protections(self._config) - _protections(config):  # a half-written file looks like this
+            # A half-written file can be valid and lack a section. That must not leave the server unprotected.
+            if lost := _protections(self._config) - _protections(config):
                 raise InputError(f"turning off {' and '.join(sorted(lost))} takes a restart", path)
         except InputError as error:
             if str(error) != self.problem:

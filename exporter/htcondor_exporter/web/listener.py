@@ -1,6 +1,6 @@
 """Accepts connections, and sees to it that no client can keep another out.
 
-asyncio's own server has no limit on connections, no deadline for a request, and one TLS context for good.
+asyncio's own server has no limit on connections, no deadline for a request, and no way to replace its TLS context.
 """
 
 import asyncio
@@ -19,11 +19,11 @@ log = logging.getLogger(__name__)
 
 MAX_CONNECTIONS = 128
 FIRST_REQUEST_SECONDS = 10.0  # for the TLS handshake and the first request's headers
-NEXT_REQUEST_SECONDS = 120.0  # to read an answer and ask again; outlasts the usual scrape intervals
+NEXT_REQUEST_SECONDS = 120.0  # to read an answer and ask again; longer than the usual scrape intervals
 
 _OUT_OF_DESCRIPTORS = (errno.EMFILE, errno.ENFILE)
 _ACCEPT_RETRY_SECONDS = 0.1
-_DISCARD_UNSENT = struct.pack("ii", 1, 0)
+_DISCARD_UNSENT = struct.pack("ii", 1, 0)  # SO_LINGER on, for 0 seconds
 
 
 @dataclass
@@ -45,13 +45,14 @@ class Listener:
         self._sockets = sockets
         self._new_protocol = new_protocol
         self._ssl_context = ssl_context
-        self._connections: dict[asyncio.Protocol, _Connection] = {}  # the longest idle first
+        self._connections: dict[asyncio.Protocol, _Connection] = {}  # in order: the one idle for longest is first
         # Most descriptors are left to the rest of the exporter.
         self._limit = min(MAX_CONNECTIONS, resource.getrlimit(resource.RLIMIT_NOFILE)[0] // 4)
         self._loop = asyncio.get_running_loop()
         self._acceptors = [asyncio.create_task(self._accept_forever(listening)) for listening in sockets]
 
     def note_request(self, protocol: asyncio.Protocol) -> None:
+        """Give the connection a new deadline, and move it to the end of the order."""
         if connection := self._connections.pop(protocol, None):
             connection.deadline.cancel()
             connection.deadline = self._loop.call_later(NEXT_REQUEST_SECONDS, self._drop, protocol)
@@ -71,7 +72,8 @@ class Listener:
     async def _accept_forever(self, listening: socket.socket) -> None:
         listening.setblocking(False)
         while True:
-            await self._readable(listening)  # one at a time, so that a burst cannot starve those already in
+            # Accept one connection for each turn of the loop, so that a burst cannot starve the open ones.
+            await self._readable(listening)
             try:
                 accepted, (client, *_) = listening.accept()
             except (BlockingIOError, ConnectionError):
@@ -102,22 +104,31 @@ class Listener:
             accepted.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
             await self._loop.connect_accepted_socket(lambda: protocol, accepted, ssl=self._ssl_context())
         except OSError as error:
-            error.__traceback__ = None  # its cycle would hold a 256 kB TLS buffer until the next full collection
+            # The traceback forms a reference cycle, which would hold a 256 kB TLS buffer until garbage is collected.
+            error.__traceback__ = None
             log.debug("A connection failed: %s", error)
 
     def _make_room(self, limit: int) -> None:
-        """Drop the longest idle of the biggest crowd, which a scraper is no part of, or only just joined."""
-        for protocol in [protocol for protocol, each in self._connections.items() if each.socket.fileno() < 0]:
-            self._drop(protocol)
+        """Forget closed connections. If `limit` is still reached, drop one more.
+
+        Connections are grouped by client address, and by whether they have sent a request. The largest group loses
+        the one that has been idle for longest. A scraper is in a small group or has just connected, so it stays.
+        """
+        for protocol, connection in list(self._connections.items()):
+            if connection.socket.fileno() < 0:
+                self._drop(protocol)
         if len(self._connections) >= limit:
-            crowd_of = {protocol: (each.client, each.has_asked) for protocol, each in self._connections.items()}
-            sizes = Counter(crowd_of.values())
-            self._drop(max(crowd_of, key=lambda protocol: sizes[crowd_of[protocol]]))
+            group_of = {
+                protocol: (connection.client, connection.has_asked)
+                for protocol, connection in self._connections.items()
+            }
+            sizes = Counter(group_of.values())
+            self._drop(max(group_of, key=lambda protocol: sizes[group_of[protocol]]))
 
     def _drop(self, protocol: asyncio.Protocol) -> None:
         connection = self._connections.pop(protocol)
         connection.deadline.cancel()
-        # Whatever stage it is in, TLS or HTTP, its transport sees the end and closes the socket.
+        # Its transport sees the shutdown and closes the socket, both during the TLS handshake and after it.
         with contextlib.suppress(OSError):
             connection.socket.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _DISCARD_UNSENT)
             connection.socket.shutdown(socket.SHUT_RDWR)

@@ -1,6 +1,7 @@
 """The list of machines and each machine's page. They are made when they are asked for."""
 
 import functools
+import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -23,19 +24,25 @@ from htcondor_exporter.web.rows import Row
 from htcondor_exporter.web.selection import FACETS, select, terms_of
 from htcondor_exporter.web.snapshot import Snapshot
 
-_A_PAGE = 100
+_ROWS_PER_PAGE = 100
 _WEEK = 7 * 86400
-_MOST_FINDINGS, _MOST_EPISODES, _MOST_DAEMONS = 500, 50, 20
+_MOST_FINDINGS = 500
+_MOST_EPISODES = 50
+_MOST_DAEMONS = 20
+# The CSS class for each kind of episode, in the order in which they are drawn.
+_TONES = {"maintenance": "maintenance", "finding": "warning", "restart": "warning", "outage": "critical"}
 
 
 class _Report(msgspec.Struct):
+    """The parts of /api/findings that these pages read."""
+
     findings: list[msgspec.Raw]  # only those that are shown get decoded
     notes: list[WordedNote] = []
     sources: list[SourceReport] = []
 
 
 class Stretch(NamedTuple):
-    """Of the timeline, in percent of its length."""
+    """A coloured piece of a machine's timeline. `left` and `width` are in percent of the timeline's length."""
 
     left: float
     width: float
@@ -43,6 +50,7 @@ class Stretch(NamedTuple):
 
 
 def as_data(snapshot: Snapshot, query: Mapping[str, str]) -> bytes:
+    """The answer to /api/machines: JSON, or one name on each line."""
     rows = select(_rows(snapshot.machines), query)
     if query.get("format") == "names":
         return "".join(f"{printable(row.machine)}\n" for row in rows).encode()
@@ -54,13 +62,14 @@ def as_data(snapshot: Snapshot, query: Mapping[str, str]) -> bytes:
 def list_page(snapshot: Snapshot, query: Mapping[str, str], root: str) -> bytes:
     rows = select(_rows(snapshot.machines), query)
     asked = {name: query[name] for name in ("q", *FACETS, "sort") if query.get(name)}
-    pages = max(1, -(-len(rows) // _A_PAGE))
-    page = min(pages, max(1, int(number) if (number := query.get("page", "")[:9]).isdecimal() else 1))
+    pages = max(1, math.ceil(len(rows) / _ROWS_PER_PAGE))
+    digits = query.get("page", "")[:9]
+    page = min(pages, max(1, int(digits))) if digits.isdecimal() else 1
     return _render(
         "machines.html",
         snapshot,
         root=root,
-        rows=rows[(page - 1) * _A_PAGE : page * _A_PAGE],
+        rows=rows[(page - 1) * _ROWS_PER_PAGE : page * _ROWS_PER_PAGE],
         total=len(rows),
         has_machines=bool(_rows(snapshot.machines)),
         daemons=_daemons(snapshot, terms_of(query.get("q", ""))),
@@ -72,6 +81,7 @@ def list_page(snapshot: Snapshot, query: Mapping[str, str], root: str) -> bytes:
 
 
 def machine_page(snapshot: Snapshot, name: str) -> bytes | None:
+    """None if no machine has that name, in full or in short."""
     rows = {row.machine: row for row in _rows(snapshot.machines)}
     row = rows.get(name) or rows.get(match_names([normalize(name)], rows)[0].get(normalize(name), ""))
     if row is None:
@@ -117,28 +127,38 @@ def _daemons(snapshot: Snapshot, terms: Sequence[str]) -> list[tuple[SourceRepor
     if not terms:
         return []
     report = _report(snapshot)
-    named = [s for s in report.sources if s.kind in ("collector", "schedd") and any(t in s.name.lower() for t in terms)]
-    findings = [msgspec.json.decode(each, type=WordedFinding) for each in report.findings] if named else []
-    return [
-        (source, [each for each in findings if source.name in (each.schedd, each.collector, each.daemon_name)])
-        for source in named[:_MOST_DAEMONS]
-    ]
+    daemons = [source for source in report.sources if source.kind in ("collector", "schedd")]
+    named = [daemon for daemon in daemons if any(term in daemon.name.lower() for term in terms)]
+    if not named:
+        return []
+    findings = [msgspec.json.decode(raw, type=WordedFinding) for raw in report.findings]
+
+    def findings_about(name: str) -> list[WordedFinding]:
+        return [finding for finding in findings if name in (finding.schedd, finding.collector, finding.daemon_name)]
+
+    return [(daemon, findings_about(daemon.name)) for daemon in named[:_MOST_DAEMONS]]
 
 
 def _timeline(snapshot: Snapshot, machine: str) -> tuple[list[Episode], list[Stretch]]:
-    """Later stretches are drawn over earlier ones. What none covers was not watched."""
+    """The machine's episodes of the last week, and the stretches that draw them.
+
+    Later stretches are drawn over earlier ones. Where there is none, the exporter was not watching.
+    """
     if not snapshot.history:
         return [], []
     history, start = History(Path(snapshot.history)), snapshot.time - _WEEK
     episodes = history.episodes(start, machines=[machine])
 
+    def percent(moment: float) -> float:
+        within_the_week = min(max(moment, start), snapshot.time)
+        return 100 * (within_the_week - start) / _WEEK
+
     def stretch(begin: float, end: float | None, tone: str) -> Stretch:
-        left, right = (
-            100 * (min(max(each, start), snapshot.time) - start) / _WEEK for each in (begin, end or snapshot.time)
-        )
+        left, right = percent(begin), percent(end or snapshot.time)
+        # A stretch is drawn at least 0.6% wide, and must still fit at the right end.
         return Stretch(round(min(left, 99.4), 2), round(right - left, 2), tone)
 
-    tones = {"maintenance": "maintenance", "finding": "warning", "restart": "warning", "outage": "critical"}
     stretches = [stretch(*span, "ok") for span in history.watched(start)]
-    stretches += (stretch(e.start, e.end, tone) for kind, tone in tones.items() for e in episodes if e.kind == kind)
+    for kind, tone in _TONES.items():
+        stretches += [stretch(episode.start, episode.end, tone) for episode in episodes if episode.kind == kind]
     return episodes, list(dict.fromkeys(stretches))

@@ -25,6 +25,7 @@ def accepts_gzip(accept_encoding: str) -> bool:
 
 
 def _choices(header: str) -> Iterator[tuple[str, dict[str, str], float]]:
+    """Each entry of an Accept header: its name, its parameters and its weight. One with a bad weight is skipped."""
     for choice in header.lower().split(","):
         name, *pairs = choice.split(";")
         parameters = {key.strip(): value.strip(' \t"') for key, _, value in (pair.partition("=") for pair in pairs)}

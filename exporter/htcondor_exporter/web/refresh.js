@@ -1,12 +1,12 @@
-// Fetches the page again, and swaps in its new content where the reader is. If it cannot, it says so.
+// Fetches the page again, and swaps in the new content without moving the reader's place. A banner says if that fails.
 "use strict";
-const PAUSE = 10000, PATIENCE = 8000;
+const INTERVAL_MS = 10000, TIMEOUT_MS = 8000;
 let updated = new Date();
 
 async function refresh() {
   const alarm = document.getElementById("alarm"), live = document.getElementById("live");
   try {
-    const response = await fetch(location.href, { signal: AbortSignal.timeout(PATIENCE) });
+    const response = await fetch(location.href, { signal: AbortSignal.timeout(TIMEOUT_MS) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.getElementById("live");
     if (!fresh) throw new Error("not our page");
@@ -32,6 +32,6 @@ async function refresh() {
     alarm.hidden = false;
     document.title = "NOT UPDATING";
   }
-  setTimeout(refresh, PAUSE);
+  setTimeout(refresh, INTERVAL_MS);
 }
-setTimeout(refresh, PAUSE);
+setTimeout(refresh, INTERVAL_MS);

@@ -34,11 +34,13 @@ def message(status: int, text: str, headers: dict[str, str] | None = None) -> Re
     return Reply(f"{printable(text)}\n".encode(), "text/plain; charset=utf-8", status, headers or {})
 
 
-BROKEN = message(500, "A bug in the exporter keeps it from showing this; its log has the details. /metrics goes on.")
+BROKEN = message(
+    500, "A bug in the exporter keeps it from showing this; its log has the details. /metrics still works."
+)
 
 
 def part_for(path: str) -> Part:
-    """What fails, if that path cannot be answered."""
+    """The part of the exporter to report as failing if a bug keeps this path from being answered."""
     pages = "runbook" if path.startswith("/runbooks") else "machine"
     return Part(f"{pages}_pages", f"cannot draw some of its {pages} pages")
 
@@ -63,7 +65,7 @@ async def _read(request: BaseRequest, snapshot: Snapshot) -> Reply | None:
         case [""] if not request.query.get("q", "").strip():
             if snapshot.page is None:
                 return BROKEN
-            return Reply(_aged(snapshot.page.plain, snapshot) if snapshot.moment else snapshot.page, _HTML)
+            return Reply(_with_age(snapshot.page.plain, snapshot) if snapshot.moment else snapshot.page, _HTML)
         case [""] | ["machines", _] | ["api", "machines"]:
             if snapshot.machines is None or snapshot.findings is None:
                 return BROKEN
@@ -88,12 +90,13 @@ async def _read(request: BaseRequest, snapshot: Snapshot) -> Reply | None:
     return None
 
 
-def _aged(page: bytes, snapshot: Snapshot) -> Body:
+def _with_age(page: bytes, snapshot: Snapshot) -> Body:
+    """Fill in how old the page's data is at the time of the request."""
     return Body.of(page.replace(AGE_MARK, humanize(clock.now() - snapshot.moment).encode()))
 
 
 def _about_machines(request: BaseRequest, snapshot: Snapshot) -> Reply:
-    from htcondor_exporter.web import machines  # late, to keep Jinja out until it is needed
+    from htcondor_exporter.web import machines  # imported here, so that Jinja loads only when it is needed
 
     name = request.url.parts[-1]
     try:
@@ -102,11 +105,13 @@ def _about_machines(request: BaseRequest, snapshot: Snapshot) -> Reply:
             return Reply(Body.of(machines.as_data(snapshot, request.query)), kind, 200 if snapshot.ready else 503)
         root = "./" if request.path == "/" else "../"
         if name in ("", "/"):
-            return Reply(_aged(machines.list_page(snapshot, request.query, root), snapshot), _HTML)
+            return Reply(_with_age(machines.list_page(snapshot, request.query, root), snapshot), _HTML)
     except InputError as error:
         return message(400, f"{error}.")
     page = machines.machine_page(snapshot, name)
-    return Reply(_aged(page or machines.list_page(snapshot, {"q": name}, root), snapshot), _HTML, 200 if page else 404)
+    return Reply(
+        _with_age(page or machines.list_page(snapshot, {"q": name}, root), snapshot), _HTML, 200 if page else 404
+    )
 
 
 def _runbook_page(name: str) -> Body | None:
@@ -120,7 +125,7 @@ async def _reload(request: BaseRequest, reload: Reload | None) -> Reply:
         return message(405, "Use POST.", {"Allow": "POST"})
     if reload is None:
         return message(403, "Reloading over HTTP is off. Start with --web.enable-lifecycle, or send SIGHUP.")
-    return await asyncio.shield(_outcome_of(reload))  # a client that hangs up must not leave it half done
+    return await asyncio.shield(_outcome_of(reload))  # a client that hangs up must not cancel the reload
 
 
 async def _outcome_of(reload: Reload) -> Reply:

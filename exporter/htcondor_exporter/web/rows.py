@@ -20,68 +20,75 @@ Amount = tuple[float, float]  # advertised, and expected
 
 
 class Row(msgspec.Struct, kw_only=True, gc=False):
-    """Its moments are Unix seconds."""
+    """One machine. Its times are Unix seconds."""
 
     machine: str
     group: str
     status: Status | Literal["unknown"]
-    state: str  # in a word or two: its status, or what ails a present machine
+    state: str  # in a word or two: its status, or what is wrong with a present machine
     severity: Severity | None = None  # of its worst finding
     cause: Cause | None = None
-    alive: bool | None = None
+    alive: bool | None = None  # whether its host is up
     since: float | None = None  # when it was last heard, if it is stale or missing; else when its worst finding began
-    grace_until: float | None = None
-    last_status: Status | None = None  # while its status is unknown
+    grace_until: float | None = None  # a missing machine raises no alert before this time
+    last_status: Status | None = None  # its last known status; set only while the status is unknown
     heard: float | None = None
     slots: Amount = (0, 0)
     cpus: Amount = (0, 0)
     gpus: Amount = (0, 0)
     memory_bytes: Amount = (0, 0)
     traits: dict[str, str] = {}
-    no_work: list[str] = []  # why it takes none, or less than it could
+    no_work: list[str] = []  # why it takes no jobs, or fewer than it could
     maintenance: str | None = None
     maintenance_until: float | None = None
     alerts: list[str] = []
-    findings: list[int] = []  # their places in /api/findings
-    notes: list[int] = []  # likewise
+    findings: list[int] = []  # indexes into the findings of /api/findings
+    notes: list[int] = []  # indexes into the notes of /api/findings
 
 
-def is_blind(pool: Pool) -> bool:
+def no_collector_answers(pool: Pool) -> bool:
     return not any(source.up for source in pool.sources_of(COLLECTOR).values())
 
 
 def rows_of(pool: Pool, roster: Roster, report: Report, config: Config) -> Iterator[Row]:
-    """The worst first. While no collector answers, each is as it was last seen."""
-    findings, note_places = report.findings, defaultdict(list)
+    """A row for each machine, those with the worst findings first.
+
+    While no collector answers, each machine is shown as it was last seen.
+    """
+    note_places = defaultdict(list)
     for place, note in enumerate(report.notes):
         for name in [note.machine] if note.machine else note.machines:
             note_places[name].append(place)
-    places: defaultdict[str, list[int]] = defaultdict(list)
-    for place, finding in enumerate(findings):
+    finding_places: defaultdict[str, list[int]] = defaultdict(list)
+    for place, finding in enumerate(report.findings):
         if finding.machine:
-            places[finding.machine].append(place)
+            finding_places[finding.machine].append(place)
     obstacles = {passed.machine: passed.why for passed in analysis_of(pool).passed_over if passed.why}
-    blind = is_blind(pool)
-    for name in {**places, **pool.machines, **roster.machines}:
-        machine, own = pool.machines.get(name), [findings[place] for place in places.get(name, ())]
-        if machine and machine.status and not blind:
-            row = _seen(machine, own, pool, config)
-            row.no_work = row.no_work or list(filter(None, [obstacles.get(name)]))
+    out_of_sight = no_collector_answers(pool)
+    for name in {**finding_places, **pool.machines, **roster.machines}:
+        machine = pool.machines.get(name)
+        findings = [report.findings[place] for place in finding_places.get(name, ())]
+        if machine and machine.status and not out_of_sight:
+            row = _seen(machine, findings, pool, config)
+            if not row.no_work and name in obstacles:
+                row.no_work = [obstacles[name]]
         else:
             row = _last_seen(name, roster.machines.get(name) or Record(pool.group_of(name)), pool)
-        row.findings, row.alerts = places.get(name, []), list(dict.fromkeys([each.alert for each in own]))
+        row.findings = finding_places.get(name, [])
+        row.alerts = list(dict.fromkeys([finding.alert for finding in findings]))
         row.notes = note_places.get(name, [])
         yield row
 
 
 def _seen(machine: Machine, findings: Sequence[WordedFinding], pool: Pool, config: Config) -> Row:
     now, equipment, window = pool.now + pool.clock_step, machine.equipment, machine.maintenance
-    worst = next((each for each in findings if not each.unconfirmed), None)
+    worst = next((finding for finding in findings if not finding.unconfirmed), None)
     refusal, broken = machine.refusal, [why for startd in machine.startds for why in startd.broken]
     status = machine.status or "present"
     state: str = status
     if status == "present" and (worst or broken or refusal):
         word = "broken" if broken else refusal.word.replace("_", " ") if refusal else ""
+        # A critical finding says more than that word, and a warning says less.
         state = ALERT_NAMED[worst.alert].tile.lower() if worst and (not word or worst.severity == "critical") else word
     since = now - machine.silent_for if status in ("stale", "missing") else worst and worst.since + pool.clock_step
     in_grace = status == "missing" and not is_overdue(machine, config)

@@ -8,6 +8,7 @@ from importlib import resources
 from importlib.resources.abc import Traversable
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from htcondor_exporter.web.pages import render_page
 from htcondor_exporter.web.snapshot import Body
@@ -18,7 +19,10 @@ _markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
 def runbook_page(name: str) -> Body | None:
-    """The index for an empty name. `.md` may follow a name, so links between the files work as they stand."""
+    """That runbook's page, or the index if the name is empty.
+
+    The name may end in `.md`, so that the links between the files work unchanged.
+    """
     runbooks = _runbooks(FOLDER)
     if not name:
         names = [_name_of(file) for _, file in sorted(runbooks.items())]
@@ -40,17 +44,21 @@ def _name_of(file: Traversable) -> str:
 def _rendered(name: str, source: str) -> Body:
     tokens, headings = _markdown.parse(source), list[str]()
     for index, token in enumerate(tokens):
-        if token.type == "heading_open":  # anchors as code hosts make them
+        if token.type == "heading_open":  # the same anchors as GitHub makes
             token.attrSet("id", re.sub(r"[^\w -]", "", tokens[index + 1].content.lower()).replace(" ", "-"))
         elif token.type == "tr_open":
-            cells = itertools.takewhile(lambda each: each.type != "tr_close", tokens[index:])
-            for heading, cell in zip(headings, (each for each in cells if each.type == "td_open"), strict=False):
-                cell.attrSet("data-heading", heading)  # on a phone, each row is a card
+            cells = _tokens_before("tr_close", tokens[index:], of_type="td_open")
+            for heading, cell in zip(headings, cells, strict=False):
+                cell.attrSet("data-heading", heading)  # a narrow screen shows the heading beside each cell
         elif token.type == "thead_open":
-            cells = itertools.takewhile(lambda each: each.type != "thead_close", tokens[index:])
-            headings = [each.content for each in cells if each.type == "inline"]
-        elif token.type == "fence" and token.info == "sh":
+            headings = [cell.content for cell in _tokens_before("thead_close", tokens[index:], of_type="inline")]
+        elif token.type == "fence" and token.info == "sh":  # a box for each command, so that a click selects one
             token.type = "html_block"
             token.content = "".join(f'<pre class="command">{escape(line)}</pre>' for line in token.content.splitlines())
     html = _markdown.renderer.render(tokens, _markdown.options, {})
     return Body.of(render_page("runbook.html", root="../", name=name, html=html))
+
+
+def _tokens_before(closing_type: str, tokens: list[Token], of_type: str) -> list[Token]:
+    before = itertools.takewhile(lambda token: token.type != closing_type, tokens)
+    return [token for token in before if token.type == of_type]

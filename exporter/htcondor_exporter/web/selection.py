@@ -14,7 +14,8 @@ from htcondor_exporter.web.rows import Row
 
 _ALIVE = {True: ("alive", "true"), False: ("off", "false"), None: ()}
 
-# Each is a parameter of the request, and its values are words that the search knows.
+# What machines can be filtered by. Each key is a query parameter, and each function gives a machine's values for it.
+# The same values can be typed into the search box.
 FACETS: dict[str, Callable[[Row], Iterable[str | None]]] = {
     "status": lambda row: (row.status,),
     "cause": lambda row: (row.cause,),
@@ -25,6 +26,7 @@ FACETS: dict[str, Callable[[Row], Iterable[str | None]]] = {
     "state": lambda row: (row.state,),
     "trait": lambda row: row.traits.values(),
 }
+# The facets that have a fixed set of values.
 _CHOICES = {
     "status": (*get_args(Status), "unknown"),
     "cause": get_args(Cause),
@@ -39,11 +41,16 @@ ORDERS: dict[str, Callable[[Row], Any]] = {
     "group": lambda row: row.group,
 }
 
-_MOST_TERMS, _MOST_NAMES = 200, 50_000
+_MOST_TERMS = 200
+_MOST_NAMES = 50_000  # that ranges may expand to
 
 
 def select(rows: Sequence[Row], query: Mapping[str, str]) -> list[Row]:
-    """A machine must have one of the wanted values of each facet, and one of the wanted names."""
+    """The rows that the query asks for, sorted as it asks.
+
+    A search term that is a value of some facet filters by that facet, and any other term is taken as a name. A machine
+    must have one of the wanted values of each facet, and match one of the names.
+    """
     wanted = _from_parameters(query)
     names = []
     if terms := terms_of(query.get("q", "")):
@@ -88,7 +95,9 @@ def _matcher(terms: Sequence[str]) -> Callable[[Row], bool]:
 
     The limits are for all terms together, so that no request keeps the server busy.
     """
-    whole, wild, parts = set[str](), list[Pattern](), list[str]()
+    whole: set[str] = set()
+    wild: list[Pattern] = []
+    parts: list[str] = []
     wild_names = 0
     for term in terms:
         name = term.rpartition("@")[2]
@@ -101,7 +110,7 @@ def _matcher(terms: Sequence[str]) -> Callable[[Row], bool]:
                 whole.update(expand(name, _MOST_NAMES - len(whole)))
             else:
                 parts.append(normalize(name) or term)
-    search = re.compile("|".join(map(re.escape, parts)) or "(?!)").search
+    search = re.compile("|".join(map(re.escape, parts)) or "(?!)").search  # (?!) matches nothing
     releases = tuple(f"{part}." for part in parts)
     return lambda row: bool(
         row.machine in whole

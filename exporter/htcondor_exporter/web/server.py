@@ -1,4 +1,4 @@
-"""The HTTP server: lets a client in, and writes out ready bytes."""
+"""The HTTP server. It checks a client's credentials, and sends the reply that routes.py chooses."""
 
 import asyncio
 import contextlib
@@ -24,7 +24,7 @@ __all__ = ["WebServer", "load_web_config", "parse_listen_address"]
 
 log = logging.getLogger(__name__)
 
-_CHUNK_BYTES = 256 * 1024  # a client that does not read pins this much, not a copy of the whole body
+_CHUNK_BYTES = 256 * 1024  # so a client that stops reading holds only this much memory, and not a whole body
 _STOP_SECONDS = 0.2
 _HEADERS = {
     "Cache-Control": "no-store",
@@ -40,6 +40,7 @@ _HEADERS = {
 
 
 def _is_our_fault(record: logging.LogRecord) -> bool:
+    """False for aiohttp's log records about malformed requests and lost connections."""
     return not (record.exc_info and isinstance(record.exc_info[1], HttpProcessingError | ConnectionError))
 
 
@@ -116,6 +117,7 @@ class WebServer:
         return BROKEN
 
     async def _refusal(self, request: web.BaseRequest, config: WebConfig) -> Reply | None:
+        """The reply for a client that is not let in, or None if it is."""
         if config.tls and not request.get_extra_info("ssl_object"):  # connected before TLS was turned on
             return message(400, "Use HTTPS.")
         if config.tls and not config.tls.allows(request.get_extra_info("peercert")):
@@ -145,7 +147,7 @@ async def _send(request: web.BaseRequest, reply: Reply, config: WebConfig) -> we
     else:
         data = reply.body.plain
     response.content_length = len(data)
-    if reply.status in (400, 403):  # a new connection may fare better
+    if reply.status in (400, 403):  # a new connection can use TLS, or another certificate
         response.force_close()
     with contextlib.suppress(ConnectionError):
         await response.prepare(request)

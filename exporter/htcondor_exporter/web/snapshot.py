@@ -8,7 +8,7 @@ import msgspec
 # On metrics, level 1 takes an eighth of level 9's time for an output 40% larger.
 GZIP_LEVEL = 1
 
-AGE_MARK = b"<!--age-->"  # in each page, for the server to fill in
+AGE_MARK = b"<!--age-->"  # the server replaces this in each page with the age of the data
 
 
 class Body(msgspec.Struct, frozen=True):
@@ -28,10 +28,10 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     # The next three are None when a bug kept them from being rendered.
     findings: Body | None  # JSON, for /api/findings
     page: Body | None  # HTML, for /
-    machines: bytes | None = b""  # the packed rows
-    history: str = ""  # the path of its file
-    time: float = 0.0  # of the data, by the wall clock
-    moment: float = 0.0  # of the data, on the exporter's timeline; 0 when there is none
+    machines: bytes | None = b""  # the Rows of rows.py, as MessagePack
+    history: str = ""  # the path of the history file
+    time: float = 0.0  # when the data was polled, by the wall clock
+    moment: float = 0.0  # the same by `clock.now()`; 0 when there is no data
     simulated: bool = False
-    verdict: tuple[str, str] = ("unknown", "")  # with its headline
+    verdict: tuple[str, str] = ("unknown", "")  # the verdict and its headline
     ready: bool  # the first poll has ended

@@ -30,25 +30,25 @@ _INCIDENTS = Part("incident_list", "cannot list the last day's incidents")
 
 
 class _SourceRow(NamedTuple):
-    """One daemon or list, however many questions it is asked."""
+    """One daemon, inventory or liveness source, with all of its queries taken together."""
 
     name: str
     kind: str
     seconds: float
-    failures: dict[str, Source[object]]  # by the kind of question
+    failures: dict[str, Source[object]]  # by the kind of query
 
 
 class Trouble(NamedTuple):
     """The machines that are stale or missing for one cause."""
 
     cause: Cause
-    alive: Counter[bool | None]
+    alive: Counter[bool | None]  # how many of their hosts are up (True), off (False) or unknown (None)
 
 
 def status_page(
     report: Report, pool: Pool, rows: Sequence[Row], config: Config, history: Path | None, bugs: Bugs = None
 ) -> Body:
-    """Its size is bounded by the kinds of fault, not by the number of machines."""
+    """The page's size depends on how many kinds of fault there are, and not on the number of machines."""
     now, sources = pool.now + pool.clock_step, _sources(pool)
     statuses = Counter[str](row.status for row in rows)
     blocks = digest(report.findings)
@@ -66,7 +66,7 @@ def status_page(
         troubles=_troubles(rows),
         causes=CAUSES,
         cures=CURES,
-        shared=[note for each in report.findings for note in each.shared],
+        shared=[sentence for finding in report.findings for sentence in finding.shared],
         incidents=_incidents(history, now, bugs) if history and pool.sources else [],
         sources=sources[:_MOST_SOURCES],
         source_count=len(sources),
@@ -81,17 +81,19 @@ def _troubles(rows: Sequence[Row]) -> list[Trouble]:
     for row in rows:
         if row.status in ("stale", "missing"):
             alive[row.cause or "unknown"][row.alive] += 1
-    return sorted(map(Trouble._make, alive.items()), key=lambda each: -each.alive.total())
+    troubles = [Trouble(cause, counts) for cause, counts in alive.items()]
+    return sorted(troubles, key=lambda trouble: -trouble.alive.total())
 
 
 def _incidents(history: Path, now: float, bugs: Bugs) -> list[Incident]:
-    with contained(_INCIDENTS, bugs), contextlib.suppress(InputError):  # the exporter's own health says why
+    # An unreadable history is reported with the exporter's own health, so here the list just stays empty.
+    with contained(_INCIDENTS, bugs), contextlib.suppress(InputError):
         return History(history).incidents(now - 86400, _MOST_INCIDENTS)
     return []
 
 
 def _sources(pool: Pool) -> list[_SourceRow]:
-    """Those that fail come first."""
+    """A row for each source, with the failing ones first."""
     asked: defaultdict[str, dict[str, Source[object]]] = defaultdict(dict)
     for (kind, name), source in pool.sources.items():
         asked[name][kind] = source

@@ -58,7 +58,9 @@ class TLSSettings(Settings, frozen=True):
         context.minimum_version = _VERSIONS[self.min_version]
         context.maximum_version = _VERSIONS[self.max_version]
         context.verify_mode = _CLIENT_AUTH[self.client_auth_type]
-        context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN  # as in Go, an intermediate CA can be the anchor
+        context.verify_flags |= (
+            ssl.VERIFY_X509_PARTIAL_CHAIN
+        )  # as in Go, an intermediate CA can be trusted without its root
         try:
             context.load_cert_chain(self.cert_file, self.key_file, refuse_passphrase)
         except OSError as error:
@@ -72,15 +74,19 @@ class TLSSettings(Settings, frozen=True):
         return context
 
     def date_trouble(self, server: ssl.SSLContext) -> str | None:
-        """Python tells a certificate's dates only in a handshake, so one is made in memory."""
+        """A sentence if the server's certificate has expired or is not valid yet, and otherwise None.
+
+        Python checks a certificate's dates only in a handshake, so this makes one in memory.
+        """
         client = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         client.check_hostname = False
         client.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
-        up, down = ssl.MemoryBIO(), ssl.MemoryBIO()
+        to_server, to_client = ssl.MemoryBIO(), ssl.MemoryBIO()
         try:
             client.load_verify_locations(self.cert_file)
-            ours, theirs = server.wrap_bio(up, down, server_side=True), client.wrap_bio(down, up)
-            for side in (theirs, ours, theirs):
+            server_end = server.wrap_bio(to_server, to_client, server_side=True)
+            client_end = client.wrap_bio(to_client, to_server)
+            for side in (client_end, server_end, client_end):
                 with contextlib.suppress(ssl.SSLWantReadError):
                     side.do_handshake()
         except OSError as error:
