@@ -1,7 +1,8 @@
-"""Knock on an HTCondor daemon's door, with just enough of its CEDAR protocol to make it speak.
+"""Check whether an HTCondor daemon responds, with just enough of its CEDAR protocol to get a reply.
 
-The knock opens a security handshake for the command that does nothing. A daemon replies with its policy before it
-authenticates or authorizes anyone, and from its one event loop; so no credentials are needed, and a reply shows life.
+We start a security handshake for DC_NOP, the command that does nothing, and call that a knock. A daemon replies with
+its security policy before it authenticates or authorizes anyone, so no credentials are needed. The reply comes from its
+only event loop, so it shows that the daemon is not hung.
 """
 
 import asyncio
@@ -25,7 +26,7 @@ _resolver_threads = threading.BoundedSemaphore(1000)
 
 
 class Knock(IntEnum):
-    """What came of it. Of several tries at one daemon, the lowest tells the most."""
+    """The outcome of a knock. When a daemon is tried at several addresses, the one listed first here counts."""
 
     REPLIED = auto()
     SILENT = auto()  # Accepted the connection, and said nothing.
@@ -45,7 +46,8 @@ async def knock(address: Address, timeout: float) -> Knock:
 
 
 async def _knock_at(host: str, port: int, request: bytes, timeout: float) -> Knock:
-    # Each step gets a fair share, so that a slow resolver does not read as a dead host, nor a slow link as a hang.
+    # Resolving may take a quarter of the time, and connecting must be done by half of it. That way a slow resolver is
+    # not taken for a dead host, nor a slow link for a hung daemon.
     deadline = asyncio.get_running_loop().time() + timeout
     try:
         ips = await asyncio.wait_for(_resolve(host), timeout / 4)
@@ -68,8 +70,8 @@ async def _converse(ip: str, port: int, request: bytes, connect_by: float, reply
     except OSError as error:
         if ":" in ip and error.errno in (errno.ENETUNREACH, errno.EADDRNOTAVAIL, errno.EAFNOSUPPORT):
             return Knock.UNUSABLE  # We have no IPv6.
-        no_way = isinstance(error, TimeoutError) or error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH)
-        return Knock.UNREACHABLE if no_way else Knock.UNCLEAR
+        unreachable = isinstance(error, TimeoutError) or error.errno in (errno.EHOSTUNREACH, errno.ENETUNREACH)
+        return Knock.UNREACHABLE if unreachable else Knock.UNCLEAR
     try:
         async with asyncio.timeout_at(reply_by):
             writer.write(request)
@@ -87,8 +89,9 @@ async def _converse(ip: str, port: int, request: bytes, connect_by: float, reply
 
 
 def _request(socket_name: str | None) -> bytes:
+    """The bytes to send. Behind shared port, they begin by asking for the daemon's socket."""
     policy = [f'{feature} = "OPTIONAL"' for feature in ("Authentication", "Encryption", "Integrity")]
-    ad = [f"Command = {_DC_NOP}", 'Enact = "NO"', *policy]  # Not enacted: the daemon is to send its own policy.
+    ad = [f"Command = {_DC_NOP}", 'Enact = "NO"', *policy]  # Enact = "NO" makes the daemon reply with its policy.
     handshake = _message(_DC_AUTHENTICATE, len(ad), *ad, "", "")  # An ad ends with its two type names.
     if socket_name is None:
         return handshake
@@ -97,6 +100,7 @@ def _request(socket_name: str | None) -> bytes:
 
 
 def _message(*values: int | str) -> bytes:
+    """One CEDAR packet: integers take eight bytes, and strings end with a zero byte."""
     body = b"".join(struct.pack(">q", value) if isinstance(value, int) else value.encode() + b"\0" for value in values)
     return _HEADER.pack(1, len(body)) + body
 
@@ -120,7 +124,7 @@ async def _resolve(host: str) -> list[str]:
         finally:
             _resolver_threads.release()
 
-    # A look-up cannot be interrupted. asyncio would wait for its own threads on leaving; these we can abandon.
+    # A look-up cannot be interrupted, and asyncio waits for its own threads when it ends. So use a daemon thread.
     if not _resolver_threads.acquire(blocking=False):
         raise OSError("too many look-ups hang")
     try:

@@ -1,8 +1,10 @@
-"""Ask a startd directly whether it is alive. Plain sockets, since the bindings would need a process for each wait.
+"""Ask a startd directly whether it is alive.
 
-Three things read as REFUSED though the startd may live: it came back on another port of its own and no collector has
-heard of it; a firewall rejects us as a closed port would; or it has hung behind shared port for so long that its queue
-of connections is full.
+This uses plain sockets, because the Python bindings block, and would need a process for each probe under way.
+
+A startd can be alive and still be reported as REFUSED in three cases: it restarted on a new port, and no collector has
+heard of that; a firewall rejects us as a closed port would; or it has been hung behind shared port for so long that its
+queue of connections is full.
 """
 
 import asyncio
@@ -16,7 +18,7 @@ from htcondor_exporter.sources.sinful import Address, parse_sinful
 
 CONDOR_PORT = 9618
 _SHARED_PORT_ITSELF = "self"
-# A master names the sockets of all its daemons after its own run, and a restarted startd gets the same name again.
+# The socket names of a master and its daemons share a suffix, which changes only when the master restarts.
 _SOCKET_OF_A_RUN = re.compile(r"(?:master|startd)(_[0-9]+_[0-9a-f]+)")
 _LISTENING = (Knock.REPLIED, Knock.SILENT)
 _ABOUT_THE_HOST = {
@@ -44,29 +46,34 @@ def probe_all(targets: Sequence[ProbeTarget], *, timeout: float, concurrency: in
 
 
 async def probe(machine: str, address: str | None, *, master_address: str | None, timeout: float) -> ProbeResult:
-    """Takes at most `timeout` seconds. A busy startd has all of that to reply in, so give it 20, as a shadow does."""
+    """Takes at most `timeout` seconds. A busy startd can be slow to reply, so allow 20, as a shadow does."""
     if not address and not master_address:
-        return await _probe_stranger(machine, timeout)
+        return await _probe_without_address(machine, timeout)
     startd, master = parse_sinful(address), parse_sinful(master_address)
     if any(daemon and daemon.brokered for daemon in (startd, master)):
         return ProbeResult.UNKNOWN
-    # The master's ad may be newer than the startd's, and then leads to a startd that we have not heard of.
-    places = dict.fromkeys(filter(None, (startd, _sibling(master, "startd"))))
-    results = await asyncio.gather(*(_probe_startd(place, master, timeout) for place in places))
+    # The master may have restarted since the startd's last ad. Its address then gives that of the new startd.
+    addresses = dict.fromkeys(filter(None, (startd, _sibling(master, "startd"))))
+    results = await asyncio.gather(*(_probe_startd(candidate, master, timeout) for candidate in addresses))
     if results:
         return _most_telling(results)
     return _ABOUT_THE_HOST.get(await knock(master, timeout), ProbeResult.UNKNOWN) if master else ProbeResult.UNKNOWN
 
 
-async def _probe_stranger(machine: str, timeout: float) -> ProbeResult:
+async def _probe_without_address(machine: str, timeout: float) -> ProbeResult:
     """A startd's socket name cannot be guessed, so here ANSWERS means only that HTCondor runs on the machine."""
     heard = await knock(Address(((machine, CONDOR_PORT),), _SHARED_PORT_ITSELF), timeout)
     return ProbeResult.ANSWERS if heard is Knock.REPLIED else _ABOUT_THE_HOST.get(heard, ProbeResult.UNKNOWN)
 
 
 async def _probe_startd(startd: Address, master: Address | None, timeout: float) -> ProbeResult:
-    async def ask(witness: Address | None) -> Knock | None:
-        return await knock(witness, timeout / 2) if witness else None
+    """If the startd has not replied by half time, also knock at its master and at the shared port daemon.
+
+    Their answers tell a fault of the startd from one of the host or the network.
+    """
+
+    async def ask(daemon: Address | None) -> Knock | None:
+        return await knock(daemon, timeout / 2) if daemon else None
 
     knocking = asyncio.create_task(knock(startd, timeout))
     await asyncio.wait([knocking], timeout=timeout / 2)
@@ -79,18 +86,20 @@ async def _probe_startd(startd: Address, master: Address | None, timeout: float)
     match heard:
         case Knock.REPLIED:
             return ProbeResult.ANSWERS
-        case Knock.SILENT if of_shared_port is not Knock.SILENT:  # Else the startd never got our request.
+        # If the shared port daemon is silent too, the startd never got our request.
+        case Knock.SILENT if of_shared_port is not Knock.SILENT:
             return ProbeResult.SILENT
-        case Knock.HUNG_UP if own_master and of_master in _LISTENING:  # Else it may be back under a new name.
+        # If its master's socket is gone too, both may have restarted under new socket names.
+        case Knock.HUNG_UP if own_master and of_master in _LISTENING:
             return ProbeResult.REFUSED
         case Knock.UNREACHABLE if startd.private_network or of_master in (*_LISTENING, Knock.REFUSED):
-            return ProbeResult.UNKNOWN  # The host may well be up; we are only kept from the startd's port.
+            return ProbeResult.UNKNOWN  # The host may be up, with only the startd's port closed to us.
         case _:
             return _ABOUT_THE_HOST.get(heard, ProbeResult.UNKNOWN)
 
 
 def _sibling(daemon: Address | None, kind: str) -> Address | None:
-    """The address of another daemon of the same master, where shared port lets us tell."""
+    """The address of another daemon of the same master. None unless it follows from a shared port socket name."""
     run = daemon and _SOCKET_OF_A_RUN.fullmatch(daemon.socket_name or "")
     return replace(daemon, socket_name=kind + run[1]) if daemon and run else None
 

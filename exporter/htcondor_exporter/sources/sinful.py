@@ -12,9 +12,9 @@ _SOCKET_NAME = re.compile(r"[\w.-]{1,200}", re.ASCII)
 @dataclass(frozen=True)
 class Address:
     endpoints: tuple[tuple[str, int], ...]
-    socket_name: str | None = None  # Whom to ask the shared port daemon for.
+    socket_name: str | None = None  # The daemon's name behind shared port.
     brokered: bool = False  # Behind CCB: it takes no connections from outside.
-    private_network: bool = False  # Its neighbours use another address, and this one may not serve us.
+    private_network: bool = False  # It has a PrivNet, so this address may not be reachable from here.
 
 
 def parse_sinful(text: str | None) -> Address | None:

@@ -1,4 +1,8 @@
-"""Saved output of condor_status, condor_q and condor_history, in any of their formats, also out of an e-mail."""
+"""Reads dumps: saved output of condor_status, condor_q and condor_history, also when pasted from an e-mail.
+
+`scan` finds the ads in the text, and a `*_form` module reads other format. `sorting` groups the ads by kind, `dating`
+works out when they were saved, and `answers` and `idle_jobs` turn them into what live daemons would have answered.
+"""
 
 import functools
 import re
@@ -21,7 +25,7 @@ _USABLE_NAME = re.compile(r"[A-Za-z0-9_. -]{1,200}")
 
 
 class EmptyDump(InputError):
-    """Not one ad. That is also what condor_q prints for an empty queue."""
+    """The dump holds no ads. This is also what condor_q prints for an empty queue."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +38,7 @@ class DumpedAd:
 @dataclass(frozen=True)
 class Dump:
     ads: list[DumpedAd]
-    warnings: list[str]  # one line each, starting with the file and line
+    warnings: list[str]  # one line other, starting with the file and line
     unread_schedds: int = 0
 
 
@@ -51,7 +55,7 @@ def read_dump(path: str, wanted: Collection[str] | None = None) -> Dump:
 
 @functools.lru_cache(maxsize=1)
 def _text_of(standard_input: object) -> str:
-    """Kept, since idle jobs call for a second reading."""
+    """Cached, because standard input can be read only once, and explaining idle jobs parses the dump again."""
     return read_text("-", SIZE_LIMIT)
 
 
@@ -73,12 +77,15 @@ def parse_dump(text: str, where: str, wanted: Collection[str] | None = None) -> 
 
 
 def _build(document: Document, found: Found, is_kept: Callable[[str], bool]) -> DumpedAd | None:
-    """An attribute that cannot be read is left out, with a warning, and costs the ad nothing else."""
+    """Make a ClassAd of the kept attributes and those that they refer to. None if the ad cannot be read at all.
+
+    An attribute that cannot be read is left out with a warning, and the rest of the ad is kept.
+    """
     start, values = found.ad.start, found.ad.values
     attributes, unreadable = [], 0
     kept = list(filter(is_kept, values))
-    others: dict[str, str] | None = None
-    for name in kept:
+    others: dict[str, str] | None = None  # the attributes that are not kept, by their names in lower case
+    for name in kept:  # which grows, as references are found
         try:
             source = found.source_of(values[name])
         except RecursionError:
@@ -91,9 +98,9 @@ def _build(document: Document, found: Found, is_kept: Callable[[str], bool]) -> 
             attributes.append(f"'{name}'={source}")
             if len(kept) < len(values) and not is_literal(source):
                 if others is None:
-                    others = {each.lower(): each for each in values if not is_kept(each)}
+                    others = {other.lower(): other for other in values if not is_kept(other)}
                 referred = (others.pop(reference.name, "") for reference in references(source))
-                kept += [each for each in referred if each and not SECRET.fullmatch(each)]
+                kept += [other for other in referred if other and not SECRET.fullmatch(other)]
             continue
         unreadable += 1
     if unreadable == len(values):

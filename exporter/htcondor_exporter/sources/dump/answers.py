@@ -1,4 +1,4 @@
-"""A dump's ads as the answers that the daemons would have given. Their clocks are the timeline."""
+"""Turns a dump's ads into the answers that live daemons would have given. Times in the ads are taken as true."""
 
 import itertools
 from collections.abc import Iterator
@@ -24,14 +24,18 @@ _unknown_numbers = itertools.count(-1, -1)
 
 
 def answers_of(ads: SortedAds, config: Config, at: float, status_at: float) -> Iterator[Answer[Any]]:
-    """Without a usable slot ad there is no collector's answer, or every listed machine would be missing."""
+    """The answers of the collector and of each schedd.
+
+    If the dump has no usable slot ad, the collector's answer is left out. Otherwise every machine of the inventory
+    would seem to be missing.
+    """
     collector = _collector(ads, config, status_at)
     if collector.startds:
         yield Answer(SourceId(COLLECTOR, COLLECTOR_NAME), at, collector)
-    own_ads = {ad.text("Name"): ad for ad in ads.daemons["schedd"] if ad.text("Name")}
-    for name in filter(config.schedds.wants, sorted({*own_ads, *ads.jobs, *ads.epochs})):
+    schedd_ads = {ad.text("Name"): ad for ad in ads.daemons["schedd"] if ad.text("Name")}
+    for name in filter(config.schedds.wants, sorted({*schedd_ads, *ads.jobs, *ads.epochs})):
         jobs, epochs = ads.jobs.get(name, []), ads.epochs.get(name, [])
-        queue = _queue(jobs, own_ads.get(name))
+        queue = _queue(jobs, schedd_ads.get(name))
         yield Answer(SourceId(SCHEDD, name), at, queue)
         if jobs or epochs:
             yield Answer(SourceId(HISTORY, name), at, _history(jobs, epochs, queue, at))
@@ -49,31 +53,37 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
     masters, bad_masters = read_each(of_startds, lambda ad: read_master(ad, config.expressions, 0, seen))
     negotiator_ads = ads.daemons["negotiator"] if config.overview.daemons else []
     negotiators, bad_negotiators = read_each(negotiator_ads, lambda ad: read_negotiator(ad, 0))
-    own = own_ad(ads.daemons["collector"], ())
-    started = (own and start_time(own)) or 0.0  # here a lack of its own ad is no sign of a restart
+    collector_ad = own_ad(ads.daemons["collector"], ())
+    # A live collector that lacks its own ad has just restarted. A dump may simply not include that ad.
+    started = (collector_ad and start_time(collector_ad)) or 0.0
     unusable = reader.unusable + bad_masters + bad_negotiators
     return CollectorAds(startds, masters, started=started, unusable=unusable, negotiators=negotiators)
 
 
-def _queue(ads: list[Ad], own: Ad | None) -> Queue:
+def _queue(ads: list[Ad], schedd_ad: Ad | None) -> Queue:
     jobs, unusable = read_each(filter(_is_running, ads), _read_job)
-    # Of a job that was saved twice, the later copy counts.
-    queue = Queue(Jobs.of([*{(job.cluster, job.proc): job for job in jobs}.values()]), unusable=unusable)
-    # Without -allusers, condor_q saves one user's jobs. The schedd's own count is minutes older than the dump.
-    counted = own is not None and own.has("TotalRunningJobs") and len(jobs) >= 0.9 * own.integer("TotalRunningJobs")
-    queue = replace(queue, complete=counted)
-    if own is None or not own.has("RecentShadowsStarted"):
+    # If a job was saved twice, the later copy counts.
+    distinct = {(job.cluster, job.proc): job for job in jobs}
+    queue = Queue(Jobs.of(list(distinct.values())), unusable=unusable)
+    if schedd_ad is None:
+        return replace(queue, complete=False)
+    # Without -allusers, condor_q saves only one user's jobs, so compare with the schedd's own count.
+    # That count can be minutes older than the dump, so 90% of it is enough.
+    complete = schedd_ad.has("TotalRunningJobs") and len(jobs) >= 0.9 * schedd_ad.integer("TotalRunningJobs")
+    queue = replace(queue, complete=complete)
+    if not schedd_ad.has("RecentShadowsStarted"):
         return queue
-    return replace(queue, total=job_ads.read_activations(own), recent=job_ads.read_activations(own, "Recent"))
+    total, recent = job_ads.read_activations(schedd_ad), job_ads.read_activations(schedd_ad, "Recent")
+    return replace(queue, total=total, recent=recent)
 
 
 def _is_running(ad: Ad) -> bool:
-    """A schedd deletes RemoteHost when a run ends, so that alone will do."""
+    """A schedd deletes RemoteHost when a run ends, so RemoteHost is enough if the dump lacks JobStatus."""
     return ad.has("RemoteHost") and ad.integer("JobStatus", job_ads.RUNNING_STATUSES[0]) in job_ads.RUNNING_STATUSES
 
 
 def _read_job(ad: Ad) -> Job:
-    """A number that the dump leaves out becomes a negative one of its own."""
+    """If the dump lacks ClusterId or ProcId, a unique negative number stands in, so that the jobs stay distinct."""
     numbers = {"cluster": "ClusterId", "proc": "ProcId"}
     unknown = {field: next(_unknown_numbers) for field, attribute in numbers.items() if not ad.has(attribute)}
     for field in unknown:
@@ -89,7 +99,8 @@ def _history(jobs: list[Ad], epochs: list[Ad], queue: Queue, at: float) -> Ended
         counted = any(ad.has("NumJobStarts") for ad in jobs)
         retried = (ad for ad in jobs if counted and ad.evaluate(job_ads.STARTED_IN_VAIN) is True)
         history = EndedRuns("queue", *read_each(retried, lambda ad: job_ads.read_retry(ad, 0)))
-    # With no counters to say why a job never ran, take the milder reading.
+    # Only the schedd's counters can tell a failed activation from a failed start. Without them assume the former,
+    # which is the less serious.
     runs = (
         replace(run, outcome="activation_failed") if run.outcome == "never_ran" and not queue.total else run
         for run in history.runs

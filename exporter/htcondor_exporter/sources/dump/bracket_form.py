@@ -5,8 +5,10 @@ import re
 from htcondor_exporter.sources.dump.document import Document, RawAd
 from htcondor_exporter.sources.dump.expressions import NAME, checked, unwrapped
 
-# A string may have been wrapped, but one that runs past the end of an attribute's line has lost its closing quote.
+# A mail program may have wrapped a string over several lines. But a line that ends in `;` or `,` ends an attribute,
+# so a string that is still open there has lost its closing quote.
 _STRING = r'"[^"\\\n]*(?:(?:\\.|(?<![;,])(?<![;,] )\n)[^"\\\n]*)*"'
+# A member with no brackets or escapes, which can be skipped in one step.
 _FLAT_MEMBER = re.compile(r'[^"\[\]{};,]*(?:"[^"\\\n]*"[^"\[\]{};,]*)?(?=[;,])')
 _TOKEN = re.compile(rf"{_STRING}|[\[\]{{}};,]")
 _ATTRIBUTE = re.compile(rf"\s*(?:({NAME})|'([^'\\]+)')\s*=(.*)", re.DOTALL)
@@ -29,7 +31,10 @@ def read_ad(document: Document, start: int) -> tuple[RawAd[str], int]:
 
 
 def split_members(document: Document, start: int, separator: str) -> tuple[list[tuple[int, str]], int]:
-    """The members of the bracket that opens at `start`, each with its offset, and where the bracket ends."""
+    """Split the bracket that opens at `start` at each `separator` that is not nested or in a string.
+
+    Returns each member with its offset, and the offset after the closing bracket.
+    """
     text = document.text
     members = []
     depth, first = 1, start + 1
@@ -49,5 +54,6 @@ def split_members(document: Document, start: int, separator: str) -> tuple[list[
 
 
 def warn_of_member(document: Document, offset: int, member: str) -> None:
+    """Warn that a member cannot be read, unless it is only white space."""
     if stripped := member.lstrip():
         document.warn(offset + len(member) - len(stripped), "an attribute cannot be read, and was left out")

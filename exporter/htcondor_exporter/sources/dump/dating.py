@@ -1,4 +1,4 @@
-"""When a dump was saved. No tool writes that down, so it is read off the ads."""
+"""Works out when a dump was saved. No HTCondor tool records that, so it comes from the times in the ads."""
 
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -12,10 +12,11 @@ _SINCE = ("EnteredCurrentState", "EnteredCurrentActivity", "EnteredCurrentStatus
 
 
 class Dating(NamedTuple):
-    newest: float  # of all stamps; 0 when there is none
+    newest: float  # the newest time in any ad; 0 when there is none
     of_status: float  # when the collector's ads were saved
-    witnessed: bool  # by more than one startd: if a lone one has frozen, so has its time
-    slot_stamp: str  # the attribute that dates the slots: the collector's stamp, their own, or "" for neither
+    # Whether a second daemon or a job confirms that time. One startd alone could have hung long before the dump.
+    witnessed: bool
+    slot_stamp: str  # the attribute that dates the slots: LastHeardFrom, MyCurrentTime, or "" for neither
 
 
 def date(ads: SortedAds) -> Dating:
@@ -30,7 +31,7 @@ def date(ads: SortedAds) -> Dating:
 
 
 def _stamps(daemons: Mapping[str, list[Ad]], attribute: str) -> dict[tuple[str, str], float]:
-    """The newest of each daemon."""
+    """The newest value of that attribute for each daemon, by its kind and name."""
     stamps: dict[tuple[str, str], float] = {}
     for kind, ads in daemons.items():
         for ad in ads:

@@ -1,4 +1,4 @@
-"""A dump's text, and what its readers have to say about it."""
+"""A dump's text, cleaned of terminal codes and e-mail quoting, and the warnings that come up in reading it."""
 
 import re
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ _ODD_SPACES = {"\xa0": " ", "\u2007": " ", "\u202f": " ", "\u200b": "", "\ufeff"
 
 @dataclass(slots=True)
 class RawAd(Generic[Value]):
-    """Each value is still in its format's own terms."""
+    """An ad as found at offset `start`. Its values are not yet translated to ClassAd syntax."""
 
     start: int
     values: dict[str, Value]
@@ -33,19 +33,19 @@ class Document:
             text = text.replace(odd, plain)
         self.text = _MAIL_QUOTE.sub("", text) if re.search(r"\n[ \t]*>", text) or text[:1] == ">" else text
         self.where = where
-        self.unread_schedds = 0  # that condor_q says it could not reach
+        self.unread_schedds = 0  # how many schedds condor_q says it could not reach
         self._warnings: list[str] = []
         self._unlisted = 0
         self._offset, self._line = 0, 1
 
     def line_at(self, offset: int) -> int:
-        """Counted from the place last asked about, which is always near."""
+        """The line number of an offset. For speed it counts from the offset last asked about, which is near."""
         self._line += self.text.count("\n", self._offset, offset) - self.text.count("\n", offset, self._offset)
         self._offset = offset
         return self._line
 
     def warn(self, offset: int, message: str, at_name: str = "") -> None:
-        """With `at_name`, the line is that of the attribute's next mention."""
+        """With `at_name`, the warning names the line where that attribute next appears after `offset`."""
         if len(self._warnings) >= _MAX_WARNINGS:
             self._unlisted += 1
             return
@@ -57,5 +57,6 @@ class Document:
         return self._warnings + ([f"{self.where}: {self._unlisted:,} more warnings"] if self._unlisted else [])
 
     def cut_off(self, offset: int, sign: str) -> InputError:
+        """The error for a dump that is incomplete. `sign` says what shows that."""
         cause = f"the dump is cut off: {sign}. Save it whole with {HOW_TO_DUMP}"
         return InputError(cause, self.where, self.line_at(offset))

@@ -1,4 +1,4 @@
-"""Values in today's ClassAd syntax, which every format is translated to."""
+"""Builds and checks values in the new ClassAd syntax, to which every format is translated."""
 
 import functools
 import re
@@ -13,7 +13,10 @@ _OCTAL_BYTES = re.compile(r"\\\\|((?:\\[23][0-7][0-7])+)")
 
 
 def checked(source: str) -> str | None:
-    """The text, if it is exactly one expression and so cannot spill into its neighbours in an ad."""
+    """The text if it is exactly one expression, and otherwise None.
+
+    Anything else could spill into the next attribute when the ad is put together.
+    """
     return source if PLAIN_LITERAL.fullmatch(source) else _checked_by_parser(source)
 
 
@@ -42,7 +45,8 @@ def _checked_by_parser(source: str) -> str | None:
         return None  # the parser would read 0
     source = _OCTAL_BYTES.sub(_decoded, source)
     try:
-        # The parser stops at the first `]`. Only a whole expression reads both bare and in parentheses.
+        # The parser ignores what follows the first `]`, so one parse could accept too much.
+        # Only a single whole expression parses both bare and in parentheses.
         classad2.ClassAd(f"[v={source}]")
         classad2.ClassAd(f"[v=({source})]")
     except (classad2.ClassAdException, ValueError):
@@ -51,7 +55,7 @@ def _checked_by_parser(source: str) -> str | None:
 
 
 def _decoded(escapes: re.Match[str]) -> str:
-    """The bindings raise an exception on reading a string that is not UTF-8."""
+    """Replace octal escapes by valid text. The bindings raise an exception on a string that is not UTF-8."""
     if not escapes[1]:
         return escapes[0]
     return bytes(int(octal, 8) for octal in escapes[1].split("\\")[1:]).decode(errors="replace")

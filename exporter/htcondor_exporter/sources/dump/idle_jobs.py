@@ -1,4 +1,4 @@
-"""A dump's idle jobs, and all that explains them, as the daemons would have given it."""
+"""Collects from a dump the ads that the matchmaking analysis needs: idle jobs, slots, schedds and limits."""
 
 import itertools
 from collections import defaultdict
@@ -14,12 +14,17 @@ from htcondor_exporter.sources.dump.sorting import SortedAds
 ATTRIBUTES = frozenset(
     name.lower()
     for name in itertools.chain(
-        *(needed.JOB_ATTRIBUTES, needed.STAMP_ATTRIBUTES, needed.STATUS_ATTRIBUTES, needed.SLOT_ATTRIBUTES),
-        *(needed.SCHEDD_ATTRIBUTES, needed.SUBMITTER_ATTRIBUTES, needed.NEGOTIATOR_ATTRIBUTES),
+        needed.JOB_ATTRIBUTES,
+        needed.STAMP_ATTRIBUTES,
+        needed.STATUS_ATTRIBUTES,
+        needed.SLOT_ATTRIBUTES,
+        needed.SCHEDD_ATTRIBUTES,
+        needed.SUBMITTER_ATTRIBUTES,
+        needed.NEGOTIATOR_ATTRIBUTES,
         needed.ACCOUNTING_ATTRIBUTES,
     )
 )
-_MOST_READINGS = 3  # jobs ask for attributes of slots, which may ask for more of jobs
+_MOST_READINGS = 3  # a job's expressions refer to attributes of slots, which may refer to more attributes of jobs
 
 
 def is_idle(job: Ad) -> bool:
@@ -29,7 +34,10 @@ def is_idle(job: Ad) -> bool:
 def read_pool_ads(
     read: Callable[[Collection[str]], SortedAds], now: float, chosen: Callable[[Ad], bool] = is_idle
 ) -> PoolAds:
-    """`read` gives the dump with some more attributes. Which ones matter shows only once the ads have been read."""
+    """`read` parses the dump again, and keeps the attributes that it is given.
+
+    Which attributes matter depends on the expressions in the ads, so the dump is read until no new ones come up.
+    """
     names = set(ATTRIBUTES)
     for _ in range(_MOST_READINGS):
         pool = _pool_ads(read(names), now, chosen)
@@ -43,15 +51,17 @@ def read_pool_ads(
 def _pool_ads(ads: SortedAds, now: float, chosen: Callable[[Ad], bool]) -> PoolAds:
     slots = needed.newest_by_name(_texts(ad for ad in ads.daemons["slot"] if not ad.flag("DynamicSlot")))
     needed.add_devices(slots, _texts(ad for ad in ads.daemons["slot"] if ad.flag("DynamicSlot") and ad.number("GPUs")))
-    own_ads = {string_of(ad, "name"): ad for ad in _texts(ads.daemons["schedd"])}
-    told_apart = " ".join(sorted({*needed.JOB_ATTRIBUTES, *needed.readable(asked_of_the_other(slots))}))
+    schedd_ads = {string_of(ad, "name"): ad for ad in _texts(ads.daemons["schedd"])}
+    significant = " ".join(sorted({*needed.JOB_ATTRIBUTES, *needed.readable(asked_of_the_other(slots))}))
     marks = needed.marks_among(asked_of_the_other(slots))
     locations, _ = read_each(ads.daemons["schedd"], lambda ad: read_schedd_location(ad, 0))
     with_limits = {location.name for location in locations if location.release >= needed.FIRST_WITH_USER_LIMITS}
     schedds = []
     for name, queue in sorted(ads.jobs.items()):
         jobs = list({job_id(job): job for job in _texts(filter(chosen, queue))}.values())
-        schedd = ScheddAds(name, own_ads.get(name, {}), _groups(jobs, told_apart, now), _running_kinds(queue, marks))
+        schedd = ScheddAds(
+            name, schedd_ads.get(name, {}), _groups(jobs, significant, now), _running_kinds(queue, marks)
+        )
         schedd.users = None if name in with_limits else []  # no dump holds the users' limits
         schedd.add_rejections(jobs, now)
         schedds.append(schedd)
@@ -62,6 +72,7 @@ def _pool_ads(ads: SortedAds, now: float, chosen: Callable[[Ad], bool]) -> PoolA
 
 
 def _groups(jobs: Iterable[Texts], attributes: str, now: float) -> list[JobGroup]:
+    """Group the jobs that agree in these attributes and in all that those refer to, as autoclusters do."""
     alike = defaultdict(list)
     for job in sorted(jobs, key=lambda job: number_of(job, "enteredcurrentstatus", now)):
         alike[source_of(job, reach(attributes, job)[0])].append(job)
@@ -72,7 +83,7 @@ def _groups(jobs: Iterable[Texts], attributes: str, now: float) -> list[JobGroup
 
 
 def _running_kinds(queue: Iterable[Ad], marks: Sequence[str]) -> list[Texts]:
-    """Only whose they are matters, and which of the marks they have."""
+    """A small ad for each kind of running job: its user, and which of the attributes in `marks` it has."""
     kinds = {(job.text("User"), *filter(job.has, marks)) for job in queue if job.integer("JobStatus") == 2}
     return [{"user": literal(user), **dict.fromkeys(has, "true")} for user, *has in kinds]
 

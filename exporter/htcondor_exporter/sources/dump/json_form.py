@@ -30,7 +30,8 @@ def source_of(value: object) -> str | None:
 
 def read_ad(document: Document, start: int) -> tuple[RawAd[object], int]:
     try:
-        # A window, since the decoder counts the lines before each error. Larger ads take the slow way.
+        # The decoder counts all the lines before an error, which is slow in a large dump, so give it only a slice.
+        # An ad that is larger than the slice, or damaged, is read member by member.
         values, length = _decoder.raw_decode(document.text[start : start + _WINDOW])
     except (ValueError, RecursionError):
         return _read_by_member(document, start)

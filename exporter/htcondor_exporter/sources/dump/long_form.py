@@ -1,4 +1,4 @@
-"""`-long`: an attribute a line, in the old ClassAd syntax, and a blank line after each ad."""
+"""`-long`: one attribute on each line, in the old ClassAd syntax, and a blank line after each ad."""
 
 import re
 from collections import deque
@@ -11,14 +11,15 @@ from htcondor_exporter.sources.dump.expressions import NAME, PLAIN_LITERAL, chec
 ASSIGNMENT = rf"{NAME}[ \t]*=(?![=?!])"
 COMMAND = r"(?:[^\n=\"]{0,200}[$#%>] ?)?(?:sudo )?condor_(?:status|q|history)\b"
 
-# A banner, a rule, a code fence, another format or a shell prompt.
+# Lines that end a block of attributes: a banner, a rule, a code fence, another format or a shell prompt.
 _OTHER_MATTER = rf"--|\*\*\*|```|<\?xml|<classads|[\[\]{{][ \t]*$|{COMMAND}"
 _BLOCK_END = re.compile(rf"\n(?!{NAME} = )[ \t]*(?:$|{_OTHER_MATTER})", re.MULTILINE)
 _ATTRIBUTE = re.compile(rf"\n[ \t]*({NAME})[ \t]*=(?![=?!])[ \t]*(.*)")
 _NEXT_BLOCK = re.compile(rf"\s*(?={ASSIGNMENT})")
 _SPACE_TO_END = re.compile(r"\s*(\w+[ \t]*)?\Z")
 
-# The old syntax has one escape, \", and that too is a backslash where the quote ends the string.
+# These match backslashes that stand for themselves. The old syntax has only one escape, \". Even there the backslash
+# stands for itself if the quote ends the string, as in "C:\".
 _BACKSLASH = re.compile(r'\\(?!"(?!$))')
 _BACKSLASH_IN_LIST = re.compile(r'\\(?!"(?! *(?:$|[,;)}\]&|])))')
 _CURLY_QUOTES = str.maketrans("\u201c\u201d", '""')
@@ -42,11 +43,12 @@ def source_of(value: str) -> str | None:
 
 
 def read_ads(document: Document, start: int) -> Iterator[tuple[RawAd[str], int]]:
-    """Read up to the next thing that is neither an attribute nor a blank line. Each ad comes with where it ends."""
+    """Read up to the next thing that is neither an attribute nor a blank line. Yields each ad and where it ends."""
     text = document.text
     earlier: deque[RawAd[str]] = deque(maxlen=_ADS_COMPARED)
     ad = RawAd[str](start, {})
-    gap = inner_gap = 0
+    gap = 0  # the line breaks before the next part
+    inner_gap = 0  # the line breaks before the last part that was joined to `ad`
     while True:
         found = _BLOCK_END.search(text, start)
         end = found.start() if found else len(text)
@@ -68,9 +70,10 @@ def read_ads(document: Document, start: int) -> Iterator[tuple[RawAd[str], int]]
 
 
 def _ads_in_block(document: Document, start: int, end: int) -> Iterator[RawAd[str]]:
+    """The ads in lines that have no blank line among them. Usually that is one ad."""
     block = "\n" + document.text[start:end]
     values = dict(_ATTRIBUTE.findall(block))
-    if len(values) == block.count("\n"):
+    if len(values) == block.count("\n"):  # each line is a different attribute
         yield RawAd(start, values)
         return
     attributes = list(_with_continuations(document, start, block))
@@ -83,6 +86,7 @@ def _ads_in_block(document: Document, start: int, end: int) -> Iterator[RawAd[st
 
 
 def _with_continuations(document: Document, start: int, block: str) -> Iterator[tuple[int, str, str]]:
+    """Each attribute's offset, name and value. A value that a mail program has wrapped is joined again."""
     lines = list(_ATTRIBUTE.finditer(block))
     for line, stop in zip(lines, [*(line.start() for line in lines[1:]), len(block)], strict=True):
         name, value = line.groups()
@@ -96,7 +100,11 @@ def _with_continuations(document: Document, start: int, block: str) -> Iterator[
 
 
 def _ad_starts(names: list[str]) -> list[int]:
-    """For ads with no blank line between: where the alphabet starts again, or else where a name comes again."""
+    """The indexes at which ads begin, given the attribute names of ads with no blank line between them.
+
+    A repeated name shows that a new ad has begun. If the names are sorted, it began where the alphabet started again.
+    Otherwise it is taken to begin at the repeated name.
+    """
     starts, seen = [0], set[str]()
     for index, name in enumerate(names):
         if name in seen:
@@ -109,16 +117,29 @@ def _ad_starts(names: list[str]) -> list[int]:
 
 
 def _are_one_ad(first: RawAd[str], second: RawAd[str]) -> bool:
-    """Two ads always have an attribute in common, unless they are a projected slot and a projected job."""
+    """Whether two blocks with blank lines between them are parts of one ad.
+
+    Two different ads have an attribute in common, unless one is a slot and one a job, and both were saved with only a
+    few attributes. Then the slot has a Name, and the job has attributes that only jobs have.
+    """
     if not first.values.keys().isdisjoint(second.values):
         return False
     added = set(map(str.lower, second.values))
-    rivals = _ONLY_IN_JOBS | {"name"} if "name" in added else {"name"} if added & _ONLY_IN_JOBS else set()
-    return not rivals or rivals.isdisjoint(map(str.lower, first.values))
+    if "name" in added:
+        conflicting = _ONLY_IN_JOBS | {"name"}
+    elif added & _ONLY_IN_JOBS:
+        conflicting = {"name"}
+    else:
+        return True
+    return conflicting.isdisjoint(map(str.lower, first.values))
 
 
 def _check_ending(document: Document, end: int, last: RawAd[str], earlier: deque[RawAd[str]]) -> None:
-    """The tools end each ad with a blank line, but so little is often lost in copying. Look for more signs."""
+    """Raise an error, or warn, if the dump seems to stop in the middle of its last ad.
+
+    The tools end each ad with a blank line, but that line is often lost in copying, so its absence proves nothing. The
+    signs are half a name, half a value, or the lack of attributes with which the earlier ads end.
+    """
     text = document.text
     if not (rest := _SPACE_TO_END.match(text, end)):
         return
@@ -133,7 +154,8 @@ def _check_ending(document: Document, end: int, last: RawAd[str], earlier: deque
         raise document.cut_off(end, "it ends in the middle of a value")
     order = list(earlier[-1].values) if earlier else []
     usual_tail = order[order.index(name) + 1 :] if name in order else []
-    missing = [each for each in usual_tail if each not in last.values and all(each in ad.values for ad in earlier)]
+    expected = [attribute for attribute in usual_tail if all(attribute in ad.values for ad in earlier)]
+    missing = [attribute for attribute in expected if attribute not in last.values]
     if len(missing) >= _MISSING_WHEN_CUT:
         raise document.cut_off(end, f"the last ad lacks the last {len(missing)} attributes of those before it")
     if missing or (end == len(text) and not value.endswith(_WHOLE_VALUE_ENDINGS)):

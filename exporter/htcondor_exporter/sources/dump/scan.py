@@ -1,4 +1,4 @@
-"""Finds the ads among banners, prompts and prose. Each ad tells its own format, so one file may mix them."""
+"""Finds the ads among banners, prompts and prose. The format is detected for each ad, so a file may mix them."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -9,7 +9,7 @@ from htcondor_exporter.sources.dump import bracket_form, json_form, long_form, x
 from htcondor_exporter.sources.dump.document import HOW_TO_DUMP, Document, RawAd
 from htcondor_exporter.sources.dump.expressions import NAME
 
-# The first that matches wins.
+# The kinds of thing that a dump can hold. Where several patterns match, the first one counts.
 _PIECES = {
     "command": rf"(?=\S){long_form.COMMAND}.*",
     "long": long_form.ASSIGNMENT,
@@ -17,9 +17,12 @@ _PIECES = {
     "python": r"(?:\[\s*)?\{\s*'\w+'\s*:.*",
     "json": r'\{\s*"',
     "xml": r"<c>",
+    # Empty lists, commas and XML headers.
     "filler": r"\[\s*\]|\{\s*\}|,|<c/>|<classads/>|<\?xml[^>]*>|<!DOCTYPE[^>\[]*>",
+    # The start of a list of ads.
     "opening": r"<classads\b[^>]*>|\[(?=\s*\{)|\{(?=\s*\[)|[\[{](?=[ \t]*$|\s*\w+\s*\Z)|<[?!c][^>\n]*\Z",
     "closing": r"</classads>|[\]}]",
+    # A piece of an ad whose beginning is missing.
     "orphan": r'<a n=|</c>|"\w+": ',
     "entity": r"<!DOCTYPE|<!ENTITY",
     "banner": r"-- (?:Schedd|Submitter): (?P<schedd>\S+).*",
@@ -33,13 +36,15 @@ _FORMS = {"bracket": bracket_form, "json": json_form, "xml": xml_form}
 
 class Found(NamedTuple):
     ad: RawAd[Any]
-    source_of: Callable[[Any], str | None]  # translates one of the ad's values
+    source_of: Callable[[Any], str | None]  # translates one of the ad's values to ClassAd syntax
     schedd: str | None
 
 
 def scan(document: Document) -> Iterator[Found]:
     position = 0
-    schedd = open_list = table = None
+    schedd = None  # named by the last condor_q banner
+    open_list = None  # where the list of ads that we are in starts
+    table = None  # where the first summary table starts
     has_ads = False
     while piece := _PIECE.search(document.text, position):
         start, position = piece.span()

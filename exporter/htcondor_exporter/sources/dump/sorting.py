@@ -1,4 +1,4 @@
-"""Tells a dump's ads apart by kind, and fills in what a projection has left out where the rest implies it."""
+"""Groups a dump's ads by kind. Attributes that were not saved are filled in where others imply them."""
 
 import re
 from collections import defaultdict
@@ -20,23 +20,39 @@ _COUNTERS = [
 ]
 _EPOCH_MARKS = ("EpochWriteDate", "EpochAdType", "RunInstanceID")
 _JOB_MARKS = ("ClusterId", "ProcId", "JobStatus", "GlobalJobId", "RemoteHost")
-_KINDS = {"machine": "slot", "slot": "slot", "daemonmaster": "master", "scheduler": "schedd", "startd": "startd"}
-_KINDS |= {"collector": "collector", "negotiator": "negotiator", "job": "job"}
-_KINDS |= {"submitter": "submitter", "accounting": "accounting"}
+# The kind of an ad, by its MyType.
+_KINDS = {
+    "machine": "slot",
+    "slot": "slot",
+    "daemonmaster": "master",
+    "scheduler": "schedd",
+    "startd": "startd",
+    "collector": "collector",
+    "negotiator": "negotiator",
+    "job": "job",
+    "submitter": "submitter",
+    "accounting": "accounting",
+}
 
 
 def wanted_attributes(expressions: Expressions, traits: Sequence[str] = ()) -> set[str]:
     return {
-        *("MyType", "ServerTime", *_JOB_MARKS, *_EPOCH_MARKS, *_COUNTERS),
-        *(
-            *slot_ads.slot_attributes(expressions, traits),
-            *policies.ATTRIBUTES,
-            *broken_resources.DAEMON_ATTRIBUTES,
-            "ClientGlobalJobId",
-        ),
+        "MyType",
+        "ServerTime",
+        "ClientGlobalJobId",
+        *_JOB_MARKS,
+        *_EPOCH_MARKS,
+        *_COUNTERS,
+        *slot_ads.slot_attributes(expressions, traits),
+        *policies.ATTRIBUTES,
+        *broken_resources.DAEMON_ATTRIBUTES,
         *daemon_ads.master_attributes(expressions),
-        *(*daemon_ads.SCHEDD_ATTRIBUTES, *daemon_ads.COLLECTOR_ATTRIBUTES, *daemon_statistics.NEGOTIATOR_ATTRIBUTES),
-        *(*job_ads.JOB_ATTRIBUTES, *job_ads.EPOCH_ATTRIBUTES, *job_ads.RETRY_ATTRIBUTES),
+        *daemon_ads.SCHEDD_ATTRIBUTES,
+        *daemon_ads.COLLECTOR_ATTRIBUTES,
+        *daemon_statistics.NEGOTIATOR_ATTRIBUTES,
+        *job_ads.JOB_ATTRIBUTES,
+        *job_ads.EPOCH_ATTRIBUTES,
+        *job_ads.RETRY_ATTRIBUTES,
     }
 
 
@@ -45,7 +61,7 @@ class SortedAds:
     daemons: defaultdict[str, list[Ad]] = field(default_factory=lambda: defaultdict(list))  # by kind; slots too
     jobs: defaultdict[str, list[Ad]] = field(default_factory=lambda: defaultdict(list))  # by schedd, as are epochs
     epochs: defaultdict[str, list[Ad]] = field(default_factory=lambda: defaultdict(list))
-    gaps: list[tuple[str, bool]] = field(default_factory=list)  # what could not be read, and whether that blinds us
+    gaps: list[tuple[str, bool]] = field(default_factory=list)  # what could not be read, and if that could hide faults
     empty_files: list[str] = field(default_factory=list)
 
     @classmethod
@@ -69,7 +85,7 @@ class SortedAds:
         return ads
 
     def add(self, dump: Dump, file_name: str) -> None:
-        """Jobs that do not say whose they are go under the file's name."""
+        """A job is filed under its schedd's name, or under the file's name if nothing names the schedd."""
         for dumped in dump.ads:
             ad = Ad(dumped.ad)
             kind = _kind(ad)
@@ -77,7 +93,7 @@ class SortedAds:
                 schedd = _take_global_job_id(ad) or dumped.schedd or file_name
                 if not any(map(ad.has, _EPOCH_MARKS)):
                     self.jobs[schedd].append(ad)
-                elif ad.text("EpochAdType").upper() in ("", "EPOCH"):  # the others tell of starts and transfers
+                elif ad.text("EpochAdType").upper() in ("", "EPOCH"):  # other types record starts and transfers
                     self.epochs[schedd].append(ad)
                 continue
             if kind in ("slot", "master") and not ad.has("Machine") and ad.text("Name"):
@@ -100,7 +116,7 @@ def _kind(ad: Ad) -> str:
 
 
 def _take_global_job_id(ad: Ad) -> str | None:
-    """Its schedd's name. The job's own numbers are filled in."""
+    """The schedd's name from GlobalJobId. Also fills in ClusterId and ProcId from it, if the ad lacks them."""
     if not (parts := _GLOBAL_JOB_ID.fullmatch(ad.text("GlobalJobId"))):
         return None
     for attribute, number in (("ClusterId", parts[2]), ("ProcId", parts[3])):

@@ -31,6 +31,7 @@ def read_ad(document: Document, start: int) -> tuple[RawAd[Element], int]:
 
 
 def _readable_attributes(document: Document, start: int, end: int) -> Iterator[Element]:
+    """For an ad that is not well-formed: parse each attribute alone, and warn of those that fail."""
     done = start + len("<c>")
     for first, after in _outermost(_ATTRIBUTE_TAG, document.text, start, end):
         warn_of_member(document, done, document.text[done:first])
@@ -44,6 +45,7 @@ def _readable_attributes(document: Document, start: int, end: int) -> Iterator[E
 
 
 def _outermost(tag: re.Pattern[str], text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The start and end of each element with that tag that is not nested in another one."""
     depth = 0
     for found in tag.finditer(text, start, end):
         if not found[1]:
