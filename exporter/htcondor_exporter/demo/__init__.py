@@ -1,4 +1,4 @@
-"""A simulated pool that enters at the source boundary, so that the real signals judge it."""
+"""A simulated pool. It stands in for the sources, so everything after them is the real code."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,7 +15,8 @@ from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS
 
-# A few looks before most faults, one just after the faults begin, and enough to fill the recent window and to probe.
+# When the past polls took place. A few come before the faults begin (45 minutes ago), and one just after. The rest
+# fill the recent window, and give the probes time to run.
 _MINUTES_AGO = (75, 67, 59, 50, 46, 44, 36, 28, 20, 15, 12, 9, 6, 3, 1)
 
 
@@ -40,7 +41,7 @@ class Demo:
         self._overview = Overview(self.world, healthy)
 
     def past(self) -> list[float]:
-        """The moments of the polls that bring a new exporter up to date."""
+        """The times of the polls to replay at the start, so that the demo has findings at once."""
         return self._past
 
     def answers(self, now: float, to_probe: Sequence[ProbeTarget] = ()) -> list[Answer[Any]]:

@@ -1,4 +1,4 @@
-"""The demo pool: a campus with a cluster, GPU nodes, Windows servers and desktops, and what ails it."""
+"""The demo pool: a campus with a cluster, GPU nodes, Windows servers and desktops, and its faults."""
 
 from functools import partial
 
@@ -24,7 +24,7 @@ _LARGE = Build(each=Resources(192, 1536 * GIB))
 _SERVER = Build(4, Resources(4, 16 * GIB), partitionable=False, version="24.0.12", os="Windows2022")
 _DESKTOP = Build(2, Resources(1, 4 * GIB), partitionable=False, version="23.0.28", os="Windows11")
 
-# JobGroup, name, numbers, build, and the jobs that each machine runs: how many, and how large.
+# Each row: machine group, name pattern, numbers, build, jobs on each machine, and the size of a job.
 _RACKS = (
     ("compute", "node{:03}", range(1, 71), _COMPUTE, 3, Resources(20, 64 * GIB)),
     ("compute", "node{:03}", range(71, 91), _OLD_COMPUTE, 2, Resources(12, 64 * GIB)),
@@ -35,7 +35,7 @@ _RACKS = (
 )
 _DRAINING = {"state": "Drained", "activity": "Retiring", "refusal": "draining"}
 _JOB_SECONDS = (600, 7200)
-_WITHOUT_SOUND_JOBS = ("node023", "node047", "node058", "node069", "node076", "node078", "gpu04")
+_WITHOUT_HEALTHY_JOBS = ("node023", "node047", "node058", "node069", "node076", "node078", "gpu04")
 
 
 def build_campus(start: float, healthy: bool) -> World:
@@ -45,18 +45,19 @@ def build_campus(start: float, healthy: bool) -> World:
     for group, pattern, numbers, build, jobs, share in _RACKS:
         for name in map(pattern.format, numbers):
             # The hung startd's ads never expire, so that it stays in Matched for as long as the demo runs.
-            own = replace(build, lifetime=FOR_EVER) if name == "node042" else build
-            nodes[name] = node = world.add(f"{name}.{DOMAIN}", own)
+            node_build = replace(build, lifetime=FOR_EVER) if name == "node042" else build
+            nodes[name] = node = world.add(f"{name}.{DOMAIN}", node_build)
             hosts.append(
                 Host(node.machine, build.slots, int(build.slots * build.each.cpus), group, gpus=int(build.each.gpus))
             )
-            if healthy or name not in _WITHOUT_SOUND_JOBS:
+            if healthy or name not in _WITHOUT_HEALTHY_JOBS:
                 world.keep_busy(node, jobs, _JOB_SECONDS, share)
     for name in ("node011", "node012", "gpu07"):
         world.time.after(1, partial(nodes[name].change, f"slot1@{nodes[name].name}", **_DRAINING))
     _queue_jobs(world, nodes)
     if not healthy:
         nodes["node047"].attributes["filesystemdomain"] = f'"node047.{DOMAIN}"'
+        # These are in the inventory, and never join the pool.
         hosts += [Host(f"lab{number}.{DOMAIN}", 2, 2, "desktops") for number in range(141, 145)]
         world.time.after(1800, lambda: _fall_sick(world, nodes))
     return world
@@ -92,7 +93,7 @@ def _fall_sick(world: World, nodes: dict[str, Node]) -> None:
     nodes["lab007"].shut_down()
     nodes["lab007"].boot()
 
-    # These rejoin once an hour, in turn, and fall out again: there is always one that is stale and one that is missing.
+    # Each of these restarts once an hour and then loses its updates again, so some are always stale and some missing.
     for turn in range(12):
         server = nodes[f"win{turn + 1:02}"]
         faults.drop_updates(server)

@@ -33,7 +33,7 @@ class Collector:
         self.name = name
         self.up = True
         self.deaf = False  # it answers, and no update reaches it
-        self.offset = 0.0  # its clock, less the timeline
+        self.offset = 0.0  # how far its clock is ahead of simulated time
         self._time = time
         self.restart()
         self._started -= _UPTIME
@@ -43,12 +43,14 @@ class Collector:
         self.up = True
         self._started = self._time.now
         self._ads: dict[tuple[str, str], _Ad] = {}  # by slot name and IP address, as in a real one
-        self._losses: dict[tuple[str, str], tuple[Updates, int]] = {}  # with one bit for each latest update
+        self._losses: dict[
+            tuple[str, str], tuple[Updates, int]
+        ] = {}  # the int has a bit for each recent update: 1 if lost
         self._masters: dict[str, tuple[Master, float]] = {}
         self._schedds: dict[str, ScheddLocation] = {}
 
     def step_clock(self, seconds: float) -> None:
-        """What it stamped before then seems older, or younger, by as much."""
+        """Move its clock. The times that it has already recorded then seem older, or younger, by as much."""
         self.offset += seconds
         self._started -= seconds
         for key, ad in self._ads.items():
@@ -86,9 +88,16 @@ class Collector:
         slots: defaultdict[Startd, tuple[list[TopSlot], list[Slot]]] = defaultdict(lambda: ([], []))
         for sender, slot, _ in self._ads.values():
             top, dynamic = slots[sender]
-            top.append(slot) if isinstance(slot, TopSlot) else dynamic.append(slot)
+            if isinstance(slot, TopSlot):
+                top.append(slot)
+            else:
+                dynamic.append(slot)
+        startds = tuple(
+            replace(sender, seen=now, slots=tuple(top), dynamic=Slots.of(dynamic))
+            for sender, (top, dynamic) in slots.items()
+        )
         return CollectorAds(
-            tuple(replace(s, seen=now, slots=tuple(top), dynamic=Slots.of(rest)) for s, (top, rest) in slots.items()),
+            startds,
             tuple(replace(master, age=now - heard) for master, heard in self._masters.values()),
             tuple(self._schedds.values()),
             self.offset,
@@ -96,8 +105,10 @@ class Collector:
         )
 
     def _count(self, key: tuple[str, str], gap: int) -> Updates:
+        """Count one update that arrived, after `gap` that were lost."""
         before, bits = self._losses.get(key, (Updates(), 0))
-        bits = (((bits + 1 << gap) - 1) << 1) % (1 << LATEST_UPDATES)
+        bits = (bits << gap) | ((1 << gap) - 1)  # a 1 for each lost update
+        bits = (bits << 1) % (1 << LATEST_UPDATES)  # a 0 for this one, and the oldest are dropped
         latest = min(LATEST_UPDATES, before.latest + gap + 1)
         updates = Updates(before.received + 1, before.lost + gap, latest, bits.bit_count())
         self._losses[key] = updates, bits

@@ -1,4 +1,4 @@
-"""The ways in which a simulated machine falls sick."""
+"""The faults that a simulated machine can be given."""
 
 import itertools
 
@@ -12,7 +12,7 @@ from htcondor_exporter.model.schedd import Outcome
 
 
 def drop_updates(node: Node, one_in: int = 1) -> None:
-    """The network drops all of its UDP, or one update of each ad in so many."""
+    """The network drops every `one_in`-th UDP update of each ad. By default it drops them all."""
     sent: dict[str, itertools.count[int]] = {}
     node.drops = lambda ad: next(sent.setdefault(ad, itertools.count())) % one_in == 0
 
@@ -32,8 +32,8 @@ def refuse_claims(node: Node) -> None:
     node.attributes |= {"recentclaimrequests": "18", "recentjobstarts": "0"}
 
 
-def reboot_with(node: Node, each: Resources) -> None:
-    node.build = replace(node.build, each=each)
+def reboot_with(node: Node, slot_size: Resources) -> None:
+    node.build = replace(node.build, each=slot_size)
     node.shut_down()
     node.boot()
 
@@ -51,7 +51,7 @@ def pile_up_claims(world: World, node: Node, every: float) -> None:
 
 
 def time_out_activations(world: World, node: Node, jobs: int, failing: int) -> None:
-    """So many jobs start at once that the last shadows give up; that takes them about 80 seconds."""
+    """Start many jobs at once. The shadows of the last `failing` ones give up after about 80 seconds."""
     schedd = world.schedds[0]
     for _ in range(jobs - failing):
         schedd.start(node, 480, cluster=2000)
@@ -60,7 +60,7 @@ def time_out_activations(world: World, node: Node, jobs: int, failing: int) -> N
 
 
 def swallow_jobs(world: World, node: Node, outcome: Outcome, every: float, owners: int = 3) -> None:
-    """Jobs that run well elsewhere end there within seconds."""
+    """Make a black hole: jobs that run well elsewhere end on this machine within seconds."""
     turns = itertools.cycle(range(1, owners + 1))
 
     def swallow() -> None:
@@ -75,5 +75,5 @@ def evict_jobs(world: World, node: Node, after: float) -> None:
 
 
 def keep_crashing(world: World, node: Node, every: float) -> None:
-    """Its master starts it again at once."""
+    """The startd crashes again and again, and its master restarts it at once."""
     world.time.every(every, node.boot)

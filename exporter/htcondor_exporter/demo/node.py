@@ -26,20 +26,20 @@ from htcondor_exporter.sources.broken_resources import with_loss
 GIB = 1 << 30
 FOR_EVER = 2**31 - 1
 MASTER = "master"
-LEASE = 2400  # for so long a shadow tries to reach a startd that has died
+LEASE = 2400  # seconds for which a shadow tries to reach a startd that has died
 
 
 class Build(Value, frozen=True):
     """What a machine is made of. A change takes effect at its next boot."""
 
     slots: int = 1
-    each: Resources = Resources(8, 32 * GIB)
+    each: Resources = Resources(8, 32 * GIB)  # the size of each slot
     partitionable: bool = True
     hidden: int = 0  # slots that are counted, and never advertised
     backfill: bool = False  # one more slot, on the same hardware
-    interval: float = 300
+    interval: float = 300  # UPDATE_INTERVAL
     lifetime: float = DEFAULT_AD_LIFETIME
-    skew: float = 0
+    skew: float = 0  # how far its clock is ahead
     ephemeral: bool = False
     brokered: bool = False  # behind CCB
     version: str = "25.0.3"
@@ -51,14 +51,16 @@ class Node:
         self.name, self.machine, self.ip, self.build = name, name.rpartition("@")[2], ip, build
         self.process: Literal["running", "hung", "ended"] = "ended"
         self.powered = self.has_master = False
-        self.drops: Callable[[str], bool] = lambda ad: False  # the network's verdict on a slot's update, or MASTER's
+        # Given a slot's name, or MASTER: whether the network drops this update of that ad.
+        self.drops: Callable[[str], bool] = lambda ad: False
         self.slots: dict[str, Slot] = {}
-        self.attributes: dict[str, str] = {}  # of its slots, that only the matching of jobs reads
-        self.on_loss: dict[str, Callable[[float], None]] = {}  # by slot: tells a schedd how soon its job is over
+        self.attributes: dict[str, str] = {}  # further slot attributes, for the matchmaking analysis only
+        # By slot: called when its job is lost, with the seconds until the schedd gives the job up.
+        self.on_loss: dict[str, Callable[[float], None]] = {}
         self._time, self._collectors = time, collectors
         self._sender = Startd(name, self.machine, 0, 0.0, ())
-        self._children: dict[str, tuple[Resources, int]] = {}
-        self._sent: Counter[str] = Counter()
+        self._children: dict[str, tuple[Resources, int]] = {}  # each dynamic slot's size, and when it was made
+        self._sent: Counter[str] = Counter()  # each slot's UpdateSequenceNumber
         self._claims = itertools.count(1)
 
     def boot(self, next_update: float | None = None) -> None:
@@ -68,7 +70,11 @@ class Node:
         count = build.slots + build.backfill
         self.process, self.powered, self.has_master = "running", True, True
         self._sender = Startd(
-            *(self.name, self.machine, run, 0.0, ()),
+            self.name,
+            self.machine,
+            run,
+            0.0,
+            (),
             address=f"<{self.ip}:9618?sock=startd_{run % 9973}_1a2b>",
             own_slot_count=count + build.hidden,
             own_cpu_count=build.slots * build.each.cpus,
@@ -80,7 +86,7 @@ class Node:
         )
         slot = TopSlot("", "Unclaimed", "Idle", 0.0, partitionable=build.partitionable, total=build.each)
         names = [f"slot{number + 1}@{self.name}" for number in range(count)]
-        self.slots = {name: replace(slot, name=name, backfill=i == build.slots) for i, name in enumerate(names)}
+        self.slots = {name: replace(slot, name=name, backfill=index == build.slots) for index, name in enumerate(names)}
         self._children.clear()
         self._update(reliably=True)
         self._time.after(build.interval if next_update is None else next_update, lambda: self._keep_updating(run))
@@ -89,7 +95,7 @@ class Node:
         self.process = "hung"
 
     def crash(self) -> None:
-        """The startd dies without a goodbye, and its master lives on."""
+        """The startd dies without invalidating its ads, and its master lives on."""
         self._lose_jobs(LEASE)
         self.process = "ended"
 
@@ -123,7 +129,7 @@ class Node:
         self._send(name)
 
     def report_broken(self, reason: str, lost: Resources) -> None:
-        """That much of its first slot, until its next boot."""
+        """Mark `lost` of its first slot as broken, until its next boot."""
         self._sender = replace(self._sender, broken=(reason,))
         first = next(slot for slot in self.slots.values() if isinstance(slot, TopSlot))
         self.slots[first.name] = with_loss(first, lost)
@@ -135,9 +141,10 @@ class Node:
                 self.slots[name] = replace(slot, refusal=refusal if why else "", why=why)
 
     def claim(self, share: Resources) -> Slot | None:
-        """A slot in Claimed/Idle, if the startd has room."""
+        """Claim a slot with room for `share`. Returns it in Claimed/Idle, or None if there is no room."""
         tops = [slot for slot in self.slots.values() if isinstance(slot, TopSlot) and not slot.backfill]
-        free = (s for s in tops if s.state == "Unclaimed" and not s.refusal and self._free(s).cpus >= share.cpus)
+        unclaimed = [slot for slot in tops if slot.state == "Unclaimed" and not slot.refusal]
+        free = (slot for slot in unclaimed if self._free(slot).cpus >= share.cpus)
         if self.process != "running" or (top := next(free, None)) is None:
             return None
         name = top.name
@@ -168,7 +175,8 @@ class Node:
 
     def _lose_jobs(self, after: float) -> None:
         while self.on_loss:
-            self.on_loss.popitem()[1](after)
+            _, tell_schedd = self.on_loss.popitem()
+            tell_schedd(after)
 
     def _keep_updating(self, run: int) -> None:
         if run == self._sender.run and self.has_master:

@@ -1,4 +1,4 @@
-"""What the demo's daemons say of themselves, and who uses the pool. The accounts are as made-up as the machines."""
+"""Made-up figures for the demo's overview: the daemons' statistics, and the users and accounting groups."""
 
 import math
 from collections import Counter
@@ -30,12 +30,12 @@ CUSTOM_METRIC = CustomMetric(
 _DAY = 86400
 _QUOTAS = {"group_physics": 2800, "group_biology": 1900, "group_chemistry": 1300}
 _USERS = 6  # user N submits to the schedd N % 3, in the group N % 3
-_CPUS_A_JOB = 11
+_CPUS_PER_JOB = 11
 _HELD = {"transfer_input": 14, "out_of_resources": 9, "user_request": 6, "transfer_output": 3}
 
 
 class Overview:
-    """When sick, one schedd holds a flood of jobs, and one is at its limit."""
+    """Adds those figures to the answers. In the sick pool, one schedd has many held jobs and one is at its limit."""
 
     def __init__(self, world: World, healthy: bool) -> None:
         self._world, self._healthy, self._began = world, healthy, world.time.now
@@ -58,7 +58,7 @@ class Overview:
         return self._world.time.now - self._began
 
     def _wave(self, low: float, high: float, phase: int) -> float:
-        """Wanders between the two, and differently for each phase."""
+        """A value that drifts between `low` and `high` over time. Each `phase` gives a different curve."""
         slow, quick = math.sin(self._elapsed / (900 + 70 * phase) + phase), math.sin(self._elapsed / 130 + 2 * phase)
         return low + (high - low) * (0.5 + 0.38 * slow + 0.12 * quick)
 
@@ -106,7 +106,7 @@ class Overview:
         return Holds(held, recent, failed=recent, failed_of_other_users=recent // 2)
 
     def _user_jobs(self, user: int) -> dict[str, int]:
-        """The two users of a schedd share its held jobs, and those that its faults have left running."""
+        """A user's jobs by status. The two users of a schedd split its running and held jobs between them."""
         number, first = user % 3, user <= 3
         clusters = Counter(job.cluster for job in self._world.schedds[number].jobs.values())
         running = clusters.total() - clusters[1003 + user] if first else clusters[1000 + user]
@@ -119,12 +119,12 @@ class Overview:
         for number, (group, quota) in enumerate(_QUOTAS.items()):
             jobs = Counter[str]()
             for user in (number or 3, (number or 3) + 3):
-                own = self._user_jobs(user)
-                jobs.update(own)
-                usage = own["running"] * _CPUS_A_JOB
+                user_jobs = self._user_jobs(user)
+                jobs.update(user_jobs)
+                usage = user_jobs["running"] * _CPUS_PER_JOB
                 priority = round(1000 * max(0.5, usage * self._wave(0.8, 1.1, user)))
-                users.append(Account(f"{group}.user{user:02}@{DOMAIN}", own, usage, priority, 1000))
-            groups.append(Account(group, dict(jobs), jobs["running"] * _CPUS_A_JOB, quota=quota))
+                users.append(Account(f"{group}.user{user:02}@{DOMAIN}", user_jobs, usage, priority, 1000))
+            groups.append(Account(group, dict(jobs), jobs["running"] * _CPUS_PER_JOB, quota=quota))
         return Accounts(tuple(users), tuple(groups))
 
 

@@ -48,7 +48,7 @@ class Schedd:
         reason: Reason = "unknown",
         waste: Waste | None = None,
     ) -> Job | None:
-        """Run a job that will end as it is told, unless its startd fails first. None if there is no room."""
+        """Run a job that ends with `outcome` after `seconds`, unless its startd fails. None if there is no room."""
         if not self.up or (slot := node.claim(share)) is None:
             return None
         job = Job(cluster, next(self._procs), slot.name, node.ip, slot.claim, self._time.now, outcome not in _NEVER_RAN)
@@ -71,7 +71,7 @@ class Schedd:
         return job
 
     def kill_shadow(self, node: Node, job: Job) -> None:
-        """The shadow leaves no record. The job's next one finds the slot still busy, and is refused."""
+        """The shadow dies and leaves no record. The job's next shadow finds the slot still busy, and is refused."""
         now = self._time.now
         del self.jobs[job.cluster, job.proc], node.on_loss[job.slot]
         node.release(job.slot)

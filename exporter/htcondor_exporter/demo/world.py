@@ -21,7 +21,7 @@ _NO_ANSWER = "did not answer in time (simulated)"
 
 
 class World:
-    """Deterministic: the same calls give the same answers, however often it is asked."""
+    """Its collectors, schedds and machines. They behave the same on every run, however often they are polled."""
 
     def __init__(self, now: float, collectors: Iterable[str], schedds: Iterable[str]) -> None:
         self.time = Timeline(now)
@@ -33,14 +33,14 @@ class World:
         self.time.every(300, self._advertise_schedds)
 
     def add(self, name: str, build: Build, next_update: float | None = None) -> Node:
-        """Boot a new machine. Each has its own phase of updates, unless one is given."""
+        """Boot a new machine. Its next update comes at a random time, unless `next_update` gives the seconds."""
         node = Node(name, str(_FIRST_ADDRESS + len(self.nodes)), build, self.time, self.collectors)
         node.boot(self.random.uniform(0, build.interval) if next_update is None else next_update)
         self.nodes.append(node)
         return node
 
     def keep_busy(self, node: Node, jobs: int, seconds: tuple[float, float], share: Resources = SMALL_JOB) -> None:
-        """Run so many sound jobs at a time there, for ever, each for a time within `seconds`."""
+        """Keep `jobs` healthy jobs running on a machine. Each runs for a random time in the range `seconds`."""
 
         def run_next() -> None:
             owner, length = self.random.randint(1, _OWNERS), self.random.uniform(*seconds)
@@ -53,7 +53,10 @@ class World:
 
     def answers(self, now: float, to_probe: Sequence[ProbeTarget] = ()) -> list[Answer[Any]]:
         self.time.run_until(now)
-        answers = [self._answer(COLLECTOR, c.name, c.ads() if c.up else None) for c in self.collectors]
+        answers = [
+            self._answer(COLLECTOR, collector.name, collector.ads() if collector.up else None)
+            for collector in self.collectors
+        ]
         for schedd in self.schedds:
             answers.append(self._answer(SCHEDD, schedd.name, schedd.queue() if schedd.up else None))
             answers.append(self._answer(HISTORY, schedd.name, schedd.history() if schedd.up else None))
