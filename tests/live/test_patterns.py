@@ -11,8 +11,8 @@ from tests.live.install import NEW
 from tests.live.namespace import drop_packets
 from tests.live.pool import Pool
 from tests.live.services import EXPORTER, Exporter
-from tests.live.waiting import eventually
-from tests.live.watching import alerting, alerts_are, in_sight, no_warm_up, while_answering
+from tests.live.waiting import eventually, eventually_passes
+from tests.live.watching import alerting, alerts_are, findings_in, in_sight, no_warm_up, while_answering
 
 pytestmark = pytest.mark.nightly
 
@@ -35,30 +35,36 @@ def wasted(exporter):
     }
 
 
-def test_a_startd_that_is_killed_and_one_that_is_away_in_spells(pool):
+def wait_for_its_new_ad(startd):
+    eventually(lambda: startd.slots("Name", constraint=f"DaemonStartTime >= {int(startd.process.create_time())}"))
+
+
+def test_a_startd_that_is_killed_and_one_that_is_away_again_and_again(pool):
     pool.start(negotiator=False)
     killed, away, upgraded = (pool.add_startd(cpus=1) for _ in range(3))
     exporter = watch(pool)
-    for time_ in range(3):
+    for turn in range(3):
         assert not alerting(exporter)
         away.stop()
         exporter.shows("htcondor_machines", 1, status="missing")
         killed.kill()
-        for startd in (killed.start(), away.start(), *([upgraded.restart()] if time_ else [])):
-            started = int(startd.process.create_time())
-            eventually(lambda s=startd, t=started: s.slots("Name", constraint=f"DaemonStartTime >= {t}"))
+        restarted = [killed.start(), away.start()]
+        if turn:
+            restarted.append(upgraded.restart())
+        for startd in restarted:
+            wait_for_its_new_ad(startd)
+        while_answering(exporter, bool, "collector", pool.hosts, answers=2)
         in_sight(exporter, 3)
-        exporter.after_polls(2)
-        if not time_:
+        if not turn:
             exporter.kill()
             exporter.start()
     alerts_are(exporter, ("MachineFlapping", killed.machine), ("MachineFlapping", away.machine))
-    offenders = json.loads(run(exporter, "report", "--format=json"))["repeat_offenders"]
-    assert {each["machine"]: each["restarts"] for each in offenders} == {
-        killed.machine: 3,
-        away.machine: 3,
-        upgraded.machine: 2,
-    }
+
+    @eventually_passes
+    def the_report_counts_every_restart():
+        offenders = json.loads(run(exporter, "report", "--format=json"))["repeat_offenders"]
+        restarts = {offender["machine"]: offender["restarts"] for offender in offenders}
+        assert restarts == {killed.machine: 3, away.machine: 3, upgraded.machine: 2}
 
     run(exporter, "maintenance", "add", "ep[1-2]", "--for=1h", "--reason=known")
     alerts_are(exporter)
@@ -79,6 +85,7 @@ def test_a_machine_that_evicts_jobs_which_run_well_elsewhere(pool):
     alerts_are(exporter)
 
 
+@pytest.mark.lengthy
 def test_jobs_that_are_cut_off_from_their_schedd_everywhere(pool):
     pool.start(RECONNECT_BACKOFF_CEILING=1)
     schedd, startds = pool.add_schedd(), [pool.add_startd(cpus=1, static=True) for _ in range(3)]
@@ -86,13 +93,13 @@ def test_jobs_that_are_cut_off_from_their_schedd_everywhere(pool):
     schedd.submit(3, job_lease_duration=20)
     for attempt in (1, 2):
         eventually(lambda n=attempt: len(schedd.jobs("ProcId", constraint=f"{EXECUTING} && NumJobMatches >= {n}")) == 3)
-        mend = [drop_packets(f"ip saddr {schedd.ip} ip daddr {each.ip}", "reject") for each in startds]
-        for each in startds:
-            subprocess.run(["ss", "-K", "src", schedd.ip, "dst", each.ip], capture_output=True, check=False)
+        mend = [drop_packets(f"ip saddr {schedd.ip} ip daddr {startd.ip}", "reject") for startd in startds]
+        for startd in startds:
+            subprocess.run(["ss", "-K", "src", schedd.ip, "dst", startd.ip], capture_output=True, check=False)
         eventually(lambda: not schedd.jobs("ProcId", constraint=EXECUTING))
-        for undo, each in zip(mend, startds, strict=True):
+        for undo, startd in zip(mend, startds, strict=True):
             undo()
-            each.restart()
+            startd.restart()
     assert "they were cut off" in alerts_are(exporter, ("JobsRestarting", schedd.name))
 
 
@@ -116,8 +123,8 @@ def test_preemption_checkpoints_and_every_ordinary_end_of_a_job_are_quiet(pool):
         schedd.run("condor_rm", ended)
         assert not alerting(exporter)
     schedd.restart()
-    while_answering(exporter, lambda metrics: not metrics.select("htcondor_finding"), "schedd", schedd.name)
-    assert exporter.value("htcondor_schedd_recent_shadow_deaths") == 0
+    while_answering(exporter, lambda metrics: not findings_in(metrics), "schedd", schedd.name)
+    exporter.shows("htcondor_schedd_recent_shadow_deaths", 0)
 
 
 @pytest.mark.usefixtures("sandbox")
@@ -125,19 +132,22 @@ def test_the_update_interval_is_learned_and_an_outage_is_charged():
     pool = Pool(NEW).start(negotiator=False, UPDATE_INTERVAL=5)
     startd = pool.add_startd(cpus=4)
     exporter = watch(pool)
-    exporter.after_polls(10)
+    roster = RosterStore(next(exporter.state_dir.glob("*.sqlite")))
+    eventually(lambda: [record.interval for record in roster.read().machines.values()] == [5])
+
+    # How closely the cost follows the outage is judged on the simulated clock. Here it lies between what was seen.
+    still_present = time.time() - eventually(lambda: exporter.value("htcondor_machine_ad_age_seconds"))
     startd.stop()
-    stopped = time.time()
-    exporter.after_polls(8)
+    exporter.shows("htcondor_machines", 1, status="missing")
+    seen_missing = time.time()
+    while_answering(exporter, bool, "collector", pool.hosts, answers=8)
+    still_missing = exporter.value("htcondor_collector_last_success_timestamp_seconds")
     startd.start()
-    true_cost = 4 * (time.time() - stopped)
     in_sight(exporter, 1)
-    exporter.after_polls(2)
+    while_answering(exporter, bool, "collector", pool.hosts, answers=2)
+    seen_present = time.time()
 
     counted = sum(exporter.metrics().by("cause", "htcondor_lost_cpu_seconds_total").values())
     report = json.loads(run(exporter, "report", "--format=json"))
     assert counted == pytest.approx(3600 * report["lost_cpu_hours"], abs=1)
-    assert counted == pytest.approx(true_cost, abs=4 * (5 + 2 + 3))  # an update, a poll, and the startd's own start
-    assert [
-        each.interval for each in RosterStore(next(exporter.state_dir.glob("*.sqlite"))).read().machines.values()
-    ] == [5]
+    assert 4 * (still_missing - seen_missing) <= counted <= 4 * (seen_present - still_present)
