@@ -4,6 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import EndedRuns, Job, Jobs, Queue
 from htcondor_exporter.render.report import report_on
 from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, HOLDS, INVENTORY, SCHEDD
@@ -62,3 +63,21 @@ def test_an_unconfirmed_finding_counts_only_where_no_second_look_is_possible():
     report = report_on(pool, CONFIG)
     assert (report.verdict, report.tally) == ("ok", "1 unconfirmed")
     assert report_on(pool, CONFIG, one_look=True).verdict == "critical"
+
+
+@pytest.mark.parametrize(
+    ("query", "collectors", "verdict"),
+    [
+        (LesserQuery.START_POLICIES, ["cm.test"], "unknown"),
+        (LesserQuery.START_POLICIES, ["cm.test", "b.test"], "ok"),
+        (LesserQuery.MASTER_ADS, ["cm.test"], "ok"),
+    ],
+)
+def test_a_lesser_query_that_fails_is_a_caveat(query, collectors, verdict):
+    config = replace(CONFIG, pool=tuple(collectors))
+    failing = replace(WELL, body=replace(WELL.body, unread=(query,)))
+    report = report_on(
+        seen(failing, *(without(0, name=name) for name in collectors[1:]), roster=known(NAMES), config=config), config
+    )
+    assert report.verdict == verdict
+    assert "that query fails on 1 daemon (cm.test)" in report.gaps[0].text
