@@ -22,6 +22,11 @@ from htcondor_exporter.model.collector import (
 _UPTIME = 40 * 86400
 
 
+class Load(NamedTuple):
+    condor: float | None = None
+    host: float | None = None
+
+
 class _Ad(NamedTuple):
     sender: Startd  # without its slots
     slot: Slot
@@ -43,9 +48,9 @@ class Collector:
         self.up = True
         self._started = self._time.now
         self._ads: dict[tuple[str, str], _Ad] = {}  # by slot name and IP address, as in a real one
-        self._losses: dict[
-            tuple[str, str], tuple[Updates, int]
-        ] = {}  # the int has a bit for each recent update: 1 if lost
+        # The int has a bit for each recent update: 1 if lost.
+        self._losses: dict[tuple[str, str], tuple[Updates, int]] = {}
+        self._loads: dict[Startd, Load] = {}  # by sender, as its newest static or partitionable slot's ad says
         self._masters: dict[str, tuple[Master, float]] = {}
         self._schedds: dict[str, ScheddLocation] = {}
 
@@ -56,7 +61,7 @@ class Collector:
         for key, ad in self._ads.items():
             self._ads[key] = ad._replace(slot=replace(ad.slot, heard=ad.slot.heard - seconds))
 
-    def take_slot(self, sender: Startd, slot: Slot, sequence: int) -> None:
+    def take_slot(self, sender: Startd, slot: Slot, sequence: int, load: Load | None = None) -> None:
         if self.deaf:
             return
         key = _key(sender, slot.name)
@@ -65,6 +70,7 @@ class Collector:
             last = self._ads.get(key)
             gap = sequence - last.sequence - 1 if last and last.sender.run == sender.run else 0
             slot = replace(slot, updates=self._count(key, gap))
+            self._loads[sender] = load or Load()
         self._ads[key] = _Ad(sender, slot, sequence)
 
     def drop_slot(self, sender: Startd, name: str) -> None:
@@ -92,10 +98,7 @@ class Collector:
                 top.append(slot)
             else:
                 dynamic.append(slot)
-        startds = tuple(
-            replace(sender, seen=now, slots=tuple(top), dynamic=Slots.of(dynamic))
-            for sender, (top, dynamic) in slots.items()
-        )
+        startds = tuple(self._startd(sender, top, dynamic) for sender, (top, dynamic) in slots.items())
         return CollectorAds(
             startds,
             tuple(replace(master, age=now - heard) for master, heard in self._masters.values()),
@@ -103,6 +106,11 @@ class Collector:
             self.offset,
             self._started + self.offset,
         )
+
+    def _startd(self, sender: Startd, top: list[TopSlot], dynamic: list[Slot]) -> Startd:
+        load = self._loads.get(sender, Load())
+        startd = replace(sender, seen=self._time.now, slots=tuple(top), dynamic=Slots.of(dynamic))
+        return replace(startd, condor_load=load.condor, host_load=load.host)
 
     def _count(self, key: tuple[str, str], gap: int) -> Updates:
         """Count one update that arrived, after `gap` that were lost."""
@@ -118,6 +126,7 @@ class Collector:
         now = self._time.now
         self._ads = {key: ad for key, ad in self._ads.items() if now - ad.slot.heard <= ad.sender.lifetime}
         self._losses = {key: losses for key, losses in self._losses.items() if key in self._ads}
+        self._loads = {ad.sender: self._loads[ad.sender] for ad in self._ads.values() if ad.sender in self._loads}
         self._masters = {name: ad for name, ad in self._masters.items() if now - ad[1] <= DEFAULT_AD_LIFETIME}
         self._schedds = {name: ad for name, ad in self._schedds.items() if now - ad.heard <= DEFAULT_AD_LIFETIME}
 

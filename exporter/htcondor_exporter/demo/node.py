@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
-from htcondor_exporter.demo.collector import Collector
+from htcondor_exporter.demo.collector import Collector, Load
 from htcondor_exporter.demo.timeline import Timeline
 from htcondor_exporter.model.base import Value
 from htcondor_exporter.model.collector import (
@@ -28,6 +28,8 @@ FOR_EVER = 2**31 - 1
 MASTER = "master"
 LEASE = 2400  # seconds for which a shadow tries to reach a startd that has died
 
+_OWN_LOAD = 0.05  # of the operating system and the daemons
+
 
 class Build(Value, frozen=True):
     """What a machine is made of. A change takes effect at its next boot."""
@@ -44,6 +46,7 @@ class Build(Value, frozen=True):
     brokered: bool = False  # behind CCB
     version: str = "25.0.3"
     os: str = "AlmaLinux9"
+    disk_bytes: float = 400 * GIB
 
 
 class Node:
@@ -53,6 +56,7 @@ class Node:
         self.powered = self.has_master = False
         # Given a slot's name, or MASTER: whether the network drops this update of that ad.
         self.drops: Callable[[str], bool] = lambda ad: False
+        self.cpu_use = 0.9  # how much of each claimed CPU its jobs use
         self.slots: dict[str, Slot] = {}
         self.attributes: dict[str, str] = {}  # further slot attributes, for the matchmaking analysis only
         # By slot: called when its job is lost, with the seconds until the schedd gives the job up.
@@ -83,6 +87,7 @@ class Node:
             ephemeral=build.ephemeral,
             version=build.version,
             os=build.os,
+            disk_bytes=build.disk_bytes,
         )
         slot = TopSlot("", "Unclaimed", "Idle", 0.0, partitionable=build.partitionable, total=build.each)
         names = [f"slot{number + 1}@{self.name}" for number in range(count)]
@@ -202,8 +207,14 @@ class Node:
             if isinstance(slot, TopSlot) and slot.partitionable:
                 children = [(child, since) for child, (_, since) in self._children.items() if _parent(child) == name]
                 slot = replace(slot, free=self._free(slot), children=Children.of(children))
+            load = self._load() if isinstance(slot, TopSlot) else None
             for collector in self._collectors:
-                collector.take_slot(self._sender, slot, self._sent[name])
+                collector.take_slot(self._sender, slot, self._sent[name], load)
+
+    def _load(self) -> Load:
+        static = [slot.total for slot in self.slots.values() if isinstance(slot, TopSlot) and slot.state == "Claimed"]
+        claimed = sum([share.cpus for share in static]) + sum([share.cpus for share, _ in self._children.values()])
+        return Load(claimed * self.cpu_use, claimed * self.cpu_use + _OWN_LOAD)
 
     def _withdraw(self, name: str) -> None:
         if self.process == "running" and not self.drops(name):

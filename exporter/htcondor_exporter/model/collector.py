@@ -135,6 +135,13 @@ class TopSlot(Slot, frozen=True):
     values: str = ""  # the attribute values that make the clause false; unlike `why`, they change between updates
 
 
+class OfflineUniverse(Value, frozen=True):
+    """A universe that a startd has turned off, because a job could not be started in it."""
+
+    name: str  # as HTCondor spells it: `VM` or `Docker`
+    reason: str = ""
+
+
 class Startd(Value, frozen=True):
     """The ads of one run of one startd."""
 
@@ -159,6 +166,10 @@ class Startd(Value, frozen=True):
     out_of_service: bool = False  # by the site's own expression
     broken: tuple[str, ...] = ()  # HTCondor's own reasons for whatever is broken or offline there
     traits: Traits = ()  # its kernel, and the attributes that the config names as traits
+    condor_load: float | None = None  # TotalCondorLoadAvg: the cores that its jobs use, as of its newest ad
+    host_load: float | None = None  # TotalLoadAvg, which also counts other work, and processes blocked in I/O
+    disk_bytes: float | None = None  # TotalDisk, as measured when the startd started
+    offline_universes: tuple[OfflineUniverse, ...] = ()
 
     @property
     def agrees_on_children(self) -> bool:

@@ -49,6 +49,11 @@ class Ad:
         value = self.value(attribute)
         return value if type(value) in (int, float) and 0 <= value < LARGEST_NUMBER else default
 
+    def optional_number(self, attribute: str) -> float | None:
+        """For a measurement of which 0 is a real value."""
+        value = self.number(attribute, -1)
+        return None if value < 0 else value
+
     def integer(self, attribute: str, default: int = 0) -> int:
         return int(self.number(attribute, default))
 

@@ -6,23 +6,34 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from htcondor_exporter.model import releases
-from htcondor_exporter.model.collector import NOTHING, Resources, Startd, TopSlot
+from htcondor_exporter.model.collector import NOTHING, OfflineUniverse, Resources, Startd, TopSlot
 from htcondor_exporter.sources.ads import Ad
 
 MEBIBYTE = 2**20
 
 SLOT_ATTRIBUTES = (
     *("SlotBrokenReason", "BrokenSlotCpus", "BrokenSlotMemory", "BrokenSlotGPUs", "AssignedGPUs", "OfflineGPUs"),
+    *("OfflineUniverses", "VMOfflineReason", "DockerOfflineReason"),
 )
 HAS_REASONS = "BrokenReasons =!= undefined"
 DAEMON_ATTRIBUTES = ("Name", "DaemonStartTime", "BrokenReasons")
 
 _MOST_REASONS = 5
+_is_universe_name = re.compile(r"[A-Za-z]{1,20}").fullmatch
 
 
 def devices(ad: Ad, attribute: str) -> list[str]:
     text = ad.text(attribute)
     return re.findall(r"[^, ]+", text) if text else []
+
+
+def offline_universes(ad: Ad) -> tuple[OfflineUniverse, ...]:
+    """The list holds each universe's name, and then its number if it has one: `{"Docker", "VM", 13}`."""
+    listed = ad.value("OfflineUniverses")
+    if type(listed) is not list:
+        return ()
+    names = sorted({name for name in listed if type(name) is str and _is_universe_name(name)})[:_MOST_REASONS]
+    return tuple(OfflineUniverse(name, ad.text(f"{name}OfflineReason")) for name in names)
 
 
 def provisioned(ad: Ad) -> Resources:

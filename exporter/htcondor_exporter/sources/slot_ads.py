@@ -60,7 +60,14 @@ _ATTRIBUTES = (
     *("SlotType", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlots", "NumDynamicSlots"),
     *("ChildName", "ChildEnteredCurrentState"),
     *("Cpus", "Memory", "GPUs", "TotalSlotCpus", "TotalSlotMemory", "TotalSlotGPUs", "TotalCpus"),
-    *("TotalMemory", "DetectedMemory", *broken_resources.SLOT_ATTRIBUTES),
+    *(
+        "TotalMemory",
+        "DetectedMemory",
+        "TotalDisk",
+        "TotalCondorLoadAvg",
+        "TotalLoadAvg",
+        *broken_resources.SLOT_ATTRIBUTES,
+    ),
     *("UpdatesTotal", "UpdatesSequenced", "UpdatesLost", "UpdatesHistory", "LastForwarded"),
     *("Draining", "CondorVersion", "OpSysAndVer", "OpSys", "UtsnameRelease"),
     *GLIDEIN_ATTRIBUTES,
@@ -274,6 +281,7 @@ class SlotReader:
     def _startd(self, ad: Ad, key: _RunKey, slot: TopSlot) -> Startd:
         name, machine, run, presence = key
         group, version = ad.evaluate(self._expressions.group), ad.text("CondorVersion").split()
+        disk_kibibytes = ad.optional_number("TotalDisk")
         return Startd(
             name,
             machine,
@@ -294,6 +302,10 @@ class SlotReader:
             detected_memory_bytes=ad.number("DetectedMemory") * MEBIBYTE,
             out_of_service=ad.evaluate(self._expressions.out_of_service) is True,
             traits=tuple([(trait, str(ad.value(name))[:100]) for trait, name in self._traits.items() if ad.has(name)]),
+            condor_load=ad.optional_number("TotalCondorLoadAvg"),
+            host_load=ad.optional_number("TotalLoadAvg"),
+            disk_bytes=None if disk_kibibytes is None else disk_kibibytes * 1024,
+            offline_universes=broken_resources.offline_universes(ad),
         )
 
     def _with_dynamic(self, runs: list[Startd]) -> Iterable[Startd]:

@@ -65,7 +65,11 @@ def _with_static(startd: Startd, earlier: Startd, reread: Set[str]) -> Startd:
         if slot.name not in slots and slot.may_be_carried and slot.heard > oldest
         if slot.name not in reread and not slot.name.startswith(FIRST_SLOT)
     ]
-    return replace(startd, slots=(*startd.slots, *carried)) if carried else startd
+    if not carried:
+        return startd
+    # Every ad tells the load of the whole startd, and the newest may be among those that were not read again.
+    newest = earlier if earlier.heard > startd.heard else startd
+    return replace(startd, slots=(*startd.slots, *carried), condor_load=newest.condor_load, host_load=newest.host_load)
 
 
 def _with_carried(startd: Startd, before: Slots, reread: Set[str]) -> Slots:
