@@ -18,6 +18,7 @@ Panel = stat.Panel | bargauge.Panel | table.Panel | timeseries.Panel
 _DATASOURCE = DataSourceRef("prometheus", "${datasource}")
 _COLUMNS = 24
 _TITLES = {"wall": "Wall", "health": "Pool health", "machine": "Machine", "daemons": "Daemons and jobs"}
+# What a link carries over to another dashboard.
 _KEPT = "${datasource:queryparam}&${job:queryparam}&${pool:queryparam}&${__url_time_range}"
 
 
@@ -33,6 +34,8 @@ def ref_id(position: int) -> str:
 
 
 class Board:
+    """Builds one dashboard from top to bottom. `span` is its default time range."""
+
     def __init__(self, name: str, description: str, span: str) -> None:
         self._one_machine = name == "machine"
         self._top = self._count = 0
@@ -55,7 +58,7 @@ class Board:
             )
             .with_variable(
                 _variable("job", "htcondor_exporter_build_info")
-                .description("The exporter's scrape job. All stands for those that the alert rules select.")
+                .description("The exporter's scrape job. All means the jobs that the alert rules select.")
                 .multi(True)
                 .include_all(True)
                 .all_value(DEFAULT_JOB)
@@ -73,17 +76,20 @@ class Board:
         self._top += 1
 
     def row(self, height: int, *columns: tuple[int, *tuple[Panel, ...]]) -> None:
-        """Each column is a width, and the panels that share its height."""
+        """Add a row of panels. Each column is a width, followed by the panels that are stacked in it."""
         left = 0
         for width, *panels in columns:
-            each = height // len(panels)
+            panel_height = height // len(panels)
             for position, panel in enumerate(panels):
-                self._place(panel, model.GridPos(each, width, left, self._top + position * each))
+                self._place(panel, model.GridPos(panel_height, width, left, self._top + position * panel_height))
             left += width
         self._top += height
 
     def finish(self) -> dict[str, Any]:
-        """As JSON, less some defaults of the SDK: one hides the links in a menu, and Grafana's types lack the rest."""
+        """The dashboard as JSON, without some defaults that the SDK adds.
+
+        `placement` would hide the links in a menu, and Grafana's own types do not have the other fields.
+        """
         dashboard: dict[str, Any] = json.loads(JSONEncoder().encode(self._builder.build()))
         for link in dashboard["links"]:
             del link["placement"]
@@ -108,7 +114,7 @@ def _variable(label: str, series: str) -> build.QueryVariable:
         .label(label.capitalize())
         .datasource(_DATASOURCE)
         .query(f"label_values({series}, {label})")
-        # At each refresh, Grafana would swap a value that has left the list for the first one.
+        # Only on load: at each refresh, Grafana would replace a chosen value that has left the list with the first.
         .refresh(model.VariableRefresh.ON_DASHBOARD_LOAD)
         .sort(model.VariableSort.ALPHABETICAL_ASC)
     )

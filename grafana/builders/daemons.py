@@ -18,11 +18,15 @@ def build() -> Board:
 
 
 def _faults(board: Board) -> None:
-    """Pool health has those of single machines."""
+    """The findings that name no machine. The others are on the Pool health dashboard."""
     labels = [label for label in SUBJECT_LABELS if label not in ("machine", "slot")]
-    found, sources = ranked(*labels, "into", matcher='machine=""'), ", ".join(f'"{label}"' for label in labels)
+    found = ranked(*labels, "into", matcher='machine=""')
+    # Join the labels that name the subject into one column, and trim the spaces that empty ones leave.
+    sources = ", ".join(f'"{label}"' for label in labels)
     rows = f'label_replace(label_join({found}, "where", " ", {sources}), "where", "$1", "where", " *(.*?) *")'
-    board.row(6, (20, findings_table("Findings about no one machine", rows, "where")), (4, verdicts.data_age(24)))
+    board.row(
+        6, (20, findings_table("Findings about the pool and its daemons", rows, "where")), (4, verdicts.data_age(24))
+    )
 
 
 def _central(board: Board) -> None:
@@ -39,7 +43,7 @@ def _central(board: Board) -> None:
     )
     busy = graph(
         "Duty cycle",
-        "The busy share of each daemon's recent time. A negotiator may be busy all the time.",
+        "The share of recent time that each daemon was busy. It is normal for a negotiator to be always busy.",
         Line("{{daemon}} {{daemon_name}}", read("daemon_duty_cycle_ratio", *_DAEMON)),
         Line("Saturated from", "max(htcondor_threshold_duty_cycle_ratio)", limit=True),
         unit="percentunit",
@@ -57,14 +61,14 @@ def _central(board: Board) -> None:
     )
     cycle = graph(
         "Negotiation cycle",
-        "How long the last known cycle took, and the greatest age that it had within 5 minutes.",
+        "How long the last known cycle took, and how long ago it was (the highest value in 5 minutes).",
         Line("Length", "max(htcondor_negotiation_cycle_duration_seconds)", "blue"),
         Line("Greatest age", "max(max_over_time(htcondor_negotiation_cycle_age_seconds[5m]))", "purple"),
         unit="s",
     )
     matches = graph(
         "Matches in a cycle",
-        "What the last known cycle matched, and the requests that it could not.",
+        "How many requests the last known cycle matched, and how many it rejected.",
         Line("Matches", summed("negotiation_cycle_matches", "negotiator"), "blue"),
         Line("Rejections", summed("negotiation_cycle_rejections", "negotiator"), "purple"),
     )
@@ -89,12 +93,15 @@ def _queues(board: Board) -> None:
     board.row(6, (24, schedds))
     jobs = graph(
         "Jobs by status",
-        "Over the schedds that answer.",
-        *(Line(s.capitalize(), summed(f'schedd_jobs{{status="{s}"}}', "schedd"), c) for s, c in colours.items()),
+        "Summed over the schedds that answer.",
+        *(
+            Line(status.capitalize(), summed(f'schedd_jobs{{status="{status}"}}', "schedd"), colour)
+            for status, colour in colours.items()
+        ),
     )
     held = bars(
         "Held jobs by reason",
-        "Over the schedds that answer.",
+        "Summed over the schedds that answer.",
         Line("{{reason}}", f"sort_desc({summed('schedd_held_jobs', 'schedd', by='reason')})"),
     )
     board.row(7, (14, jobs), (10, held))
@@ -117,7 +124,7 @@ def _shares(board: Board) -> None:
     board.section("Users and accounting groups, if switched on")
     users = listing(
         "Users",
-        "Usage is slot weight, by default CPUs. The lower priority is served first.",
+        "Usage is slot weight, by default CPUs. The user with the lower priority value is served first.",
         "htcondor_user_usage or htcondor_user_jobs",
         ("user",),
         Column("Usage", "htcondor_user_usage"),
@@ -137,14 +144,15 @@ def _shares(board: Board) -> None:
 
 
 def _jobs_of(whom: str) -> list[Column]:
-    return [Column(s.capitalize(), f'htcondor_{whom}_jobs{{status="{s}"}}') for s in ("running", "idle", "held")]
+    statuses = ("running", "idle", "held")
+    return [Column(status.capitalize(), f'htcondor_{whom}_jobs{{status="{status}"}}') for status in statuses]
 
 
 def _exporter(board: Board) -> None:
     board.section("The exporter")
     exporters = listing(
         "Exporters",
-        "Each that was scraped within a day. Series are left out beyond series.fault_limit; totals stay exact.",
+        "Exporters scraped in the last day. Series beyond series.fault_limit are left out, but totals stay exact.",
         EXPORTER_UP,
         ("instance",),
         Column("Scraped", "up", words=YES_OR_NO),
@@ -159,7 +167,7 @@ def _exporter(board: Board) -> None:
     board.row(4, (24, exporters))
     polls = graph(
         "Length of a poll",
-        "Until its metrics were ready to serve. It should stay well below the poll interval.",
+        "From the start of a poll until its metrics were ready. It should stay well below the poll interval.",
         Line("{{instance}}", read("poll_duration_seconds", "instance")),
         unit="s",
     )

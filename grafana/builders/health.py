@@ -27,8 +27,8 @@ def _missing(board: Board) -> None:
     board.section("Missing machines and slots")
     away = 'htcondor_machine_status{status=~"stale|missing"}'
     machines = listing(
-        "Machines that are away or short",
-        "Stale, missing, or short of slots or CPUs. One within its grace, as for a reboot, raises no alert.",
+        "Machines that are stale, missing or short of slots",
+        "Stale, missing, or short of slots or CPUs. No alert is raised during the grace period for a reboot.",
         f"{away} or htcondor_machine_short_seconds",
         _MACHINE,
         level(among(*verdicts.MISSING), *_MACHINE),
@@ -51,7 +51,7 @@ def _missing(board: Board) -> None:
     board.row(_HEIGHT + 1, (16, machines), (8, causes))
     groups = listing(
         "Groups",
-        "Static and partitionable slots of each group. Lost ones are those of machines beyond their grace.",
+        "Static and partitionable slots of each group. A machine counts as lost once its grace period is over.",
         only_if("htcondor_slots_fresh", SEEN),
         (_GROUP,),
         Column("Lost machines", "htcondor_machines_lost"),
@@ -72,7 +72,7 @@ def _stale(board: Board) -> None:
     board.section("Stale ads and lost updates")
     machines = listing(
         "Machines that are stale or lose updates",
-        "Lost updates are counted over each machine's latest ones. A total loss shows only as age.",
+        "The share of a machine's latest updates that were lost. If all are lost, only the age of its ads shows it.",
         'htcondor_machine_status{status="stale"} or htcondor_machine_update_loss_ratio',
         _MACHINE,
         level(among(*verdicts.STALE), *_MACHINE),
@@ -84,7 +84,7 @@ def _stale(board: Board) -> None:
     steps = (("330", "5.5 min", "blue"), ("660", "11 min", "yellow"), ("1800", "30 min", "orange"))
     ages = graph(
         "Machines by the age of their ads",
-        "Advertised machines whose ads are older than these. By default a machine updates every 5 minutes.",
+        "Advertised machines whose ads are older than each limit. By default a machine updates every 5 minutes.",
         *(Line(f"Over {age}", f"{within('+Inf')} - {within(seconds)}", colour) for seconds, age, colour in steps),
     )
     rate = "max by (collector) (rate(htcondor_collector_updates{}_total[$__rate_interval]))".format
@@ -100,7 +100,7 @@ def _stale(board: Board) -> None:
 def _stuck(board: Board) -> None:
     board.section("Stuck slots")
     slots = listing(
-        "Slots in a passing state",
+        "Slots in a transitional state",
         "Matched, Claimed/Idle or Preempting for longer than dwell_report.",
         "htcondor_slot_dwell_seconds",
         _SLOT,
@@ -110,7 +110,7 @@ def _stuck(board: Board) -> None:
     )
     longest = graph(
         "Longest time in each state",
-        "Without claims that may stay idle on purpose.",
+        "Claims that may stay idle on purpose are left out.",
         *(
             Line(state, f'max(htcondor_slot_dwell_max_seconds{{state="{state}"}}) / 60', colour)
             for state, colour in (("Claimed", "blue"), ("Preempting", "purple"), ("Matched", "orange"))
@@ -132,7 +132,7 @@ def _claims(board: Board) -> None:
     )
     ghosts = listing(
         "Machines with ghost jobs",
-        "Jobs that are running by their schedd's account, but not by the machine's.",
+        "Jobs that their schedd shows as running, but that the machine does not have.",
         "htcondor_machine_ghost_jobs",
         _MACHINE,
         Column("Ghost jobs", "htcondor_machine_ghost_jobs"),
@@ -140,7 +140,7 @@ def _claims(board: Board) -> None:
     )
     both = graph(
         "Duplicates and ghosts",
-        "Lower bounds while a schedd does not answer.",
+        "While a schedd does not answer, the real numbers may be higher.",
         Line("Slots with several jobs", "max(htcondor_duplicate_claim_slots)", "purple"),
         Line("Ghost jobs", "max(htcondor_ghost_jobs)", "blue"),
     )
@@ -151,7 +151,7 @@ def _starts(board: Board) -> None:
     board.section("Failed activations and black holes")
     machines = listing(
         "Machines where jobs fail to start",
-        "Within recent_window. Swallowed jobs never started, or ended within seconds unlike elsewhere.",
+        "Within recent_window. A quick exit is a job that ended within seconds, though such jobs run longer elsewhere.",
         "htcondor_machine_recent_activations or htcondor_machine_stalled_activations",
         _MACHINE,
         level(among(*verdicts.STARTS), *_MACHINE),
@@ -205,15 +205,15 @@ def _capacity(board: Board) -> None:
     uses |= {"draining": "super-light-purple", "unhealthy": "orange", "stale": "yellow"}
     cpus = graph(
         "CPUs by use",
-        "Advertised CPUs. Unusable ones are left over where the memory or disk has run out.",
+        "Advertised CPUs. Unusable CPUs are free, but their machine has no memory or disk left.",
         *(Line(use.capitalize(), summed(f'cpus{{use="{use}"}}', _GROUP), colour) for use, colour in uses.items()),
         stacked=True,
     )
-    versions, systems = (
-        bars(title, about, Line(f"{{{{{label}}}}}", f"sort_desc({only_if(read(f'machines_by_{label}', label), SEEN)})"))
-        for title, about, label in (
-            ("HTCondor versions", "Advertised machines by version.", "version"),
-            ("Operating systems", "Advertised machines by operating system.", "os"),
-        )
-    )
+    versions = _machines_by("version", "HTCondor versions", "Advertised machines by version.")
+    systems = _machines_by("os", "Operating systems", "Advertised machines by operating system.")
     board.row(_HEIGHT, (8, refusing), (8, cpus), (4, versions), (4, systems))
+
+
+def _machines_by(label: str, title: str, description: str) -> bargauge.Panel:
+    counts = only_if(read(f"machines_by_{label}", label), SEEN)
+    return bars(title, description, Line(f"{{{{{label}}}}}", f"sort_desc({counts})"))

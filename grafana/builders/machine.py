@@ -1,4 +1,4 @@
-"""One machine's story. The board narrows every metric of a machine or a slot to `$machine`."""
+"""The dashboard for one machine. `Board` narrows every metric of a machine or a slot to `$machine`."""
 
 from grafana_foundation_sdk.models.common import AxisPlacement, LineInterpolation
 
@@ -15,6 +15,7 @@ def _line(legend: str, metric: str, colour: str) -> Line:
 
 
 def _limit(legend: str, threshold: str, beside: str) -> Line:
+    """A dashed line for a threshold, drawn only while the metric `beside` has a value."""
     return Line(legend, f"max(htcondor_threshold_{threshold}) and on () htcondor_{beside}", limit=True)
 
 
@@ -29,8 +30,8 @@ def build() -> Board:
         ("cause", "cure"),
         Column("Host is up", f"{diagnosis} * on () group_left () max(htcondor_machine_alive)", words=YES_OR_NO),
     )
-    look = {"mappings": worded({cause: (words, "text") for cause, words in CURES.items()}), "custom.minWidth": 820}
-    cure.override_by_name("What to do", settings(look | {"custom.wrapText": True, "custom.inspect": True}))
+    style = {"mappings": worded({cause: (words, "text") for cause, words in CURES.items()}), "custom.minWidth": 820}
+    cure.override_by_name("What to do", settings(style | {"custom.wrapText": True, "custom.inspect": True}))
     board.row(6, (9, findings_table("Its findings", ranked("into"))), (15, cure))
 
     board.section("In the pool")
@@ -48,15 +49,15 @@ def build() -> Board:
         _limit("Stale from", "ad_stale_seconds / 60", "machine_slots_expected"),
         unit="suffix:min",
     )
-    story = graph(
+    status = graph(
         "Status and cause",
         "A band while the machine is not present, and another while it has a diagnosis.",
         Line("{{status}}", read("machine_status", "status"), "orange"),
         Line("{{cause}}", read("machine_diagnosis", "cause"), "purple"),
         stacked=True,
     )
-    story.axis_placement(AxisPlacement.HIDDEN).line_interpolation(LineInterpolation.STEP_AFTER)
-    board.row(7, (8, slots.decimals(0)), (8, age), (8, story))
+    status.axis_placement(AxisPlacement.HIDDEN).line_interpolation(LineInterpolation.STEP_AFTER)
+    board.row(7, (8, slots.decimals(0)), (8, age), (8, status))
 
     board.section("Faults over time")
     lost = graph(
@@ -67,7 +68,7 @@ def build() -> Board:
         unit="percentunit",
     )
     dwell = graph(
-        "Time in a passing state",
+        "Time in a transitional state",
         "Its slots in Matched, Claimed/Idle or Preempting.",
         Line("{{slot}} {{state}}", read("slot_dwell_seconds / 60", "slot", "state"), "orange"),
         unit="suffix:min",

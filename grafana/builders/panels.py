@@ -1,4 +1,4 @@
-"""Stats, bars and graphs in the house style. The present comes from instant queries, so no dead value lingers."""
+"""Stats, bars and graphs in one style. Current values use instant queries, so an ended series is not shown."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, TypeVar
@@ -18,14 +18,15 @@ NOTHING = "Nothing reported"
 GREEN, AMBER, RED, BLUE, GREY = "dark-green", "#ffb833", "dark-red", "semi-dark-blue", "#565b64"
 # The same, as text on a dark or a light background.
 TEXT = {GREEN: "green", AMBER: "orange", RED: "red", BLUE: "blue", GREY: "#8e9199"}
-WARNING, CRITICAL = 1000, 2000  # where each severity's ranks begin
+# htcondor_alert_rank orders the alerts, the worst highest. These are the lowest ranks of each severity.
+WARNING, CRITICAL = 1000, 2000
 
 
 class Line(NamedTuple):
     legend: str
     query: str
-    colour: str | None = None  # its shades, for several series
-    limit: bool = False  # dashed
+    colour: str | None = None  # several series get shades of it
+    limit: bool = False  # a limit is drawn dashed
 
 
 def instant(query: str, legend: str = "") -> prometheus.Dataquery:
@@ -33,13 +34,13 @@ def instant(query: str, legend: str = "") -> prometheus.Dataquery:
 
 
 def titled(panel: AnyPanel, title: str, description: str, unit: str = "locale") -> AnyPanel:
-    """With a grey base, since Grafana paints `No data` in the base colour, which is green by default."""
+    """Set what all panels share. The base colour is grey, because Grafana shows `No data` in it (default: green)."""
     grey = dashboard.ThresholdsConfig().mode(model.ThresholdsMode.ABSOLUTE).steps([model.Threshold(None, GREY)])
     return panel.title(title).description(description).unit(unit).thresholds(grey).overrides([])
 
 
 def worded(words: Words) -> list[model.ValueMapping]:
-    """A `range` stands for all of its values."""
+    """Grafana's value mappings for these words. A key that is a `range` maps all of its values."""
     results = {value: model.ValueMappingResult(*to) for value, to in words.items()}
     spans = {value: results.pop(value) for value in words if isinstance(value, range)}
     return [
@@ -49,9 +50,9 @@ def worded(words: Words) -> list[model.ValueMapping]:
 
 
 def severities(spell: Callable[[str], str] = str, as_text: bool = False) -> dict[Any, tuple[str, str]]:
-    """Words for the ranks."""
+    """The word and colour for each severity's ranks. `spell` sets the word's case."""
     levels = ((WARNING, "warning", AMBER), (CRITICAL, "critical", RED))
-    return {range(low, low + 1000): (spell(word), TEXT[c] if as_text else c) for low, word, c in levels}
+    return {range(low, low + 1000): (spell(word), TEXT[colour] if as_text else colour) for low, word, colour in levels}
 
 
 def settings(values: Mapping[str, object]) -> list[model.DynamicConfigValue]:
@@ -72,7 +73,7 @@ def link(panel: stat.Panel, target: dict[str, str]) -> stat.Panel:
 def sign(
     title: str, description: str, *lines: Line, size: int, unit: str = "locale", scale: float = 1.75
 ) -> stat.Panel:
-    """A field of colour for each series: its legend, `size` pixels high, above a value that is `scale` times that."""
+    """A coloured tile for each series. Its legend is `size` pixels high, and its value `scale` times as high."""
     return (
         titled(stat.Panel(), title, description, unit)
         .targets([instant(line.query, line.legend) for line in lines])
@@ -114,7 +115,7 @@ def bars(title: str, description: str, *rows: Line, unit: str = "locale") -> bar
 
 
 def graph(title: str, description: str, *lines: Line, unit: str = "locale", stacked: bool = False) -> timeseries.Panel:
-    """A gap is a time that nothing is known of, or one without such a fault."""
+    """A graph over time. A gap means that nothing is known of that time, or that there was no such fault."""
     panel = (
         titled(timeseries.Panel(), title, description, unit)
         .targets([prometheus.Dataquery().expr(line.query).legend_format(line.legend).range() for line in lines])

@@ -1,15 +1,15 @@
-"""PromQL for panels. Metrics are named bare, and `scoped` adds the variables' matchers."""
+"""PromQL for panels. Queries are written without the job and pool matchers, which `scoped` adds."""
 
 import re
 
 # An empty `$pool` matches series that have no such label.
 SELECTOR = 'job=~"$job", pool="$pool"'
 
-SEEN = "htcondor_up == 1"
-SETTLED = "htcondor_up > htcondor_warming_up"  # seen, and not warming up
-# Other targets may match the job's pattern too.
+SEEN = "htcondor_up == 1"  # a collector answers
+SETTLED = "htcondor_up > htcondor_warming_up"  # a collector answers, and is not refilling after a restart
+# Other targets may match the job's pattern, so take only those that have shown the exporter's build info.
 EXPORTER_UP = "max by (instance) (up and on (job, instance) present_over_time(htcondor_exporter_build_info[1d]))"
-# What only Prometheus can judge. Every other fault is a finding.
+# The exporter's own faults, which it cannot report as findings.
 EXPORTER_FAULTS = f"{EXPORTER_UP} == 0 or htcondor_data_stale == 1 or htcondor_exporter_part_failing"
 
 _SERIES = re.compile(r'"[^"]*"|(?P<name>\bhtcondor_\w+|\bup\b|(?=\{))(?:\{(?P<matchers>[^}]*)\})?')
@@ -17,6 +17,8 @@ _OF_A_MACHINE = re.compile(r"htcondor_(machine_|slot_|finding\b)")
 
 
 def scoped(expression: str, one_machine: bool = False) -> str:
+    """Add the matchers of the dashboard's variables to each series in the expression. Strings are left alone."""
+
     def select(series: re.Match[str]) -> str:
         if series["name"] is None:
             return series[0]
@@ -27,7 +29,7 @@ def scoped(expression: str, one_machine: bool = False) -> str:
 
 
 def read(metric: str, *labels: str) -> str:
-    """A metric as its pool has it, however many exporters report it."""
+    """A metric by `labels`. It takes the maximum, so that two exporters for one pool do not count twice."""
     return f"max by ({', '.join(labels)}) (htcondor_{metric})"
 
 
@@ -53,6 +55,7 @@ def unless(expression: str, *tests: str) -> str:
 
 
 def when(test: str, value: int) -> str:
+    """`value` while `test` has a result, and otherwise nothing."""
     return f"{value:d} * group({test})"
 
 
@@ -61,7 +64,7 @@ def labelled(expression: str, label: str, value: str) -> str:
 
 
 def among(*alerts: str) -> str:
-    """A label matcher. The names lack their prefix."""
+    """A label matcher for these alerts, which are named without `HTCondor`."""
     return f'alert=~"HTCondor({"|".join(alerts)})"'
 
 
@@ -76,7 +79,7 @@ def ranks(matcher: str = "") -> str:
 
 
 def findings(matcher: str = "") -> str:
-    """Those that alert, and those that are folded."""
+    """A selector for all findings: those that alert, and those that are folded into another alert."""
     return "{" + ", ".join(filter(None, ('__name__=~"htcondor_finding(_folded)?"', matcher))) + "}"
 
 

@@ -27,7 +27,7 @@ class Column(NamedTuple):
     query: str
     unit: str = "locale"
     words: Words | None = None
-    otherwise: str = "NaN"  # for a row that the query has nothing on
+    otherwise: str = "NaN"  # the value in a row for which the query has no result
     decimals: int = 0
 
 
@@ -37,7 +37,7 @@ def level(matcher: str, *key: str) -> Column:
 
 
 def _with_label(keys: str, key: tuple[str, ...], label: str, metric: str) -> str:
-    """The rows, with a label from `metric` where it has one. Of several, that of the greatest value counts."""
+    """The rows, with `label` added from `metric`. If several series match a row, that with the highest value counts."""
     shared = ", ".join(name for name in key if name != "slot" or metric.startswith("slot_"))
     source = f"group by ({shared}, {label}) (topk by ({shared}) (1, htcondor_{metric}))"
     return first(f"{keys}\n* on ({shared}) group_left ({label}) {source}", keys, on=", ".join(key))
@@ -51,7 +51,10 @@ def listing(
     *columns: Column,
     labels: Mapping[str, str] | None = None,
 ) -> table.Panel:
-    """A row for each `key` in `rows`, sorted by the first column. `labels` are further ones, each with its metric."""
+    """A table with a row for each `key` in the query `rows`, sorted by the first of `columns`.
+
+    `labels` adds text columns. It maps each label to the metric that has it.
+    """
     labels, by = labels or {}, ", ".join(key)
     keys = f"group by ({by}) ({rows})"
     panel = titled(table.Panel(), title, description).no_value(NOTHING).min_width(_NARROWEST).filterable(False)
@@ -60,15 +63,18 @@ def listing(
 
     # No query may be empty while another has rows: Grafana would then merge them on their time alone.
     texts = (_with_label(keys, key, label, metric) for label, metric in labels.items())
-    figures = (
-        f"max by ({by}) ({c.query})" + ("" if c.query == rows else f"\nand {keys}\nor {c.otherwise} * {keys}")
-        for c in columns
-    )
+    figures = []
+    for column in columns:
+        query = f"max by ({by}) ({column.query})"
+        if column.query != rows:
+            query += f"\nand {keys}\nor {column.otherwise} * {keys}"
+        figures.append(query)
     panel.targets([instant(query).format(PromQueryFormat.TABLE) for query in (*figures, *texts)])
 
     names = {label: _HEADINGS.get(label, label.capitalize()) for label in (*key, *labels)}
     values = [f"Value #{ref_id(number)}" for number in range(len(columns) + len(labels))]
-    values = values if values[1:] else ["Value"]
+    if len(values) == 1:  # Grafana adds the query's name only when there are several
+        values = ["Value"]
     headings = names | {value: column.heading for value, column in zip(values, columns, strict=False)}
     organized = {
         "excludeByName": dict.fromkeys(("Time", *values[len(columns) :]), True),

@@ -12,7 +12,7 @@ from grafana.preview.stories import END, STEP, pool_label
 from tests.live.namespace import run_isolated
 
 DASHBOARDS = Path(__file__).parents[1] / "dashboards"
-SINCE_SCRAPE = 20
+SINCE_SCRAPE = 20  # seconds from the last scrape to the dashboard's queries
 MACHINE = "node042.demo.invalid"
 
 
@@ -27,7 +27,7 @@ def interpolate(text, dashboard, **variables):
 
 
 def answer(url, dashboard, start, end, **variables):
-    """The dashboard, with Prometheus's `result` in each target, and with what it was asked."""
+    """A copy of the dashboard with Prometheus's `result` in each target, and with the time range and variables."""
     dashboard = json.loads(json.dumps(dashboard))
     with requests.Session() as session:
         for panel in dashboard["panels"]:
@@ -44,7 +44,10 @@ def answer(url, dashboard, start, end, **variables):
 
 
 def answer_stories(release, replays, dashboards, views):
-    """Each view, which is (story, key in `dashboards`, machine), answered by a Prometheus in namespaces of its own."""
+    """Run the queries of each view on a Prometheus in its own namespaces.
+
+    A view is a story, a key of `dashboards` and a machine.
+    """
     start = min(scrapes[0].moment for scrapes in replays.values())
     with tempfile.TemporaryFile("w+") as channel:
 

@@ -16,7 +16,7 @@ def lacking(*programs):
 
 
 def draw(dashboards, pictures=()):
-    """Saves dashboards as the `pictures` at the same positions. Returns what each one's stats and bars show."""
+    """Save each dashboard to the path at the same index of `pictures`. Returns what the stats and bars show."""
     request = {"chromium": shutil.which("chromium"), "dashboards": dashboards, "pictures": list(map(str, pictures))}
     command = ["node", TOOLS / "preview/shoot.cjs"]
     done = subprocess.run(command, input=json.dumps(request), text=True, stdout=subprocess.PIPE, check=True)

@@ -24,12 +24,14 @@ def _nothing(world):
 
 @dataclass(frozen=True)
 class Story:
+    """One course of events for the demo pool and its exporter."""
+
     healthy: bool = True
     event: Callable[[World], None] = _nothing
     minutes_ago: int = 8  # when the event happens, or the exporter's trouble begins
     exporter: str = "works"  # or "dead", "stale" or "starting"
     exporters: int = 1
-    clock_offset: int = 0  # the exporter's clock, less Prometheus's
+    clock_offset: int = 0  # how far the exporter's clock is ahead of Prometheus's
 
 
 def _collectors_die(world):
@@ -73,7 +75,7 @@ STORIES = {
 
 
 def pool_label(name):
-    """Stories share one Prometheus, as pools. The sick one shows that no `pool` label is needed."""
+    """All stories share one Prometheus, each as a pool. "sick" has no label, to show that none is needed."""
     return "" if name == "sick" else name
 
 
@@ -86,15 +88,16 @@ class Scrape(NamedTuple):
 def replay(story, minutes):
     """A scrape for each of the last `minutes`, just after a poll."""
     end = END + story.clock_offset
-    first, turn = end - STEP * minutes, end - STEP * story.minutes_ago
+    first = end - STEP * minutes
+    event_at = end - STEP * story.minutes_ago
     demo = Demo(end, Config(), story.healthy)
-    if first < demo.past()[0]:
+    if first < demo.past()[0]:  # start the demo earlier, so that it covers the first scrape
         demo = Demo(end - (demo.past()[0] - first), Config(), story.healthy)
     memory, health, scrapes = Memory(), OwnHealth(reloaded_at=demo.past()[0]), []
     for moment in [*(moment for moment in demo.past() if moment < first), *range(first, end + 1, STEP)]:
-        if moment == turn:
+        if moment == event_at:
             story.event(demo.world)
-        exporter = story.exporter if moment >= turn else "works"
+        exporter = story.exporter if moment >= event_at else "works"
         if exporter == "works":
             memory = judge(memory, demo.answers(moment, memory.pool.to_probe), demo.config, moment)
             health.polls += 1

@@ -234,7 +234,7 @@ def test_a_well_pool_is_green(stories, story):
 
 def test_a_machine_is_a_fault_only_beyond_its_grace(stories):
     rebooting = stories.board("reboot", ONE, "node001.demo.invalid")
-    assert shown(rebooting, "Is the machine well?") == [("node001.demo.invalid", "Away, within its grace", BLUE)]
+    assert shown(rebooting, "Is the machine well?") == [("node001.demo.invalid", "Away, within its grace period", BLUE)]
     assert stories.tile("dead-machine", VERDICT) == ("WARNING", AMBER)
     assert stories.tile("dead-machine", LOST) == (1, AMBER)
     assert shown(stories.board("dead-machine"), WORST) == [("Host unreachable: node001", "warning", TEXT[AMBER])]
