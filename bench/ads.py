@@ -16,22 +16,35 @@ _sent = Counter()
 _LONG_AGO = int(time.time()) - 3600
 _HOST, _IP = "<<host>>", "<<ip>>"
 _FIRST_IP = ipaddress.ip_address("127.1.0.0")
+# Attributes that the collector adds to an ad.
 _OF_THE_COLLECTOR = ("LastHeardFrom", "UpdatesTotal", "UpdatesSequenced", "UpdatesLost", "UpdatesHistory")
+# The attributes that a thin ad keeps.
 _THIN = {
-    *("MyType", "Name", "Machine", "MyAddress", "DaemonStartTime", "MyCurrentTime", "PublicClaimId"),
-    *(
-        "State",
-        "Activity",
-        "EnteredCurrentState",
-        "EnteredCurrentActivity",
-        "SlotType",
-        "SlotID",
-        "DSlotId",
-        "DynamicSlot",
-        "PartitionableSlot",
-    ),
-    *("Cpus", "Memory", "TotalSlotCpus", "TotalSlotMemory", "TotalCpus", "TotalSlots"),
-    *("NumDynamicSlots", "ChildName", "ChildEnteredCurrentState"),
+    "MyType",
+    "Name",
+    "Machine",
+    "MyAddress",
+    "DaemonStartTime",
+    "MyCurrentTime",
+    "PublicClaimId",
+    "State",
+    "Activity",
+    "EnteredCurrentState",
+    "EnteredCurrentActivity",
+    "SlotType",
+    "SlotID",
+    "DSlotId",
+    "DynamicSlot",
+    "PartitionableSlot",
+    "Cpus",
+    "Memory",
+    "TotalSlotCpus",
+    "TotalSlotMemory",
+    "TotalCpus",
+    "TotalSlots",
+    "NumDynamicSlots",
+    "ChildName",
+    "ChildEnteredCurrentState",
 }
 
 
@@ -52,13 +65,14 @@ class Machine:
     def slot(self, number):
         return f"slot{number}@{self.prefix}{self.host}"
 
-    def own(self, text):
+    def fill_in(self, text):
+        """Put its host name and address into a sample's text."""
         return text.replace(_HOST, self.host).replace(_IP, self.ip)
 
 
 @dataclass(frozen=True)
 class Samples:
-    """Each is an ad's attributes, with their values as ClassAd text."""
+    """Ads taken from real daemons. Each maps attribute names to values as ClassAd text."""
 
     parent: dict
     child: dict
@@ -79,7 +93,8 @@ class Samples:
             constraint = f'Machine == "{startd.machine}" && {constraint}'
             text = eventually(lambda: pool.run("condor_status", *flags, "-long", "-constraint", constraint).strip())
             lines = text.replace(startd.machine, _HOST).replace(startd.ip, _IP).splitlines()
-            return {name: value for name, value in (x.split(" = ", 1) for x in lines) if name not in _OF_THE_COLLECTOR}
+            attributes = (line.split(" = ", 1) for line in lines)
+            return {name: value for name, value in attributes if name not in _OF_THE_COLLECTOR}
 
         busy = 'Activity == "Busy"'
         samples = cls(
@@ -91,9 +106,8 @@ class Samples:
         schedd.submit(seconds=0, on=dynamic)
         epochs = schedd.folder / "spool/epoch"
         eventually(lambda: epochs.exists() and "ExitCode = 0" in epochs.read_text())
-        record = next(
-            each for each in re.findall(r"(?s).*?\n\*\*\*[^\n]*\n", epochs.read_text()) if "ExitCode = 0" in each
-        )
+        records = re.findall(r"(?s).*?\n\*\*\*[^\n]*\n", epochs.read_text())
+        record = next(record for record in records if "ExitCode = 0" in record)
         samples = replace(samples, epoch=record)
         for daemon in (dynamic, static, dynamic.master, schedd, pool.negotiator, pool.collector):
             daemon.stop()
@@ -101,11 +115,14 @@ class Samples:
 
     def thin(self):
         """Without the attributes that say nothing of a slot's state."""
-        slots = {kind: getattr(self, kind) for kind in ("parent", "child", "static")}
-        return replace(self, **{kind: {k: v for k, v in ad.items() if k in _THIN} for kind, ad in slots.items()})
+
+        def thinned(ad):
+            return {name: value for name, value in ad.items() if name in _THIN}
+
+        return replace(self, parent=thinned(self.parent), child=thinned(self.child), static=thinned(self.static))
 
     def claim(self, machine, number):
-        address, started, _, rest = machine.own(json.loads(self.child["PublicClaimId"])).split("#")
+        address, started, _, rest = machine.fill_in(json.loads(self.child["PublicClaimId"])).split("#")
         return f"{address}#{started}#{number}#{rest}"
 
     def epoch_record(self, job, slot, began, ended):
@@ -115,9 +132,10 @@ class Samples:
         return "".join(f"{name}{equals}{values.get(name, value)}\n" for name, equals, value in lines)
 
     def partitionable_ads(self, machine, every=None, children=None, renewed=None, only=None):
-        """A partitionable slot and its busy children, with other values in `every` ad or in the `children`'s.
+        """The ads of a partitionable slot and its busy dynamic slots.
 
-        `renewed` has, for children that have had a new job, its claim's number and its start.
+        `every` overrides attributes in all of them, and `children` in the dynamic ones. `renewed` maps the name of a
+        slot that has had a new job to its claim's number and start time. `only` lists the dynamic slots to include.
         """
         numbers = range(1, machine.children + 1)
         every = {"TotalSlots": machine.children + 1, "TotalCpus": machine.children + 1.0, **(every or {})}
@@ -132,22 +150,22 @@ class Samples:
         for number in numbers if only is None else only:
             name = machine.slot(f"1_{number}")
             claim, began = (renewed or {}).get(name, (number, _LONG_AGO))
-            own = {"Name": name, "DSlotId": number, "PublicClaimId": self.claim(machine, claim)}
-            own["EnteredCurrentActivity"] = began
-            yield _text(self.child, machine, **own, **every, **children or {})
+            values = {"Name": name, "DSlotId": number, "PublicClaimId": self.claim(machine, claim)}
+            values["EnteredCurrentActivity"] = began
+            yield _text(self.child, machine, **values, **every, **children or {})
 
     def varied_ads(self, machine):
-        """No two have the same free memory, and a few are of another size or policy."""
+        """A machine's ads, varied so that machines differ in free memory, and some in size or START policy."""
         total = (64, 128, 256, 512)[machine.number % 4] * 1024
-        own = {"TotalSlotMemory": total, "TotalMemory": total, "Memory": machine.number * 7919 % total}
-        parent, *children = self.partitionable_ads(machine, own)
+        values = {"TotalSlotMemory": total, "TotalMemory": total, "Memory": machine.number * 7919 % total}
+        parent, *children = self.partitionable_ads(machine, values)
         policy = 'TARGET.Project =?= "cms"' if machine.number % 10 == 0 else "true"
         return [f"{parent}\nStart = {policy}", *children]
 
     def static_ads(self, machine):
         for number in range(1, CPUS + 1):
-            own = {"Name": machine.slot(number), "SlotID": number, "PublicClaimId": self.claim(machine, number)}
-            yield _text(self.static, machine, **own, TotalSlots=CPUS, TotalCpus=float(CPUS))
+            values = {"Name": machine.slot(number), "SlotID": number, "PublicClaimId": self.claim(machine, number)}
+            yield _text(self.static, machine, **values, TotalSlots=CPUS, TotalCpus=float(CPUS))
 
     def master_ad(self, machine):
         return _text(self.master, machine, Name=machine.prefix + machine.host)
@@ -157,4 +175,4 @@ def _text(sample, machine, **values):
     _sent[values["Name"]] += 1
     values = {"MyCurrentTime": int(time.time()), "UpdateSequenceNumber": _sent[values["Name"]]} | values
     ad = sample | {name: json.dumps(value) for name, value in values.items()}
-    return machine.own("\n".join([f"{name} = {value}" for name, value in ad.items()]))
+    return machine.fill_in("\n".join([f"{name} = {value}" for name, value in ad.items()]))

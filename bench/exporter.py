@@ -29,7 +29,10 @@ web.run_app(app, host="127.0.0.1", port=20000, access_log=None)
 
 
 class Subject(Exporter):
-    """It trusts the newly started collector, and so makes every check. It polls and analyses only when told to."""
+    """The exporter being measured. It polls and analyses only when told to.
+
+    It does not wait for the new collector to warm up, so it makes every check from its first poll.
+    """
 
     def __init__(self, pool, **config):
         super().__init__(pool, config=SETTINGS | config, interval=None)
@@ -38,18 +41,19 @@ class Subject(Exporter):
         self._took = []
 
     def first_poll(self):
-        """From starting the program."""
+        """Start the program, and wait until its first poll and analysis are over."""
         self.launch()
         self._await_poll(1)
         meters.resting_megabytes(self)  # the analysis of idle jobs follows the first poll
 
     def poll(self):
         """A reload starts a poll at once. This returns when its figures are served."""
-        self._connection.close()  # the server may have, by now
+        self._connection.close()  # the server may have dropped it while it was idle
         count = self._polls()
         started = time.perf_counter()
         self.reload()
-        time.sleep(min(self._took, default=0) * 0.6)  # each look costs the exporter a scrape
+        # Each check costs the exporter a scrape, so first wait for most of the time that a poll takes.
+        time.sleep(min(self._took, default=0) * 0.6)
         self._await_poll(count + 1)
         self._took.append(time.perf_counter() - started)
 
@@ -57,7 +61,7 @@ class Subject(Exporter):
         return meters.cost_of(action, self.pool, lambda: meters.cpu_seconds(self))
 
     def peak_over(self, polls):
-        """Megabytes, from its start."""
+        """Start it, and return its peak memory in megabytes over that many polls."""
         return meters.peak_megabytes(self, lambda: [self.first_poll(), *(self.poll() for _ in range(polls - 1))])
 
     def report(self):
@@ -67,7 +71,7 @@ class Subject(Exporter):
         eventually(lambda: self._polls() >= count, f"poll {count}", every=0.04)
 
     def _polls(self):
-        """Unpacks only the start of a scrape, so as to leave the cores to the poll."""
+        """How many polls it has made. Only the start of the scrape is unpacked, to leave the CPU to the exporter."""
         try:
             start = zlib.decompressobj(wbits=31).decompress(_fetch(self._connection), 8192)
         except ConnectionError:
@@ -77,7 +81,10 @@ class Subject(Exporter):
 
 
 def scrape_p99s(exporter, action):
-    """Seconds for a scrape, and for its bytes as a static file. They are fetched in turn while `action` runs."""
+    """The 99th percentile of the seconds for a scrape, and for the same bytes served as a static file.
+
+    The two are fetched in turn while `action` runs.
+    """
     folder = new_folder("static")
     exporter_connection, file_connection = map(http.client.HTTPConnection, (exporter.host, _FILE_HOST))
     (folder / "metrics").write_bytes(_fetch(exporter_connection))
@@ -88,13 +95,13 @@ def scrape_p99s(exporter, action):
     background = threading.Thread(target=action)
     background.start()
     while background.is_alive() or len(times[file_connection]) < 2:
-        for connection, own in times.items():
+        for connection, seconds in times.items():
             time.sleep(0.005)
             started = time.perf_counter()
             _fetch(connection)
-            own.append(time.perf_counter() - started)
+            seconds.append(time.perf_counter() - started)
     server.stop()
-    return [statistics.quantiles(own, n=100, method="inclusive")[-1] for own in times.values()]
+    return [statistics.quantiles(seconds, n=100, method="inclusive")[-1] for seconds in times.values()]
 
 
 def _fetch(connection):

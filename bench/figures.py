@@ -1,4 +1,4 @@
-"""What a scenario finds, beside its target."""
+"""A measured figure, and the target that it has to meet."""
 
 from typing import NamedTuple
 

@@ -22,11 +22,9 @@ _STEP, _DAY = 900, 86400
 
 def history(release, size):
     """A simulated year. Each machine has an outage, with its restart and its finding, every ten days."""
-    config, chance, machines = (
-        Config(pool="127.0.0.1", state_dir=new_folder("state"), demo=True),
-        random.Random(0),
-        size.slots // 20,
-    )
+    config = Config(pool="127.0.0.1", state_dir=new_folder("state"), demo=True)
+    chance = random.Random(0)
+    machines = size.slots // 20
     store, end = RosterStore(roster_path(config)), time.time()
     store.open(end)
     store.write(Roster(collectors={"127.0.0.1": end}), (), end)
@@ -36,12 +34,21 @@ def history(release, size):
     for now in range(int(end) - 365 * _DAY, int(end), _STEP):
         ended = []
         for number in chance.sample(range(machines), round(machines * _STEP / (10 * _DAY))):
-            own = f"node{number:05}.pool.test", f"group{number % 10}"
-            ended.append(Episode("outage", *own, now - 800, now, "host_unreachable", 64))
-            ended.append(Episode("restart", *own, now, now))
-            text = f"{own[0]} has been missing for 12m: the host cannot be reached"
+            machine, group = f"node{number:05}.pool.test", f"group{number % 10}"
+            ended.append(Episode("outage", machine, group, now - 800, now, "host_unreachable", 64))
+            ended.append(Episode("restart", machine, group, now, now))
+            text = f"{machine} has been missing for 12m: the host cannot be reached"
             ended.append(
-                Episode("finding", *own, now - 80, now, alert="HTCondorMachineMissing", severity="warning", text=text)
+                Episode(
+                    "finding",
+                    machine,
+                    group,
+                    now - 80,
+                    now,
+                    alert="HTCondorMachineMissing",
+                    severity="warning",
+                    text=text,
+                )
             )
         recorder.record(News(now, now, (), ended, totals), config)
 

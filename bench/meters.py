@@ -34,15 +34,15 @@ def mean(costs):
 
 
 def cost_of(action, pool, client_cpu):
-    """Also counts the CPU that goes on being used once `action` is over."""
+    """The cost of `action`. CPU time is counted until the processes are idle again, even after `action` returns."""
 
     def cpu():
         return client_cpu(), cpu_seconds(pool.collector), sum(map(cpu_seconds, pool.schedds))
 
-    before, started = _once_still(cpu), time.monotonic()
+    before, started = _when_idle(cpu), time.monotonic()
     action()
     wall = time.monotonic() - started
-    return Cost(wall, *(new - old for new, old in zip(_once_still(cpu), before, strict=True)))
+    return Cost(wall, *(new - old for new, old in zip(_when_idle(cpu), before, strict=True)))
 
 
 def baseline_cost(pool, commands=BASELINE):
@@ -73,12 +73,12 @@ def megabytes(program):
 
 
 def resting_megabytes(program):
-    _once_still(lambda: (cpu_seconds(program),))
+    _when_idle(lambda: (cpu_seconds(program),))
     return megabytes(program)
 
 
 def peak_megabytes(program, action):
-    """Sampling slows the program, so nothing is timed meanwhile."""
+    """The peak memory while `action` runs. Sampling slows the program, so do not time anything meanwhile."""
     samples, over = [], threading.Event()
 
     def sample():
@@ -99,13 +99,14 @@ def _tree(program):
     return [program.process, *program.descendants()] if program.process else []
 
 
-def _once_still(read):
+def _when_idle(read):
+    """Wait until the CPU times that `read` returns stop growing, and return them."""
     readings = [read()]
 
-    def is_still():
+    def is_idle():
         time.sleep(0.3)
         readings.append(read())
         return abs(sum(readings[-1]) - sum(readings[-2])) < 0.015
 
-    eventually(is_still, "the processes to fall idle", every=0)
+    eventually(is_idle, "the processes to fall idle", every=0)
     return readings[-1]

@@ -16,7 +16,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.runtime.plan import HISTORY_OVERLAP_SECONDS
 from htcondor_exporter.state.confirm import CONFIRMING_SECONDS
 
-CYCLE = 15  # polls, in which each source is read in full once
+CYCLE = 15  # each source is read in full once in this many polls
 DEFAULTS = Config()
 
 
@@ -97,7 +97,7 @@ def waiting(release, size):
     exporter.first_poll()
     poll, resting = exporter.cost_of(exporter.poll), meters.resting_megabytes(exporter)
     series = len(exporter.metrics().samples)
-    exporter.configure(SETTINGS | {"waiting": {"interval": "1s"}})  # so with every poll
+    exporter.configure(SETTINGS | {"waiting": {"interval": "1s"}})  # so that every poll starts an analysis
     peak = meters.peak_megabytes(exporter, lambda: (exporter.poll(), meters.resting_megabytes(exporter)))
     analysis = meters.Cost(*map(operator.sub, exporter.cost_of(exporter.poll), poll))
     metrics = exporter.metrics()
@@ -133,7 +133,8 @@ def million(release, size):
             Figure("peak memory", peak, "MB"),
         ):
             yield figure._replace(name=prefix + figure.name)
-        seen.append((*meters.mean([full, *[changes] * (CYCLE - 1)])[:2], peak))
+        average = meters.mean([full] + [changes] * (CYCLE - 1))
+        seen.append((average.wall, average.client, peak))
         for process in (exporter, *busy.pool.schedds, busy.pool.collector):
             process.kill()
     for name, small, large in zip(("wall time", "CPU", "peak memory"), *seen, strict=True):
@@ -149,10 +150,8 @@ def static(release, size):
     for turn in range(size.rounds):
         _advertise(pool, samples, size.machines[turn % 5 :: 5], samples.static_ads)
         polls.append(exporter.cost_of(exporter.poll))
-    baseline, poll = (
-        meters.mean([meters.baseline_cost(pool, meters.BASELINE[:1]) for _ in range(3)]),
-        meters.mean(polls),
-    )
+    baseline = meters.mean([meters.baseline_cost(pool, meters.BASELINE[:1]) for _ in range(3)])
+    poll = meters.mean(polls)
     yield from _saw_a_healthy_pool(exporter, exporter.metrics(), size.slots, len(size.machines))
     yield from (*_costs("baseline", baseline), *_costs("poll", poll))
     yield Figure("poll / baseline: own CPU", poll.client / baseline.client, at_most=1)
@@ -171,7 +170,8 @@ def glideins(release, size):
         _advertise(pool, samples, machines, samples.partitionable_ads)
         walls.append(exporter.cost_of(exporter.poll).wall)
         memory.append(meters.resting_megabytes(exporter))
-        series.append(len((metrics := exporter.metrics()).samples))
+        metrics = exporter.metrics()
+        series.append(len(metrics.samples))
     yield from _saw_a_healthy_pool(exporter, metrics, size.slots, machines=None)
     yield Figure("slowest poll", max(walls), "s", at_most=DEFAULTS.poll.deadline)
     yield Figure("series", series[-1], exactly=series[1])
@@ -186,7 +186,7 @@ def sick(release, size):
     stale = {"LastHeardFrom": heard, "MyCurrentTime": heard, "ClassAdLifetime": 7200, "DaemonStartTime": heard - 9000}
     stuck = {"State": "Preempting", "Activity": "Vacating", "EnteredCurrentState": heard - 7200}
     _advertise(pool, samples, machines, lambda machine: samples.partitionable_ads(machine, stale, stuck))
-    exporter = Subject(pool, thresholds=SETTINGS["thresholds"] | {"ad_stale": "11m"})  # or it waits to learn that
+    exporter = Subject(pool, thresholds=SETTINGS["thresholds"] | {"ad_stale": "11m"})  # fixed, not learned
     peak = exporter.peak_over(2)
     wall = exporter.cost_of(exporter.poll).wall
     metrics, children = exporter.metrics(), size.slots - len(machines)
@@ -229,6 +229,6 @@ def _saw_a_healthy_pool(exporter, metrics, slots, machines):
 
 
 def _total(metrics, name, **labels):
-    """Not a number if there is no such series, so that it meets no target."""
+    """The sum of a metric's series. It is NaN if there are none, so that no target is met by accident."""
     samples = metrics.select(f"htcondor_{name}", **labels)
     return sum(sample.value for sample in samples) if samples else float("nan")

@@ -1,4 +1,4 @@
-"""A large pool in real daemons: ads in a collector, and jobs that schedds call running."""
+"""Stages a large pool in real daemons: ads in a collector, and jobs that the schedds believe to be running."""
 
 import itertools
 import signal
@@ -10,7 +10,7 @@ _ADS_AT_ONCE = 5000
 
 
 def empty_pool(release):
-    """With no negotiator, which would match the staged slots, and with schedds that update at their usual pace."""
+    """A pool whose schedds update at their usual pace. It has no negotiator, which would match the staged slots."""
     return Pool(release).start(
         negotiator=False, SCHEDD_INTERVAL=300, MAX_JOBS_PER_SUBMISSION=10**6, MAX_JOBS_PER_OWNER=10**7
     )
@@ -20,7 +20,7 @@ def advertise(pool, ads, command="UPDATE_STARTD_AD"):
     ads = iter(ads)
     while batch := list(itertools.islice(ads, _ADS_AT_ONCE)):
         pool.advertise(batch, command)
-    pool.ads("collector", "Name")  # answered after the updates
+    pool.ads("collector", "Name")  # the collector answers this only after it has taken the updates
 
 
 def withdraw(pool, constraint):
@@ -47,7 +47,7 @@ def run_jobs(schedd, claims, started):
 
 
 def queue_idle_jobs(schedd, jobs, kinds, first_kind=0):
-    """The kinds differ in their requests. A tenth also ask for what no machine has."""
+    """Queue jobs of `kinds` kinds, which differ in their requests. One kind in ten asks for what no machine has."""
     rows = [
         (1 + kind % 4, 500 + 37 * kind, "TARGET.HasLicence" if kind % 10 == 0 else "true")
         for kind in range(first_kind, first_kind + kinds)

@@ -42,6 +42,7 @@ def notes_table() -> str:
 
 
 def with_current_table(page: str) -> str:
+    """The page with its table of alerts or of notes rewritten. A table is found by its header."""
     page = re.sub(rf"{re.escape(_HEAD)}(\|.*\n)*", lambda _: table(), page)
     return re.sub(rf"{re.escape(_NOTES_HEAD)}(\|.*\n)*", lambda _: notes_table(), page)
 
