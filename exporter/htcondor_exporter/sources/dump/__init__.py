@@ -1,6 +1,6 @@
 """Reads dumps: saved output of condor_status, condor_q and condor_history, also when pasted from an e-mail.
 
-`scan` finds the ads in the text, and a `*_form` module reads other format. `sorting` groups the ads by kind, `dating`
+`scan` finds the ads in the text, and a `*_form` module reads each format. `sorting` groups the ads by kind, `dating`
 works out when they were saved, and `answers` and `idle_jobs` turn them into what live daemons would have answered.
 """
 
@@ -38,7 +38,7 @@ class DumpedAd:
 @dataclass(frozen=True)
 class Dump:
     ads: list[DumpedAd]
-    warnings: list[str]  # one line other, starting with the file and line
+    warnings: list[str]  # one line each, starting with the file and line
     unread_schedds: int = 0
 
 
