@@ -13,7 +13,7 @@ from tests.scenarios.replay import INVENTORY, VICTIM, Expect, Scenario
 
 DESKTOP = Build(2, Resources(1), partitionable=False)
 SERVER = Build(4, Resources(4), partitionable=False)
-LARGE = Build(each=Resources(192))
+LARGE = Build(slot_size=Resources(192))
 ABOUT_THE_VICTIM = (f"* {VICTIM}",)
 ABOUT_THE_DESKTOPS = ("HTCondorMachineAdStale lab*", "HTCondorMachineMissing lab*", "HTCondorSlotsMissing")
 POOL_LOST = Expect("HTCondorSlotsMissing", 14, None, "critical")
@@ -80,7 +80,7 @@ def some_updates_dropped(jobs):
 
 
 def hangs_in_matched(stage):
-    stage.at(0, faults.hang_in_matched, stage.victim(Build(each=Resources(64)), jobs=10))
+    stage.at(0, faults.hang_in_matched, stage.victim(Build(slot_size=Resources(64)), jobs=10))
 
 
 def hangs_and_is_restarted(stage):

@@ -108,7 +108,7 @@ def exporter_restarts(stage):
 
 @quiet("3 a schedd restarts", 25, passing=("HTCondorScheddUnreachable",))
 def schedd_restarts(stage):
-    stage.at(-20, faults.time_out_activations, stage, stage.victim(Build(each=Resources(64))), 60, 2)
+    stage.at(-20, faults.time_out_activations, stage, stage.victim(Build(slot_size=Resources(64))), 60, 2)
     stage.at(0, setattr, stage.schedd, "up", False)
     stage.at(2, stage.schedd.restart)
 
@@ -295,8 +295,8 @@ def address_changes(stage):
     stage.at(0, node.boot)
 
 
-@quiet("12 static slots become one partitionable slot", 45, SERVER, Build(each=Resources(16)))
-@quiet("12 a partitionable slot becomes static slots", 45, Build(each=Resources(16)), SERVER)
+@quiet("12 static slots become one partitionable slot", 45, SERVER, Build(slot_size=Resources(16)))
+@quiet("12 a partitionable slot becomes static slots", 45, Build(slot_size=Resources(16)), SERVER)
 def layout_changes(stage, old, new):
     node = stage.victim(old)
     node.build = new
@@ -382,7 +382,7 @@ _SCHEDD_AWAY = {"passing": ("HTCondorScheddUnreachable",)}
 @quiet("16 a schedd with no epoch history restarts under running jobs", 20, "queue", **_SCHEDD_AWAY)
 def jobs_reconnect(stage, method):
     through_ads(stage, method)
-    node = stage.victim(Build(each=Resources(12, 2**36)))
+    node = stage.victim(Build(slot_size=Resources(12, 2**36)))
     for _ in range(12):
         stage.at(-5, stage.schedd.start, node, 600, cluster=7)
     stage.at(0, setattr, stage.schedd, "up", False)

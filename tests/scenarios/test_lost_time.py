@@ -9,7 +9,7 @@ from htcondor_exporter.signals.machines.outages import LOST_CPU, OUTAGES
 from tests.scenarios.replay import VICTIM, Scenario, replay
 from tests.scenarios.test_waiting import TWIN, claims_are_refused
 
-CPUS = TWIN.each.cpus
+CPUS = TWIN.slot_size.cpus
 
 
 def black_hole(stage):

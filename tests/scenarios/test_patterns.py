@@ -210,7 +210,7 @@ def a_busy_slow_site_falls_idle(stage):
 
 def jobs_are_preempted(waste, stage):
     """A job of a higher rank takes the slot, and ends well."""
-    node = stage.victim(Build(each=Resources(1)))
+    node = stage.victim(Build(slot_size=Resources(1)))
     for minute in range(0, 40, 2):
         stage.at(minute, stage.schedd.start, node, 50, "evicted", waste=waste)
         stage.at(minute + 1, stage.schedd.start, node, 50, owner=2, cluster=2)

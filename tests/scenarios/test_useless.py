@@ -12,7 +12,7 @@ from htcondor_exporter.model.inventory import Host
 from tests.scenarios.alerts import check_alerts
 from tests.scenarios.replay import INVENTORY, VICTIM, Expect, Scenario, replay
 
-GPU = Build(each=Resources(16, 256 * GIB, 4))
+GPU = Build(slot_size=Resources(16, 256 * GIB, 4))
 STATIC = Build(8, Resources(1, 2 * GIB), partitionable=False)
 MENDED = 40
 
@@ -45,8 +45,8 @@ def makes_two_slots(stage):
 
 def comes_back_with(changes, stage):
     node = stage.victim(GPU)
-    stage.at(0, faults.reboot_with, node, replace(GPU.each, **changes))
-    stage.at(MENDED, faults.reboot_with, node, GPU.each)
+    stage.at(0, faults.reboot_with, node, replace(GPU.slot_size, **changes))
+    stage.at(MENDED, faults.reboot_with, node, GPU.slot_size)
 
 
 def loses_gpus_while_the_exporter_is_down(stage):
@@ -55,10 +55,10 @@ def loses_gpus_while_the_exporter_is_down(stage):
 
 
 def never_had_its_gpus(stage):
-    node = stage.victim(replace(GPU, each=replace(GPU.each, gpus=0)))
+    node = stage.victim(replace(GPU, slot_size=replace(GPU.slot_size, gpus=0)))
     stage.inventories[INVENTORY] = hosts = [Host("node0.test")]
     stage.at(0, hosts.append, Host(VICTIM, gpus=4))
-    stage.at(MENDED, faults.reboot_with, node, GPU.each)
+    stage.at(MENDED, faults.reboot_with, node, GPU.slot_size)
 
 
 def refuse(others, stage, sound=0):
@@ -96,7 +96,7 @@ PUSH = {"machine": None, "also": FOLDED, "allowed": ("HTCondorMachineUnusable pu
 UNSEEN = {"allowed": ("HTCondorScheddUnreachable",)}
 
 INCIDENTS = (
-    incident("a disk fills", partial(breaks, "Not enough Disk", GPU.each), "MachineBroken", 10),
+    incident("a disk fills", partial(breaks, "Not enough Disk", GPU.slot_size), "MachineBroken", 10),
     incident("GPUs go offline", partial(breaks, "OfflineGPUs is CUDA2", Resources(gpus=1)), "MachineBroken", 10),
     incident("2 of 8 slots are made", makes_two_slots, "MachineBroken", 10, allowed=("*MachineSlotsMissing",)),
     incident("no GPUs after a reboot", partial(comes_back_with, {"gpus": 0}), "MachineResourcesMissing", 14),
@@ -130,12 +130,14 @@ def policies_of_time_and_owner(stage):
 def memory_moves_with_new_kernels(stage):
     node = stage.victim(GPU)
     for minute, share in ((0, 1.02), (5, 0.98)):
-        stage.at(minute, faults.reboot_with, node, replace(GPU.each, memory_bytes=share * GPU.each.memory_bytes))
+        stage.at(
+            minute, faults.reboot_with, node, replace(GPU.slot_size, memory_bytes=share * GPU.slot_size.memory_bytes)
+        )
 
 
 def gpu_driver_is_late(stage):
     comes_back_with({"gpus": 0}, stage)
-    stage.at(6, faults.reboot_with, stage.nodes[-1], GPU.each)
+    stage.at(6, faults.reboot_with, stage.nodes[-1], GPU.slot_size)
 
 
 def one_health_check_fails(stage):

@@ -14,7 +14,7 @@ from tests.scenarios.alerts import check_alerts
 from tests.scenarios.replay import FAULT, VICTIM, Expect, Scenario, replay
 
 WHOLE = Resources(12, 8 * GIB)  # fits only the twins
-TWIN = Build(each=Resources(12, 48 * GIB))
+TWIN = Build(slot_size=Resources(12, 48 * GIB))
 
 
 def queue(stage, jobs, size=SMALL_JOB, schedd=0, rejection="", **job):
@@ -24,7 +24,7 @@ def queue(stage, jobs, size=SMALL_JOB, schedd=0, rejection="", **job):
 
 def full_twins(stage, count=3, build=TWIN):
     for node in stage.rack("twin", count, build):
-        stage.at(-9, stage.schedd.start, node, 10**6, share=build.each)
+        stage.at(-9, stage.schedd.start, node, 10**6, share=build.slot_size)
 
 
 def bad_push(stage):

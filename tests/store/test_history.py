@@ -24,7 +24,7 @@ from htcondor_exporter.store.recorder import News, Recorder
 from htcondor_exporter.store.serving import ServedRoster
 
 HOUR, DAY = 3600, 86400
-GPU = Build(each=Resources(16, 64 * GIB, 2))
+GPU = Build(slot_size=Resources(16, 64 * GIB, 2))
 SLACK = 300 + 60  # an update interval and a poll
 
 

@@ -17,10 +17,10 @@ COLLECTORS = (f"cm1.{DOMAIN}", f"cm2.{DOMAIN}")
 SCHEDDS = (f"submit1.{DOMAIN}", f"submit2.{DOMAIN}", f"submit3.{DOMAIN}")
 INVENTORY = "demo-inventory.csv"
 
-_COMPUTE = Build(each=Resources(64, 256 * GIB))
-_OLD_COMPUTE = Build(each=Resources(32, 128 * GIB), version="24.0.12", os="RedHat8")
-_GPU = Build(each=Resources(48, 512 * GIB, 4), os="Ubuntu24")
-_LARGE = Build(each=Resources(192, 1536 * GIB))
+_COMPUTE = Build(slot_size=Resources(64, 256 * GIB))
+_OLD_COMPUTE = Build(slot_size=Resources(32, 128 * GIB), version="24.0.12", os="RedHat8")
+_GPU = Build(slot_size=Resources(48, 512 * GIB, 4), os="Ubuntu24")
+_LARGE = Build(slot_size=Resources(192, 1536 * GIB))
 _SERVER = Build(4, Resources(4, 16 * GIB), partitionable=False, version="24.0.12", os="Windows2022")
 _DESKTOP = Build(2, Resources(1, 4 * GIB), partitionable=False, version="23.0.28", os="Windows11")
 
@@ -48,7 +48,13 @@ def build_campus(start: float, healthy: bool) -> World:
             node_build = replace(build, lifetime=FOR_EVER) if name == "node042" else build
             nodes[name] = node = world.add(f"{name}.{DOMAIN}", node_build)
             hosts.append(
-                Host(node.machine, build.slots, int(build.slots * build.each.cpus), group, gpus=int(build.each.gpus))
+                Host(
+                    node.machine,
+                    build.slots,
+                    int(build.slots * build.slot_size.cpus),
+                    group,
+                    gpus=int(build.slot_size.gpus),
+                )
             )
             if healthy or name not in _WITHOUT_HEALTHY_JOBS:
                 world.keep_busy(node, jobs, _JOB_SECONDS, share)
@@ -106,7 +112,7 @@ def _fall_sick(world: World, nodes: dict[str, Node]) -> None:
     for number in range(84, 90):
         nodes[f"node{number:03}"].refuse("HAS_CVMFS is undefined, though other machines define it")
     nodes["gpu10"].report_broken("OfflineGPUs is GPU-5c1e77a0", Resources(gpus=1))
-    faults.reboot_with(nodes["gpu04"], replace(_GPU.each, gpus=0))
+    faults.reboot_with(nodes["gpu04"], replace(_GPU.slot_size, gpus=0))
     faults.refuse_claims(nodes["node069"])
     faults.evict_jobs(world, nodes["node076"], after=200)
     faults.keep_crashing(world, nodes["node078"], every=500)

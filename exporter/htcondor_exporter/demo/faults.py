@@ -33,7 +33,7 @@ def refuse_claims(node: Node) -> None:
 
 
 def reboot_with(node: Node, slot_size: Resources) -> None:
-    node.build = replace(node.build, each=slot_size)
+    node.build = replace(node.build, slot_size=slot_size)
     node.shut_down()
     node.boot()
 

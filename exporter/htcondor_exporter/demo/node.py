@@ -35,7 +35,7 @@ class Build(Value, frozen=True):
     """What a machine is made of. A change takes effect at its next boot."""
 
     slots: int = 1
-    each: Resources = Resources(8, 32 * GIB)  # the size of each slot
+    slot_size: Resources = Resources(8, 32 * GIB)
     partitionable: bool = True
     hidden: int = 0  # slots that are counted, and never advertised
     backfill: bool = False  # one more slot, on the same hardware
@@ -81,7 +81,7 @@ class Node:
             (),
             address=f"<{self.ip}:9618?sock=startd_{run % 9973}_1a2b>",
             own_slot_count=count + build.hidden,
-            own_cpu_count=build.slots * build.each.cpus,
+            own_cpu_count=build.slots * build.slot_size.cpus,
             skew=build.skew,
             lifetime=build.lifetime,
             ephemeral=build.ephemeral,
@@ -89,7 +89,7 @@ class Node:
             os=build.os,
             disk_bytes=build.disk_bytes,
         )
-        slot = TopSlot("", "Unclaimed", "Idle", 0.0, partitionable=build.partitionable, total=build.each)
+        slot = TopSlot("", "Unclaimed", "Idle", 0.0, partitionable=build.partitionable, total=build.slot_size)
         names = [f"slot{number + 1}@{self.name}" for number in range(count)]
         self.slots = {name: replace(slot, name=name, backfill=index == build.slots) for index, name in enumerate(names)}
         self._children.clear()
