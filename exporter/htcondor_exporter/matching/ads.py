@@ -22,6 +22,7 @@ SLOT_ATTRIBUTES = (
     *("Name", "Machine", "LastHeardFrom", "Offline", "NumDynamicSlots", "BackfillSlot"),
     *("Arch", "OpSys", "OpSysAndVer", "Cpus", "Memory", "Disk", "HasFileTransfer", "FileSystemDomain"),
     *("GPUs", "AssignedGPUs", "OfflineGPUs", "AvailableGPUs", "NegotiatorRequirements"),
+    *("VMOfflineReason", "DockerOfflineReason"),
     *("MyCurrentTime", "DaemonStartTime", "EnteredCurrentState"),
     *("RecentClaimRequests", "RecentActivationRequests", "RecentJobStarts", "RecentNewDSlotNotMatch"),
 )

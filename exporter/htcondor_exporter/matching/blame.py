@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from htcondor_exporter.matching.ads import readable
 from htcondor_exporter.matching.closure import Closure
+from htcondor_exporter.matching.lost_abilities import offline_universe
 from htcondor_exporter.matching.slots import Check, PoolSlots
 from htcondor_exporter.matching.table import in_all, in_any, rows_in, set_of
 from htcondor_exporter.matching.texts import Texts, is_literal, reach, shortened, value_in
@@ -28,6 +29,8 @@ def blame(job: Texts, checks: list[Check], slots: PoolSlots) -> WhyIdle:
         if wanted & ~slots.away:
             return _refused(job, checks, wanted & ~slots.away, slots)
         return WhyIdle("no_machine", "The only machines that fit are asleep or silent.", "Wait for them to return.")
+    if offline := offline_universe(job_wishes, slots):
+        return offline
     smallest_first = itertools.chain(*(itertools.combinations(job_wishes, size) for size in (1, 2, len(job_wishes))))
     guilty = next(combination for combination in smallest_first if not _passing(combination, slots))
     sized = next((check for check in guilty if _size(check, job, slots, slots.all)), None)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from htcondor_exporter.matching.ads import JobGroup
 from htcondor_exporter.matching.blame import describe_for_slot
+from htcondor_exporter.matching.lost_abilities import tiny_disks
 from htcondor_exporter.matching.reasons import Matchmaker
 from htcondor_exporter.matching.slots import Check, Fit, PoolSlots
 from htcondor_exporter.matching.table import in_any, rows_in, set_of
@@ -66,7 +67,10 @@ class ObstacleFinder:
             empty = members & self._empty
             is_rejected = self._negotiation.keeps_rejecting(group)
             yield Obstructed("rejected" if is_rejected else "unexplained", empty & fit.now & self._long_empty)
-            yield from self._failing_a_clause(group, [check for check in fit.checks if empty & ~check.empty], empty)
+            failed = [check for check in fit.checks if empty & ~check.empty]
+            for row, why in tiny_disks(failed, empty & self._long_empty, full, self._slots):
+                yield Obstructed("tiny_disk", 1 << row, why)
+            yield from self._failing_a_clause(group, failed, empty)
 
     def _failing_a_clause(self, group: JobGroup, failed: list[Check], empty: int) -> Iterator[Obstructed]:
         """A job may choose machines by name or size, and a machine may choose its jobs. Neither is a fault."""

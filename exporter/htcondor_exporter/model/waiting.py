@@ -17,6 +17,7 @@ Obstacle = Literal[
     "claims_refused",
     # In the remaining cases, the machine is empty while most similar machines are full:
     "misconfigured",  # it fails a clause that condor_submit wrote
+    "tiny_disk",  # the jobs would fit, if its disk were not far smaller than theirs
     "unwanted",  # it fails a clause that the user wrote
     "reserved",  # its START lets only exceptions in
     "rejected",  # the jobs match it, and the negotiator says that they match nothing

@@ -5,7 +5,7 @@ from functools import reduce
 
 from htcondor_exporter.amounts import count, gibibytes
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.collector import NOTHING, Resources, TopSlot
+from htcondor_exporter.model.collector import NOTHING, OfflineUniverse, Resources, TopSlot
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
@@ -22,7 +22,7 @@ BROKEN = Alert(
     name="HTCondorMachineBroken",
     summary="HTCondor calls a part of a machine broken or offline.",
     tile="Broken",
-    when="A startd calls a slot, some of its resources or a GPU broken or offline, or one of its health checks fails",
+    when="A startd calls a slot, some resources, a GPU or a universe broken or offline, or a health check of it fails",
     rank=48,
     subject=MACHINE,
     dashboard="htcondor-machine",
@@ -40,17 +40,32 @@ class BrokenParts(Facts, frozen=True):
     own_cpus: float  # by the startd's own count, which includes slots that it could not make
     reasons: tuple[str, ...]  # HTCondor's own
     values: tuple[str, ...]  # that its failed health checks read; they change too often for the notification
+    universes: tuple[OfflineUniverse, ...] = ()
 
     def wording(self) -> Wording:
+        if self.universes and self.lost == NOTHING and not self.reasons:
+            return self._of_universes()
+        also_offline = [f"it {_turned_offline(universe)}" for universe in self.universes]
         return Wording(
             ": ".join([f"{self.machine} {self._extent()}", *self.reasons[:1]]),
             evidence=self.values,
-            key_evidence=self.reasons[1:] if self.reasons else ["its ads give no reason"],
+            key_evidence=[*(self.reasons[1:] if self.reasons else ["its ads give no reason"]), *also_offline],
             steps=[
                 show_slots(
                     self.machine, "State", 'SlotBrokenReason ?: "-"', "BrokenSlotCpus ?: 0", 'OfflineGPUs ?: "-"'
                 ),
                 f"Read StartLog there, and mend what it names. {RESTART_PEACEFULLY} A health check needs no restart.",
+            ],
+        )
+
+    def _of_universes(self) -> Wording:
+        first, *others = self.universes
+        return Wording(
+            f"{self.machine} {_turned_offline(first)}",
+            key_evidence=[f"it {_turned_offline(universe)}" for universe in others],
+            steps=[
+                show_slots(self.machine, "OfflineUniverses", 'VMOfflineReason ?: "-"', 'DockerOfflineReason ?: "-"'),
+                f"Mend the service that runs such jobs there. {RESTART_PEACEFULLY}",
             ],
         )
 
@@ -64,6 +79,10 @@ class BrokenParts(Facts, frozen=True):
         if self.advertised_cpus < self.own_cpus:
             return f"has slots for {self.advertised_cpus:,.10g} of {count(self.own_cpus, 'CPU')}"
         return "is broken in part"
+
+
+def _turned_offline(universe: OfflineUniverse) -> str:
+    return f"has turned the {universe.name} universe offline: {universe.reason or 'its ads give no reason'}"
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -84,19 +103,21 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
             own_cpus=sum(startd.own_cpu_count for startd in machine.startds),
             reasons=tuple(dict.fromkeys(reason for startd in machine.startds for reason in startd.broken)),
             values=tuple(sorted({slot.values for slot in slots if slot.refusal == "broken" and slot.values})),
+            universes=tuple(dict.fromkeys(off for startd in machine.startds for off in startd.offline_universes)),
         )
         yield BROKEN(lost.cpus, facts, **on(pool, machine.name))
 
 
 def _broken(pool: Pool) -> Iterator[tuple[Machine, Resources]]:
-    """Each with what it has lost. That is nothing where the broken part never became a slot."""
+    """Each with what it has lost. That is nothing where the broken part is a universe, or never became a slot."""
     for machine in pool.machines.values():
         lost = [
             slot.total if slot.refusal == "broken" else slot.lost
             for slot in _slots(machine)
             if slot.refusal == "broken" or slot.lost != NOTHING
         ]
-        if machine.status == "present" and (lost or any(startd.broken for startd in machine.startds)):
+        says_so = any(startd.broken or startd.offline_universes for startd in machine.startds)
+        if machine.status == "present" and (lost or says_so):
             yield machine, reduce(Resources.plus, lost, NOTHING)
 
 

@@ -13,6 +13,7 @@ from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.waiting import Obstacle, PassedOver
 from htcondor_exporter.model.wording import Facts, Wording
 from htcondor_exporter.signals.shared.alert import Alert, on
+from htcondor_exporter.signals.shared.causes import RESTART_PEACEFULLY
 from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
 from htcondor_exporter.signals.shared.idle_jobs import is_unanalysed, passed_over
@@ -44,7 +45,7 @@ LEFT_EMPTY = Topic(
     runbook=UNUSED.name,
 )
 
-_OBSTACLES: tuple[Obstacle, ...] = ("misconfigured", "unwanted", "reserved", "rejected", "unexplained")
+_OBSTACLES: tuple[Obstacle, ...] = ("misconfigured", "tiny_disk", "unwanted", "reserved", "rejected", "unexplained")
 _MISSED_ANALYSES = 2  # the similar machines have room now and then, between two jobs
 
 EmptyPeriods = dict[str, tuple[Moment, Moment]]  # when each machine was first and last found unused
@@ -65,12 +66,16 @@ class UnusedMachine(Facts, frozen=True):
             case "unexplained":
                 why = "the waiting jobs match it, so a limit may be holding them back"
                 cure = "Look for a limit on their user with condor_qusers, or a quota with condor_userprio."
+            case "tiny_disk":
+                why = self.why
+                cure = f"Free or mount its EXECUTE disk, which a startd measures as it starts. {RESTART_PEACEFULLY}"
             case _:
                 why = self.why
                 cure = "Compare that attribute with a similar machine's, and mend it unless it differs on purpose."
+        empty = f"has been empty for {humanize(self.seconds)}" if self.seconds else "is empty"
         return Wording(
             f"{self.machine} gets no work, while similar machines are full",
-            evidence=[f"it has been empty for {humanize(self.seconds)}, with {count(self.jobs, 'job')} waiting"],
+            evidence=[f"it {empty}, with {count(self.jobs, 'job')} waiting"],
             key_evidence=[why],
             steps=[command("htcondor-exporter", "why", self.machine), cure],
         )
@@ -97,7 +102,9 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
     for machine, (first, _) in EMPTY_PERIODS(pool).items():
         if passed := empty.get(machine):
             facts = UnusedMachine(machine, passed.obstacle, passed.why, passed.jobs.count, pool.now - first)
-            is_young = facts.seconds < LONGEST_EMPTY(config)
+            # A disk's size stays as advertised, so it has kept the jobs away for as long as they have waited.
+            since = min(first, passed.jobs.since) if passed.obstacle == "tiny_disk" else first
+            is_young = pool.now - since < LONGEST_EMPTY(config)
             if _is_fault(passed) and (passed.why or not is_young):  # with no clause to blame, only the length tells
                 yield UNUSED(
                     facts.jobs, facts, shown_by=[passed.jobs.schedd], unconfirmed=is_young, **on(pool, machine)
@@ -114,7 +121,7 @@ def _empty_machines(pool: Pool) -> dict[str, PassedOver]:
 def _is_fault(passed: PassedOver) -> bool:
     if passed.obstacle == "unwanted":
         return passed.jobs.are_of_several_users
-    return passed.obstacle in ("misconfigured", "rejected")
+    return passed.obstacle in ("misconfigured", "tiny_disk", "rejected")
 
 
 def _is_at_work(name: str, pool: Pool) -> bool:
