@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -15,7 +15,7 @@ from htcondor_exporter.matching.slots import PoolSlots
 from htcondor_exporter.matching.table import in_any, rows_in
 from htcondor_exporter.matching.texts import number_of
 from htcondor_exporter.matching.why_idle import WhyIdle
-from htcondor_exporter.model.waiting import IdleJobs, Obstacle, PassedOver, Stall, Wait, Waiting
+from htcondor_exporter.model.waiting import IdleJobs, Leftover, Obstacle, PassedOver, Stall, Wait, Waiting
 
 Key = TypeVar("Key")
 
@@ -33,6 +33,8 @@ class _Explained(NamedTuple):
     why_idle: WhyIdle
     obstructed: Sequence[Obstructed] = ()
     stalled_beside: int = 0  # free slots
+    fitting: int = 0  # the free slots that have room for it
+    short: Sequence[tuple[str, int]] = ()  # those that have not, by the resource that they lack
 
 
 class _Oldest(NamedTuple):
@@ -71,7 +73,15 @@ def analyse(ads: PoolAds, config: Config, deadline: float = math.inf, offset: fl
     def explain(queued: Queued) -> _Explained:
         fit = matchmaker.fit(queued.group.ad)
         why_idle = matchmaker.why_idle(*queued, fit)
-        return _Explained(why_idle, obstacles.of(queued.group, fit, why_idle), fit.now if why_idle.is_stalled else 0)
+        if why_idle.reason == "set_aside":
+            return _Explained(why_idle)
+        return _Explained(
+            why_idle,
+            obstacles.of(queued.group, fit, why_idle),
+            stalled_beside=fit.now if why_idle.is_stalled else 0,
+            fitting=fit.now,
+            short=list(matchmaker.shortages.by_resource(fit)),
+        )
 
     queue = [Queued(schedd, group) for schedd in ads.schedds for group in schedd.groups]
     queue.sort(key=lambda queued: -queued.group.jobs)
@@ -86,10 +96,13 @@ def analyse(ads: PoolAds, config: Config, deadline: float = math.inf, offset: fl
         for schedd in ads.schedds
         if schedd.ungrouped
     ]
+    usable = in_any(result.fitting for _, result in explained)
     return Waiting(
         schedds=tuple(schedd.name for schedd in ads.schedds),
         waits=tuple(sorted([*_waits(explained), *ungrouped], key=lambda wait: -wait.jobs)),
         passed_over=tuple(_passed_over(explained, matchmaker.slots)),
+        leftovers=tuple(_leftovers(explained, matchmaker.slots, usable)),
+        with_fitting_jobs=tuple(sorted({matchmaker.slots.machines[row] for row in rows_in(usable)})),
         stall=_stall(explained, matchmaker.slots, offset),
         no_negotiator=matchmaker.negotiation.is_missing,
         negotiator_sees_no_slot=matchmaker.negotiation.sees_no_slot,
@@ -103,18 +116,19 @@ def _sum_of(queued: Queued, offset: float) -> _JobSum:
 
 def _waits(explained: Sequence[tuple[_JobSum, _Explained]]) -> Iterator[Wait]:
     sums = defaultdict[tuple[str, WhyIdle], _JobSum](_JobSum)
-    for jobs, (why_idle, _, _) in explained:
-        key = jobs.oldest[0].schedd, WhyIdle(why_idle.reason, why_idle.why, why_idle.advice, why_idle.fault)
+    for jobs, result in explained:
+        key = jobs.oldest[0].schedd, result.why_idle._replace(is_stalled=False, refusing=0, refusing_by="")
         sums[key] = jobs.plus(sums[key])
     kept = defaultdict[tuple[str, str], dict[WhyIdle, _JobSum]](dict)
     for (schedd, why_idle), jobs in _most_jobs_first(sums):
         alike = kept[schedd, why_idle.reason]
         if len(alike) >= _MOST_WAITS:
-            why_idle = why_idle._replace(why="Others, each in its own way.", advice="Use `why` on one.")
+            why_idle = why_idle._replace(why="Others, each in its own way.", advice="Use `why` on one.", shortage=None)
         alike[why_idle] = jobs.plus(alike.get(why_idle, _JobSum()))
     for (schedd, _), alike in kept.items():
-        for (reason, why, advice, fault, *_), jobs in alike.items():
-            yield Wait(schedd, reason, why, advice, jobs.jobs, jobs.oldest[0].since, jobs.oldest[0].example, fault)
+        for why_idle, jobs in alike.items():
+            (reason, why, advice, fault, *_), (since, example, *_) = why_idle, jobs.oldest[0]
+            yield Wait(schedd, reason, why, advice, jobs.jobs, since, example, fault, why_idle.shortage)
 
 
 def _passed_over(explained: Sequence[tuple[_JobSum, _Explained]], slots: PoolSlots) -> Iterator[PassedOver]:
@@ -133,6 +147,24 @@ def _passed_over(explained: Sequence[tuple[_JobSum, _Explained]], slots: PoolSlo
     with_room = {slots.machines[row] for row in rows_in(slots.with_room)}
     for (machine, obstacle), jobs in sorted(by_machine.items()):
         yield PassedOver(machine, obstacle, whys[machine, obstacle], jobs.as_idle_jobs(), machine in with_room)
+
+
+def _leftovers(explained: Sequence[tuple[_JobSum, _Explained]], slots: PoolSlots, usable: int) -> Iterator[Leftover]:
+    by_slots = Counter[tuple[str, int]]()
+    for jobs, result in explained:
+        by_slots.update({(resource, short & ~usable): jobs.jobs for resource, short in result.short})
+    jobs_short_of, rows = defaultdict[str, Counter[str]](Counter), defaultdict[str, set[int]](set)
+    for (resource, short), job_count in by_slots.items():
+        for row in rows_in(short):
+            rows[slots.machines[row]].add(row)
+        for machine in {slots.machines[row] for row in rows_in(short)}:
+            jobs_short_of[machine][resource] += job_count
+    for machine, counts in sorted(jobs_short_of.items()):
+        [(resource, job_count)] = counts.most_common(1)
+        # A backfill slot offers the same CPUs a second time.
+        ads = (slots.ads[row] for row in rows[machine] if slots.ads[row].get("backfillslot") != "true")
+        if cpus := sum(number_of(ad, "cpus") for ad in ads):
+            yield Leftover(machine, resource, cpus, job_count)
 
 
 def _stall(explained: Sequence[tuple[_JobSum, _Explained]], slots: PoolSlots, offset: float) -> Stall | None:

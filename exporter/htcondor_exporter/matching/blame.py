@@ -8,13 +8,12 @@ from collections.abc import Iterable
 from htcondor_exporter.matching.ads import readable
 from htcondor_exporter.matching.closure import Closure
 from htcondor_exporter.matching.lost_abilities import offline_universe
+from htcondor_exporter.matching.resources import BYTES, amount_of, requested, size_of
 from htcondor_exporter.matching.slots import Check, PoolSlots
 from htcondor_exporter.matching.table import in_all, in_any, rows_in, set_of
-from htcondor_exporter.matching.texts import Texts, is_literal, reach, shortened, value_in
+from htcondor_exporter.matching.texts import Texts, is_literal, reach, shortened
 from htcondor_exporter.matching.why_idle import INCOMPLETE, WhyIdle
 
-_BYTES = {"memory": 2**20, "disk": 2**10}
-_NOUNS = {"cpus": "CPU", "gpus": "GPU"}
 _OF_PEOPLE = re.compile(r"\w*(owner|user)|accountinggroup|x509\w+|\w*token\w*|iwd|cmd")
 _IN_EVERY_SLOT = frozenset(("arch", "opsys", "cpus", "memory", "disk", "filesystemdomain"))
 _MOST_VALUES, _SAMPLE = 3, 200
@@ -106,23 +105,15 @@ def _size(check: Check, job: Texts, slots: PoolSlots, among: int) -> str:
     if not sides or sides[1] != ">=" or f"request{sides[0]}" not in check.inputs.of_job:
         return ""
     name = sides[0]
-    largest, asked = slots.table.numbers(name).largest(among), value_in(f"request{name}", job, slots.now)
-    if not isinstance(largest, float) or type(asked) not in (int, float) or asked <= largest:
+    largest, asked = slots.table.numbers(name).largest(among), requested(job, name, slots.now)
+    if not isinstance(largest, float) or asked <= largest:
         return ""
-    if name in _BYTES:
-        have, want = _bytes(largest * _BYTES[name]), _bytes(asked * _BYTES[name])
+    if name in BYTES:
+        have, want = size_of(largest * BYTES[name]), size_of(asked * BYTES[name])
         if have == want:
-            have, want = (f"{size * _BYTES[name] / 2**20:,.10g} MB" for size in (largest, asked))
+            have, want = (f"{size * BYTES[name] / 2**20:,.10g} MB" for size in (largest, asked))
         return f"the largest has {have} of {name}; the job asks for {want}"
-    return (
-        f"the largest has {largest:g} {_NOUNS.get(name, name)}{'' if largest == 1 else 's'}; the job asks for {asked:g}"
-    )
-
-
-def _bytes(size: float) -> str:
-    """In the units of a submit file, which are powers of 1,024."""
-    power = min(5, max(1, (int(size).bit_length() - 1) // 10))
-    return f"{size / 1024**power:.4g} {' KMGTP'[power]}B"
+    return f"the largest has {amount_of(name, largest)}; the job asks for {asked:g}"
 
 
 def _refused(job: Texts, checks: list[Check], wanted: int, slots: PoolSlots) -> WhyIdle:

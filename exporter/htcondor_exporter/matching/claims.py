@@ -7,9 +7,10 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.matching.ads import JobGroup, PoolAds, ScheddAds
 from htcondor_exporter.matching.closure import resources_of
 from htcondor_exporter.matching.negotiation import NO_MATCH, Negotiation
+from htcondor_exporter.matching.resources import requested
 from htcondor_exporter.matching.slots import Check, Fit, PoolSlots
 from htcondor_exporter.matching.table import rows_in
-from htcondor_exporter.matching.texts import Texts, is_added_by_negotiator, number_of, shortened, value_in
+from htcondor_exporter.matching.texts import Texts, is_added_by_negotiator, number_of, shortened
 from htcondor_exporter.matching.why_idle import WhyIdle
 
 _SMALLEST = {"cpus": 1, "memory": 128, "disk": 1024}  # a dynamic slot gets a multiple of these, by default
@@ -83,8 +84,7 @@ class FailingClaims:
 
     def _requests(self, job: Texts, slot: Texts) -> Iterator[tuple[str, float]]:
         for resource in resources_of(slot):
-            asked = value_in(f"Request{resource}", job, self._slots.now)
-            if type(asked) in (int, float) and 0 < asked < math.inf:
+            if asked := requested(job, resource, self._slots.now):
                 yield resource, asked
 
 

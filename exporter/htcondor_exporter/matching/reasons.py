@@ -6,18 +6,19 @@ from htcondor_exporter.matching.blame import blame, wishes
 from htcondor_exporter.matching.claims import FailingClaims
 from htcondor_exporter.matching.limits import Limits
 from htcondor_exporter.matching.negotiation import Negotiation
+from htcondor_exporter.matching.shortage import Shortages
 from htcondor_exporter.matching.slots import Fit, PoolSlots
 from htcondor_exporter.matching.table import in_all, in_any
 from htcondor_exporter.matching.texts import Texts, number_of, shortened, string_of, value_in
 from htcondor_exporter.matching.why_idle import INCOMPLETE, WhyIdle
 
 _UNMATCHED_UNIVERSES = {7: "scheduler", 9: "grid", 11: "parallel", 12: "local"}
-_BUSY = WhyIdle("busy", "Every machine that would take it is busy.", "Wait; a smaller request may start sooner.")
 
 
 class Matchmaker:
     def __init__(self, ads: PoolAds, config: Config) -> None:
         self.slots, self.negotiation = PoolSlots(ads, config), Negotiation(ads, config)
+        self.shortages = Shortages(self.slots)
         self._limits = Limits(ads, self.negotiation)
         self._claims = FailingClaims(self.slots, self.negotiation, config)
 
@@ -45,7 +46,7 @@ class Matchmaker:
         return (
             self.negotiation.why_left_out(schedd, group, could_start=bool(fit.now) and not limit)
             or limit
-            or (None if fit.now else _BUSY)
+            or (None if fit.now else self.shortages.why_busy(group.ad, fit))
             or claims
             or self._unexplained(schedd, group)
         )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from htcondor_exporter.model.waiting import WaitReason
+from htcondor_exporter.model.waiting import Shortage, WaitReason
 
 
 class WhyIdle(NamedTuple):
@@ -13,6 +13,7 @@ class WhyIdle(NamedTuple):
     is_stalled: bool = False  # they match a free slot, and nothing that the site or their user chose can be the cause
     refusing: int = 0  # the slots that refuse their claims
     refusing_by: str = ""  # what is wrong with those slots, if that is known
+    shortage: Shortage | None = None
 
 
 INCOMPLETE = WhyIdle("unknown", "The ads lack attributes that matching needs.", "Save whole ads, with -long.")

@@ -25,6 +25,14 @@ Obstacle = Literal[
 ]
 
 
+class Shortage(Value, frozen=True):
+    """What keeps `busy` jobs from the machines that would take them."""
+
+    resource: str  # "cpus", "memory", "disk", "gpus" or a site's own; empty if a clause on something else does
+    machines_if_drained: int
+    free_cpus: float = 0  # in the slots that are short of it. With "cpus", 0 is a full pool and more is a scattered one
+
+
 class Wait(Value, frozen=True):
     """Idle jobs of one schedd that wait for the same thing."""
 
@@ -36,6 +44,7 @@ class Wait(Value, frozen=True):
     since: float  # when the oldest became idle; 0 if no job was read
     example: str  # the oldest, as `12.0`; empty if no job was read
     fault: bool = False  # there is room for them, and an administrator can cure it
+    shortage: Shortage | None = None  # of `busy` jobs
 
 
 class IdleJobs(Value, frozen=True):
@@ -62,6 +71,15 @@ class PassedOver(Value, frozen=True):
     has_room: bool = True
 
 
+class Leftover(Value, frozen=True):
+    """A machine's free CPUs that no waiting job fits, although some would if the machine were drained."""
+
+    machine: str
+    resource: str  # that most of those jobs find too little of, as in `Shortage`
+    cpus: float
+    jobs: int  # that find too little of it
+
+
 class Stall(Value, frozen=True):
     """Jobs that match free slots, where no limit, policy or mistake of their own explains why they wait."""
 
@@ -74,6 +92,8 @@ class Waiting(Value, frozen=True):
     schedds: tuple[str, ...] = ()  # those that were read, with or without idle jobs
     waits: tuple[Wait, ...] = ()  # most jobs first; each idle job is in just one
     passed_over: tuple[PassedOver, ...] = ()
+    leftovers: tuple[Leftover, ...] = ()
+    with_fitting_jobs: tuple[str, ...] = ()  # machines with a free slot that some waiting job fits now
     stall: Stall | None = None
     unread: tuple[str, ...] = ()  # schedds that did not give their idle jobs
     no_negotiator: bool = False
