@@ -1,7 +1,7 @@
-"""Runs questions in as few workers as will do, so that hung daemons neither starve nor delay healthy ones.
+"""Runs questions in worker processes, so that a hung daemon never delays a healthy one.
 
-A question holds one of a few lanes only while its worker is working. One that is left waiting gives its lane up,
-and the next starts in another worker.
+Only a few questions may be worked on at once: each takes one of a few lanes. A question whose worker is just waiting
+for its daemon gives its lane up, and the next question starts in another worker.
 """
 
 import os
@@ -19,7 +19,7 @@ from htcondor_exporter.sources.question import Question
 
 
 class _Lanes(NamedTuple):
-    width: int
+    width: int  # how many questions may be worked on at once
     patience: float  # the wait after which a question gives its lane up
 
 
@@ -29,7 +29,7 @@ class _Queued(NamedTuple):
 
     @property
     def last_start(self) -> float:
-        """A retry starts only in the first half of its time. Started later, it would time out again and again."""
+        """The latest time to start it. A retry that started with under half its time left would keep timing out."""
         return (self.since + self.question.deadline) / 2 if self.question.failed_before else self.question.deadline
 
 
@@ -79,6 +79,7 @@ class Dispatcher:
                 return [self._finish(worker, worker.answer()) for worker in self._busy[:] if worker.channel in ready]
 
     def trim(self) -> None:
+        """End all spare workers but a few sound ones."""
         kept = [worker for worker in self._spare[-_SPARE_WORKERS:] if worker.is_sound()]
         for worker in self._spare:
             if worker not in kept:
@@ -89,6 +90,7 @@ class Dispatcher:
         self._fork_server.close()
 
     def _expire(self) -> list[Answer[Any]]:
+        """The answers to questions whose time is up: a failure, unless the worker has just finished."""
         now = clock.now()
         late = [worker for worker in self._busy if now >= worker.question.deadline]
         done = select.select([worker.channel for worker in late], [], [], 0)[0] if late else []
@@ -100,7 +102,8 @@ class Dispatcher:
         unasked = [
             self._queued.pop(source) for source, queued in list(self._queued.items()) if now >= queued.last_start
         ]
-        # These go first next time, having waited longest. A retry keeps its last error.
+        # The next poll asks these first, since they have waited longest. A retry gets no answer here, so its source
+        # keeps the error that it had.
         reason = self._shortage or "timed out before its turn came; raise --poll.timeout"
         return answers + [
             Answer(question.source, since, error=reason) for question, since in unasked if not question.failed_before

@@ -53,7 +53,7 @@ class Engine:
         when_stale = render(Memory(), self._config, OwnHealth(stale=True), bugs=bugs)
         self._log_once(bugs)
         self._send(Started(before_first_poll, when_stale))
-        receive(self._channel)
+        receive(self._channel)  # the server's first Reload, which says that it is listening
         self._watcher.announce()
         while True:
             started = clock.now()
@@ -92,9 +92,11 @@ class Engine:
         bugs = [bug for bug, failed in self._failed_pages.values() if clock.now() - failed < _FAILED_PAGE_SECONDS]
         health = self._health
         self._take_in(batch, bugs)
-        health.polls += poll_started is not None
+        if poll_started is not None:
+            health.polls += 1
         health.probes += sum(len(answer.body or ()) for answer in batch if answer.source.kind == PROBES)
-        health.probes_waiting, health.clock_step = len(self._memory.pool.to_probe), self._memory.pool.clock_step
+        health.probes_waiting = len(self._memory.pool.to_probe)
+        health.clock_step = self._memory.pool.clock_step
         snapshot = render(self._memory, self._config, health, poll_started, self._watcher.history, bugs)
         self._log_once(bugs)
         self._send(Polled(snapshot))
@@ -111,7 +113,7 @@ class Engine:
         with contained(_LOG, bugs):
             log_changes(before.pool, memory.pool)
             log_roster_changes(before, memory)
-        health.roster_up = health.history_saved = False  # as they stay if saving raises
+        health.roster_up = health.history_saved = False  # they stay False if saving raises
         with contained(ROSTER_PART, bugs):
             health.roster_up = self._watcher.save_roster(memory)
         with contained(HISTORY_PART, bugs):

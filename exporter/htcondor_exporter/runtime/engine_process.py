@@ -29,16 +29,12 @@ class EngineProcess:
     @classmethod
     async def spawn(cls) -> "EngineProcess":
         ours, theirs = socket.socketpair()
+        command = [sys.executable, "-P", "-m", "htcondor_exporter.runtime.engine"]
         with theirs:
             process = await asyncio.create_subprocess_exec(
-                *(
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "htcondor_exporter.runtime.engine",
-                    str(os.getpid()),
-                    str(theirs.fileno()),
-                ),
+                *command,
+                str(os.getpid()),
+                str(theirs.fileno()),
                 stdin=asyncio.subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 env=os.environ | clock.CHILD_ENVIRONMENT,
@@ -76,7 +72,7 @@ class EngineProcess:
         self.writer.close()
 
     def _reap_orphans(self) -> None:
-        """As a container's first process we inherit the children of any of ours that is killed."""
+        """In a container we are process 1, and so must reap the workers that a killed engine leaves behind."""
         with contextlib.suppress(ChildProcessError):
             while (ended := os.waitid(os.P_ALL, 0, _PEEK)) and ended.si_pid != self.process.pid:
                 os.waitpid(ended.si_pid, 0)

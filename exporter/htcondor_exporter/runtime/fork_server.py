@@ -20,7 +20,10 @@ _REAP_SECONDS = 0.1
 
 
 class ForkServer:
-    """It reaps a worker only after `end`. Until then the process id cannot be reused, so it is safe to signal."""
+    """The handle on the process that forks workers.
+
+    That process reaps a worker only after `end`. Until then the worker's id cannot be reused, so it is safe to signal.
+    """
 
     def __init__(self, work: Callable[[socket.socket], None]) -> None:
         self._work = work
@@ -42,7 +45,7 @@ class ForkServer:
         return reply, ours
 
     def end(self, pid: int) -> None:
-        with contextlib.suppress(OSError):  # then its workers have died with it
+        with contextlib.suppress(OSError):  # if the fork server is gone, its workers have died with it
             self._channel.send(str(pid).encode())
 
     def close(self) -> None:
@@ -72,6 +75,7 @@ class ForkServer:
             self._pid, self._channel = _fork("forkserver", theirs, self._serve), ours
 
     def _serve(self, channel: socket.socket) -> None:
+        """The fork server's loop. A message with a descriptor asks for a new worker; any other names one to kill."""
         living: set[int] = set()
         dying: set[int] = set()
         with contextlib.suppress(ConnectionError):
@@ -85,7 +89,8 @@ class ForkServer:
                 if descriptors:
                     with socket.socket(fileno=descriptors[0]) as theirs:
                         try:
-                            living.add(reply := _fork("worker", theirs, self._work))
+                            reply = _fork("worker", theirs, self._work)
+                            living.add(reply)
                         except OSError as error:
                             reply = -(error.errno or errno.EAGAIN)
                     channel.send(str(reply).encode())
@@ -101,10 +106,13 @@ class ForkServer:
 
 def _fork(name: str, channel: socket.socket, run: Callable[[socket.socket], None]) -> int:
     parent = os.getpid()
-    return os.fork() or _live(parent, name, channel, run)
+    pid = os.fork()
+    if pid == 0:
+        _run_child(parent, name, channel, run)
+    return pid
 
 
-def _live(parent: int, name: str, channel: socket.socket, run: Callable[[socket.socket], None]) -> NoReturn:
+def _run_child(parent: int, name: str, channel: socket.socket, run: Callable[[socket.socket], None]) -> NoReturn:
     try:
         become_child(parent, f"htcx-{name}")
         for descriptor in map(int, os.listdir("/proc/self/fd")):  # noqa: PTH208

@@ -28,7 +28,7 @@ class LiveWatcher(Poller):
         self._forgotten: tuple[str, ...] = ()
         self._reopened: Pool | None = None
         memory = self._store.memory
-        if first_start:  # a broken inventory is no reason to stay blind, if its last good list is known
+        if first_start:  # a broken inventory stops the start only if the roster has no good copy of it
             known = memory.roster.inventories
             check_files(config, in_use=[listed for listed in config.inventory_settings if listed.name in known])
         return config, memory
@@ -40,8 +40,9 @@ class LiveWatcher(Poller):
         log.info("polling %s; the roster is %s", ", ".join(self._collectors), self._store.path)
 
     def judge(self, memory: Memory, batch: Batch, config: Config, bugs: Bugs) -> Memory:
-        """It also takes in what `roster forget` and `maintenance` have stored since the last time."""
-        now, self._forgotten = clock.now(), self._store.forget_requests()
+        """Judge the answers, with what `roster forget` and `maintenance` have stored since the last call."""
+        now = clock.now()
+        self._forgotten = self._store.forget_requests()
         answers = [*batch, Answer(SourceId(FORGET, ""), now, self._forgotten)]
         judged = judge(replace(memory, windows=self._store.windows()), answers, config, now, clock.step(), bugs)
         if not (self._store.recognises(judged.roster) or self._store.settles_clock(judged.pool)):
@@ -58,7 +59,7 @@ class LiveWatcher(Poller):
         return self._store.save(memory, self._forgotten)
 
     def save_history(self, before: Pool, memory: Memory, config: Config) -> bool:
-        # The history takes the rise of the stored totals, so they must come from the same roster.
+        # The history records how much the totals rose. If the roster was opened again, compare with that one's totals.
         before, self._reopened = self._reopened or before, None
         return self._store.record(before, memory, config)
 

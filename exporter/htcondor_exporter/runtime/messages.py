@@ -11,7 +11,7 @@ from htcondor_exporter.web.snapshot import Snapshot
 
 class Start(NamedTuple):
     config: Config
-    first: bool  # mistakes in files end a first start; a restarted engine carries on
+    first: bool  # a mistake in a file stops the first start, but not a restarted engine
 
 
 class Reload(NamedTuple):

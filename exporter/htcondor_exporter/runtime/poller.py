@@ -39,7 +39,10 @@ class Poller:
         self._batch: Batch = []
 
     def poll(self, memory: Memory, config: Config) -> Iterator[tuple[Batch, bool]]:
-        """Yields answers, and whether the poll has ended. When only stragglers are left, the rest come out early."""
+        """Yields batches of answers, each with whether it ends the poll.
+
+        If only slow daemons are left to answer, the answers so far are yielded early.
+        """
         self._renew_token(config)
         self._plan = Plan(memory, config, clock.now(), next(self._polls))
         del memory
@@ -58,11 +61,13 @@ class Poller:
 
     def analyse(self, memory: Memory, config: Config) -> None:
         """Start looking into the idle jobs, if that is due. No poll waits for it."""
-        if all(answer.source.kind != ANALYSIS for answer in self._batch):
-            self._dispatcher.submit(list(filter(None, [waiting_question(memory, config, clock.now())])))
+        if any(answer.source.kind == ANALYSIS for answer in self._batch):
+            return
+        if question := waiting_question(memory, config, clock.now()):
+            self._dispatcher.submit([question])
 
     def rest(self, until: float, wake: socket.socket | None = None) -> Batch:
-        """Between polls: wait a while, and return early with the answers if one is news that should not wait."""
+        """Wait between polls. If a source answers meanwhile, return the answers at once; probes can wait."""
         answers = self._step(until, wake)
         recovered = any(answer.body is not None and answer.source.kind != PROBES for answer in answers)
         return self._take() if recovered else []
@@ -90,7 +95,7 @@ class Poller:
         return batch
 
     def _token_answers(self) -> Batch:
-        """Of the token that is in use, which is the last good one if the file has turned bad."""
+        """When the token in use expires. If its file has turned bad, that is the last good token."""
         if not self._dispatcher.credentials:
             return []
         token, _ = self._dispatcher.credentials
@@ -102,9 +107,11 @@ class Poller:
             return
         try:
             token = read_token(config.token_file)
-            if not self._token_folder or not Path(self._token_folder.name, "token").is_symlink():  # as after a clean-up
+            # A cleaner of temporary files may have deleted the folder.
+            if not self._token_folder or not Path(self._token_folder.name, "token").is_symlink():
                 self._token_folder = make_token_folder()
-            self._dispatcher.credentials, trouble = (token, Path(self._token_folder.name)), token.trouble()
+            self._dispatcher.credentials = (token, Path(self._token_folder.name))
+            trouble = token.trouble()
         except InputError as error:
             trouble = f"{error}; the last good token stays in use"
         except OSError as error:

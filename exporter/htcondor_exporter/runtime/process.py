@@ -29,7 +29,7 @@ def prepare_for_large_answers() -> None:
     """A large answer is millions of small objects without cycles. Garbage collection only slows it down."""
     gc.disable()
     if hasattr(_libc, "mallopt"):
-        _libc.mallopt(_M_MXFAST, 0)  # so do glibc's fast bins
+        _libc.mallopt(_M_MXFAST, 0)  # turns off glibc's fast bins, which slow it down too
 
 
 def release_memory() -> None:

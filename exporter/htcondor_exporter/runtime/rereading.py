@@ -1,4 +1,4 @@
-"""Which collectors and schedds need be asked only for what has changed. All others are read in full. Pure."""
+"""Deciding which collectors and schedds are asked only for what has changed. All others are read in full. Pure."""
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import SourceId
@@ -9,7 +9,7 @@ from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.sources.changes import FIRST_SLOT, Since, is_plain_name
 from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, SCHEDD
 
-# To name more slots than both of these is no cheaper than a full read.
+# A constraint that names more slots than both of these limits is no cheaper than a full read.
 _MOST_NAMED_SHARE = 0.2
 _MOST_NAMED_ANYWAY = 1000
 
@@ -42,7 +42,8 @@ def _of_collector(pool: Pool, name: str, ads: CollectorAds, answered: float, pol
     slots = pool.claims.doubtful.union([slot.name for startd in without_first for slot in startd.slots])
     if ads.started is None or pool.collectors[name].warming or not _can_be_named(slots, ads.slot_count):
         return None
-    # Asking for policies is one more walk over all ads. Where no slot refuses work, every other poll does without.
+    # The query for policies makes the collector go through all its ads again. So while no slot refuses work, it is left
+    # out of every other poll.
     refuses = any(slot.refusal for startd in ads.startds for slot in startd.slots)
     return Since(answered, ads.started, ads.offset, slots, policies=refuses or poll % 2 == 0)
 
@@ -52,7 +53,7 @@ def _has_first_slot(startd: Startd) -> bool:
 
 
 def _of_schedd(pool: Pool, name: str, queue: Queue, answered: float) -> Since | None:
-    """Only an unbroken epoch history tells of the jobs that have left its queue."""
+    """None if the queue must be read in full. Only an epoch history with no gap tells which jobs have left it."""
     history = pool.answered(HISTORY).get(name)
     if not history or not history.up or history.body.method != "epoch_history" or history.body.gap:
         return None

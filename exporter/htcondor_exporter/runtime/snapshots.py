@@ -41,9 +41,9 @@ def render(
     history: Path | None = None,
     bugs: Bugs = None,
 ) -> Snapshot:
-    """With `poll_started`, the poll's duration is noted in `health` once its metrics are ready.
+    """Render the pool into a snapshot. With `poll_started`, the poll's duration is noted in `health`.
 
-    Whatever a bug keeps from being rendered is None in the snapshot. The metrics come last, to tell of those bugs.
+    A part that fails on a bug is None in the snapshot. The exporter's own metrics come last, to report those bugs.
     """
     pool = memory.pool
     report = _report(memory, config, health, bugs)

@@ -26,7 +26,7 @@ class Watcher(Protocol):
     def judge(self, memory: Memory, batch: Batch, config: Config, bugs: Bugs) -> Memory: ...
 
     def save_roster(self, memory: Memory) -> bool:
-        """False if it could not be saved, as for the history."""
+        """Like `save_history`, it returns False if saving failed."""
 
     def save_history(self, before: Pool, memory: Memory, config: Config) -> bool: ...
 

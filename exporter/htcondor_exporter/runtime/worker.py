@@ -1,4 +1,7 @@
-"""A child process that asks questions, one at a time. The bindings hold the GIL, and some calls never return."""
+"""A child process that asks one question at a time.
+
+Threads would not do, because the bindings hold the GIL, and some of their calls never return.
+"""
 
 import contextlib
 import gc
@@ -40,7 +43,7 @@ def work(channel: socket.socket) -> None:
         while True:
             answer = msgspec.msgpack.encode(_outcome(pickle.loads(receive(channel))))
             gc.collect()
-            release_memory()  # before the parent unpacks the answer, or both would take their room at once
+            release_memory()  # before the parent unpacks the answer, so that the two do not both hold it
             send(channel, answer)
             del answer
 
@@ -96,6 +99,7 @@ class Worker:
         return clock.now() - self._worked
 
     def is_sound(self) -> bool:
+        """Whether it is alive and has not leaked too much, so that it can be used again."""
         try:
             descriptors = len(list(Path(f"/proc/{self._pid}/fd").iterdir()))
         except OSError:
@@ -112,7 +116,7 @@ class Worker:
             send(self.channel, pickle.dumps(message))
 
     def _kilobytes(self) -> int:
-        """Of memory that no file backs."""
+        """Its resident memory, without what is mapped from files."""
         try:
             _, resident, shared, *_ = map(int, Path(f"/proc/{self._pid}/statm").read_text().split())
         except OSError:
@@ -120,7 +124,7 @@ class Worker:
         return (resident - shared) * mmap.PAGESIZE // 1024
 
     def _cpu_time(self) -> int:
-        """In steps of 50 ms, so that a daemon that drips its answer does not pass for work."""
+        """In steps of 50 ms, so that reading an answer that only trickles in does not count as work."""
         try:
             fields = Path(f"/proc/{self._pid}/stat").read_text().rpartition(")")[2].split()
         except OSError:

@@ -73,6 +73,7 @@ class Database:
         return Damaged(f"the {self.noun} is damaged: {error}", self.path)
 
     def set_aside(self, damage: Damaged, now: float) -> None:
+        """Rename the damaged file, so that the next write begins a new one."""
         names = (self.path.with_name(f"{self.path.name}.damaged-{moment}") for moment in itertools.count(int(now)))
         try:
             aside = self.path.rename(next(name for name in names if not name.exists()))
@@ -101,7 +102,7 @@ class Database:
 
 
 def has_table(db: sqlite3.Connection, name: str) -> bool:
-    """A table that a format has gained is missing until it is first written."""
+    """Tables that were added without a new format version are missing until they are first written."""
     return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", (name,)).fetchone())
 
 

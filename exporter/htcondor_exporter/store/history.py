@@ -51,7 +51,7 @@ class History:
         machines: Collection[str] | None = None,
         kinds: Collection[EpisodeKind] = get_args(EpisodeKind),
     ) -> list[Episode]:
-        """Those that reach into that time, whole and oldest first. One with no end lasted until the last write."""
+        """The episodes that overlap that time, uncut and oldest first. One with no end lasted until the last write."""
         select = f"""
             SELECT {COLUMNS} FROM episodes {"" if machines is None else "INDEXED BY by_machine"}
             WHERE kind IN (SELECT value FROM json_each(:kinds)) {"" if machines is None else _OF_MACHINES}
@@ -81,12 +81,12 @@ class History:
         return [Span(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
 
     def totals(self, since: float, until: float) -> dict[CpuTimeKey, float]:
-        """Each row adds up an hour at most, and one that lies partly outside counts in proportion."""
+        """CPU seconds in that time. A row covers at most an hour; one that lies partly outside counts in proportion."""
         query = """SELECT kind, name, reason,
             total(seconds * (min("end", :until) - max(start, :since)) / ("end" - start))
             FROM totals WHERE "end" > :since AND start < :until GROUP BY 1, 2, 3"""
         rows = self._rows(list[tuple[str, str, str, float]], query, {"since": since, "until": until})
-        return {CpuTimeKey(*row[:3]): row[3] for row in rows}  # type: ignore[arg-type]
+        return {CpuTimeKey(kind, name, reason): seconds for kind, name, reason, seconds in rows}  # type: ignore[arg-type]
 
     def machines(self) -> set[str]:
         return {name for (name,) in self._rows(list[tuple[str]], "SELECT DISTINCT machine FROM episodes", {})} - {""}
@@ -101,7 +101,7 @@ class History:
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
-        """If the clock has been stepped since the last write, a temporary copy is moved as the exporter will do it."""
+        """If the clock was stepped since the last write, this gives a temporary copy whose times are corrected."""
         with self._database.reading() as db, contextlib.closing(sqlite3.connect("")) as copy:
             now = Stamp.now()
             if not now.step_since(read_clock(db).stamp):

@@ -13,6 +13,8 @@ from htcondor_exporter.store.stamps import Stamp
 
 
 class HistoryClock(msgspec.Struct, frozen=True):
+    """The history has an older part, from before the last reboot, and a newer part. A step may move them apart."""
+
     stamp: Stamp
     older_end: float = 0.0  # the last write before the last reboot
     older_moved: float = 0.0  # how far that part is from where it was recorded
@@ -21,7 +23,7 @@ class HistoryClock(msgspec.Struct, frozen=True):
 
 
 def read_clock(db: sqlite3.Connection) -> HistoryClock:
-    """0.2.0 writes history and leaves the stamp as it was. It is void then, as the time of the last write shows."""
+    """0.2.0 writes history without renewing the stamp. So a stamp that is not of the last write is ignored."""
     (written,) = db.execute("SELECT moment FROM written").fetchone() or (0.0,)
     row = has_table(db, "clock") and db.execute("SELECT json FROM clock").fetchone()
     stored = msgspec.json.decode(row[0], type=HistoryClock) if row else None
@@ -33,6 +35,8 @@ def follow_clock(db: sqlite3.Connection, now: Stamp) -> HistoryClock:
     before = read_clock(db)
     step = now.step_since(before.stamp)
     is_same_boot = now.shares_boot_with(before.stamp)
+    # The newer part always moves by the whole step. The older part is spared what fits into the downtime, and what
+    # only takes back a move that it never made.
     rest = step - _undoing(before.older_moved, step)
     fits_downtime = is_same_boot and -before.downtime <= rest < 0
     older_step = step - (rest if fits_downtime else _undoing(before.newer_moved, step))

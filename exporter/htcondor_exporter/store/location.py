@@ -1,4 +1,4 @@
-"""Which roster is meant."""
+"""Finding the state folder, and which of the rosters in it belongs to this pool."""
 
 import contextlib
 import hashlib
@@ -40,17 +40,17 @@ def roster_path(config: Config) -> Path:
     return path
 
 
-def roster_of_same_startds(config: Config, own: Path, learned: Roster) -> Path | None:
-    """Knows a pool whose collectors have nothing in common with those it had, by its running startds."""
+def roster_of_same_startds(config: Config, besides: Path, learned: Roster) -> Path | None:
+    """Another roster that has most of the same startds. This recognises a pool whose collectors were all replaced."""
     ours = _startds(learned)
     for path, roster in _readable_rosters(config).items():
-        if path != own and 2 * len(ours & _startds(roster)) > len(ours):
+        if path != besides and 2 * len(ours & _startds(roster)) > len(ours):
             return path
     return None
 
 
 def find_store(config: Config) -> RosterStore:
-    """That of the named pool, else the folder's only one, else that of this host's pool."""
+    """The roster of the named pool; else the only one in the folder; else that of this host's pool."""
     folder, paths = state_folder(config), _roster_paths(config)
     if not paths:
         raise InputError("there is no roster here; give the exporter's state folder as --state.dir", folder)

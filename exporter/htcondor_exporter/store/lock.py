@@ -1,4 +1,7 @@
-"""One serving exporter to a roster. Two would overwrite each other's entries, and record each outage twice."""
+"""A lock, so that only one exporter serves from a roster.
+
+Two would overwrite each other's entries, and record each outage twice.
+"""
 
 import fcntl
 import os

@@ -1,4 +1,4 @@
-"""What the signals remember and the findings that alert, in a file beside the roster. To lose it costs little."""
+"""A file beside the roster, with the signals' memories and the current findings. Little is lost if it goes."""
 
 import contextlib
 import logging

@@ -1,4 +1,4 @@
-"""Writing the history, poll by poll. Its troubles cost nothing but the history."""
+"""Writing the history, poll by poll. A failure here never stops polling, or the saving of the roster."""
 
 import logging
 import shutil
@@ -28,9 +28,9 @@ from htcondor_exporter.store.stamps import NO_OFFSETS, Offsets, Stamp, offsets_o
 log = logging.getLogger(__name__)
 
 _HOUR = 3600
-_JOINED_SECONDS = 600  # a total that grows now and then still needs few rows
+_JOINED_SECONDS = 600  # additions this close together share a row, to keep the table small
 _MOST_UNSAVED = 100_000  # episodes, and polls, that wait in memory for the disk
-_TRIMMED_SHARE = 0.05  # of its time, at each step towards the size limit
+_TRIMMED_SHARE = 0.05  # the share of the history's time that each step towards the size limit deletes
 _MARKS = ", ".join("?" * len(Episode.__struct_fields__))
 _SUBJECT = [label for label in Subject.__annotations__ if label != "machine"]
 _ANY_KIND = "kind IN ('outage', 'restart', 'maintenance', 'finding')"  # lets SQLite use its index
@@ -40,7 +40,7 @@ class News(NamedTuple):
     """All that one poll adds to the history."""
 
     now: float
-    seen: float | None  # when the pool was seen, if it can be
+    seen: float | None  # when a collector last answered; None if none does
     lasting: Sequence[Episode] = ()
     ended: Sequence[Episode] = ()
     added: Mapping[CpuTimeKey, float] = {}  # CPU seconds
@@ -53,7 +53,7 @@ def news_of(before: Pool, memory: Memory) -> News:
     findings = (finding for finding in memory.tracked.findings if not (finding.pending or finding.unconfirmed))
     lasting = [*(seen.episode for seen in outages.machines.values() if seen.episode), *map(_as_episode, findings)]
     earlier = _totals(before)
-    added = {account: seconds - earlier.get(account, 0) for account, seconds in _totals(pool).items()}
+    added = {key: seconds - earlier.get(key, 0) for key, seconds in _totals(pool).items()}
     seen_at = outages.at if pool.visible else None
     return News(pool.now, seen_at, lasting, outages.ended, added, pool.clock_step, offsets_of(pool))
 
@@ -71,7 +71,11 @@ def _totals(pool: Pool) -> dict[CpuTimeKey, float]:
 def _as_episode(finding: Finding) -> Episode:
     labels = (label for label in _SUBJECT if label != "machine_group" or not finding.machine)
     return Episode(
-        *("finding", finding.machine or "", finding.machine_group or "", finding.since, None, finding.cause or ""),
+        kind="finding",
+        machine=finding.machine or "",
+        group=finding.machine_group or "",
+        start=finding.since,
+        cause=finding.cause or "",
         alert=finding.alert,
         severity=finding.severity,
         subject=" ".join(filter(None, (getattr(finding, label) for label in labels))),
@@ -84,7 +88,7 @@ class Recorder:
         self.path = path
         self.saved = True
         self._database = history_database(path)
-        self._added = Counter[CpuTimeKey]()  # these three wait for the next good write
+        self._added = Counter[CpuTimeKey]()  # these three hold what has not been written yet
         self._ended = deque[Episode](maxlen=_MOST_UNSAVED)
         self._seen = deque[float](maxlen=_MOST_UNSAVED)
 
@@ -93,7 +97,7 @@ class Recorder:
         self._ended += news.ended
         if news.seen:
             self._seen.append(news.seen)
-        self._added.update({account: seconds for account, seconds in news.added.items() if seconds > 0})
+        self._added.update({key: seconds for key, seconds in news.added.items() if seconds > 0})
         try:
             try:
                 self._write(news, config, spare_bytes)
@@ -127,8 +131,8 @@ class Recorder:
                     _add_watched(db, moment, gap)
                 _add_episodes(db, ended, lasting, last)
                 since = min(now - 0.001, max(last, min(seen, default=now) - gap))
-                for account, seconds in self._added.items():
-                    _add_total(db, account, seconds, since, now)
+                for key, seconds in self._added.items():
+                    _add_total(db, key, seconds, since, now)
                 if now // _HOUR != last // _HOUR:
                     _trim(db, clock, config)
             except TypeError as error:  # a column holds something else than a number
@@ -144,9 +148,15 @@ def _add_watched(db: sqlite3.Connection, moment: float, gap: float) -> None:
 
 
 def _add_episodes(db: sqlite3.Connection, ended: Sequence[Episode], lasting: Sequence[Episode], last: float) -> None:
-    """A stored one that neither ended nor goes on, as after a crash, lasted until the `last` write."""
+    """Insert the new episodes, and update the stored ones that are still open.
+
+    An open one that is in neither list, as after a crash, is closed at the time of the `last` write.
+    """
     rows = db.execute(f'SELECT rowid, {COLUMNS} FROM episodes WHERE {_ANY_KIND} AND "end" IS NULL').fetchall()
-    stored = {(episode := msgspec.convert(row[1:], Episode)).key: (row[0], episode) for row in rows}
+    stored = {}
+    for rowid, *columns in rows:
+        episode = msgspec.convert(columns, Episode)
+        stored[episode.key] = rowid, episode
     update = 'UPDATE episodes SET "end" = max(start, ?), cause = ? WHERE rowid = ?'
     for episode in (*ended, *{episode.key: episode for episode in lasting}.values()):
         if episode.key not in stored or episode.start > last:
@@ -158,16 +168,16 @@ def _add_episodes(db: sqlite3.Connection, ended: Sequence[Episode], lasting: Seq
     db.executemany(update, ((last, old.cause, rowid) for rowid, old in stored.values()))
 
 
-def _add_total(db: sqlite3.Connection, account: CpuTimeKey, seconds: float, start: float, end: float) -> None:
-    """Into the row that has just ended, while that is under an hour long."""
+def _add_total(db: sqlite3.Connection, key: CpuTimeKey, seconds: float, start: float, end: float) -> None:
+    """Add to the latest row if it ended lately and covers under an hour. Otherwise begin a new row."""
     update = """UPDATE totals SET "end" = ?, seconds = seconds + ?
         WHERE "end" >= ? AND "end" <= ? AND start > ? AND kind = ? AND name = ? AND reason = ?"""
-    if not db.execute(update, (end, seconds, start - _JOINED_SECONDS, end, end - _HOUR, *account)).rowcount:
-        db.execute("INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?)", (*account, start, end, seconds))
+    if not db.execute(update, (end, seconds, start - _JOINED_SECONDS, end, end - _HOUR, *key)).rowcount:
+        db.execute("INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?)", (*key, start, end, seconds))
 
 
 def _trim(db: sqlite3.Connection, clock: HistoryClock, config: Config) -> None:
-    """The oldest time goes as a whole, so that it reads as unknown and not as a time without outages."""
+    """Delete the oldest time from every table, so that it reads as not watched, and not as free of outages."""
     for oldest in _cuts(db, clock, config):
         db.execute(f'DELETE FROM episodes WHERE {_ANY_KIND} AND "end" < ?', (oldest,))
         db.execute('DELETE FROM totals WHERE "end" < ?', (oldest,))
@@ -176,6 +186,7 @@ def _trim(db: sqlite3.Connection, clock: HistoryClock, config: Config) -> None:
 
 
 def _cuts(db: sqlite3.Connection, clock: HistoryClock, config: Config) -> Iterator[float]:
+    """The moments before which to delete: first by age, then again and again until the file is small enough."""
     first, age = _oldest(db, clock)
     yield first + age - config.history.keep
     size = """SELECT (page_count - freelist_count) * page_size

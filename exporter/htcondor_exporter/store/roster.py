@@ -49,7 +49,7 @@ class RosterStore:
         return self._stored
 
     def read_current(self) -> Roster:
-        """Less what the exporter has been asked to forget."""
+        """The roster, without the names that the exporter has been asked to forget."""
         forgotten = self.forget_requests()  # first, since the exporter deletes a request as it carries it out
         return forget(self.read(), forgotten, clock.now())
 

@@ -21,7 +21,7 @@ def roster_database(path: Path) -> Database:
 
 
 def read_stamp(db: sqlite3.Connection) -> Stamp:
-    """0.1.0 and 0.2.0 write entries and leave the stamp as it was. It is void then, as the last poll shows."""
+    """0.1.0 and 0.2.0 write entries without renewing the stamp. So a stamp that is not of the last poll is ignored."""
     polled = _last_poll(db)
     row = has_table(db, "stamp") and db.execute("SELECT json FROM stamp WHERE polled = ?", (polled,)).fetchone()
     return msgspec.json.decode(row[0], type=Stamp) if row else Stamp(wall=polled)

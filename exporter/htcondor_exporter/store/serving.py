@@ -55,7 +55,7 @@ class ServedRoster:
         return read_memory(self.path, Memory(self.opened), clock.now(), self._offsets)
 
     def recognises(self, learned: Roster) -> bool:
-        """Whether a new roster's first machines are those of another, which is then `opened` in its place."""
+        """If this roster is new and its first machines are those of another roster, open that one and return True."""
         if not self._is_new or not any(record.heard for record in learned.machines.values()):
             return False
         self._is_new, new = False, self.path
@@ -72,7 +72,7 @@ class ServedRoster:
         return True
 
     def settles_clock(self, pool: Pool) -> bool:
-        """Whether a collector has just told how long the host was down. What is stored is then `opened` again."""
+        """If a collector's clock has just shown how long the host was down, read the roster again and return True."""
         self._offsets = offsets_of(pool)
         if not (self._awaits_collector and self._offsets):
             return False
@@ -87,7 +87,7 @@ class ServedRoster:
         return ()
 
     def windows(self) -> tuple[Window, ...]:
-        """While they cannot be read, the last ones stand."""
+        """The maintenance windows. While they cannot be read, the last ones that were read stay in force."""
         now, store = clock.now() + clock.step(), WindowStore(self.path)
         with contextlib.suppress(InputError):  # saving will fail too, and say why
             try:
@@ -127,9 +127,10 @@ class ServedRoster:
         try:
             self.opened = self._store.open(clock.now())
         except InputError:
-            # A full or read-only disk is no reason to stay blind, if there is a roster to go on from.
+            # With a full or read-only disk, go on from the roster that is there. Only a first start with none fails.
             if must_exist and not path.is_file():
                 raise
             self.opened = self._store.read()
-        # A write would store the wall clock's word for how long the host was down, and that could not be undone.
+        # Nothing is written while only the wall clock says how long the host was down. It may be wrong, and a write
+        # could not be undone.
         self._awaits_collector = Stamp.now().needs_collector(self._store.stamp)

@@ -44,7 +44,7 @@ class Stamp(msgspec.Struct, frozen=True):
         return _as_step(self.wall - earlier.wall - self._seconds_since(earlier))
 
     def shares_boot_with(self, earlier: "Stamp") -> bool:
-        is_later = self.uptime > earlier.uptime - _LEAST_STEP_SECONDS  # not so in a virtual machine's restored snapshot
+        is_later = self.uptime > earlier.uptime - _LEAST_STEP_SECONDS  # false after a virtual machine is restored
         return bool(self.boot_id) and self.boot_id == earlier.boot_id and is_later
 
     def needs_collector(self, earlier: "Stamp") -> bool:
@@ -53,16 +53,17 @@ class Stamp(msgspec.Struct, frozen=True):
         return bool(earlier.collectors) and not (self.collectors or self.shares_boot_with(earlier) or is_plausible)
 
     def _seconds_since(self, earlier: "Stamp") -> float:
-        """Within one boot, the boot clock knows. Across a reboot any other clock may be wrong.
+        """How much time has really passed. Within one boot, the boot clock tells.
 
-        One that has gone backwards surely is. Of the rest, the one that says least is believed: too little time only
-        delays an alert, while too much forgets machines.
+        Across a reboot, the wall clock or a collector's may be wrong. One that has gone backwards is ignored. Of the
+        rest, the one that shows the least time is believed: too little only delays an alert, while too much makes the
+        roster forget machines.
         """
         if self.shares_boot_with(earlier):
             return self.uptime - earlier.uptime
         known = self.collectors.keys() & earlier.collectors.keys()
-        claims = [self.wall - earlier.wall, *(self.collectors[name] - earlier.collectors[name] for name in known)]
-        return min((seconds for seconds in claims if seconds > -_LEAST_STEP_SECONDS), default=0.0)
+        elapsed = [self.wall - earlier.wall, *(self.collectors[name] - earlier.collectors[name] for name in known)]
+        return min((seconds for seconds in elapsed if seconds > -_LEAST_STEP_SECONDS), default=0.0)
 
 
 def offsets_of(pool: Pool) -> Offsets:

@@ -17,8 +17,10 @@ from htcondor_exporter.store.roster_file import read_stamp, roster_database
 from htcondor_exporter.store.stamps import NO_OFFSETS, Offsets, Stamp
 
 _TABLE = "CREATE TABLE IF NOT EXISTS windows (machine TEXT, start REAL, until REAL, reason TEXT, who TEXT)"
-_DATES_TABLE = "CREATE TABLE IF NOT EXISTS given_starts (start REAL PRIMARY KEY)"  # 0.2.0 allows no further column
-_DATES_KEPT_SECONDS = 365 * 86400  # after their windows seem to have ended, since the clock may be ahead
+# A table of its own, because 0.2.0 could not write to `windows` if that had another column.
+_DATES_TABLE = "CREATE TABLE IF NOT EXISTS given_starts (start REAL PRIMARY KEY)"
+# Windows with a given start are kept this long after their end, in case the clock is ahead.
+_DATES_KEPT_SECONDS = 365 * 86400
 
 
 class WindowStore:
@@ -41,11 +43,11 @@ class WindowStore:
         )
 
     def add(self, windows: Iterable[Window], now: float) -> None:
-        """A window whose start is not `now` was given a start."""
+        """A window that starts at `now` moves with the clock. Any other start was given by the user, and stays."""
         with self._database.writing() as db:
             db.execute(_TABLE)
             db.execute(_DATES_TABLE)
-            step = Stamp.now().step_since(read_stamp(db))  # one that the exporter has not yet written into the file
+            step = Stamp.now().step_since(read_stamp(db))  # a step that the file does not reflect yet
             ended = f"until <= CASE WHEN {_moves(db)} THEN ? ELSE ? END"
             db.execute(f"DELETE FROM windows WHERE {ended}", (now - step, now - _DATES_KEPT_SECONDS))
             db.execute("DELETE FROM given_starts WHERE start NOT IN (SELECT start FROM windows)")
@@ -58,7 +60,7 @@ class WindowStore:
                     db.execute("INSERT OR IGNORE INTO given_starts VALUES (?)", (window.start,))
 
     def end(self, machines: Collection[str]) -> None:
-        """Also those that have not begun."""
+        """Delete these machines' windows, also those that have not begun."""
         names = msgspec.json.encode([*machines]).decode()
         with self._database.writing() as db:
             db.execute("DELETE FROM windows WHERE machine IN (SELECT value FROM json_each(?))", (names,))

@@ -74,7 +74,7 @@ def look_at(arguments: argparse.Namespace, config: Config, machine: str | None =
 
 
 def _look(arguments: argparse.Namespace, config: Config, machine: str | None) -> CheckedPool:
-    """Each way is imported when it is taken, so that reading a dump needs no HTCondor configuration."""
+    """The imports are late, so that reading a dump needs no HTCondor configuration."""
     if arguments.dumps:
         from htcondor_exporter.commands.check.saved import look_at_dumps
 

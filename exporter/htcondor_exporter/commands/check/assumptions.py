@@ -16,12 +16,12 @@ _LONG_AGO = 1.0
 
 
 def asking_in_full(config: Config) -> Config:
-    """Its second look must be independent of the first, so it never asks only for what has changed."""
+    """The second poll of `check` must be independent of the first, so it reads everything again."""
     return replace(config, poll=replace(config.poll, full_read=Duration(0)))
 
 
 def assumed_memory(roster: Roster, config: Config, now: float) -> Memory:
-    """As if it had watched for long. A trouble that it finds has then outlasted its grace already."""
+    """A memory as if the pool had long been watched, so that any trouble counts as older than its grace."""
     thresholds = config.thresholds
     # Ads that would have expired by now tell nothing of a clean shutdown, or of when it was.
     records = {
@@ -38,12 +38,12 @@ def assumed_memory(roster: Roster, config: Config, now: float) -> Memory:
 def as_one_visit(memory: Memory, stored: Roster) -> Pool:
     """The pool to report on, given the roster that `check` began with."""
     pool = memory.pool
-    # It has no earlier counters to subtract, so each schedd's own counts of the last 20 minutes stand in.
+    # `check` has no earlier counters to subtract, so it uses each schedd's own counts of the last 20 minutes.
     recent = {
         name: replace(pool.recent[name], steps=((pool.now, queue.recent),))
         for name, queue in pool.answers(SCHEDD).items()
         if queue.total
     }
-    # The machines of its own first look say nothing of which are missing.
+    # The machines that `check` itself has just learned cannot show which are missing.
     has_baseline = bool(stored.machines or memory.roster.inventories)
     return replace(pool, recent=pool.recent | recent, has_baseline=has_baseline)

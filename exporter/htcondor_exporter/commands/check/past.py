@@ -57,9 +57,10 @@ def with_remembered_inventories(roster: Roster, config: Config) -> tuple[Roster,
 
 
 def first_memory(roster: Roster, config: Config, now: float) -> Memory:
-    """Alone, `check` takes any trouble for an old one. But what a serving exporter has not yet marked is new.
+    """The memory that `check` starts from.
 
-    That also keeps to the exporter's warm-up, which may last longer than one look can tell.
+    Alone, `check` treats any trouble as an old one. But if a serving exporter has just seen a machine as present, its
+    trouble is new, and gets the full grace. So `check` also respects a collector's warm-up that the exporter knows of.
     """
     polled = max(roster.collectors.values(), default=0)
     is_served = now - polled <= ANSWER_LIFETIME_POLLS * config.poll.interval
@@ -82,5 +83,8 @@ def between_looks(memory: Memory, now: float) -> Memory:
 
 def _with_new_graces(roster: Roster, names: Iterable[str], since: float) -> Roster:
     records = {name: roster.machines[name] for name in names if name in roster.machines}
-    renewed = {name: replace(r, away_since=since, short_since=r.short_since or since) for name, r in records.items()}
+    renewed = {
+        name: replace(record, away_since=since, short_since=record.short_since or since)
+        for name, record in records.items()
+    }
     return replace(roster, machines=roster.machines | renewed)

@@ -12,7 +12,7 @@ from typing import Any
 
 from htcondor_exporter.errors import ContentError, quoted
 from htcondor_exporter.hostnames import MACHINE_LIMIT
-from htcondor_exporter.sources.inventory.entries import NO_FACTS, Entry, Facts, too_many_machines
+from htcondor_exporter.sources.inventory.entries import NO_DETAILS, Details, Entry, too_many_machines
 from htcondor_exporter.sources.inventory.fields import Reading, flat, in_group
 from htcondor_exporter.trees import line_of
 
@@ -26,10 +26,11 @@ _IMPLICIT = ("all", "ungrouped")
 class _Group:
     hosts: list[Entry] = field(default_factory=list)
     children: list[str] = field(default_factory=list)
-    facts: Facts = NO_FACTS
+    details: Details = NO_DETAILS
 
 
 def is_ansible(tree: Any) -> bool:
+    """Whether parsed YAML or JSON has the shape of an Ansible inventory."""
     if not isinstance(tree, dict):
         return False
     groups = [group for group in tree.values() if isinstance(group, dict)]
@@ -83,42 +84,48 @@ class AnsibleInventory:
         return self._entries()
 
     def _add_variables(self, group: str, variables: dict[str, Any], line: int | None) -> None:
-        self._groups[group].facts = self._read(variables, line)[1].over(self._groups[group].facts)
+        self._groups[group].details = self._read(variables, line)[1].over(self._groups[group].details)
 
     def _add_host(self, group: str, host: str, variables: dict[str, Any], line: int | None) -> None:
-        name, facts = self._read(variables, line) if variables else ("", NO_FACTS)
+        name, details = self._read(variables, line) if variables else ("", NO_DETAILS)
         self._names[host] = name or self._names.get(host, host)
-        self._groups[group].hosts.append((host, facts, line))
+        self._groups[group].hosts.append((host, details, line))
         if len(self._names) > MACHINE_LIMIT:
             raise too_many_machines(line)
 
-    def _read(self, variables: dict[str, Any], line: int | None) -> tuple[str, Facts]:
+    def _read(self, variables: dict[str, Any], line: int | None) -> tuple[str, Details]:
         return self._reading.read(flat(variables), line, variables=True)
 
     def _entries(self) -> Iterator[Entry]:
-        """A host's variables beat its groups', and a child's its parents'. Its group is the first that lists it."""
+        """One entry for each host in the chosen groups.
+
+        A host's variables override those of its groups, and a child group's those of its parents. Its machine group is
+        the first group that lists it, unless a variable names one.
+        """
         order = self._parents_first()
         taken = set(self._chosen_groups())
-        inherited = dict.fromkeys(order, NO_FACTS)
-        facts: defaultdict[str, Facts] = defaultdict(Facts)
+        inherited = dict.fromkeys(order, NO_DETAILS)
+        details: defaultdict[str, Details] = defaultdict(Details)
         for name in order:
             group = self._groups[name]
-            shared = NO_FACTS if name == "all" else group.facts.over(inherited[name])
+            shared = NO_DETAILS if name == "all" else group.details.over(inherited[name])
             for child in group.children:
                 inherited[child] = shared.over(inherited[child])
             if name in taken:
                 taken.update(group.children)
             for host, _, _ in group.hosts:
-                facts[host] = shared.over(facts[host])
+                details[host] = shared.over(details[host])
         for group in self._groups.values():
             for host, variables, _ in group.hosts:
-                facts[host] = variables.over(facts[host])
+                details[host] = variables.over(details[host])
 
-        for name in sorted((name for name in self._groups if name in taken), key=_IMPLICIT.__contains__):
-            defaults = self._groups["all"].facts.over(NO_FACTS if name in _IMPLICIT else in_group(name, line_of(name)))
+        for name in sorted((name for name in self._groups if name in taken), key=lambda name: name in _IMPLICIT):
+            defaults = self._groups["all"].details.over(
+                NO_DETAILS if name in _IMPLICIT else in_group(name, line_of(name))
+            )
             for host, _, line in self._groups[name].hosts:
-                if host in facts:
-                    yield self._names[host], facts.pop(host).over(defaults), line
+                if host in details:
+                    yield self._names[host], details.pop(host).over(defaults), line
 
     def _parents_first(self) -> list[str]:
         sorter: graphlib.TopologicalSorter[str] = graphlib.TopologicalSorter()
@@ -166,6 +173,7 @@ def _mapping(node: Any, owner: str) -> dict[str, Any]:
 
 
 def _members(node: Any, group: str) -> dict[str, Any]:
+    """A group's hosts or children, which may be written as one name, a list or a mapping."""
     names = [node] if node and isinstance(node, str) else node
     if isinstance(names, list):
         names = [name.get("__ansible_unsafe") if isinstance(name, dict) else name for name in names]

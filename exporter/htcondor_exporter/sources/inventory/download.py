@@ -1,4 +1,7 @@
-"""One bounded GET. No error repeats the URL or a library's message, since either may hold a secret."""
+"""Downloading an inventory, with limits on time and size.
+
+No error repeats the URL or a library's message, since either may hold a secret.
+"""
 
 import base64
 import http.client
@@ -22,12 +25,12 @@ from htcondor_exporter.text import MEGABYTE, decode, read_text, too_large
 _QUERY_PATH = "/api/v1/query"
 _QUERY_FAILURES = (400, 422, 503)  # Prometheus explains these in its body
 _HEADERS = {"User-Agent": f"htcondor-exporter/{__version__}", "Accept": "application/json, */*;q=0.9"}
-_SHORTEST_SECRET = 8  # of the values in a query string; shorter ones are such as `format=csv`
+_SHORTEST_SECRET = 8  # shorter values in a query string, such as `format=csv`, are not taken for secrets
 
 
 @dataclass
 class _Bearer(requests.auth.AuthBase):
-    """As `auth`, it beats ~/.netrc; requests drops the header on a redirect to another host, port or scheme."""
+    """Passed as `auth`, it overrides ~/.netrc. requests drops it on a redirect to another host, port or scheme."""
 
     token: str = field(repr=False)
 

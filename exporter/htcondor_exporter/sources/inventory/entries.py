@@ -13,7 +13,7 @@ SIZE_LIMIT = 100 * MEGABYTE
 VALUE_LIMIT = 10 * MACHINE_LIMIT  # lines, or values of YAML and JSON
 
 
-class Facts(NamedTuple):
+class Details(NamedTuple):
     """What a source says about a machine; None where it is silent."""
 
     slots: int | None = None
@@ -25,19 +25,21 @@ class Facts(NamedTuple):
     until: float | None = None
     traits: tuple[tuple[str, str], ...] = ()
 
-    def over(self, defaults: "Facts") -> "Facts":
-        """These facts, with `defaults` wherever they are silent."""
-        if self in (NO_FACTS, defaults):
+    def over(self, defaults: "Details") -> "Details":
+        """These details, with `defaults` wherever they are silent."""
+        if self in (NO_DETAILS, defaults):
             return defaults
-        if defaults == NO_FACTS:
+        if defaults == NO_DETAILS:
             return self
-        facts = Facts._make(default if said is None else said for said, default in zip(self, defaults, strict=True))
-        return facts._replace(traits=tuple(dict(defaults.traits + self.traits).items())) if defaults.traits else facts
+        details = Details._make(default if said is None else said for said, default in zip(self, defaults, strict=True))
+        return (
+            details._replace(traits=tuple(dict(defaults.traits + self.traits).items())) if defaults.traits else details
+        )
 
 
-NO_FACTS = Facts()
+NO_DETAILS = Details()
 
-Entry = tuple[str, Facts, int | None]  # a name or range, its facts, and its line
+Entry = tuple[str, Details, int | None]  # a name or range, its details, and its line
 
 
 def one_page() -> ContentError:

@@ -1,4 +1,4 @@
-"""Which column holds which field: by its heading, and for the machine by the names that the pool knows."""
+"""Finding which column holds which field. The headings tell, and the pool's names show the machines' column."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.errors import ContentError, quoted
 from htcondor_exporter.hostnames import expand, is_address, normalize
 from htcondor_exporter.sources.inventory import values
-from htcondor_exporter.sources.inventory.entries import Facts
+from htcondor_exporter.sources.inventory.entries import Details
 from htcondor_exporter.sources.inventory.values import BLANKS, READERS, bare
 
 NUMBERED_NAME = re.compile(r"(?=.*[a-z])(?=.*[0-9.])[\w.,:/\[\]-]+$", re.IGNORECASE)
@@ -35,19 +35,21 @@ _VARIABLES = {
     "group": "htcondorgroup machinegroup group",
     "status": "htcondorstatus status",
 }
-# These fields never decide a text's format, and a value that cannot be read does not fail the source.
+# The optional fields. They play no part in detecting the format, and a bad value in one does not fail the source.
 _EXTRAS = re.compile(
     r"(?:htcondor|expected|total|num)?(?:(?P<gpus>n?gpus|gpucount)|(?P<memory>(?:memory|mem|ram)(?:[kmgt]i?b|bytes)?)"
     r"|(?P<until>(?:maintenance)?until))"
 )
-_LONG_AGO = 0.0  # stands for an `until` that cannot be read, since a mark without one would last for ever
+_LONG_AGO = 0.0  # replaces an unreadable `until`, since maintenance with no end would last for ever
 
 
 class Reading:
     """What the readers of one source share. `known` has the pool's names, and is empty if they cannot be had."""
 
     def __init__(self, settings: InventorySettings, traits: Sequence[str], known: Collection[str]) -> None:
-        self.settings, self.column, self.marks_only = settings, settings.label or "", False
+        self.settings = settings
+        self.column = settings.label or ""  # the one with the machines' names, once it is known
+        self.marks_only = False  # as in `Inventory`
         self.notes: dict[str, str] = {}  # the first of each kind
         self.known = {_short(name) for name in known}
         self._traits = {bare(trait): trait for trait in traits}
@@ -61,9 +63,13 @@ class Reading:
         return {_short(name) for pattern in set(names) for name in _first_names(pattern)} & self.known
 
     def find(self, keys: Iterable[str], *, variables: bool = False, extras: bool = False) -> dict[str, str]:
-        """The key that holds each field."""
+        """The key that holds each field, such as `{"machine": "Host Name"}`.
+
+        `variables` is for Ansible variables and Prometheus labels. `extras` adds the optional fields and the traits.
+        """
         keys = tuple(keys)
-        if (found := self._found.get(asked := (keys, variables, extras, self.column))) is None:
+        asked = (keys, variables, extras, self.column)
+        if (found := self._found.get(asked)) is None:
             by_word = {bare(key): key for key in reversed(keys)}
             words = {field: text.split() for field, text in (_VARIABLES if variables else _COLUMNS).items()}
             if group := self.settings.group_label:
@@ -72,18 +78,27 @@ class Reading:
                 others = [] if self.settings.label else words.get("machine", [])
                 words["machine"] = [bare(self.column), *others]
             found = {field: by_word[word] for field in words for word in reversed(words[field]) if word in by_word}
-            for word, key in sorted(by_word.items(), key=lambda item: item[0].startswith("htcondor")) if extras else ():
-                if match := _EXTRAS.fullmatch(word):
-                    found[str(match.lastgroup)] = key
-                if word in self._traits:
-                    found[f"trait {self._traits[word]}"] = key
+            if extras:
+                found |= self._find_extras(by_word)
             self._found[asked] = found
         return found
 
-    def read(self, record: Mapping[str, Any], line: int | None, *, variables: bool = False) -> tuple[str, Facts]:
-        """A record's machine (empty if it names none) and facts."""
+    def _find_extras(self, by_word: Mapping[str, str]) -> dict[str, str]:
+        """Keys that start with `htcondor` are taken last, so that they win."""
+        found = {}
+        for word in sorted(by_word, key=lambda word: word.startswith("htcondor")):
+            if match := _EXTRAS.fullmatch(word):
+                found[str(match.lastgroup)] = by_word[word]
+            if word in self._traits:
+                found[f"trait {self._traits[word]}"] = by_word[word]
+        return found
+
+    def read(self, record: Mapping[str, Any], line: int | None, *, variables: bool = False) -> tuple[str, Details]:
+        """A record's machine (empty if it names none) and details."""
         keys = self.find(record, variables=variables, extras=True)
-        machine, said, traits = _text(record.get(keys.get("machine", ""))), dict[str, Any](), []
+        machine = _text(record.get(keys.get("machine", "")))
+        said: dict[str, Any] = {}
+        traits = []
         for field, key in keys.items():
             text = _text(record[key])
             try:
@@ -104,10 +119,15 @@ class Reading:
         enabled, maintenance, retired = (said.pop(flag, None) for flag in ("enabled", "maintenance", "retired"))
         if retired or maintenance or enabled is False:
             said["status"] = "retired" if retired else "maintenance"
-        return machine, Facts(**said, traits=tuple(traits))
+        return machine, Details(**said, traits=tuple(traits))
 
     def choose_column(self, records: Sequence[Mapping[str, Any]], usual: str | None, line: int | None = None) -> None:
-        """Takes the column with most of the pool's machines, even if the headings suggest the `usual` one."""
+        """Decide which column names the machines. `usual` is the one that the headings suggest.
+
+        Another column wins if it has at least twice as many of the pool's machines. If neither the headings nor the
+        pool tell, a column whose values all look like host names is taken. If that leaves no single column, the user
+        must choose.
+        """
         if self.settings.label or not records:
             return
         cells = {key: [text for record in records if (text := _text(record.get(key)))] for key in records[0]}
@@ -129,7 +149,8 @@ class Reading:
         self.column = self.column or best[0]
 
     def doubt(self, cause: str, line: int | None) -> ContentError:
-        return (ContentError if self.known else NeedsPool)(cause, line)
+        """The error for a source that is unclear. While the pool's names are unknown, they may still settle it."""
+        return ContentError(cause, line) if self.known else NeedsPool(cause, line)
 
 
 class NeedsPool(ContentError):
@@ -152,9 +173,9 @@ def flat(record: Mapping[str, Any], depth: int = 3) -> dict[str, Any]:
     return plain
 
 
-def in_group(name: str, line: int | None) -> Facts:
+def in_group(name: str, line: int | None) -> Details:
     try:
-        return Facts(group=values.group(name))
+        return Details(group=values.group(name))
     except ValueError as error:
         raise ContentError(str(error), line) from None
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from htcondor_exporter.errors import ContentError, quoted
-from htcondor_exporter.sources.inventory.entries import NO_FACTS, Entry, check_rows
+from htcondor_exporter.sources.inventory.entries import NO_DETAILS, Entry, check_rows
 from htcondor_exporter.sources.inventory.fields import NUMBERED_NAME, Reading
 
 _COMMENT = re.compile(r"^[#;]|^//|#|\s;")
@@ -26,18 +26,19 @@ def read_host_list(text: str, reading: Reading) -> Iterator[Entry]:
     widths = {len(_WORD.findall(line)) for _, line in lines}
     for number, line in lines:
         words = _WORD.findall(line)
-        # A digit or a dot tells names in a row from a message, and their likeness from the cells of a table.
+        # Several words on a line must be host names, and not a message or a table's row. Names have a digit or a dot,
+        # and those on one line usually differ only in their numbers.
         if len(words) > 1 or (len(lines) == 1 and line.lower().rstrip(".") in _SERVER_REPLIES):
             alike = len({re.sub(r"\[.*\]|[0-9]", "", word) for word in words}) == 1
             no_table = len(lines) == 1 or alike or ("[" in line and len(widths) > 1)
             if not no_table or not all(map(NUMBERED_NAME.match, words)):
                 hint = "a table needs a header row such as machine,slots,cpus"
                 raise ContentError(f"expected one host name, not {quoted(line)}; {hint}", number)
-        yield from ((word, NO_FACTS, number) for word in words)
+        yield from ((word, NO_DETAILS, number) for word in words)
 
 
 def _has_heading(lines: list[tuple[int, str]], reading: Reading) -> bool:
-    """Whether a first line that is not in the pool, and is unlike the others, is no machine."""
+    """Whether the first line is a heading, such as `Hostname`. If that is unclear, this raises or leaves a note."""
     if len(lines) < 2:
         return False
     number, first = lines[0][0], lines[0][1].strip("\"',;")

@@ -52,7 +52,7 @@ def load_inventory(settings: InventorySettings, traits: Sequence[str] = (), know
 def _parse(text: str, reading: Reading) -> list[Host]:
     settings = reading.settings
     entries: Iterable[Entry]
-    match "json" if settings.query else _detect(text, reading) if settings.format == "auto" else settings.format:
+    match _format_of(text, reading):
         case "hosts":
             entries = read_host_list(text, reading)
         case "csv":
@@ -64,17 +64,27 @@ def _parse(text: str, reading: Reading) -> list[Host]:
         case syntax:
             if first_item := re.search(r"^ *+- ", text, re.MULTILINE):
                 check_rows(text, first_item[0])
-            tree = (parse_json if syntax == "json" else parse_yaml)(text, VALUE_LIMIT)
+            tree = parse_json(text, VALUE_LIMIT) if syntax == "json" else parse_yaml(text, VALUE_LIMIT)
             if not settings.query and ansible.is_ansible(tree):
                 return merge(ansible.AnsibleInventory(reading).read_tree(tree), settings.group)
-            is_answer = settings.query or prometheus.is_answer(tree)
-            entries = (prometheus.read_answer if is_answer else read_records)(tree, reading)
+            if settings.query or prometheus.is_answer(tree):
+                entries = prometheus.read_answer(tree, reading)
+            else:
+                entries = read_records(tree, reading)
     hosts = merge(entries, settings.group)
     chosen = {group.casefold() for group in settings.groups}
     return [host for host in hosts if (host.group or "").casefold() in chosen] if chosen else hosts
 
 
+def _format_of(text: str, reading: Reading) -> InventoryFormat:
+    settings = reading.settings
+    if settings.query:
+        return "json"
+    return _detect(text, reading) if settings.format == "auto" else settings.format
+
+
 def _checked(text: str) -> str:
+    """Refuse text that cannot be an inventory, and remove what copying and pasting leaves in it."""
     if "\0" in text:
         raise ContentError("holds binary data", text.count("\n", 0, text.index("\0")) + 1)
     if re.match(r"\s*+<", text):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from htcondor_exporter.errors import ContentError, quoted
 from htcondor_exporter.hostnames import MACHINE_LIMIT, count, expand, normalize
 from htcondor_exporter.model.inventory import Host
-from htcondor_exporter.sources.inventory.entries import Entry, Facts, too_many_machines
+from htcondor_exporter.sources.inventory.entries import Details, Entry, too_many_machines
 
 _NAME = re.compile(r"(?=.{1,253}$)(?![0-9-]+$)\w[\w-]*(?:\.[\w-]+)*", re.ASCII)
 _PATTERN_LENGTH = 500_000
@@ -16,34 +16,34 @@ _PATTERN_LENGTH = 500_000
 
 def merge(entries: Iterable[Entry], default_group: str | None) -> list[Host]:
     """Of two entries for a machine, the narrower range wins, then the later one. A blank overrides nothing."""
-    machines: dict[str, Facts] = {}
-    for pattern, (size, facts, line) in sorted(_counted(entries).items(), key=lambda item: -item[1][0]):
+    machines: dict[str, Details] = {}
+    for pattern, (size, details, line) in sorted(_counted(entries).items(), key=lambda item: -item[1][0]):
         for spelling in expand(pattern) if size > 1 or "[" in pattern else (pattern,):
             name = normalize(spelling)
             if not _NAME.fullmatch(name) and not _is_ipv6(name):
                 hint = "; list machines, as `condor_status -af Machine` does" if name.startswith("slot") else ""
                 raise ContentError(f"{quoted(_without_password(spelling))} is not a host name{hint}", line)
-            machines[name] = facts.over(machines[name]) if name in machines else facts
-    groups = _spellings(facts.group for facts in machines.values())
+            machines[name] = details.over(machines[name]) if name in machines else details
+    groups = _spellings(details.group for details in machines.values())
     return [
         Host(name, slots, cpus, groups.get(group or "", default_group), status or "active", gpus, memory, until, traits)
         for name, (slots, cpus, group, status, gpus, memory, until, traits) in machines.items()
     ]
 
 
-def _counted(entries: Iterable[Entry]) -> dict[str, tuple[int, Facts, int | None]]:
-    """Each distinct pattern, so that too many are refused before any is expanded."""
-    patterns: dict[str, tuple[int, Facts, int | None]] = {}
+def _counted(entries: Iterable[Entry]) -> dict[str, tuple[int, Details, int | None]]:
+    """Each distinct name or range, with its size. Counting first refuses a huge list before any range is expanded."""
+    patterns: dict[str, tuple[int, Details, int | None]] = {}
     total = 0
-    for pattern, facts, line in entries:
+    for pattern, details, line in entries:
         if earlier := patterns.pop(pattern, None):
-            patterns[pattern] = (earlier[0], facts.over(earlier[1]), earlier[2])
+            patterns[pattern] = (earlier[0], details.over(earlier[1]), earlier[2])
             continue
         size = _size(pattern, line) if "[" in pattern else 1
         total += size
         if total > MACHINE_LIMIT:
             raise too_many_machines(line)
-        patterns[pattern] = (size, facts, line)
+        patterns[pattern] = (size, details, line)
     return patterns
 
 

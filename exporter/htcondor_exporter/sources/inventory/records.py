@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from htcondor_exporter.errors import ContentError, quoted
-from htcondor_exporter.sources.inventory.entries import NO_FACTS, Entry, Facts, one_page
+from htcondor_exporter.sources.inventory.entries import NO_DETAILS, Details, Entry, one_page
 from htcondor_exporter.sources.inventory.fields import NUMBERED_NAME, Reading, flat, in_group
 from htcondor_exporter.sources.inventory.values import bare
 from htcondor_exporter.trees import line_of
@@ -26,10 +26,11 @@ def read_records(tree: Any, reading: Reading) -> Iterator[Entry]:
             raise ContentError("holds an error message, not a list of machines")
         if list(tree.values()) == [None] or tree.get("results") == []:  # the first is a file that is being written
             return iter(())
-    return _machines(tree, NO_FACTS, reading)
+    return _machines(tree, NO_DETAILS, reading)
 
 
 def _check_whole(page: dict[str, Any], records: int) -> None:
+    """Raise if the answer links to another page, or counts more records than it holds."""
     said = {bare(key.rpartition(".")[2]): str(value or "") for key, value in flat(page).items()}
     total = next((said[key] for key in ("subtotal", "total", "totalcount", "count") if key in said), "")
     links = [value for key, value in said.items() if _OTHER_PAGE.fullmatch(key) and value != "false"]
@@ -37,7 +38,7 @@ def _check_whole(page: dict[str, Any], records: int) -> None:
         raise one_page()
 
 
-def _machines(node: Any, defaults: Facts, reading: Reading) -> Iterator[Entry]:
+def _machines(node: Any, defaults: Details, reading: Reading) -> Iterator[Entry]:
     if isinstance(node, list):
         records = [flat(item) for item in node if _is_record(item, reading)]
         if len(records) == len(node) > 0:
@@ -45,7 +46,10 @@ def _machines(node: Any, defaults: Facts, reading: Reading) -> Iterator[Entry]:
         for item in node:
             yield from _item(item, defaults, reading)
     elif isinstance(node, dict):
-        yield from (_item if _lists_in(node) or "targets" in node else _by_name)(node, defaults, reading)
+        if _lists_in(node) or "targets" in node:
+            yield from _item(node, defaults, reading)
+        else:
+            yield from _by_name(node, defaults, reading)
     elif node is not None:
         raise ContentError(f"expected a list of machines, not {quoted(str(node))}", line_of(node))
 
@@ -56,16 +60,17 @@ def _is_record(item: Any, reading: Reading) -> bool:
     return len(item) > 1 or bool(reading.find(item)) or all(isinstance(value, str) for value in item.values())
 
 
-def _item(item: Any, defaults: Facts, reading: Reading) -> Iterator[Entry]:
+def _item(item: Any, defaults: Details, reading: Reading) -> Iterator[Entry]:
+    """One item of a list: a name, a machine's record, a Prometheus target group, or a group of machines."""
     line = line_of(item)
     if isinstance(item, str):
         yield item.strip(), defaults, line
     elif _is_record(item, reading):
         if "machine" not in reading.find(record := flat(item)):
             raise ContentError("a record has no `machine` (the setting `label` names another key)", line)
-        name, facts = reading.read(record, line)
+        name, details = reading.read(record, line)
         if name:
-            yield name, facts.over(defaults), line
+            yield name, details.over(defaults), line
         else:
             reading.note("unnamed", "records with no name are skipped", line)
     elif not isinstance(item, dict):
@@ -79,17 +84,17 @@ def _item(item: Any, defaults: Facts, reading: Reading) -> Iterator[Entry]:
             or not isinstance(labels, dict)
         ):
             raise ContentError("`targets` must be a list of names, and `labels` a mapping", line)
-        name, facts = reading.read(flat(labels), line_of(labels), variables=True)
-        yield from ((name or target, facts.over(defaults), line_of(target)) for target in targets)
+        name, details = reading.read(flat(labels), line_of(labels), variables=True)
+        yield from ((name or target, details.over(defaults), line_of(target)) for target in targets)
     elif lists := _lists_in(item):
-        name, facts = reading.read(flat({key: value for key, value in item.items() if key not in lists}), line)
+        name, details = reading.read(flat({key: value for key, value in item.items() if key not in lists}), line)
         for key in lists:
-            yield from _machines(item[key], facts.over(in_group(name, line).over(defaults)), reading)
+            yield from _machines(item[key], details.over(in_group(name, line).over(defaults)), reading)
     else:
         yield from _by_name(item, defaults, reading)
 
 
-def _by_name(mapping: dict[str, Any], defaults: Facts, reading: Reading) -> Iterator[Entry]:
+def _by_name(mapping: dict[str, Any], defaults: Details, reading: Reading) -> Iterator[Entry]:
     """Each key is a group if machines are listed under it, else a machine."""
     groups = {key for key, value in mapping.items() if isinstance(value, list) or _lists_in(value)}
     for key, value in mapping.items():
@@ -100,20 +105,21 @@ def _by_name(mapping: dict[str, Any], defaults: Facts, reading: Reading) -> Iter
         elif not isinstance(value, dict) or not (reading.find(value) or _is_flat(value)):
             raise ContentError(f"{quoted(key)} holds neither a list of machines nor a record of one", line_of(key))
         else:
-            name, facts = reading.read(flat(value), line_of(value))
+            name, details = reading.read(flat(value), line_of(value))
             texts = [] if name or NUMBERED_NAME.match(key) or reading.in_pool([key]) else [*map(str, value.values())]
             if reading.in_pool(texts) or any(re.search(r"\w\[[0-9]|^@", text) for text in texts):
                 cure = "write each as a list, as in `compute: ['node[01-04]']`"
                 raise ContentError(f"{quoted(key)} is no machine, but holds groups of them; {cure}", line_of(key))
-            yield name or key, facts.over(defaults), line_of(key)
+            yield name or key, details.over(defaults), line_of(key)
 
 
 def _lists_in(node: Any) -> list[str]:
+    """The keys under which this node lists machines, such as `hosts`."""
     return [key for key in node if key.lower() in _LISTS and _can_list(key, node)] if isinstance(node, dict) else []
 
 
 def _can_list(key: str, record: dict[str, Any]) -> bool:
-    """A machine's record may have `groups: [a, b]` or `inventory: 1234` of its own."""
+    """Whether the key's value can list machines. `groups: [a, b]` or `inventory: 1234` may describe just one."""
     value = record[key]
     if key.lower() in ("groups", "inventory"):
         return isinstance(value, dict) or (isinstance(value, list) and (len(record) == 1 or not _is_flat(value)))

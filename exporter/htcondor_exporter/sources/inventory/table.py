@@ -33,7 +33,9 @@ def find_header(text: str, reading: Reading, *, in_comments: bool = True) -> Hea
 
     If none names a machine column, it is the widest row that holds only words.
     """
-    best, best_score, after_data, unknown = None, (0, False), False, None
+    best, best_score = None, (0, False)
+    unknown = None  # the widest row of words, none of which names a machine column
+    after_data = False  # an earlier line was neither blank, a comment nor a title
     lines = text[:_HEAD_SIZE].split("\n")
     for number, line in enumerate(lines[:_HEAD_LINES], 1):
         is_comment = line.lstrip().startswith("#")
@@ -108,6 +110,7 @@ def _is_decoration(line: str) -> bool:
 
 
 def _tidy(line: str, delimiter: str) -> str:
+    """Mend what hand-written tables get wrong, so that the csv module can read the line."""
     if delimiter == " ":
         return " ".join(line.lstrip("# ").split())
     if delimiter == "," and "[" in line:  # people leave `node[1,3]` unquoted

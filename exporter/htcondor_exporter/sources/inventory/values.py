@@ -55,7 +55,10 @@ def _flag(text: str, column: str) -> bool:
 
 
 def _memory(text: str, column: str) -> int:
-    """A GB is 1024 MB, as HTCondor and the makers of memory count. 1,024 could be one or a thousand."""
+    """Bytes, with the unit from the value or else from the heading.
+
+    A GB is 1024 MB, as in HTCondor. `1,024` is refused, since the comma could be a decimal point.
+    """
     amount = re.fullmatch(r"([0-9]{1,15}(?:[.,][0-9]{1,2})?) ?(?:([kmgt])(?:i?b|i|o)?|(b|bytes))?", text.lower())
     heading = re.search(r"(?:([kmgt])i?[bo]|[\W_]([kmgt])|(b)ytes)\W*$", column.lower())
     units = [*amount.groups()[1:], *(heading.groups() if heading else ())] if amount else []
