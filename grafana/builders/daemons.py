@@ -89,6 +89,7 @@ def _queues(board: Board) -> None:
         Column("Transfers", summed("schedd_transfers_active", "direction", by="schedd")),
         Column("Waiting", summed("schedd_transfers_waiting", "direction", by="schedd")),
         Column("Longest wait", "htcondor_schedd_transfer_wait_seconds", "s"),
+        Column("Stuck jobs", summed("schedd_stuck_jobs", "kind", by="schedd")),
     )
     board.row(6, (24, schedds))
     jobs = graph(
@@ -105,6 +106,23 @@ def _queues(board: Board) -> None:
         Line("{{reason}}", f"sort_desc({summed('schedd_held_jobs', 'schedd', by='reason')})"),
     )
     board.row(7, (14, jobs), (10, held))
+    transfers = graph(
+        "File transfers",
+        "What goes through the schedds' transfer queues. Input is uploaded, and output downloaded. "
+        "Small sandboxes skip the queue, and are not counted.",
+        Line(
+            "{{direction}}",
+            "sum by (direction) (max by (schedd, direction) (rate(htcondor_schedd_transfer_bytes_total[15m])))",
+        ),
+        unit="Bps",
+    )
+    stuck = bars(
+        "Stuck jobs by kind",
+        "Jobs that have long been in one transfer or suspended, or have ended and do not leave. "
+        "`htcondor-exporter check` names the oldest.",
+        Line("{{kind}}", f"sort_desc({summed('schedd_stuck_jobs', 'schedd', by='kind')})"),
+    )
+    board.row(7, (14, transfers), (10, stuck))
     waiting = graph(
         "Why jobs wait",
         "Every idle job has one reason. `htcondor-exporter why JOB` explains one job.",

@@ -25,7 +25,7 @@ def test_each_question_waits_for_its_daemon():
     watch.poll(schedds=["ap"])
     for daemon, body, kinds in (
         (("collector", "cm"), CollectorAds(), ["accounting", "custom:a", "custom:b"]),
-        (("schedd", "ap"), Queue(), ["history", "holds", "custom:c"]),
+        (("schedd", "ap"), Queue(), ["history", "holds", "phases", "custom:c"]),
     ):
         questions = following(watch, *daemon, body)
         assert list(questions) == kinds

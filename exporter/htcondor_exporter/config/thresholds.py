@@ -36,6 +36,7 @@ class Thresholds(Settings, frozen=True):
     claimed_idle: Annotated[Duration, about("Longest time in Claimed/Idle")] = minutes(30)
     kept_idle: Annotated[Duration, about("The same after a job has run, as with keep_claim_idle")] = minutes(240)
     preempting: Annotated[Duration, about("Longest time in Preempting")] = minutes(60)
+    leaving: Annotated[Duration, about("How long a removed or completed job may take to leave")] = minutes(30)
     recent_window: Annotated[Duration, about("The window of every `recent` metric")] = minutes(15)
     activation_stall: Annotated[Duration, about("How long an activation may take before it is hanging")] = Duration(20)
 

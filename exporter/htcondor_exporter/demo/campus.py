@@ -117,6 +117,8 @@ def _fall_sick(world: World, nodes: dict[str, Node]) -> None:
     faults.evict_jobs(world, nodes["node076"], after=200)
     faults.keep_crashing(world, nodes["node078"], every=500)
     faults.strand_claim(world, nodes["node035"])
+    faults.wedge_transfers(world, world.schedds[0], nodes["node072"])
+    faults.stick_job(world, world.schedds[1], nodes["node073"], "removed")
 
     world.time.after(900, partial(faults.hang_in_matched, nodes["node042"]))
     faults.pile_up_claims(world, nodes["node023"], every=210)

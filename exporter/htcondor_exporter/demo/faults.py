@@ -4,10 +4,12 @@ import itertools
 
 from msgspec.structs import replace
 
-from htcondor_exporter.demo.node import LEASE, Node
-from htcondor_exporter.demo.schedd import SMALL_JOB
+from htcondor_exporter.demo.node import FOR_EVER, LEASE, Node
+from htcondor_exporter.demo.schedd import SMALL_JOB, Schedd
 from htcondor_exporter.demo.world import World
 from htcondor_exporter.model.collector import Resources
+from htcondor_exporter.model.daemons import Transfers
+from htcondor_exporter.model.phases import JobInPhase, Phase
 from htcondor_exporter.model.schedd import Outcome
 
 
@@ -26,6 +28,24 @@ def strand_claim(world: World, node: Node) -> None:
     """A slot stays Busy for a job that its schedd has long forgotten."""
     if slot := node.claim(SMALL_JOB):
         node.change(slot.name, activity="Busy", job=f"{world.schedds[0].name}#17.0")
+
+
+def stick_job(world: World, schedd: Schedd, node: Node, phase: Phase, queued: bool = False) -> None:
+    """A job starts there, and stays in that phase for ever."""
+    if job := schedd.start(node, FOR_EVER, cluster=2100):
+        stuck = JobInPhase(f"{job.cluster}.{job.proc}", phase, world.time.now, job.slot, SMALL_JOB.cpus, queued=queued)
+        schedd.in_phases.append(stuck)
+        if phase == "suspended":
+            node.change(job.slot, activity="Suspended")
+        elif phase == "removed":
+            del schedd.jobs[job.cluster, job.proc], node.on_loss[job.slot]
+
+
+def wedge_transfers(world: World, schedd: Schedd, node: Node, waiting: int = 3) -> None:
+    """One job's output hangs in the only place of the transfer queue, and the output of others waits behind it."""
+    for number in range(1 + waiting):
+        stick_job(world, schedd, node, "download", queued=number > 0)
+    schedd.transfers = (Transfers("download", 1, waiting, 1, None, bytes_moved=0, bytes_a_second=0),)
 
 
 def refuse_claims(node: Node) -> None:

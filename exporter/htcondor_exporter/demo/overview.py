@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,7 +14,7 @@ from htcondor_exporter.demo.world import World
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.counts import Account, Accounts, Holds, Readings, largest_first
-from htcondor_exporter.model.daemons import Cycle, DaemonStats, DroppedQueries, Load, Negotiator, Transfers
+from htcondor_exporter.model.daemons import Cycle, DaemonStats, Direction, DroppedQueries, Load, Negotiator, Transfers
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR, HOLDS, SCHEDD
 
@@ -31,6 +31,7 @@ _DAY = 86400
 _QUOTAS = {"group_physics": 2800, "group_biology": 1900, "group_chemistry": 1300}
 _USERS = 6  # user N submits to the schedd N % 3, in the group N % 3
 _CPUS_PER_JOB = 11
+_TRANSFER_RATE = 40e6  # bytes a second
 _HELD = {"transfer_input": 14, "out_of_resources": 9, "user_request": 6, "transfer_output": 3}
 
 
@@ -85,17 +86,19 @@ class Overview:
         jobs = {"idle": sum(user["idle"] for user in users), "running": running}
         jobs |= {"held": sum(self._holds(number).by_reason.values()), "suspended": 0, "removed": 0}
         jobs |= {"completed": round(self._wave(0, 6, number))}
-        transfers = (self._transfers("upload", number), self._transfers("download", number + 3))
+        usual = (self._transfers("upload", number), self._transfers("download", number + 3))
+        by_direction = {transfers.direction: transfers for transfers in (*usual, *queue.load.transfers)}
         return replace(
             queue,
             stats=self._stats(self._began - (3 + 8 * number) * _DAY, self._wave(0.1, 0.6 - 0.15 * number, 6 + number)),
-            load=Load(jobs, running, running if full else 400, transfers),
+            load=Load(jobs, running, running if full else 400, tuple(by_direction.values())),
         )
 
-    def _transfers(self, direction: Literal["upload", "download"], phase: int) -> Transfers:
+    def _transfers(self, direction: Direction, phase: int) -> Transfers:
         wanted = round(self._wave(0, 14, phase))
         waiting = max(0, wanted - 10)
-        return Transfers(direction, wanted - waiting, waiting, 10, 9 * waiting)
+        moved = round(_TRANSFER_RATE * self._elapsed)
+        return Transfers(direction, wanted - waiting, waiting, 10, 9 * waiting, moved, _TRANSFER_RATE)
 
     def _holds(self, number: int) -> Holds:
         held = {reason: round(usual * self._wave(0.5, 1.5, number + usual)) for reason, usual in _HELD.items()}

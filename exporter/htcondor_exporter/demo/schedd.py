@@ -9,6 +9,8 @@ from htcondor_exporter.demo.node import GIB, Node
 from htcondor_exporter.demo.timeline import Timeline
 from htcondor_exporter.matching.ads import JobGroup
 from htcondor_exporter.model.collector import Resources
+from htcondor_exporter.model.daemons import Load, Transfers
+from htcondor_exporter.model.phases import JobInPhase, Phases
 from htcondor_exporter.model.schedd import Activations, EndedRuns, Job, Jobs, Method, Outcome, Queue, Reason, Run, Waste
 
 SMALL_JOB = Resources(1, 2 * GIB)
@@ -25,6 +27,8 @@ class Schedd:
         self.idle: list[JobGroup] = []
         self.own: dict[str, str] = {}  # what its ad says of its limits
         self.denies_negotiator = False
+        self.in_phases: list[JobInPhase] = []  # longest in its phase first
+        self.transfers: tuple[Transfers, ...] = ()
         self._time = time
         self._procs = itertools.count()
         self._runs: deque[Run] = deque()
@@ -83,7 +87,12 @@ class Schedd:
         runs = self._recent_runs()
         started = sum(job.born > self._time.now - _RECENT_SECONDS for job in self.jobs.values())
         recent = Activations(started + len(runs), sum(run.outcome == "activation_failed" for run in runs))
-        return Queue(Jobs.of([*self.jobs.values()]), self._run, self._total, recent)
+        return Queue(
+            Jobs.of([*self.jobs.values()]), self._run, self._total, recent, load=Load(transfers=self.transfers)
+        )
+
+    def phases(self) -> Phases:
+        return Phases(self._time.now, tuple(self.in_phases))
 
     def history(self) -> EndedRuns:
         runs = self._recent_runs()

@@ -9,6 +9,8 @@ from htcondor_exporter.model.moments import Moment
 
 NEGOTIATOR = "negotiator"
 
+Direction = Literal["upload", "download"]  # as the schedd sees it
+
 
 class DaemonId(NamedTuple):
     kind: str  # collector, negotiator or schedd
@@ -46,11 +48,13 @@ class Negotiator(Value, frozen=True):
 
 
 class Transfers(Value, frozen=True):
-    direction: Literal["upload", "download"]
+    direction: Direction
     active: int
     waiting: int
     limit: int  # 0 for none
-    longest_wait: float
+    longest_wait: float | None  # None when the schedd's figure cannot be true
+    bytes_moved: float | None = None  # since the schedd started
+    bytes_a_second: float | None = None  # the schedd's own moving average, over a minute
 
 
 class Load(Value, frozen=True):
@@ -60,6 +64,7 @@ class Load(Value, frozen=True):
     shadows: int | None = None
     most_shadows: int | None = None
     transfers: tuple[Transfers, ...] = ()
+    is_curbed: bool = False  # it asks the negotiator for no more matches
 
 
 class Start(NamedTuple):

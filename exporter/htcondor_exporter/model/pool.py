@@ -138,6 +138,7 @@ class Dwell(Frozen, frozen=True):
     slot: Slot
     seconds: float
     limit: float | None  # None when it may stay
+    job_is_removed: bool = False  # the slot is still at work for it, and `seconds` count from the removal
 
     @property
     def stuck(self) -> bool:

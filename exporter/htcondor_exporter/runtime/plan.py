@@ -15,6 +15,7 @@ from htcondor_exporter.model.pool import Source
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.runtime.phases_plan import known_phases, polls_to_skip
 from htcondor_exporter.runtime.rereading import plan_changes
 from htcondor_exporter.sources.accounting import AccountingQuestion
 from htcondor_exporter.sources.collector import CollectorQuestion
@@ -28,9 +29,11 @@ from htcondor_exporter.sources.kinds import (
     HOLDS,
     INVENTORY,
     LIVENESS,
+    PHASES,
     SCHEDD,
     is_configured,
 )
+from htcondor_exporter.sources.phases import PhasesQuestion
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.schedd import HistoryQuestion, QueueQuestion
 from htcondor_exporter.state.advance import Memory
@@ -154,6 +157,15 @@ class Plan:
                 window=self.config.thresholds.recent_window,
                 offset=queue.offset,
                 known=Holds() if queue.load.jobs.get("held") == 0 else still_good,
+            )
+        if is_configured(SourceId(PHASES, name), self.config):
+            yield PhasesQuestion(
+                **self._common(PHASES, name),
+                location=location,
+                offset=queue.offset,
+                time_to_leave=self.config.thresholds.leaving,
+                polls_to_skip=polls_to_skip(queue.load),
+                known=known_phases(self._last(PHASES, name).body, queue.load, self.started),
             )
         for metric in self._custom_metrics(name, of_jobs=True):
             common, size = self._common(metric.source_kind, name), sum(queue.load.jobs.values())

@@ -1,15 +1,21 @@
 """From the ads in which the central daemons speak of themselves."""
 
-from typing import Literal
-
-from htcondor_exporter.model.daemons import Cycle, DaemonStats, DroppedQueries, Load, Negotiator, Transfers
+from htcondor_exporter.model.daemons import Cycle, DaemonStats, Direction, DroppedQueries, Load, Negotiator, Transfers
 from htcondor_exporter.sources.ads import Ad, UnusableAd
 
 _DUTY_CYCLE = "RecentDaemonCoreDutyCycle"
 _STATUSES = ("Idle", "Running", "Held", "Suspended", "Completed", "Removed")
-_DIRECTIONS: tuple[Literal["upload", "download"], ...] = ("upload", "download")
+_DIRECTIONS: tuple[Direction, ...] = ("upload", "download")
+_EARLIEST_UNIX_TIME = 1e9  # in 2001
 
 COLLECTOR_ATTRIBUTES = (_DUTY_CYCLE, "DroppedQueries", "RecentDroppedQueries")
+TRANSFER_ATTRIBUTES = (
+    "CurbMatchmaking",
+    *(f"TransferQueue{figure}{direction}ing" for figure in ("Num", "Max") for direction in _DIRECTIONS),
+    *(f"TransferQueueNumWaitingTo{direction}" for direction in _DIRECTIONS),
+    *(f"TransferQueue{direction}WaitTime" for direction in _DIRECTIONS),
+    *(f"FileTransfer{direction}Bytes{rate}" for direction in _DIRECTIONS for rate in ("", "PerSecond_1m")),
+)
 NEGOTIATOR_ATTRIBUTES = (
     *("Name", "LastHeardFrom", "MyAddress", "MyCurrentTime", "DaemonStartTime", _DUTY_CYCLE),
     *(f"LastNegotiationCycle{figure}0" for figure in ("End", "Duration", "Matches", "Rejections")),
@@ -65,15 +71,36 @@ def read_load(schedd_ad: Ad, summary: Ad | None) -> Load:
         if summary and known(summary, f"Allusers{status}") is not None
     }
     shadows, most = known(schedd_ad, "ShadowsRunning"), known(schedd_ad, "MaxJobsRunning")
-    transfers = tuple(
+    return Load(
+        jobs,
+        None if shadows is None else int(shadows),
+        None if most is None else int(most),
+        read_transfers(schedd_ad),
+        is_curbed(schedd_ad),
+    )
+
+
+def read_transfers(schedd_ad: Ad) -> tuple[Transfers, ...]:
+    return tuple(
         Transfers(
             direction,
             schedd_ad.integer(f"TransferQueueNum{direction}ing"),
             schedd_ad.integer(f"TransferQueueNumWaitingTo{direction}"),
             schedd_ad.integer(f"TransferQueueMax{direction}ing"),
-            schedd_ad.number(f"TransferQueue{direction}WaitTime"),
+            _longest_wait(schedd_ad, direction),
+            known(schedd_ad, f"FileTransfer{direction}Bytes"),
+            known(schedd_ad, f"FileTransfer{direction}BytesPerSecond_1m"),
         )
         for direction in _DIRECTIONS
         if known(schedd_ad, f"TransferQueueNum{direction}ing") is not None
     )
-    return Load(jobs, None if shadows is None else int(shadows), None if most is None else int(most), transfers)
+
+
+def is_curbed(schedd_ad: Ad) -> bool:
+    return schedd_ad.flag("CurbMatchmaking")
+
+
+def _longest_wait(schedd_ad: Ad, direction: Direction) -> float | None:
+    """HTCondor 25.14 gives a Unix time for it."""
+    seconds = schedd_ad.number(f"TransferQueue{direction}WaitTime")
+    return seconds if seconds < _EARLIEST_UNIX_TIME else None

@@ -9,6 +9,7 @@ from htcondor_exporter.model.answers import Kind, SourceId, TokenExpiry
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.counts import Accounts, Holds, Readings
 from htcondor_exporter.model.inventory import Host, Inventory
+from htcondor_exporter.model.phases import Phases
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.schedd import EndedRuns, Queue
 from htcondor_exporter.model.waiting import Waiting
@@ -70,6 +71,14 @@ HOLDS = _declare(
     SCHEDD,
     lambda config, _: config.overview.holds,
     "cannot count a schedd's held jobs",
+)
+PHASES = _declare(
+    "phases",
+    Phases,
+    "the list of the schedd's transferring, suspended and ended jobs",
+    SCHEDD,
+    lambda config, _: config.overview.jobs,
+    "cannot list a schedd's transferring, suspended and ended jobs, so it may miss stuck ones",
 )
 ACCOUNTING = _declare(
     "accounting",

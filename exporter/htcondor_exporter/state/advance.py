@@ -8,7 +8,7 @@ from htcondor_exporter.model.findings import Tracked
 from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.roster import Roster
-from htcondor_exporter.sources.kinds import COLLECTOR, FORGET, SCHEDD
+from htcondor_exporter.sources.kinds import COLLECTOR, FORGET, PHASES, SCHEDD
 from htcondor_exporter.state.awaited import awaited_sources
 from htcondor_exporter.state.changes import JustRead
 from htcondor_exporter.state.claims import compare_claims
@@ -23,6 +23,7 @@ from htcondor_exporter.state.merge import merge
 from htcondor_exporter.state.negotiators import watch_negotiators
 from htcondor_exporter.state.probing import due_probes
 from htcondor_exporter.state.recent import slide_windows
+from htcondor_exporter.state.removed_jobs import RemovedJobs
 from htcondor_exporter.state.sources import Answers, bodies, take_sources
 
 
@@ -49,6 +50,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
     advertised = tuple(startd for startd in merged if startd.presence == "live")
     confirm = Confirmations(memory.first_seen)
     claims = compare_claims(pool.answered(SCHEDD), advertised, JustRead(pool), confirm, thresholds)
+    removed = RemovedJobs(pool.answers(PHASES))
     pool = replace(
         pool,
         awaited=awaited_sources(roster, pool, config),
@@ -62,8 +64,8 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         has_baseline=_has_baseline(memory, roster, answers),
         startds=advertised,
         startd_machines={startd.name: startd.machine for startd in advertised} if heard else before.startd_machines,
-        dwells=tuple(find_dwells(advertised, thresholds, claims.idle_under_job)),
-        claims=claims,
+        dwells=(*find_dwells(advertised, thresholds, claims.idle_under_job), *removed.dwells(advertised, thresholds)),
+        claims=removed.not_stranding(claims),
         recent=slide_windows(before, pool, thresholds.recent_window),
     )
     if heard:

@@ -26,7 +26,6 @@ SHADOWS = Metric("schedd_shadows", "Running jobs that count against that limit (
 TRANSFERS = Metric("schedd_transfers_active", "Uploads or downloads under way (TransferQueueNum*loading).", _TRANSFERS)
 WAITING = Metric("schedd_transfers_waiting", "Those that wait their turn (TransferQueueNumWaitingTo*).", _TRANSFERS)
 TRANSFER_LIMIT = Metric("schedd_transfers_limit", "The most at once (TransferQueueMax*), if limited.", _TRANSFERS)
-WAIT = Metric("schedd_transfer_wait_seconds", "The longest current wait (TransferQueue*WaitTime).", _TRANSFERS)
 
 NEARLY = Threshold("schedd_limit", 0.95, "Share of MAX_JOBS_RUNNING at which a schedd is at its limit")
 
@@ -89,7 +88,6 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         for transfers in load.transfers:
             yield TRANSFERS(transfers.active, name, transfers.direction)
             yield WAITING(transfers.waiting, name, transfers.direction)
-            yield WAIT(transfers.longest_wait, name, transfers.direction)
             if transfers.limit:
                 yield TRANSFER_LIMIT(transfers.limit, name, transfers.direction)
 

@@ -1,10 +1,13 @@
-"""Slots that stay in Matched, Claimed/Idle or Preempting, and the hung startds behind them."""
+"""Slots that stay in Matched, Claimed/Idle or Preempting, or with a removed job, and the hung startds behind them."""
 
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
+from htcondor_exporter.model.answers import SourceId
 from htcondor_exporter.model.collector import Activity, State
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
@@ -18,7 +21,8 @@ from htcondor_exporter.signals.shared.causes import (
     cause_in_words,
     diagnosed,
 )
-from htcondor_exporter.signals.shared.commands import show_slots, vacate_slot
+from htcondor_exporter.signals.shared.commands import quoted, show_slots, vacate_slot
+from htcondor_exporter.sources.kinds import PHASES
 
 _PASSING = (("Matched", "Idle"), ("Claimed", "Idle"), ("Preempting", "Vacating"), ("Preempting", "Killing"))
 
@@ -27,7 +31,7 @@ SLOTS = Metric(
 )
 DWELL = Metric(
     "slot_dwell_seconds",
-    "Time in Matched, Claimed/Idle or Cleaning, or Preempting, past dwell_report; it grows on a frozen startd too.",
+    "Time in Matched, Claimed/Idle, Cleaning or Preempting, or since its job was removed; only past dwell_report.",
     (*MACHINE, "slot", "state", "activity"),
 )
 LONGEST = Metric(
@@ -39,6 +43,16 @@ KEPT_IDLE = Metric(
     "slot_kept_idle", "1 beside the dwell of a Claimed/Idle slot, while it may be idle on purpose.", (*MACHINE, "slot")
 )
 STUCK = Metric("slots_stuck", "Slots that have dwelt beyond the threshold of their state.", ("state",))
+
+
+def _is_removal_unseen(pool: Pool, config: Config, finding: Finding) -> bool:
+    """Only a finding about a removed job is shown by a schedd."""
+    for schedd in finding.shown_by:
+        source = pool.sources_of(PHASES).get(schedd)
+        if SourceId(PHASES, schedd) in pool.awaited or (source and source.body is None):
+            return True
+    return False
+
 
 HUNG = Alert(
     name="HTCondorStartdHung",
@@ -64,14 +78,16 @@ STUCK_MATCHED = Alert(
 )
 STUCK_OTHERWISE = Alert(
     name="HTCondorSlotStuck",
-    summary="An HTCondor slot is stuck in Claimed/Idle or Preempting.",
+    summary="An HTCondor slot is stuck in Claimed or Preempting.",
     tile="Slot stuck",
-    when="A slot has been Claimed with no job for `claimed_idle`, or Preempting for `preempting`",
+    when="A slot has been Claimed with no job for `claimed_idle`, with a removed job for `leaving`,"
+    " or Preempting for `preempting`",
     rank=50,
     subject=(*MACHINE, "slot", "state"),
     unit="seconds",
     dashboard="htcondor-machine",
     diagnosed=True,
+    is_hidden=_is_removal_unseen,
 )
 
 
@@ -103,6 +119,29 @@ class StuckSlot(Facts, frozen=True):
                 "That frees one slot, and ends no other job. If it cannot find the slot, follow the runbook.",
             ]
         return ["Look there for a process of the job that waits for a dead disk or mount, and mend that."]
+
+
+class SlotOfRemovedJob(Facts, frozen=True):
+    machine: str
+    slot: str
+    schedd: str
+    job: str
+    diagnosis: Diagnosis
+
+    def wording(self) -> Wording:
+        cure = [
+            vacate_slot(self.slot, only_if=f"JobId == {quoted(self.job)}"),
+            "That frees one slot, and ends no other job. If the slot stays, look there for a process of the job that"
+            " waits for a dead disk or mount.",
+        ]
+        return self.diagnosis.wording(
+            f"{self.slot} is still held by a job that was removed {VALUE} ago",
+            [
+                show_slots(self.machine, "State", "Activity", "GlobalJobId"),
+                *(cure if self.diagnosis.cause == "unknown" else [self.diagnosis.cure]),
+            ],
+            [f"it is job {self.job} of {self.schedd}"],
+        )
 
 
 class HungStartd(Facts, frozen=True):
@@ -160,6 +199,11 @@ def _stuck_slot(dwell: Dwell, pool: Pool) -> Finding:
     slot = dwell.slot
     # A dynamic slot may outlast its parent's ad, and then its machine is not known.
     machine = pool.machines.get(dwell.machine) or Machine(dwell.machine, pool.group_of(dwell.machine), None)
+    if dwell.job_is_removed:
+        schedd, _, job = slot.job.rpartition("#")
+        held = SlotOfRemovedJob(machine.name, slot.name, schedd, job, Diagnosis.of(machine))
+        finding = diagnosed(STUCK_OTHERWISE, dwell.seconds, held, machine, slot=slot.name, state=slot.state)
+        return replace(finding, shown_by=(schedd,))
     facts = StuckSlot(
         machine.name,
         slot.name,

@@ -9,13 +9,15 @@ from msgspec.structs import replace
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
+from htcondor_exporter.model.daemons import Load
 from htcondor_exporter.model.schedd import EndedRuns, Job, Jobs, Queue
 from htcondor_exporter.sources import broken_resources, job_ads, policies
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master, start_time
-from htcondor_exporter.sources.daemon_statistics import read_negotiator
+from htcondor_exporter.sources.daemon_statistics import is_curbed, read_negotiator, read_transfers
+from htcondor_exporter.sources.dump.phases import phases_of
 from htcondor_exporter.sources.dump.sorting import SortedAds
-from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, SCHEDD
+from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, PHASES, SCHEDD
 from htcondor_exporter.sources.slot_ads import SlotReader
 
 COLLECTOR_NAME = "dump"
@@ -37,6 +39,8 @@ def answers_of(ads: SortedAds, config: Config, at: float, status_at: float) -> I
         jobs, epochs = ads.jobs.get(name, []), ads.epochs.get(name, [])
         queue = _queue(jobs, schedd_ads.get(name))
         yield Answer(SourceId(SCHEDD, name), at, queue)
+        if jobs:
+            yield Answer(SourceId(PHASES, name), at, phases_of(jobs, at, config.thresholds.leaving))
         if jobs or epochs:
             yield Answer(SourceId(HISTORY, name), at, _history(jobs, epochs, queue, at))
 
@@ -70,7 +74,8 @@ def _queue(ads: list[Ad], schedd_ad: Ad | None) -> Queue:
     # Without -allusers, condor_q saves only one user's jobs, so compare with the schedd's own count.
     # That count can be minutes older than the dump, so 90% of it is enough.
     complete = schedd_ad.has("TotalRunningJobs") and len(jobs) >= 0.9 * schedd_ad.integer("TotalRunningJobs")
-    queue = replace(queue, complete=complete)
+    load = Load(transfers=read_transfers(schedd_ad), is_curbed=is_curbed(schedd_ad))
+    queue = replace(queue, complete=complete, load=load)
     if not schedd_ad.has("RecentShadowsStarted"):
         return queue
     total, recent = job_ads.read_activations(schedd_ad), job_ads.read_activations(schedd_ad, "Recent")

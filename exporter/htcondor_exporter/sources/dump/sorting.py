@@ -9,7 +9,15 @@ from typing import Self
 
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.collector import host_of
-from htcondor_exporter.sources import broken_resources, daemon_ads, daemon_statistics, job_ads, policies, slot_ads
+from htcondor_exporter.sources import (
+    broken_resources,
+    daemon_ads,
+    daemon_statistics,
+    job_ads,
+    phases,
+    policies,
+    slot_ads,
+)
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.dump import Dump, EmptyDump, read_dump
 from htcondor_exporter.text import printable
@@ -45,6 +53,8 @@ def wanted_attributes(expressions: Expressions, traits: Sequence[str] = ()) -> s
         *_COUNTERS,
         *slot_ads.slot_attributes(expressions, traits),
         *policies.ATTRIBUTES,
+        *phases.ATTRIBUTES,
+        *daemon_statistics.TRANSFER_ATTRIBUTES,
         *broken_resources.DAEMON_ATTRIBUTES,
         *daemon_ads.master_attributes(expressions),
         *daemon_ads.SCHEDD_ATTRIBUTES,
