@@ -43,9 +43,12 @@ def _of_sources(pool: Pool, config: Config) -> Iterator[Gap]:
         yield Gap(f"{problem}, so the state of the machines is unknown", could_hide_faults=True)
     elif config.collectors and pool.sources and not pool.visible:
         yield Gap("no collector has answered yet, so the state of the machines is unknown", could_hide_faults=True)
-    if schedds := down(SCHEDD):
+    excused = pool.excused_of(SCHEDD)
+    if schedds := down(SCHEDD) - excused:
         yield Gap(f"the jobs of {naming(schedds, 'schedd')} cannot be seen", could_hide_faults=True)
-    if histories := down(HISTORY) - schedds:
+    if resting := down(SCHEDD) & excused:
+        yield Gap(f"the jobs of {naming(resting, 'schedd')}, in maintenance, cannot be seen")
+    if histories := down(HISTORY) - schedds - excused:
         yield Gap(f"the failed starts of {naming(histories, 'schedd')} cannot be seen", could_hide_faults=True)
     for name in sorted(down(INVENTORY) - pool.listed.keys()):
         yield Gap(f"the machines of the inventory {name} are not known", could_hide_faults=True)
@@ -74,11 +77,16 @@ def _of_queries(pool: Pool) -> Iterator[Gap]:
         if daemons := pool.failing(query):
             collectors = pool.answers(COLLECTOR).keys()
             another_collector_gives_it = daemons < collectors
+            are_excused = daemons <= pool.excused_of(SCHEDD) - collectors
             text = f"the exporter {loss.text}: that query fails on {naming(daemons, 'daemon')}"
-            yield Gap(text, loss.could_hide_faults and not another_collector_gives_it)
+            yield Gap(text, loss.could_hide_faults and not (another_collector_gives_it or are_excused))
 
 
 def _of_machines(pool: Pool, config: Config) -> Iterator[Gap]:
+    if pool.only_routes:
+        if not pool.answers(SCHEDD):
+            yield Gap("the pool has a job router and no machine, and no schedd is in sight", could_hide_faults=True)
+        return
     counted = [machine for machine in pool.machines.values() if machine.counted]
     if not pool.machines:
         yield Gap("no machine is in the pool, and none is expected", could_hide_faults=True)

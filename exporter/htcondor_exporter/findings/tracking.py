@@ -11,6 +11,7 @@ from htcondor_exporter.model.findings import Finding, Tracked
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals import ALERT_NAMED, Found, worst_first
 from htcondor_exporter.signals.shared.alert import Alert
+from htcondor_exporter.signals.shared.excuses import is_excused
 from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, SCHEDD
 from htcondor_exporter.state.confirm import CONFIRMING_SECONDS
 
@@ -36,7 +37,8 @@ def track(before: Tracked, found: Found, pool: Pool, config: Config) -> Tracked:
     for key, finding in last.items():
         if finding.pending:
             continue  # it is never held, so that it cannot start to alert without new evidence
-        if finding.alert in found.unjudged or _is_hidden(finding, pool, config):
+        is_out_of_sight = finding.alert in found.unjudged or _is_hidden(finding, pool, config)
+        if is_out_of_sight and not is_excused(finding, pool):
             held[key] = replace(finding, as_last_seen=True)
         elif finding.alerts:
             back_in_sight = finding.as_last_seen and bool(ALERT_NAMED[finding.alert].rests_on)
@@ -92,7 +94,8 @@ def wait_of(alert: Alert, config: Config) -> float:
 def _with_its_wait(finding: Finding, earlier: Finding | None, now: float, config: Config) -> Finding:
     """A finding that has sat out its wait once does not wait again."""
     since = earlier.since if earlier else now
-    wait = wait_of(ALERT_NAMED[finding.waits_as or finding.alert], config)
+    alert = ALERT_NAMED[finding.waits_as or finding.alert]
+    wait = wait_of(alert, config) if alert.waits_when_critical or finding.severity != "critical" else 0
     is_young = finding.pending or now - since < wait - _JITTER_SECONDS
     return replace(finding, since=since, pending=is_young and (not earlier or earlier.pending))
 

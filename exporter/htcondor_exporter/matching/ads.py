@@ -103,6 +103,7 @@ class PoolAds:
     submitters: list[Texts] = field(default_factory=list)  # those with idle jobs
     negotiators: list[Texts] | None = None  # None if nothing says whether there are any
     accounting: list[Texts] = field(default_factory=list)
+    only_routes: bool = field(default=False, kw_only=True)  # as in `Pool`
     are_limits_read: bool = True  # False if the query for the schedds' or the accounting ads failed
     unread: Collection[str] = ()  # attributes of jobs that slots refer to, and that were not asked for
 

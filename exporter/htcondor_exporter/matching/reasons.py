@@ -6,6 +6,7 @@ from htcondor_exporter.matching.blame import blame, wishes
 from htcondor_exporter.matching.claims import FailingClaims
 from htcondor_exporter.matching.limits import Limits
 from htcondor_exporter.matching.negotiation import Negotiation
+from htcondor_exporter.matching.routing import why_idle_at_router
 from htcondor_exporter.matching.shortage import Shortages
 from htcondor_exporter.matching.slots import Fit, PoolSlots
 from htcondor_exporter.matching.table import in_all, in_any
@@ -20,6 +21,7 @@ class Matchmaker:
         self.slots, self.negotiation = PoolSlots(ads, config), Negotiation(ads, config)
         self.shortages = Shortages(self.slots)
         self._limits = Limits(ads, self.negotiation)
+        self._only_routes = ads.only_routes
         self._claims = FailingClaims(self.slots, self.negotiation, config)
 
     def fit(self, job: Texts) -> Fit:
@@ -31,6 +33,8 @@ class Matchmaker:
     def why_idle(self, schedd: ScheddAds, group: JobGroup, fit: Fit) -> WhyIdle:
         if set_aside := _set_aside(group.ad, self.slots.now):
             return set_aside
+        if self._only_routes:
+            return why_idle_at_router(group.ad)
         if "requirements" not in group.ad or any("requirements" not in slot for slot in self.slots.ads[:1]):
             return INCOMPLETE
         if not fit.empty:

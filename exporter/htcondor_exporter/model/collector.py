@@ -224,6 +224,7 @@ class CollectorAds(Value, frozen=True):
     stats: DaemonStats | None = None
     dropped: DroppedQueries | None = None
     negotiators: tuple[Negotiator, ...] = ()
+    has_job_router: bool = False  # asked only of a collector that has no slots
     # None if all slots were read. Otherwise a busy slot was read only if it had changed, or is named here.
     reread: frozenset[str] | None = None
     unread: tuple[LesserQuery, ...] = ()  # the queries that failed

@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 from msgspec import field
 
+from htcondor_exporter.hostnames import normalize
 from htcondor_exporter.model.base import Value
 from htcondor_exporter.model.moments import Moment
 
@@ -15,6 +16,11 @@ Direction = Literal["upload", "download"]  # as the schedd sees it
 class DaemonId(NamedTuple):
     kind: str  # collector, negotiator or schedd
     name: str
+
+    @property
+    def host(self) -> str:
+        """As its name gives it: `ap` for `jobs@ap`, and `cm` for `cm:9618?sock=collector`."""
+        return normalize(self.name.rpartition("@")[2].partition("?")[0].strip("<>"))
 
 
 class DaemonStats(Value, frozen=True):
@@ -71,4 +77,4 @@ class Start(NamedTuple):
     """One run of a daemon."""
 
     started: float  # on its own clock
-    noticed: Moment | None  # None for the run that was under way when the exporter first looked
+    noticed: Moment | None  # None if it was under way when the exporter first looked, or began in maintenance

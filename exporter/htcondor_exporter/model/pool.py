@@ -7,7 +7,7 @@ import msgspec
 
 from htcondor_exporter.model.answers import Body, Kind, SourceId
 from htcondor_exporter.model.collector import CollectorAds, Refusal, Slot, Startd, host_of, startd_name
-from htcondor_exporter.model.daemons import Negotiator
+from htcondor_exporter.model.daemons import DaemonId, Negotiator
 from htcondor_exporter.model.history import Useless
 from htcondor_exporter.model.inventory import Traits
 from htcondor_exporter.model.maintenance import Window
@@ -230,6 +230,8 @@ class Pool(Frozen, frozen=True):
     accepted: frozenset[str] = frozenset()  # the codes given to `roster accept`, until their lists are read
     former_groups: dict[str, FormerGroup] = {}  # of machines that have lately left, or cannot be seen
     negotiators: dict[str, Negotiator] = {}  # also those whose ads have gone
+    schedds_heard: dict[str, float] = {}  # when each known schedd last answered, or sent an ad
+    excused: dict[DaemonId, Window] = {}  # the central daemons that are in maintenance
     useless: dict[str, Useless] = {}  # machines on which no job can run, by the previous step's findings
     remembered: dict[str, object] = {}  # the signals' own memories
 
@@ -266,6 +268,17 @@ class Pool(Frozen, frozen=True):
     def settled(self) -> bool:
         """A collector's answer is current, and that collector is not refilling."""
         return self.visible and not self.warming
+
+    @property
+    def only_routes(self) -> bool:
+        """Whether it is an HTCondor-CE: a job router sends its jobs elsewhere, and it has and expects no machine."""
+        bodies = (source.body for source in self.sources.values())
+        has_job_router = any(isinstance(body, CollectorAds) and body.has_job_router for body in bodies)
+        return has_job_router and self.settled and not (self.machines or self.startds)
+
+    def excused_of(self, kind: str) -> set[str]:
+        """The names of the collectors, negotiators or schedds that are in maintenance."""
+        return {daemon.name for daemon in self.excused if daemon.kind == kind}
 
     def machine_of(self, slot: str) -> str:
         return self.startd_machines.get(startd_name(slot)) or host_of(slot)

@@ -12,6 +12,7 @@ class LesserQuery(StrEnum):
     MASTER_ADS = auto()
     START_POLICIES = auto()
     BROKEN_REASONS = auto()
+    JOB_ROUTER_ADS = auto()
     # Asked of a schedd, beside its running jobs:
     SCHEDD_STATISTICS = auto()
     JOB_TOTALS = auto()
@@ -29,6 +30,7 @@ LOSSES = {
     LesserQuery.MASTER_ADS: Loss("cannot read the masters' ads, so it knows less of missing machines"),
     LesserQuery.START_POLICIES: Loss("cannot read the slots' START, so it may miss machines that refuse work", True),
     LesserQuery.BROKEN_REASONS: Loss("cannot read the startds' daemon ads, so it may miss slots that were never made"),
+    LesserQuery.JOB_ROUTER_ADS: Loss("cannot read the job routers' ads, so it cannot tell an HTCondor-CE"),
     LesserQuery.SCHEDD_STATISTICS: Loss("cannot read a schedd's statistics, so it may miss failed activations", True),
     LesserQuery.JOB_TOTALS: Loss("cannot count a schedd's jobs by status"),
 }

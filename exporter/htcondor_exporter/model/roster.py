@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from htcondor_exporter.model.collector import ScheddLocation
+from htcondor_exporter.model.daemons import DaemonId
 from htcondor_exporter.model.inventory import Host, Traits
 from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.probes import ProbeResult
@@ -66,3 +67,8 @@ class Roster(msgspec.Struct, frozen=True):
     collectors: dict[str, Moment] = {}  # when each last answered
     negotiators: dict[str, Moment] = {}  # when each was last heard
     inventories: dict[str, tuple[Host, ...]] = {}  # the last good list of each
+
+    @property
+    def daemons(self) -> list[DaemonId]:
+        by_kind = {"schedd": [*self.schedds], "negotiator": [*self.negotiators], "collector": [*self.collectors]}
+        return [DaemonId(kind, name) for kind, names in by_kind.items() for name in names]

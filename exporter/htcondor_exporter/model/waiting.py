@@ -7,8 +7,8 @@ from htcondor_exporter.model.base import Value
 
 # A job gets the first that fits.
 WaitReason = Literal[
-    "set_aside", "unknown", "no_machine", "refused_by_machines", "not_negotiated", "schedd_limit", "user_limit",
-    "concurrency_limit", "quota", "busy", "claims_failing", "unexplained",
+    "set_aside", "not_routed", "unknown", "no_machine", "refused_by_machines", "not_negotiated", "schedd_limit",
+    "user_limit", "concurrency_limit", "quota", "busy", "claims_failing", "unexplained",
 ]  # fmt: skip
 WAIT_REASONS: tuple[WaitReason, ...] = get_args(WaitReason)
 

@@ -22,6 +22,7 @@ from htcondor_exporter.model.waiting import WaitReason
 from htcondor_exporter.render.digest import MOST_UNFOLDED
 from htcondor_exporter.render.limit import limit_series
 from htcondor_exporter.signals.shared.idle_jobs import analysis_of
+from htcondor_exporter.sources.kinds import SCHEDD
 
 _WAITING = Part("waiting_list", "cannot list why jobs wait")
 
@@ -129,6 +130,8 @@ def _headline(verdict: Verdict, findings: Sequence[WordedFinding], pool: Pool) -
     if isinstance(verdict.reason, Gap):
         return verdict.reason.text
     if not isinstance(worst := verdict.reason, WordedFinding):
+        if pool.only_routes:
+            return f"no fault found on {count(len(pool.answers(SCHEDD)), 'schedd')}, whose jobs are routed elsewhere"
         return f"no fault found on {count(len(pool.machines), 'machine')}"
     alike = [finding for finding in findings if (finding.alert, finding.severity) == (worst.alert, worst.severity)]
     machines = {finding.machine for finding in alike if finding.machine}

@@ -28,5 +28,6 @@ def waiting_question(memory: Memory, config: Config, now: float) -> WaitingQuest
         collector=best,
         offset=collectors[best].offset,
         schedds=tuple(known[name].location for name in sorted(idle) if name in known and idle[name] != 0),
+        only_routes=pool.only_routes,
         without_idle_jobs=tuple(name for name in sorted(idle) if idle[name] == 0),
     )

@@ -25,6 +25,7 @@ from htcondor_exporter.model.metrics import Declared, Metric, Sample, declared_i
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.shared.alert import Alert
 from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
+from htcondor_exporter.signals.shared.excuses import is_excused
 from htcondor_exporter.signals.shared.notes import Topic
 
 SIGNALS = tuple(
@@ -90,14 +91,14 @@ def measure(pool: Pool, config: core.Config, bugs: Bugs = None) -> list[Sample]:
 
 
 def find(pool: Pool, config: core.Config, bugs: Bugs = None) -> Found:
-    """Nothing is reported of a machine in maintenance."""
+    """Nothing is reported of a machine or a daemon in maintenance."""
     found: list[Finding | Note] = []
     for signal in _signals_with("find"):
         with contained(_part_of_signal(signal), bugs):
             found += list(signal.find(pool, config))
-    excused = {machine.name for machine in pool.machines.values() if machine.status == "maintenance"}
-    findings = [finding for finding in found if isinstance(finding, Finding) and finding.machine not in excused]
-    notes = [note for note in found if isinstance(note, Note) and note.machine not in excused]
+    found = [item for item in found if not is_excused(item, pool)]
+    findings = [finding for finding in found if isinstance(finding, Finding)]
+    notes = [note for note in found if isinstance(note, Note)]
     for signal in _signals_with("review"):
         with contained(_part_of_signal(signal), bugs):
             findings = signal.review(findings, pool, config)

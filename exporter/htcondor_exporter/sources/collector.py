@@ -63,6 +63,7 @@ class CollectorQuestion(Question):
             startds = broken_resources.with_daemon_ads(
                 startds, lesser.ask(LesserQuery.BROKEN_REASONS, self._broken_startd_ads) or []
             )
+        job_router_ads = None if startds else lesser.ask(LesserQuery.JOB_ROUTER_ADS, self._job_router_ads)
         masters, bad_masters = daemon_ads.read_each(
             map(at_once, master_ads), lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
         )
@@ -80,6 +81,7 @@ class CollectorQuestion(Question):
             stats=daemon_statistics.read_stats(own_ad, started, seen + offset) if own_ad else None,
             dropped=daemon_statistics.read_dropped(own_ad) if own_ad else None,
             negotiators=negotiators,
+            has_job_router=bool(job_router_ads),
             reread=since.slots if since else None,
             unread=lesser.failed,
         )
@@ -129,6 +131,9 @@ class CollectorQuestion(Question):
 
     def _master_ads(self) -> list[Ad]:
         return query(self.name, AdType.Master, daemon_ads.RUNS_A_STARTD, daemon_ads.master_attributes(self.expressions))
+
+    def _job_router_ads(self) -> list[Ad]:
+        return query(self.name, AdType.Any, daemon_ads.IS_A_JOB_ROUTER, ["Name"])
 
     def _slot_ads(self, constraint: str, attributes: Sequence[str]) -> list[Ad]:
         return query(self.name, AdType.Startd, constraint, attributes)

@@ -13,6 +13,7 @@ from htcondor_exporter.sources.slot_ads import GLIDEIN_ATTRIBUTES, is_ephemeral,
 T = TypeVar("T")
 
 RUNS_A_STARTD = "STARTD_StartTime =!= undefined"
+IS_A_JOB_ROUTER = 'MyType == "Job_Router"'
 SCHEDD_ATTRIBUTES = ("Name", "MyAddress", "CondorVersion", "LastHeardFrom", "TotalRunningJobs")
 COLLECTOR_ATTRIBUTES = ("Name", "MyAddress", "CondorVersion", "DaemonStartTime", "StatsLifetime", "StatsLastUpdateTime")
 

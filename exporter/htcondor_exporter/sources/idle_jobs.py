@@ -25,6 +25,7 @@ from htcondor_exporter.matching.ads import (
     readable,
 )
 from htcondor_exporter.matching.analysis import analyse
+from htcondor_exporter.matching.routing import ROUTING_ATTRIBUTES
 from htcondor_exporter.matching.texts import Texts, number_of, string_of, texts_of
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.waiting import Waiting
@@ -59,6 +60,7 @@ class WaitingQuestion(Question):
     offset: float = 0  # the collector's clock, less our timeline
     schedds: tuple[ScheddLocation, ...] = ()
     without_idle_jobs: tuple[str, ...] = ()  # schedds that need not be asked
+    only_routes: bool = False  # as in `Pool`
 
     def ask(self) -> Waiting:
         began = clock.now()
@@ -80,8 +82,8 @@ class WaitingQuestion(Question):
         With `job`, as in `12.0`, only that job is read.
         """
         with explained(collector_address(self.collector), self):
-            pool = PoolAds(clock.now() + self.offset, self._slots(()))
-            of_jobs = readable(asked_of_the_other(pool.slots))
+            pool = PoolAds(clock.now() + self.offset, self._slots(()), only_routes=self.only_routes)
+            of_jobs = readable(asked_of_the_other(pool.slots) if pool.slots else map(str.lower, ROUTING_ATTRIBUTES))
             schedd_ads = self._ask_if_possible(AdType.Schedd, "true", wanted.SCHEDD_ATTRIBUTES)
             own_ads = {string_of(ad, "name"): ad for ad in schedd_ads or ()}
             for location in self.schedds:

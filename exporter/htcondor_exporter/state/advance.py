@@ -4,6 +4,7 @@ import msgspec
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.model.daemons import DaemonId
 from htcondor_exporter.model.findings import Tracked
 from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.pool import Pool
@@ -18,6 +19,7 @@ from htcondor_exporter.state.dwell import find_dwells
 from htcondor_exporter.state.groups import former_groups
 from htcondor_exporter.state.inputs import Inputs, gather_inputs
 from htcondor_exporter.state.intervals import usual_interval, with_usual_interval
+from htcondor_exporter.state.maintenance import excused_daemons, open_windows
 from htcondor_exporter.state.membership import Census, forget, take_census
 from htcondor_exporter.state.merge import merge
 from htcondor_exporter.state.negotiators import watch_negotiators
@@ -58,6 +60,7 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         remembered=before.remembered,
         update_interval=usual,
         watched_since=before.watched_since or (now if heard else 0),
+        schedds_heard={name: schedd.heard for name, schedd in roster.schedds.items()},
         listed={name: len(hosts) for name, hosts in roster.inventories.items()},
         visible=bool(heard),
         warming=bool(heard) and all(collectors[name].warming for name in heard),
@@ -75,7 +78,15 @@ def advance(memory: Memory, answers: Answers, config: Config, now: float) -> Mem
         pool = _with_machines(pool, census, inputs)
     pool = replace(pool, former_groups=former_groups(before, pool, roster))
     roster, pool = watch_negotiators(roster, before, pool, answers, config)
+    pool = replace(pool, excused=_excused(memory, roster, pool, config))
     return replace(memory, roster=roster, pool=pool, first_seen=confirm.first_seen)
+
+
+def _excused(memory: Memory, roster: Roster, pool: Pool, config: Config) -> dict[DaemonId, Window]:
+    """The roster lacks a collector that has never answered, and keeps one that has left the config."""
+    asked = {DaemonId(str(kind), name) for kind, name in pool.sources if kind in (COLLECTOR, SCHEDD)}
+    daemons = asked | {daemon for daemon in roster.daemons if daemon.kind != COLLECTOR}
+    return excused_daemons(sorted(daemons), open_windows(memory.windows, pool.now + memory.pool.clock_step), config)
 
 
 def _has_baseline(memory: Memory, roster: Roster, answers: Answers) -> bool:

@@ -134,6 +134,7 @@ def _no_negotiator(pool: Pool, config: Config) -> Iterator[Gap]:
         pool.visible
         and config.overview.daemons
         and not pool.negotiators
+        and not pool.only_routes
         and not pool.failing(LesserQuery.NEGOTIATOR_ADS)
     ):
         yield Gap("no negotiator is advertised; if the pool should have one, it is gone")

@@ -43,8 +43,11 @@ def look_at_dumps(
     dating = date(ads)
     now = at or dating.newest or clock.now()
     answers = [*answers_of(ads, config, now, at or dating.of_status or now)]
-    if config.overview.waiting and ads.daemons["slot"] and any(map(is_idle, itertools.chain(*ads.jobs.values()))):
+    only_routes = any(body.has_job_router and not body.masters for body, _ in bodies(answers, COLLECTOR))
+    has_idle_jobs = any(map(is_idle, itertools.chain(*ads.jobs.values())))
+    if config.overview.waiting and (ads.daemons["slot"] or only_routes) and has_idle_jobs:
         idle = read_pool_ads(lambda more: SortedAds.read(paths, {*wanted, *more}, progress), now)
+        idle.only_routes = only_routes
         idle.schedds = [schedd for schedd in idle.schedds if config.schedds.wants(schedd.name)]
         answers.append(Answer(SourceId(ANALYSIS, IDLE_JOBS), now, analyse(idle, config)))
     known = pool_names(Roster(), (body for body, _ in bodies(answers, COLLECTOR)))
@@ -57,7 +60,7 @@ def look_at_dumps(
     bugs: list[Bug] = []
     pool = as_one_visit(judge(assumed_memory(Roster(), config, now), answers, config, now, bugs=bugs), Roster())
     gaps += _what_is_left_out(ads, pool, config, bool(ads.empty_files))
-    if pool.visible:
+    if pool.visible and not pool.only_routes:
         gaps += _doubts_about_ages(dating, at, config)
     empty = "".join(f" {name} holds no ads, and is taken for an empty queue or history." for name in ads.empty_files)
     return CheckedPool(pool, config, gaps, _basis(ads, at, dating) + empty, bugs)

@@ -39,6 +39,15 @@ def read_judgement(arguments: argparse.Namespace, config: Config, machine: str) 
 
 def read_ads(arguments: argparse.Namespace, config: Config, job: str, schedd: str | None) -> PoolAds:
     """With a `job`, that is the only one. With a `schedd`, so is that."""
+    ads = _from_anywhere(arguments, config, job, schedd)
+    if not ads.slots:  # only the roster and the inventories tell an HTCondor-CE from a pool that has lost its machines
+        ads.only_routes = read_judgement(arguments, config, "")[0].only_routes
+    if arguments.dumps and not ads.slots and not ads.only_routes:
+        raise InputError("the dump holds no slot ads; add the output of `condor_status -any -long`")
+    return ads
+
+
+def _from_anywhere(arguments: argparse.Namespace, config: Config, job: str, schedd: str | None) -> PoolAds:
     if not arguments.dumps and not config.demo:
         return _from_pool(config, job, schedd)
     ads = _from_dumps(arguments.dumps, arguments.at, config, job) if arguments.dumps else _from_demo(config, job)
@@ -99,8 +108,6 @@ def _from_dumps(paths: list[str], at: float | None, config: Config, job: str) ->
         return SortedAds.read(paths, {*wanted_attributes(config.expressions), *more}, lambda text: None)
 
     ads = read(())
-    if not ads.daemons["slot"]:
-        raise InputError("the dump holds no slot ads; add the output of `condor_status -any -long`")
     if not ads.jobs and not ads.empty_files:
         print("Warning: the dump holds no jobs; add those of `condor_q -global -allusers -long`.", file=sys.stderr)
     now = at or date(ads).newest or clock.now()

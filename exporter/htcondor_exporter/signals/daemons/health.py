@@ -110,7 +110,8 @@ def _note_starts(before: Starts, pool: Pool, config: Config) -> Starts:
     for daemon, stats in _all_stats(pool).items():
         runs = starts.get(daemon, ())
         if all(abs(run.started - stats.started) > _ROUNDING_SECONDS for run in runs):
-            runs += (Start(stats.started, pool.now if runs else None),)
+            counts_as_restart = runs and daemon not in pool.excused
+            runs += (Start(stats.started, pool.now if counts_as_restart else None),)
         starts[daemon] = (*(run for run in runs[:-1] if run.noticed is None or run.noticed > oldest), runs[-1])
     return starts
 

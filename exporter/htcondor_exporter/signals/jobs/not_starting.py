@@ -15,6 +15,7 @@ from htcondor_exporter.model.wording import Facts, Wording, counted
 from htcondor_exporter.signals.shared.alert import GRADED, Alert
 from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.signals.shared.excuses import is_negotiation_excused
 from htcondor_exporter.signals.shared.idle_jobs import (
     LET_THE_NEGOTIATOR_IN,
     LONGEST_WAIT,
@@ -165,7 +166,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
         return
     if not suspicion and stall and _has_stood(stall, started, pool, config):
         suspicion = _no_known_cause(stall, pool, config)
-    if not suspicion:
+    if not suspicion or _is_expected(suspicion, pool):
         return
     facts, schedds, waited, severity = suspicion
     is_young = min(waited, pool.now - started) < longest
@@ -173,6 +174,13 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
         yield NOT_STARTING(facts.jobs, facts, severity=severity, shown_by=schedds, pending=is_young)
     elif not is_young:
         yield ONE_USER_WAITS(OneUserWaits(facts.jobs, facts.oldest))
+
+
+def _is_expected(suspicion: _Suspicion, pool: Pool) -> bool:
+    """Whether maintenance explains it. That of the negotiator does not explain why machines refuse jobs."""
+    if (excused := pool.excused_of(SCHEDD)) and excused.issuperset(pool.answers(SCHEDD)):
+        return True
+    return is_negotiation_excused(pool) and not isinstance(suspicion.facts, MachinesRefuse)
 
 
 def _no_start_for(jobs: int) -> str:

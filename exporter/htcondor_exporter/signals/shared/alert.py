@@ -35,6 +35,7 @@ class Alert:
     diagnosed: bool = False  # its findings have a cause
     useless_as: UselessCause | None = None  # its machine can run no job, and counts as lost under this cause
     wait: float = 0  # for how long it must be found before it alerts
+    waits_when_critical: bool = True  # False where it turns critical only after it has lasted
     linger: float = 5 * MINUTE  # for how long it goes on alerting after it was last found
 
     # A finding that is no longer found stays as last seen while what it rests on cannot be seen:

@@ -14,6 +14,7 @@ from htcondor_exporter.model.wording import Wording
 from htcondor_exporter.signals.shared.alert import MINUTE
 from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.signals.shared.excuses import is_negotiation_excused
 from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS, SCHEDD
 
 LONGEST_WAIT = Threshold("waiting", minutes(15), "How long jobs wait beside free capacity before that is a fault")
@@ -69,5 +70,8 @@ def passed_over(pool: Pool, *obstacles: Obstacle) -> Iterator[PassedOver]:
 
 
 def not_negotiated(pool: Pool) -> Sequence[Wait]:
-    """Jobs that could start, if the negotiator got through to their schedd."""
-    return [wait for wait in analysis_of(pool).waits if wait.reason == "not_negotiated" and wait.fault]
+    """Jobs that could start, if the negotiator got through to their schedd, and neither is in maintenance."""
+    if is_negotiation_excused(pool):
+        return []
+    cut_off = (wait for wait in analysis_of(pool).waits if wait.reason == "not_negotiated" and wait.fault)
+    return [wait for wait in cut_off if wait.schedd not in pool.excused_of(SCHEDD)]

@@ -29,10 +29,10 @@ def answers_of(ads: SortedAds, config: Config, at: float, status_at: float) -> I
     """The answers of the collector and of each schedd.
 
     If the dump has no usable slot ad, the collector's answer is left out. Otherwise every machine of the inventory
-    would seem to be missing.
+    would seem to be missing. The exception is an HTCondor-CE, which has a job router and no inventory.
     """
     collector = _collector(ads, config, status_at)
-    if collector.startds:
+    if collector.startds or (collector.has_job_router and not config.inventories):
         yield Answer(SourceId(COLLECTOR, COLLECTOR_NAME), at, collector)
     schedd_ads = {ad.text("Name"): ad for ad in ads.daemons["schedd"] if ad.text("Name")}
     for name in filter(config.schedds.wants, sorted({*schedd_ads, *ads.jobs, *ads.epochs})):
@@ -61,7 +61,10 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
     # A live collector that lacks its own ad has just restarted. A dump may simply not include that ad.
     started = (collector_ad and start_time(collector_ad)) or 0.0
     unusable = reader.unusable + bad_masters + bad_negotiators
-    return CollectorAds(startds, masters, started=started, unusable=unusable, negotiators=negotiators)
+    has_job_router = bool(ads.daemons["job_router"]) and not slots
+    return CollectorAds(
+        startds, masters, started=started, unusable=unusable, negotiators=negotiators, has_job_router=has_job_router
+    )
 
 
 def _queue(ads: list[Ad], schedd_ad: Ad | None) -> Queue:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 
 from htcondor_exporter.matching import ads as needed
 from htcondor_exporter.matching.ads import JobGroup, PoolAds, ScheddAds, asked_of_the_other, job_id
+from htcondor_exporter.matching.routing import ROUTING_ATTRIBUTES
 from htcondor_exporter.matching.texts import Texts, literal, number_of, reach, source_of, string_of, texts_of
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import read_each, read_schedd_location
@@ -22,6 +23,7 @@ ATTRIBUTES = frozenset(
         needed.SUBMITTER_ATTRIBUTES,
         needed.NEGOTIATOR_ATTRIBUTES,
         needed.ACCOUNTING_ATTRIBUTES,
+        ROUTING_ATTRIBUTES,
     )
 )
 _MOST_READINGS = 3  # a job's expressions refer to attributes of slots, which may refer to more attributes of jobs
@@ -52,7 +54,8 @@ def _pool_ads(ads: SortedAds, now: float, chosen: Callable[[Ad], bool]) -> PoolA
     slots = needed.newest_by_name(_texts(ad for ad in ads.daemons["slot"] if not ad.flag("DynamicSlot")))
     needed.add_devices(slots, _texts(ad for ad in ads.daemons["slot"] if ad.flag("DynamicSlot") and ad.number("GPUs")))
     schedd_ads = {string_of(ad, "name"): ad for ad in _texts(ads.daemons["schedd"])}
-    significant = " ".join(sorted({*needed.JOB_ATTRIBUTES, *needed.readable(asked_of_the_other(slots))}))
+    asked_of_jobs = needed.readable(asked_of_the_other(slots)) if slots else set(ROUTING_ATTRIBUTES)
+    significant = " ".join(sorted({*needed.JOB_ATTRIBUTES, *asked_of_jobs}))
     marks = needed.marks_among(asked_of_the_other(slots))
     locations, _ = read_each(ads.daemons["schedd"], lambda ad: read_schedd_location(ad, 0))
     with_limits = {location.name for location in locations if location.release >= needed.FIRST_WITH_USER_LIMITS}

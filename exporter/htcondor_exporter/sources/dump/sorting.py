@@ -40,6 +40,7 @@ _KINDS = {
     "job": "job",
     "submitter": "submitter",
     "accounting": "accounting",
+    "job_router": "job_router",
 }
 
 
