@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 from htcondor_exporter.config import Config
 from htcondor_exporter.matching.ads import JobGroup, PoolAds, ScheddAds
 from htcondor_exporter.matching.bounded import bounded
+from htcondor_exporter.matching.demand import Demand, leftover_gpus, withheld
 from htcondor_exporter.matching.passed_over import ObstacleFinder, Obstructed
 from htcondor_exporter.matching.reasons import Matchmaker
 from htcondor_exporter.matching.slots import PoolSlots
@@ -35,6 +36,7 @@ class _Explained(NamedTuple):
     stalled_beside: int = 0  # free slots
     fitting: int = 0  # the free slots that have room for it
     short: Sequence[tuple[str, int]] = ()  # those that have not, by the resource that they lack
+    demand: Demand | None = None
 
 
 class _Oldest(NamedTuple):
@@ -81,6 +83,7 @@ def analyse(ads: PoolAds, config: Config, deadline: float = math.inf, offset: fl
             stalled_beside=fit.now if why_idle.is_stalled else 0,
             fitting=fit.now,
             short=list(matchmaker.shortages.by_resource(fit)),
+            demand=Demand.of(queued.group, fit, why_idle.reason, ads.now),
         )
 
     queue = [Queued(schedd, group) for schedd in ads.schedds for group in schedd.groups]
@@ -97,12 +100,15 @@ def analyse(ads: PoolAds, config: Config, deadline: float = math.inf, offset: fl
         if schedd.ungrouped
     ]
     usable = in_any(result.fitting for _, result in explained)
+    demands = [result.demand for _, result in explained if result.demand]
     return Waiting(
         schedds=tuple(schedd.name for schedd in ads.schedds),
         waits=tuple(sorted([*_waits(explained), *ungrouped], key=lambda wait: -wait.jobs)),
         passed_over=tuple(_passed_over(explained, matchmaker.slots)),
         leftovers=tuple(_leftovers(explained, matchmaker.slots, usable)),
         with_fitting_jobs=tuple(sorted({matchmaker.slots.machines[row] for row in rows_in(usable)})),
+        leftover_gpus=leftover_gpus(demands, matchmaker.slots),
+        withheld=tuple(withheld(demands, matchmaker.slots)),
         stall=_stall(explained, matchmaker.slots, offset),
         no_negotiator=matchmaker.negotiation.is_missing,
         negotiator_sees_no_slot=matchmaker.negotiation.sees_no_slot,

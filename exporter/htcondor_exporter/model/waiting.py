@@ -80,6 +80,15 @@ class Leftover(Value, frozen=True):
     jobs: int  # that find too little of it
 
 
+class Withheld(Value, frozen=True):
+    """A machine's free CPUs and GPUs that jobs fit, which wait for that reason."""
+
+    machine: str
+    reason: WaitReason
+    cpus: float
+    gpus: float
+
+
 class Stall(Value, frozen=True):
     """Jobs that match free slots, where no limit, policy or mistake of their own explains why they wait."""
 
@@ -94,6 +103,8 @@ class Waiting(Value, frozen=True):
     passed_over: tuple[PassedOver, ...] = ()
     leftovers: tuple[Leftover, ...] = ()
     with_fitting_jobs: tuple[str, ...] = ()  # machines with a free slot that some waiting job fits now
+    leftover_gpus: dict[str, float] = {}  # by machine
+    withheld: tuple[Withheld, ...] = ()
     stall: Stall | None = None
     unread: tuple[str, ...] = ()  # schedds that did not give their idle jobs
     no_negotiator: bool = False

@@ -33,7 +33,7 @@ def judge(name: str, before: Record, startds: Sequence[Startd], group: Group, in
         # The collector may have lost its ads, so their absence shows no shutdown. If the machine turns out to be
         # missing, its grace starts now.
         record = replace(record, goodbye_until=0.0, away_since=inputs.at) if record.goodbye_until else record
-        return record, Machine(name, group.name, None, expected=expected)
+        return record, Machine(name, group.name, None, expected=expected, equipment=equipment_of(record, (), host))
 
     advertised = size_of(live)
     fresh = advertised if status == "present" else size_of(live, younger_than=stale)
