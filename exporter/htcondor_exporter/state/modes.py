@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 from htcondor_exporter.model.collector import NOTHING, Startd, TopSlot
 from htcondor_exporter.model.modes import CLAIMED_MODES, Mode, Share
+from htcondor_exporter.model.phases import Phase
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.waiting import Waiting
-from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS
+from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS, PHASES
 
 _CLAIMED_STATES = ("Claimed", "Matched", "Preempting")
+_MODE_OF_PHASE: dict[Phase, Mode] = {"upload": "transferring", "download": "transferring", "suspended": "suspended"}
 _ROUNDING = 0.001  # a machine's CPUs are rounded to this, and those of its slots are not
 
 
@@ -139,7 +141,12 @@ def _use_of_cpus(cpus: float, startds: Sequence[Startd]) -> list[Share]:
 
 def _paused_jobs(pool: Pool) -> dict[str, list[Share]]:
     """By machine, what is claimed by jobs that transfer files or are suspended."""
-    return {}
+    jobs = (job for phases in pool.answers(PHASES).values() for job in phases.jobs)
+    paused = defaultdict(list)
+    for job in jobs:
+        if job.slot and job.phase in _MODE_OF_PHASE:
+            paused[pool.machine_of(job.slot)].append(Share(_MODE_OF_PHASE[job.phase], "", job.cpus, job.gpus))
+    return paused
 
 
 def _wanted_by_idle_jobs(waiting: Waiting) -> dict[str, list[Share]]:
