@@ -157,6 +157,6 @@ def _wanted_by_idle_jobs(waiting: Waiting) -> dict[str, list[Share]]:
     short_of = {leftover.machine: leftover.resource for leftover in waiting.leftovers}
     for leftover in waiting.leftovers:
         wanted[leftover.machine].append(Share("leftover", leftover.resource, leftover.cpus, 0))
-    for machine, gpus in waiting.leftover_gpus.items():
+    for machine, gpus in waiting.leftover_gpus:
         wanted[machine].append(Share("leftover", short_of.get(machine, "cpus"), 0, gpus))
     return wanted
