@@ -108,7 +108,8 @@ def depth_first_filling(recipe, dice):
 
 def short_claim_worklife(recipe, dice):
     recipe.settings["CLAIM_WORKLIFE"] = dice.choice([0, recipe.clock.minutes(3)])
-    recipe.expect(completed(recipe.submit(0, 8, minutes=4), 6), Logged("ep*", "StartLog", "CLAIM_WORKLIFE"))
+    claims_closed = Logged("ap1.*", "ShadowLog", "EXITING WITH STATUS 115", 6)  # JOB_EXITED_AND_CLAIM_CLOSING
+    recipe.expect(completed(recipe.submit(0, 8, minutes=4), 6), claims_closed)
 
 
 def gpu_machines(recipe, dice):

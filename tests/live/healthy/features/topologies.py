@@ -115,8 +115,9 @@ def desktops_switched_off(recipe, dice):
     reconnect = {}
 
     def switch_off(site, name):
+        # First, or a probe may find the host up, and the next takes 20 s to correct that.
+        reconnect[name] = drop_packets(f"ip daddr {site.daemons[name].ip} tcp flags == syn")
         site.daemons[name].stop()
-        reconnect[name] = drop_packets(f"ip daddr {site.daemons[name].ip}")
 
     def switch_on(site, name):
         reconnect[name]()
@@ -154,6 +155,19 @@ def masters_and_shared_ports(recipe, dice):
     recipe.expect(Advertised(f'{machine.is_it} && regexp("sock=", MyAddress)', 2))
 
 
+def second_negotiator(recipe, dice):
+    """It alone matches the machine of one department. NEGOTIATOR_JOB_CONSTRAINT is left out: it can stall jobs."""
+    machine = recipe.add_reserved_machine("department")
+    recipe.settings["NEGOTIATOR_SLOT_CONSTRAINT"] = f"!{machine.is_it}"
+    settings = {"NEGOTIATOR_NAME": machine.name, "NEGOTIATOR_SLOT_CONSTRAINT": machine.is_it}
+
+    def start(site):
+        site.pool.add_daemon("negotiator", site.daemons[machine.name], **settings)
+
+    recipe.at(1, f"start a negotiator on {machine.name}: {settings}", start)
+    recipe.expect(started(recipe.submit(0, 6, minutes=dice.choice([15, 25]), on=machine), 3))
+
+
 def _machines_come_and_go(recipe, dice, kind):
     elsewhere = {"requirements": f'regexp("^{kind}", Machine)', "+Project": f'"{kind}"'}
     jobs = recipe.submit(0, 4, minutes=dice.choice([8, 40]), user=USERS[1], **elsewhere)
@@ -171,4 +185,5 @@ def _machines_come_and_go(recipe, dice, kind):
 FEATURES = (
     *(second_access_point, flocking_out, flocking_in, highly_available_negotiator, hibernation, autoscaling),
     *(glideins, desktops_switched_off, grid_universe, connection_broker, masters_and_shared_ports),
+    second_negotiator,
 )

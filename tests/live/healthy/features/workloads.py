@@ -5,6 +5,7 @@ from tests.live.healthy.recipe import USERS
 from tests.live.install import OLD
 
 _MOMENTS = 0.1  # minutes
+_LIGHT_USER = "user8"  # runs nothing for long, and so keeps getting turns in a full pool
 _TRANSFERRING = {"should_transfer_files": "YES", "initialdir": "$(FILES)"}
 
 
@@ -29,7 +30,8 @@ def failing_jobs(recipe, dice):
 def retried_job(recipe, dice):
     """One job of the cluster fails every time."""
     recipe.files["retried"] = f'#!/bin/sh\n[ "$1" != 0 ] && exec sleep {recipe.clock.run_time(4)}\n'
-    jobs = recipe.submit(0, 7, minutes=4, executable="$(FILES)/retried", arguments="$(Process)", max_retries=10)
+    retried = {"executable": "$(FILES)/retried", "arguments": "$(Process)", "max_retries": 10}
+    jobs = recipe.submit(0, 7, minutes=4, user=_LIGHT_USER, **retried)
     recipe.expect(Jobs(f"{jobs} && ExitCode == 1 && NumJobCompletions >= 10"), completed(jobs, 3))
 
 
@@ -61,10 +63,12 @@ def impossible_jobs(recipe, dice):
 
 def deferred_jobs(recipe, dice):
     """One is due within the hour, and may wait for that on its slot. The others are due tomorrow."""
+    # No administrator stops this machine. A starter that is stopped during the wait leaves a real ghost job.
+    machine = recipe.add_reserved_machine("punctual")
     minutes = recipe.clock.minutes
     deferral = {"deferral_window": minutes(60), "deferral_prep_time": minutes(dice.choice([1, 40]))}
     for count, delay in ((1, 45), (3, 1440)):
-        jobs = recipe.submit(0, count, minutes=5, deferral_time=f"QDate + {minutes(delay)}", **deferral)
+        jobs = recipe.submit(0, count, minutes=5, on=machine, deferral_time=f"QDate + {minutes(delay)}", **deferral)
     recipe.expect(completed(f"{jobs} && CompletionDate >= DeferralTime"), never_started(jobs, 3))
 
 
@@ -128,7 +132,9 @@ def claims_kept_idle(recipe, dice):
 
 def jobs_that_limit_themselves(recipe, dice):
     """They are held when they run too long, and release themselves to try again."""
-    policy = {"allowed_execute_duration": recipe.clock.minutes(3), "periodic_release": "NumHolds < 6"}
+    # 23.9 ignores the other limit if the job begins to execute in the second in which its shadow starts.
+    limit = "allowed_job_duration" if recipe.release == OLD else "allowed_execute_duration"
+    policy = {limit: recipe.clock.minutes(3), "periodic_release": "NumHolds < 6"}
     recipe.expect(Jobs(f"{recipe.submit(0, 2, minutes=300, **policy)} && NumHolds >= 2"))
 
 
