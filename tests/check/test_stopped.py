@@ -145,6 +145,16 @@ def test_a_quota_further_up_or_the_negotiators_own_reason_is_policy(check):
     assert check(machine("a"), idle(1, **NO_MATCH | {"LastRejMatchReason": "submitter limit exceeded"})) == []
 
 
+@pytest.mark.parametrize("order", [list, reversed])
+@pytest.mark.parametrize(
+    ("one", "other", "alerts"),
+    [((4, 4), (0, 0.5), False), ((1, 1), (30, 50), False), ((3, 4), (0, 0), True), ((0, 4), (0, 0), True)],
+)
+def test_a_group_is_at_its_quota_if_its_jobs_fill_that_of_either_negotiator(check, order, one, other, alerts):
+    jobs = [idle(1, AccountingGroup="lab.alice"), idle(2, AccountingGroup="lab.bob")]
+    assert bool(check(machine("a"), *order([quota("lab", *one), quota("lab", *other)]), *jobs)) == alerts
+
+
 def test_a_machine_whose_owner_has_no_jobs_is_not_unused(check):
     def pool(start="true", **odd):
         usual = {"OwnedBy": "cms", "FileSystemDomain": "test"}

@@ -13,7 +13,7 @@ _ROOT_GROUP = "<none>"  # has the jobs that are in no accounting group
 class Limits:
     def __init__(self, ads: PoolAds, negotiation: Negotiation) -> None:
         self._now, self._negotiation = ads.now, negotiation
-        self._accounts = {string_of(ad, "name").lower(): ad for ad in ads.accounting}
+        self._accounts = {string_of(ad, "name").lower(): ad for ad in sorted(ads.accounting, key=_relevance)}
         self._are_read = ads.are_limits_read
         groups = {name for name, ad in self._accounts.items() if ad.get("isaccountinggroup") == "true"}
         # A negotiator that sees no slot has none to share out, so every quota is 0.
@@ -80,6 +80,12 @@ class Limits:
     def _has_used_quota(self, name: str) -> bool:
         account = self._accounts.get(name, {})
         return number_of(account, "weightedresourcesused") >= number_of(account, "effectivequota", math.inf)
+
+
+def _relevance(account: Texts) -> tuple[bool, float, float]:
+    """Each negotiator sends its own ad of an account. One whose limit the jobs have filled explains why they wait."""
+    used, quota = number_of(account, "weightedresourcesused"), number_of(account, "effectivequota", math.inf)
+    return used > 0 and (used >= quota or used >= number_of(account, "ceiling", -1) >= 0), used, quota
 
 
 def _concurrency_limit(group: JobGroup) -> WhyIdle | None:
