@@ -11,10 +11,11 @@ from msgspec.structs import replace
 
 from htcondor_exporter import cli, clock, signals
 from htcondor_exporter.config import Config
-from htcondor_exporter.config.settings import HistorySettings
+from htcondor_exporter.config.settings import HistorySettings, Poll
 from htcondor_exporter.demo import faults
 from htcondor_exporter.demo.node import GIB, Build
 from htcondor_exporter.demo.world import World
+from htcondor_exporter.durations import Duration
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.history import CpuTimeKey, Episode
@@ -190,7 +191,8 @@ def test_mistakes(site, words, message):
 
 @pytest.mark.parametrize(("settings", "days"), [({"keep": 10 * DAY}, (10, 10.1)), ({"max_megabytes": 1}, (3, 25))])
 def test_it_is_bounded_by_age_and_by_size_and_what_is_cut_reads_as_unknown(tmp_path, settings, days):
-    recorder, config = Recorder(tmp_path / "history"), Config(history=HistorySettings(**settings), demo=True)
+    recorder = Recorder(tmp_path / "history")
+    config = Config(history=HistorySettings(**settings), poll=Poll(interval=Duration(900)))
     chance, now = random.Random(0), 1_700_000_000
     for _ in range(30 * 24 * 2):
         now += 1800

@@ -63,16 +63,18 @@ class Plan:
             key: replace(source, body=None) if key in self._sizes else source for key, source in pool.sources.items()
         }
         self._known = pool_names(memory.roster, pool.answers(COLLECTOR).values()) if config.inventories else set()
-        # The pool's names tell an inventory's columns apart, so at a first start it is read after a collector.
+        # The pool's machine names show which column of an inventory holds the machines. So at a first start,
+        # inventories are read only after a collector has answered.
         self._lists_wait = not self._known and all(self._last(COLLECTOR, name).up for name in config.collectors)
 
     def opening(self) -> list[Question]:
-        """Remembered schedds are asked beside the collectors, and whoever has waited longest goes first."""
+        """The questions that start a poll. Known schedds are asked at once, the one that has waited longest first."""
         schedds = sorted(self._schedds.values(), key=lambda location: self._last(SCHEDD, location.name).asked)
         lists = [*(() if self._lists_wait else self._inventories(self.started)), *self._liveness()]
         return [*map(self._collector, self.config.collectors), *lists, *map(self._queue, schedds)]
 
     def following(self, answer: Answer[Any]) -> Iterator[Question]:
+        """The questions that this answer makes possible, such as for the history of a schedd that has just answered."""
         kind, name = answer.source
         if answer.body is None:
             return
@@ -81,7 +83,7 @@ class Plan:
                 self._known, self._lists_wait = pool_names(Roster(), [answer.body]), False
                 yield from self._inventories(answer.at + answer.seconds)
             for location in answer.body.schedds:
-                if self._is_news(location):
+                if self._is_new_or_moved(location):
                     self._schedds[location.name] = location
                     yield self._queue(location)
             yield from self._collector_extras(name)
@@ -89,7 +91,7 @@ class Plan:
             yield self._history(self._schedds[name], answer.body)
             yield from self._schedd_extras(self._schedds[name], answer.body)
 
-    def _is_news(self, location: ScheddLocation) -> bool:
+    def _is_new_or_moved(self, location: ScheddLocation) -> bool:
         known = self._schedds.get(location.name)
         if known is None:
             return self.config.schedds.wants(location.name)
@@ -99,7 +101,7 @@ class Plan:
         return cast("Source[Body]", self._sources.get(SourceId(kind, name)) or Source(up=True))
 
     def _common(self, kind: Kind[Body], name: str) -> dict[str, Any]:
-        """No poll waits for a source that failed last time."""
+        """The arguments that every question takes. No poll waits for a source that failed last time."""
         failed = not self._last(kind, name).up
         deadline = self.started + self.config.poll.deadline
         return {"name": name, "deadline": deadline, "failed_before": failed, "background": failed}
@@ -172,7 +174,7 @@ class Plan:
             yield CustomJobsQuestion(**common, expected_ads=size, location=location, metric=metric)
 
     def _custom_metrics(self, daemon: str, of_jobs: bool) -> list[CustomMetric]:
-        """Quickest first, so that one that takes until the deadline keeps no other from its turn."""
+        """Quickest first, so that a metric that runs into the deadline does not keep the others from being asked."""
         metrics = [metric for metric in self.config.custom_metrics_on if metric.of_jobs == of_jobs]
         return sorted(metrics, key=lambda metric: self._last(metric.source_kind, daemon).seconds)
 
