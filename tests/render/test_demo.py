@@ -25,6 +25,7 @@ INCIDENTS = {
     ("ActivationFailures", None),
     ("BlackHole", "node058"),
     ("MachineBroken", "gpu10"),
+    ("MachineStalled", "node052"),
     ("MachineResourcesMissing", "gpu04"),
     ("MachineUnusable", "node066"),
     ("MachinesRefusingWork", None),

@@ -35,7 +35,7 @@ _RACKS = (
 )
 _DRAINING = {"state": "Drained", "activity": "Retiring", "refusal": "draining"}
 _JOB_SECONDS = (600, 7200)
-_WITHOUT_HEALTHY_JOBS = ("node023", "node047", "node058", "node069", "node076", "node078", "gpu04")
+_WITHOUT_HEALTHY_JOBS = ("node023", "node047", "node052", "node058", "node069", "node076", "node078", "gpu04")
 
 
 def build_campus(start: float, healthy: bool) -> World:
@@ -65,6 +65,7 @@ def build_campus(start: float, healthy: bool) -> World:
         nodes["node047"].attributes["filesystemdomain"] = f'"node047.{DOMAIN}"'
         # These are in the inventory, and never join the pool.
         hosts += [Host(f"lab{number}.{DOMAIN}", 2, 2, "desktops") for number in range(141, 145)]
+        faults.hang_mount(world, nodes["node052"], 1500, Resources(20, 64 * GIB))
         world.time.after(1800, lambda: _fall_sick(world, nodes))
     return world
 

@@ -90,6 +90,13 @@ def swallow_jobs(world: World, node: Node, outcome: Outcome, every: float, owner
     world.time.every(every, swallow)
 
 
+def hang_mount(world: World, node: Node, after: float, share: Resources = SMALL_JOB, owners: int = 3) -> None:
+    """One job of each owner computes for `after` seconds, and then blocks."""
+    for owner in range(1, owners + 1):
+        world.schedds[owner % len(world.schedds)].start(node, FOR_EVER, cluster=1000 + owner, owner=owner, share=share)
+    node.stalled_since = world.time.now + after
+
+
 def evict_jobs(world: World, node: Node, after: float) -> None:
     world.time.every(after + 10, lambda: world.schedds[0].start(node, after, "evicted", waste="evicted"))
 

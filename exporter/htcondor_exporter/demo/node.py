@@ -1,6 +1,7 @@
 """A simulated execute machine: one startd, its master and its host."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
@@ -57,6 +58,7 @@ class Node:
         # Given a slot's name, or MASTER: whether the network drops this update of that ad.
         self.drops: Callable[[str], bool] = lambda ad: False
         self.cpu_use = 0.9  # how much of each claimed CPU its jobs use
+        self.stalled_since = math.inf  # from then on its jobs are blocked, as on a mount that hangs
         self.slots: dict[str, Slot] = {}
         self.attributes: dict[str, str] = {}  # further slot attributes, for the matchmaking analysis only
         # By slot: called when its job is lost, with the seconds until the schedd gives the job up.
@@ -66,6 +68,10 @@ class Node:
         self._children: dict[str, tuple[Resources, int]] = {}  # each dynamic slot's size, and when it was made
         self._sent: Counter[str] = Counter()  # each slot's UpdateSequenceNumber
         self._claims = itertools.count(1)
+
+    @property
+    def is_stalled(self) -> bool:
+        return self.stalled_since <= self._time.now
 
     def boot(self, next_update: float | None = None) -> None:
         """Its first update goes by TCP, and so always arrives."""
@@ -214,6 +220,8 @@ class Node:
     def _load(self) -> Load:
         static = [slot.total for slot in self.slots.values() if isinstance(slot, TopSlot) and slot.state == "Claimed"]
         claimed = sum([share.cpus for share in static]) + sum([share.cpus for share, _ in self._children.values()])
+        if self.is_stalled:
+            return Load(0, len(self.on_loss) + _OWN_LOAD)  # each blocked job counts as load
         return Load(claimed * self.cpu_use, claimed * self.cpu_use + _OWN_LOAD)
 
     def _withdraw(self, name: str) -> None:

@@ -5,6 +5,7 @@ from collections import deque
 
 from msgspec.structs import replace
 
+from htcondor_exporter.demo.cpu_use import CpuMeter
 from htcondor_exporter.demo.node import GIB, Node
 from htcondor_exporter.demo.timeline import Timeline
 from htcondor_exporter.matching.ads import JobGroup
@@ -29,6 +30,7 @@ class Schedd:
         self.denies_negotiator = False
         self.in_phases: list[JobInPhase] = []  # longest in its phase first
         self.transfers: tuple[Transfers, ...] = ()
+        self.cpu_meter = CpuMeter()
         self._time = time
         self._procs = itertools.count()
         self._runs: deque[Run] = deque()
@@ -59,6 +61,7 @@ class Schedd:
         if outcome != "activation_failed":
             node.change(slot.name, activity="Busy", job=f"{self.name}#{cluster}.{job.proc}")
         self.jobs[job.cluster, job.proc] = job
+        self.cpu_meter.start(job, node, owner, share.cpus)
         self._total = replace(self._total, attempts=self._total.attempts + 1)
 
         def on_loss(after: float) -> None:
@@ -78,6 +81,7 @@ class Schedd:
         """The shadow dies and leaves no record. The job's next shadow finds the slot still busy, and is refused."""
         now = self._time.now
         del self.jobs[job.cluster, job.proc], node.on_loss[job.slot]
+        self.cpu_meter.end(job)
         node.release(job.slot)
         refusal = Run(job.cluster, job.proc, 2, job.slot, now, 0, "activation_failed", "slot_busy")
         self._runs.append(replace(refusal, ran_before=now - job.born))
@@ -106,6 +110,7 @@ class Schedd:
     ) -> None:
         now = self._time.now
         del self.jobs[job.cluster, job.proc]
+        self.cpu_meter.end(job)
         run = Run(job.cluster, job.proc, 1, job.slot, now, now - job.born, outcome, reason, owner)
         self._runs.append(replace(run, waste=waste, cpus=share.cpus) if waste and job.executing else run)
         if outcome == "activation_failed":

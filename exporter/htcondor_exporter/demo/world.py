@@ -13,7 +13,7 @@ from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import Resources, ScheddLocation
 from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.probes import ProbeResult, ProbeTarget
-from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, INVENTORY, PHASES, PROBES, SCHEDD
+from htcondor_exporter.sources.kinds import COLLECTOR, CPU_USE, HISTORY, INVENTORY, PHASES, PROBES, SCHEDD
 
 _FIRST_ADDRESS = ipaddress.ip_address("198.18.0.1")  # of a range that is reserved for tests
 _OWNERS = 6
@@ -61,6 +61,7 @@ class World:
             answers.append(self._answer(SCHEDD, schedd.name, schedd.queue() if schedd.up else None))
             answers.append(self._answer(HISTORY, schedd.name, schedd.history() if schedd.up else None))
             answers.append(self._answer(PHASES, schedd.name, schedd.phases() if schedd.up else None))
+            answers.append(self._answer(CPU_USE, schedd.name, schedd.cpu_meter.read(now) if schedd.up else None))
         answers += [self._answer(INVENTORY, name, Inventory(tuple(hosts))) for name, hosts in self.inventories.items()]
         if to_probe:
             nodes = {node.machine: node for node in self.nodes}

@@ -7,7 +7,7 @@ import msgspec
 from htcondor_exporter.model.moments import Moment
 
 EpisodeKind = Literal["outage", "restart", "maintenance", "finding"]
-UselessCause = Literal["black_hole", "claims_refused"]
+UselessCause = Literal["black_hole", "claims_refused", "stalled"]
 
 
 class Useless(NamedTuple):

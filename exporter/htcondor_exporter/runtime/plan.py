@@ -15,16 +15,20 @@ from htcondor_exporter.model.pool import Source
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Queue
+from htcondor_exporter.runtime.cpu_use_plan import plan_cpu_use
 from htcondor_exporter.runtime.phases_plan import known_phases, polls_to_skip
 from htcondor_exporter.runtime.rereading import plan_changes
+from htcondor_exporter.signals.machines.stalled import LONGEST_REST
 from htcondor_exporter.sources.accounting import AccountingQuestion
 from htcondor_exporter.sources.collector import CollectorQuestion
+from htcondor_exporter.sources.cpu_use import CpuUseQuestion
 from htcondor_exporter.sources.custom import CustomAdsQuestion, CustomJobsQuestion
 from htcondor_exporter.sources.holds import HoldsQuestion
 from htcondor_exporter.sources.hosts import InventoryQuestion, LivenessQuestion, ProbeQuestion
 from htcondor_exporter.sources.kinds import (
     ACCOUNTING,
     COLLECTOR,
+    CPU_USE,
     HISTORY,
     HOLDS,
     INVENTORY,
@@ -56,6 +60,7 @@ class Plan:
         self._schedd_offsets = {name: queue.offset for name, queue in pool.answers(SCHEDD).items()}
         self._clock_step = pool.clock_step
         self._changes = plan_changes(pool, config, poll, started)
+        self._cpu_use = plan_cpu_use(pool, config, started) if config.overview.jobs else {}
         self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.answers(SCHEDD).items()}
         for name, ads in pool.answers(COLLECTOR).items():
             self._sizes[SourceId(COLLECTOR, name)] = ads.slot_count
@@ -168,6 +173,15 @@ class Plan:
                 time_to_leave=self.config.thresholds.leaving,
                 polls_to_skip=polls_to_skip(queue.load),
                 known=known_phases(self._last(PHASES, name).body, queue.load, self.started),
+            )
+        if reading := self._cpu_use.get(name):
+            yield CpuUseQuestion(
+                **self._common(CPU_USE, name),
+                location=location,
+                offset=queue.offset,
+                least_seconds=LONGEST_REST(self.config),
+                suspects=reading.suspects,
+                known=reading.known,
             )
         for metric in self._custom_metrics(name, of_jobs=True):
             common, size = self._common(metric.source_kind, name), sum(queue.load.jobs.values())

@@ -8,6 +8,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Kind, SourceId, TokenExpiry
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.counts import Accounts, Holds, Readings
+from htcondor_exporter.model.cpu_use import CpuUse
 from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.phases import Phases
 from htcondor_exporter.model.probes import ProbeResult
@@ -79,6 +80,14 @@ PHASES = _declare(
     SCHEDD,
     lambda config, _: config.overview.jobs,
     "cannot list a schedd's transferring, suspended and ended jobs, so it may miss stuck ones",
+)
+CPU_USE = _declare(
+    "cpu_use",
+    CpuUse,
+    "the reading of the CPU use of the schedd's jobs",
+    SCHEDD,
+    lambda config, _: config.overview.jobs,
+    "cannot read how much CPU a schedd's jobs use, so it may miss stalled machines",
 )
 ACCOUNTING = _declare(
     "accounting",

@@ -23,6 +23,7 @@ from htcondor_exporter.runtime.poller import Batch, Poller
 from htcondor_exporter.sources.kinds import INVENTORY, PROBES
 from htcondor_exporter.sources.preflight import check_files, with_pool
 from htcondor_exporter.state.confirm import CONFIRMING_SECONDS
+from htcondor_exporter.state.resting import resting_machines
 
 Progress = Callable[[str], None]
 
@@ -93,6 +94,7 @@ class _Visit:
         # These make no finding until a second look confirms them.
         in_doubt.update(mismatch.machine for mismatch in pool.claims.unadvertised)
         in_doubt.update(claim.machine for claim in pool.claims.stalled)
+        in_doubt.update(machine.name for machine in resting_machines(pool))
         return bool(match_names([self._machine], in_doubt)[0])
 
     def _take(self, batch: Batch, now: float | None = None) -> None:

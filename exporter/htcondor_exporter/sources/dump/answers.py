@@ -11,13 +11,13 @@ from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.daemons import Load
 from htcondor_exporter.model.schedd import EndedRuns, Job, Jobs, Queue
-from htcondor_exporter.sources import broken_resources, job_ads, policies
+from htcondor_exporter.sources import broken_resources, cpu_use, job_ads, policies
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master, start_time
 from htcondor_exporter.sources.daemon_statistics import is_curbed, read_negotiator, read_transfers
 from htcondor_exporter.sources.dump.phases import phases_of
 from htcondor_exporter.sources.dump.sorting import SortedAds
-from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, PHASES, SCHEDD
+from htcondor_exporter.sources.kinds import COLLECTOR, CPU_USE, HISTORY, PHASES, SCHEDD
 from htcondor_exporter.sources.slot_ads import SlotReader
 
 COLLECTOR_NAME = "dump"
@@ -41,6 +41,7 @@ def answers_of(ads: SortedAds, config: Config, at: float, status_at: float) -> I
         yield Answer(SourceId(SCHEDD, name), at, queue)
         if jobs:
             yield Answer(SourceId(PHASES, name), at, phases_of(jobs, at, config.thresholds.leaving))
+            yield Answer(SourceId(CPU_USE, name), at, cpu_use.of_dump(jobs, at))
         if jobs or epochs:
             yield Answer(SourceId(HISTORY, name), at, _history(jobs, epochs, queue, at))
 

@@ -11,6 +11,7 @@ from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.collector import host_of
 from htcondor_exporter.sources import (
     broken_resources,
+    cpu_use,
     daemon_ads,
     daemon_statistics,
     job_ads,
@@ -61,6 +62,7 @@ def wanted_attributes(expressions: Expressions, traits: Sequence[str] = ()) -> s
         *daemon_ads.SCHEDD_ATTRIBUTES,
         *daemon_ads.COLLECTOR_ATTRIBUTES,
         *daemon_statistics.NEGOTIATOR_ATTRIBUTES,
+        *cpu_use.DUMP_ATTRIBUTES,
         *job_ads.JOB_ATTRIBUTES,
         *job_ads.EPOCH_ATTRIBUTES,
         *job_ads.RETRY_ATTRIBUTES,
