@@ -135,7 +135,8 @@ def jobs_that_limit_themselves(recipe, dice):
     # 23.9 ignores the other limit if the job begins to execute in the second in which its shadow starts.
     limit = "allowed_job_duration" if recipe.release == OLD else "allowed_execute_duration"
     policy = {limit: recipe.clock.minutes(3), "periodic_release": "NumHolds < 6"}
-    recipe.expect(Jobs(f"{recipe.submit(0, 2, minutes=300, **policy)} && NumHolds >= 2"))
+    jobs = recipe.submit(0, 2, minutes=300, user=_LIGHT_USER, **policy)
+    recipe.expect(Jobs(f"{jobs} && NumHolds >= 2"))
 
 
 def jobs_that_rerun(recipe, dice):
