@@ -1,6 +1,9 @@
 """What a CPU or a GPU is doing. At any moment it has exactly one mode."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
+
+from htcondor_exporter.model.base import Value
 
 Mode = Literal[
     "computing", "claimed_unused", "transferring", "suspended", "claimed_unknown",
@@ -10,6 +13,7 @@ Mode = Literal[
 ]  # fmt: skip
 MODES: tuple[Mode, ...] = get_args(Mode)
 CLAIMED_MODES: tuple[Mode, ...] = ("computing", "claimed_unused", "transferring", "suspended", "claimed_unknown")
+THROWN_AWAY = "thrown_away"  # no mode, but a part of the claimed time: that of runs whose work was lost
 
 
 class Share(NamedTuple):
@@ -29,3 +33,33 @@ class Share(NamedTuple):
     cause: str
     cpus: float
     gpus: float
+
+
+class GpuLoad(Value, frozen=True):
+    """A machine's claimed GPUs whose slots advertise GPUsAverageUsage."""
+
+    machine: str
+    gpus: float
+    in_use: float
+
+
+class GpuUse(Value, frozen=True):
+    loads: tuple[GpuLoad, ...] = ()
+    good_until: float = 0.0  # it is not read again before then
+
+
+class ModeKey(NamedTuple):
+    """Names one total. It is stored, so its words are plain strings: a later release may have more of them."""
+
+    group: str
+    resource: str  # `cpu` or `gpu`
+    mode: str  # a `Mode`, or THROWN_AWAY
+    cause: str = ""
+
+
+class ModePeriod(NamedTuple):
+    """The CPU and GPU seconds that passed between two moments."""
+
+    start: float
+    end: float
+    seconds: Mapping[ModeKey, float]
