@@ -91,7 +91,7 @@ def test_jobs_that_no_machine_takes(pool):
     stuck.add("no disk", schedd, "refused_by_machines", "every job", on=no_disk)
     stuck.add("another project's", schedd, "refused_by_machines", 'TARGET.Project == "cms"', on=project)
     stuck.add("deferred", schedd, "set_aside", "deferred", deferral_time="time() + 86400")
-    stuck.add("parallel", schedd, "set_aside", "parallel", universe="parallel", machine_count=2)
+    stuck.add("parallel", schedd, "no_machine", "DedicatedScheduler", universe="parallel", machine_count=2)
     exporter = stuck.verify()
 
     dump = new_folder("dump") / "pool.txt"

@@ -1,5 +1,6 @@
 """All that is read to explain the idle jobs, whether from daemons, dumps or the demo."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
@@ -23,17 +24,28 @@ SLOT_ATTRIBUTES = (
     *("Arch", "OpSys", "OpSysAndVer", "Cpus", "Memory", "Disk", "HasFileTransfer", "FileSystemDomain"),
     *("GPUs", "AssignedGPUs", "OfflineGPUs", "AvailableGPUs", "NegotiatorRequirements"),
     *("VMOfflineReason", "DockerOfflineReason"),
+    *("MyAddress", "DedicatedScheduler", "IS_GLIDEIN", "GLIDEIN_Site"),
+    *("ConsumptionCpus", "ConsumptionMemory", "ConsumptionDisk", "ConsumptionGPUs"),
     *("MyCurrentTime", "DaemonStartTime", "EnteredCurrentState"),
     *("RecentClaimRequests", "RecentActivationRequests", "RecentJobStarts", "RecentNewDSlotNotMatch"),
 )
-STATUS_ATTRIBUTES = ("RemoteHost", "HoldReason", "EnteredCurrentStatus")  # of one job that is asked about
+STATUS_ATTRIBUTES = (  # only of the jobs that `why` is asked about
+    *("ClusterId", "ProcId", "JobStatus", "EnteredCurrentStatus", "RemoteHost", "JobCurrentReconnectAttempt"),
+    *("HoldReason", "HoldReasonCode", "PeriodicRelease", "LeaveJobInQueue", "LastSuspensionTime"),
+    *("TransferringInput", "TransferringOutput", "TransferQueued"),
+    *("TransferInQueued", "TransferInStarted", "TransferOutQueued", "TransferOutStarted"),
+)
 DEVICE_ATTRIBUTES = ("Name", "AvailableGPUs")  # of dynamic slots
 STAMP_ATTRIBUTES = ("AutoClusterId", "User", "AccountingGroup", "LastRejMatchReason", "LastRejMatchTime")
 SCHEDD_ATTRIBUTES = (
     *("Name", "ShadowsRunning", "MaxJobsRunning", "CurbMatchmaking", "EffectiveFlockList"),
-    *("NumPendingClaims", "RecentShadowsStarted"),
+    *("NumPendingClaims", "RecentShadowsStarted", "MyAddress", "AccountingDomain"),
+    *("StartLocalUniverse", "StartSchedulerUniverse", "TotalLocalJobsRunning", "TotalSchedulerJobsRunning"),
+    *("Arch", "Cpus", "Memory", "Disk", "DetectedCpus", "DetectedMemory"),
+    *("TransferQueueNumUploading", "TransferQueueNumWaitingToUpload"),
+    *("TransferQueueNumDownloading", "TransferQueueNumWaitingToDownload"),
 )
-SUBMITTER_ATTRIBUTES = ("Name", "ScheddName")
+SUBMITTER_ATTRIBUTES = ("Name", "ScheddName", "IdleJobs")
 NEGOTIATOR_ATTRIBUTES = (
     *("Name", "LastHeardFrom", "LastNegotiationCycleTime0", "LastNegotiationCycleSubmittersFailed0"),
     "LastNegotiationCycleTotalSlots0",
@@ -41,6 +53,7 @@ NEGOTIATOR_ATTRIBUTES = (
 )
 ACCOUNTING_ATTRIBUTES = (
     *("Name", "IsAccountingGroup", "WeightedResourcesUsed", "EffectiveQuota", "Requested", "SurplusPolicy", "Ceiling"),
+    *("Priority", "AccountingGroup"),
 )
 USER_ATTRIBUTES = ("User", "NumRunning", "MaxJobsRunning")
 
@@ -55,10 +68,13 @@ class JobGroup:
     since: float  # when that became idle
     rejection: str = ""  # what the negotiator has lately said of such jobs
     rejection_age: float = 0
+    accounting_domain: str = ""  # if its schedd is known to have one
 
     @property
     def submitter(self) -> str:
-        return submitter_of(self.ad)
+        """As the negotiator knows it."""
+        name = submitter_of(self.ad)
+        return f"{name.rpartition('@')[0]}@{self.accounting_domain}" if self.accounting_domain else name
 
     @property
     def user(self) -> tuple[str, str]:
@@ -76,6 +92,12 @@ class ScheddAds:
     users: list[Texts] | None = field(default_factory=list)  # those that have a limit; None if they are unread
     ungrouped: int = 0  # idle jobs beyond the most groups that are read
     stamped: float = 0  # when the negotiator last rejected one of its jobs
+    not_idle: list[Texts] = field(default_factory=list)  # of the jobs that `why` is asked about
+    is_own_ad_read: bool = True  # False if `own` may lack what scheduler and local jobs refer to
+
+    @property
+    def has_jobs(self) -> bool:
+        return bool(self.groups or self.not_idle)
 
     def may_run_jobs_of(self, group: JobGroup) -> bool:
         return self.running is None or any(job.get("user") == group.ad.get("user") for job in self.running)
@@ -88,7 +110,7 @@ class ScheddAds:
             newest[ad.get("autoclusterid"), submitter_of(ad)] = ad
             self.stamped = number_of(ad, "lastrejmatchtime")
         for group in self.groups:
-            if stamp := newest.get((group.ad.get("autoclusterid", ""), group.submitter)):
+            if stamp := newest.get((group.ad.get("autoclusterid", ""), submitter_of(group.ad))):
                 group.rejection = string_of(stamp, "lastrejmatchreason").strip()
                 group.rejection_age = now - number_of(stamp, "lastrejmatchtime")
 
@@ -106,6 +128,19 @@ class PoolAds:
     only_routes: bool = field(default=False, kw_only=True)  # as in `Pool`
     are_limits_read: bool = True  # False if the query for the schedds' or the accounting ads failed
     unread: Collection[str] = ()  # attributes of jobs that slots refer to, and that were not asked for
+
+    def add_accounting_domains(self) -> None:
+        """A schedd's own ad may not tell its ACCOUNTING_DOMAIN, but the names of its submitters' ads do."""
+        domains = defaultdict[tuple[str, str], set[str]](set)
+        for ad in self.submitters:
+            name, _, domain = string_of(ad, "name").rpartition("@")
+            domains[string_of(ad, "scheddname"), name].add(domain)
+        for schedd in self.schedds:
+            for group in schedd.groups:
+                name, _, domain = submitter_of(group.ad).rpartition("@")
+                advertised = domains[schedd.name, name]
+                other = "" if domain in advertised else min(advertised, default="")
+                group.accounting_domain = string_of(schedd.own, "accountingdomain") or other
 
     def attributes_of_jobs(self) -> set[str]:
         """Those that any idle or running job sets, as far as they were read."""
@@ -137,7 +172,8 @@ def asked_of_the_other(ads: Iterable[Texts]) -> set[str]:
 def wanted_of_slots(slots: Iterable[Texts], jobs: Iterable[Texts]) -> set[str]:
     """Beyond `SLOT_ATTRIBUTES`."""
     resources = {name for slot in slots for name in resources_of(slot)} - {"swap"}
-    wanted = asked_of_the_other(jobs) | {prefix + name for name in resources for prefix in ("", "totalslot")}
+    prefixes = ("", "totalslot", "consumption")
+    wanted = asked_of_the_other(jobs) | {prefix + name for name in resources for prefix in prefixes}
     # Of those that a job's requests fall back on, no slot has one until it runs a job.
     return readable(wanted) - set(map(str.lower, SLOT_ATTRIBUTES)) - {"memoryusage", "residentsetsize"}
 

@@ -73,9 +73,9 @@ def analyse(ads: PoolAds, config: Config, deadline: float = math.inf, offset: fl
     obstacles = ObstacleFinder(matchmaker)
 
     def explain(queued: Queued) -> _Explained:
-        fit = matchmaker.fit(queued.group.ad)
+        fit = matchmaker.fit_at(*queued)
         why_idle = matchmaker.why_idle(*queued, fit)
-        if why_idle.reason == "set_aside":
+        if not why_idle.is_for_slots:
             return _Explained(why_idle)
         return _Explained(
             why_idle,

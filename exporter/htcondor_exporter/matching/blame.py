@@ -5,10 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from htcondor_exporter.amounts import count
 from htcondor_exporter.matching.ads import readable
 from htcondor_exporter.matching.closure import Closure
+from htcondor_exporter.matching.consumption import reads_a_policy
 from htcondor_exporter.matching.lost_abilities import offline_universe
-from htcondor_exporter.matching.resources import BYTES, amount_of, requested, size_of
+from htcondor_exporter.matching.resources import BYTES, amount_of, requested, resource_tested_by, size_of
 from htcondor_exporter.matching.slots import Check, PoolSlots
 from htcondor_exporter.matching.table import in_all, in_any, rows_in, set_of
 from htcondor_exporter.matching.texts import Texts, is_literal, reach, shortened
@@ -16,6 +18,8 @@ from htcondor_exporter.matching.why_idle import INCOMPLETE, WhyIdle
 
 _OF_PEOPLE = re.compile(r"\w*(owner|user)|accountinggroup|x509\w+|\w*token\w*|iwd|cmd")
 _IN_EVERY_SLOT = frozenset(("arch", "opsys", "cpus", "memory", "disk", "filesystemdomain"))
+_OF_GLIDEINS = re.compile(r"glidein|^desired_?sites$")
+_WAIT_FOR_GLIDEINS = "Wait for a glidein that fits it. If none comes, ask an administrator whether any can."
 _MOST_VALUES, _SAMPLE = 3, 200
 
 
@@ -30,12 +34,11 @@ def blame(job: Texts, checks: list[Check], slots: PoolSlots) -> WhyIdle:
         return WhyIdle("no_machine", "The only machines that fit are asleep or silent.", "Wait for them to return.")
     if offline := offline_universe(job_wishes, slots):
         return offline
-    smallest_first = itertools.chain(*(itertools.combinations(job_wishes, size) for size in (1, 2, len(job_wishes))))
-    guilty = next(combination for combination in smallest_first if not _passing(combination, slots))
+    guilty = _conflicting(job_wishes, slots)
     sized = next((check for check in guilty if _size(check, job, slots, slots.all)), None)
     if len(guilty) == 1:
         return _nowhere(guilty[0], job, slots)
-    named = " and ".join(f"`{shortened(check.clause)}`" for check in guilty) if len(guilty) == 2 else "all its clauses"
+    named = " and ".join(f"`{shortened(check.clause)}`" for check in guilty)
     why = f"No machine passes {named} at once, though each is true somewhere."
     others = _passing([check for check in guilty if check is not sized], slots)
     if sized and (size := _size(sized, job, slots, others)):
@@ -67,6 +70,18 @@ def describe_for_slot(check: Check, job: Texts, slot: Texts) -> str:
     return f"{shortened(check.clause)} is false" + (f": its {values}" if values else "")
 
 
+def _conflicting(job_wishes: list[Check], slots: PoolSlots) -> list[Check]:
+    """Clauses that no slot passes together, and of which none can be spared."""
+    for few in itertools.chain(*(itertools.combinations(job_wishes, size) for size in (1, 2))):
+        if not _passing(few, slots):
+            return list(few)
+    guilty = job_wishes
+    for spared in job_wishes:
+        if not _passing(others := [check for check in guilty if check is not spared], slots):
+            guilty = others
+    return guilty
+
+
 def _passing(checks: Iterable[Check], slots: PoolSlots) -> int:
     return in_all([check.empty for check in checks], slots.all)
 
@@ -79,6 +94,9 @@ def _nowhere(check: Check, job: Texts, slots: PoolSlots) -> WhyIdle:
     if size := _size(check, job, slots, slots.all):
         [name, *_] = slots.table.sides(check.clause, job, of_slot=check.side != "job") or ("",)
         return WhyIdle("no_machine", f"No machine is large enough: {size}.", f"Lower request_{name}.")
+    if reads_a_policy(check.inputs) and resource_tested_by(check.inputs):
+        why = f"The machines' consumption policy changes its request, which then fails `{shortened(check.clause)}`."
+        return WhyIdle("refused_by_machines", why, "Ask an administrator what the policy makes of that request.")
     why = f"No machine in the pool now passes `{shortened(check.clause)}`"
     if asked := values_in(check.clause, job, as_target=check.side != "job"):
         why += f", where the job's {asked}"
@@ -86,17 +104,20 @@ def _nowhere(check: Check, job: Texts, slots: PoolSlots) -> WhyIdle:
         wish = shortened(job.get("requiregpus", "its wishes"))
         return WhyIdle("no_machine", f"{why}: none has that many GPUs with `{wish}`.", "Ask for fewer or other GPUs.")
     spellings = {name: found.spelling for name, found in reach(check.clause, job)[1].items()}
+    awaits_glideins = slots.come_and_go or any(map(_OF_GLIDEINS.search, (*job, *check.inputs.of_slot)))
     for name in sorted(check.inputs.of_slot & spellings.keys()):
         offered = Counter(slot[name] for slot in slots.emptied if name in slot)
         if not offered and name in _IN_EVERY_SLOT:
             return INCOMPLETE
         if not offered:
             advice = f"Check the spelling of {spellings[name]}, or ask for something that the pool has."
+            advice = _WAIT_FOR_GLIDEINS if awaits_glideins else advice
             return WhyIdle("no_machine", f"{why}. No machine has the attribute {spellings[name]}.", advice)
         if len(spellings) == 1 and name not in ("machine", "name"):
             commonest = ", ".join(text for text, _ in offered.most_common(_MOST_VALUES))
             why += f". Machines have {spellings[name]} = {shortened(commonest)}"
-    return WhyIdle("no_machine", f"{why}.", "Change that clause of the job's requirements.")
+    advice = _WAIT_FOR_GLIDEINS if awaits_glideins else "Change that clause of the job's requirements."
+    return WhyIdle("no_machine", f"{why}.", advice)
 
 
 def _size(check: Check, job: Texts, slots: PoolSlots, among: int) -> str:
@@ -122,7 +143,8 @@ def _refused(job: Texts, checks: list[Check], wanted: int, slots: PoolSlots) -> 
     if closed or not wanted & ~set_of(slots.closures):
         rows = itertools.islice(rows_in(closed or wanted), _SAMPLE)
         [(closure, _)] = Counter(slots.closures[row] for row in rows).most_common(1)
-        return _refused_by_closed(closure, are_all_closed=closed in (0, wanted))
+        refused = _refused_by_closed(closure, are_all_closed=closed in (0, wanted))
+        return _with_its_own_side(refused, checks, slots) if closure.kind == "undefined" else refused
     failed = (check for check in checks if check.side == "slot")
     worst = max(failed, key=lambda check: (wanted & ~check.empty).bit_count(), default=None)
     if worst is None or not wanted & ~worst.empty:
@@ -131,7 +153,23 @@ def _refused(job: Texts, checks: list[Check], wanted: int, slots: PoolSlots) -> 
     why = f"The machines that fit refuse this job by `{shortened(worst.clause)}`" + (
         f": its {values}." if values else "."
     )
-    return WhyIdle("refused_by_machines", why, "Give the job what that clause asks for, or wait until it is true.")
+    advice = "Give the job what that clause asks for, or wait until it is true."
+    if slots.come_and_go or any(map(_OF_GLIDEINS.search, worst.inputs.of_slot)):
+        advice = "Give the job what that clause asks for, or wait for a glidein that accepts it."
+    return _with_its_own_side(WhyIdle("refused_by_machines", why, advice), checks, slots)
+
+
+def _with_its_own_side(refused: WhyIdle, checks: list[Check], slots: PoolSlots) -> WhyIdle:
+    """Other machines may accept the job, and be turned down by it."""
+    accepting = _passing((check for check in checks if check.side != "job"), slots) & ~slots.away & ~slots.draining
+    own = (check for check in checks if check.side == "job")
+    worst = max(own, key=lambda check: (accepting & ~check.empty).bit_count(), default=None)
+    if worst is None or not (excluded := accepting & ~worst.empty):
+        return refused
+    machines = count(slots.machine_count(excluded), "machine")
+    which = f"the {machines}" if excluded == accepting else machines
+    why = f"{refused.why} The job's own clause `{shortened(worst.clause)}` excludes {which} that would accept it."
+    return refused._replace(why=why, advice=f"{refused.advice} Or loosen the job's own clause.")
 
 
 def _refused_by_closed(closure: Closure, are_all_closed: bool) -> WhyIdle:

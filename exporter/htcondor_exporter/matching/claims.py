@@ -51,7 +51,7 @@ class FailingClaims:
             return _by_machines(why, "An administrator must mend START.", starting_none, cause)
         if not starting_none:
             return None
-        doubtful = (check.inputs.opaque for check in fit.checks if check.side == "slot" and check.holders & refusing)
+        doubtful = (check.inputs.opaque for check in fit.checks if check.side == "slot" and check.doubtful & refusing)
         attribute = next(filter(is_added_by_negotiator, doubtful), "")
         cause = f"START reads {attribute}, which only the negotiator has" if attribute else ""
         return _by_machines("It is matched, and the machine refuses the claim.", _READ_THE_LOGS, starting_none, cause)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from htcondor_exporter.matching.texts import QUOTED_NAME, STRING, Texts, is_literal
 
 _TOKEN = re.compile(
-    rf"{STRING}|{QUOTED_NAME}|[(\[{{}}\])]|&&|\|\||=[?!]=|\?:|<<|>>>?|[<>=!]=|[?<>&|^,]|\bis(?:nt)?\b", re.IGNORECASE
+    rf"{STRING}|{QUOTED_NAME}|[(\[{{}}\])]|&&|\|\||=[?!]=|\?:|<<|>>>?|[<>=!]=|[?:<>&|^,]|\bis(?:nt)?\b", re.IGNORECASE
 )
 _OWN_ATTRIBUTE = re.compile(r"(?:my\.)?([a-z_]\w*)(?:\s*(?:==|=\?=| is )\s*true)?", re.IGNORECASE)
+_FUNCTION = re.compile(r"\b(\w+)\s*\($")
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 
@@ -70,6 +71,35 @@ def comparison(text: str) -> tuple[str, str, str] | None:
         return None
     left, right = cut(text, operators[0])
     return bare(left), operators[0], bare(right)
+
+
+def conditional(text: str) -> list[str] | None:
+    """The three parts of `a ? b : c` or `ifThenElse(a, b, c)`, if the whole text is one of these."""
+    outside, brackets = brackets_of(text)
+    if outside.lower().replace(" ", "") == "ifthenelse()":
+        parts = cut(brackets[0][1], ",")
+        return parts if len(parts) == 3 else None
+    marks = [token for token in _outermost(text) if token[0] in ("?", ":")]
+    unclosed = 0
+    for mark in marks:
+        unclosed += 1 if mark[0] == "?" else -1
+        if not unclosed:
+            return [text[: marks[0].start()], text[marks[0].end() : mark.start()], text[mark.end() :]]
+    return None
+
+
+def brackets_of(text: str) -> tuple[str, list[tuple[str, str]]]:
+    """The text with its outermost parentheses emptied; and of each pair, its function, if any, and what it held."""
+    outside, brackets, start, opened = "", [], 0, 0
+    for token, depth in _depths(text):
+        if token[0] == "(" and depth == 1:
+            opened = token.end()
+            outside += text[start:opened]
+        elif token[0] == ")" and depth == 0:
+            function = _FUNCTION.search(outside)
+            brackets.append((function[1].lower() if function else "", text[opened : token.start()]))
+            start = token.start()
+    return outside + text[start:], brackets
 
 
 def cut(text: str, operator: str) -> list[str]:

@@ -5,14 +5,16 @@ from typing import Literal
 import msgspec
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.matching.ads import JobGroup, PoolAds, ScheddAds
+from htcondor_exporter.matching.ads import JobGroup, PoolAds, ScheddAds, job_id
 from htcondor_exporter.matching.analysis import TOO_COSTLY, cpu_seconds
 from htcondor_exporter.matching.bounded import bounded
+from htcondor_exporter.matching.job_status import JobStatus, status_of
+from htcondor_exporter.matching.priority import Standing, standing_of
 from htcondor_exporter.matching.reasons import Matchmaker
 from htcondor_exporter.matching.slots import Check
-from htcondor_exporter.matching.texts import number_of, string_of
-
-_NOT_IDLE = {2: "running", 3: "removed", 4: "completed", 5: "held", 6: "running", 7: "suspended"}
+from htcondor_exporter.matching.texts import Texts
+from htcondor_exporter.matching.universes import runs_on_its_schedd
+from htcondor_exporter.model.waiting import Shortage
 
 Whose = Literal["job", "machine"]
 
@@ -24,36 +26,57 @@ class Clause(msgspec.Struct, frozen=True):
     among: int  # the machines, or the idle jobs, to which it applies
 
 
+class JobsAlike(msgspec.Struct, frozen=True):
+    """Those of a user's jobs on one schedd that wait for the same thing."""
+
+    reason: str
+    jobs: int
+    why: str
+    advice: str
+    example: str  # the oldest
+    schedd: str
+    longest_seconds: int | None
+
+
 class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     job: str | None = None
     schedd: str | None = None
     machine: str | None = None
+    user: str | None = None
     reason: str
     why: str
     advice: str = ""
-    waited_seconds: int | None = None
+    waited_seconds: int | None = None  # of an idle job
+    status_seconds: int | None = None  # for how long any other job has been as `reason` says
     compared: int = 0  # machines for a job, and idle jobs for a machine, as are the next two
     fitting: int = 0  # if the machine were empty
     fitting_now: int = 0
     clauses: list[Clause] = []
+    shortage: Shortage | None = None
+    priorities: list[Standing] = []  # of a busy job's submitter, or of each of a user's
+    jobs: list[JobsAlike] = []  # of a user
 
 
 def explain_job(ads: PoolAds, schedd: ScheddAds, group: JobGroup, config: Config, deadline: float) -> Explanation:
-    if status := _NOT_IDLE.get(int(number_of(group.ad, "jobstatus"))):
-        return _not_idle(group, schedd, status)
     matchmaker = Matchmaker(ads, config)
     machines = matchmaker.slots.machine_count
 
     def explain(group: JobGroup) -> Explanation:
-        fit = matchmaker.fit(group.ad)
+        fit = matchmaker.fit_at(schedd, group)
         why_idle = matchmaker.why_idle(schedd, group, fit)
+        if runs_on_its_schedd(group.ad):
+            return Explanation(reason=why_idle.reason, why=why_idle.why, advice=why_idle.advice)
+        in_reach = ~matchmaker.protocols.out_of_reach(schedd.own)
+        standing = standing_of(group.submitter, ads) if why_idle.reason == "busy" else None
         return Explanation(
             reason=why_idle.reason,
             why=why_idle.why,
             advice=why_idle.advice,
             compared=machines(matchmaker.slots.all),
-            fitting=machines(fit.empty),
-            fitting_now=machines(fit.now),
+            fitting=machines(fit.empty & in_reach),
+            fitting_now=machines(fit.now & in_reach),
+            shortage=why_idle.shortage,
+            priorities=[standing] if standing else [],
             clauses=[
                 Clause(check.clause, whose(check), machines(check.empty & check.holders), machines(check.holders))
                 for check in fit.checks
@@ -67,15 +90,13 @@ def explain_job(ads: PoolAds, schedd: ScheddAds, group: JobGroup, config: Config
     return msgspec.structs.replace(found, job=group.example, schedd=schedd.name, waited_seconds=waited)
 
 
-def _not_idle(group: JobGroup, schedd: ScheddAds, status: str) -> Explanation:
-    why, advice = f"It is not idle, but {status}", ""
-    if slot := string_of(group.ad, "remotehost"):
-        why += f" on {slot}"
-    if status == "held" and (hold_reason := string_of(group.ad, "holdreason")):
-        why, advice = f"{why}: {hold_reason}", f"Mend that, then run condor_release {group.example} on its schedd."
-    else:
-        why += "."
-    return Explanation(job=group.example, schedd=schedd.name, reason=status, why=why, advice=advice)
+def explain_not_idle(ads: PoolAds, schedd: ScheddAds, job: Texts) -> Explanation:
+    unknown = JobStatus("unknown", "Its ad has no JobStatus that is known here.", "Save whole ads, with -long.", 0)
+    reason, why, advice, since = status_of(job, schedd.own) or unknown
+    lasted = max(0, round(ads.now - since)) if since else None
+    return Explanation(
+        job=job_id(job), schedd=schedd.name, reason=reason, why=why, advice=advice, status_seconds=lasted
+    )
 
 
 def whose(check: Check) -> Whose:
@@ -84,4 +105,4 @@ def whose(check: Check) -> Whose:
 
 def _is_worth_showing(check: Check) -> bool:
     """Machines have a dozen clauses on their own size, which say nothing while all pass."""
-    return not check.inputs.opaque and (check.side == "job" or bool(check.holders & ~check.empty))
+    return not check.doubtful and (check.side == "job" or bool(check.holders & ~check.empty))

@@ -1,5 +1,6 @@
 """The limits and quotas that a site sets, and that keep jobs from slots which they match."""
 
+import itertools
 import math
 
 from htcondor_exporter.matching.ads import JobGroup, PoolAds, ScheddAds
@@ -74,8 +75,9 @@ class Limits:
         return None
 
     def _groups_of(self, group: JobGroup) -> list[str]:
-        """The jobs' accounting group, and those above it."""
-        return [name for name in self._groups if group.submitter.lower().startswith(f"{name}.")]
+        """The jobs' accounting group, and those above it. The last part of a submitter's name is the user."""
+        path = group.submitter.lower().rpartition("@")[0].split(".")[:-1]
+        return [name for name in itertools.accumulate(path, "{}.{}".format) if name in self._groups]
 
     def _has_used_quota(self, name: str) -> bool:
         account = self._accounts.get(name, {})

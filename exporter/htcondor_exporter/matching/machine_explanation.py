@@ -46,7 +46,7 @@ def explain_machine(ads: PoolAds, machine: str, config: Config, deadline: float)
         return _trial(queued, matchmaker, its_slots)
 
     results = bounded(attempt, queue, cpu_seconds(ads), deadline, lambda queued: queued.group.submitter)
-    trials = [trial for _, trial in results if trial and trial.why_idle.reason != "set_aside"]
+    trials = [trial for _, trial in results if trial and trial.why_idle.is_for_slots]
     answer = _by_its_state(slots, its_slots) or _by_trials(trials) or _without_jobs(slots, its_slots, bool(queue))
     return Explanation(
         machine=machine,
@@ -62,8 +62,8 @@ def explain_machine(ads: PoolAds, machine: str, config: Config, deadline: float)
 
 def _trial(queued: Queued, matchmaker: Matchmaker, its_slots: int) -> _Trial:
     job = queued.group.ad
-    fit = matchmaker.fit(job)
-    checks = [check for check in fit.checks if check.holders & its_slots and not check.inputs.opaque]
+    fit = matchmaker.fit_at(*queued)
+    checks = [check for check in fit.checks if check.holders & its_slots & ~check.doubtful]
     failed_on_all = [check for check in checks if not check.empty & its_slots]
     failed_on_some = [check for check in checks if its_slots & ~check.empty]
     obstacle = ""

@@ -49,12 +49,12 @@ class ObstacleFinder:
         self._similar = [similar for similar in _similar_slots(slots) if similar.members & self._empty]
 
     def of(self, group: JobGroup, fit: Fit, why_idle: WhyIdle) -> list[Obstructed]:
-        if why_idle.reason in ("set_aside", "unknown", "no_machine"):
+        if why_idle.reason in ("unknown", "no_machine"):
             return []
         found = [Obstructed("claims_refused", why_idle.refusing, why_idle.refusing_by)]
         if closed := fit.wanted & self._closed:
             found.append(Obstructed("closed", closed & ~self._slots.on_machines_of(fit.empty)))
-        if why_idle.reason in ("busy", "unexplained"):
+        if why_idle.reason in ("busy", "unexplained", "no_common_protocol"):
             found += self._left_empty(group, fit)
         return [obstructed for obstructed in found if obstructed.slots]
 

@@ -18,6 +18,8 @@ from htcondor_exporter.matching.closure import (
     is_draining,
     is_withdrawn,
 )
+from htcondor_exporter.matching.consumption import governed_resources, job_under_policies, slot_with_policy
+from htcondor_exporter.matching.doubts import Doubts
 from htcondor_exporter.matching.table import Inputs, Table, in_any, rows_in, set_of
 from htcondor_exporter.matching.texts import Texts, number_of, reach, references, source_of, string_of, value_in
 
@@ -25,7 +27,7 @@ _REFUSED_CLAIMS = 3  # within HTCondor's recent window, beyond those that it hol
 
 
 class Check(NamedTuple):
-    """One clause. A slot that does not have it passes it, and so does every slot if it is opaque."""
+    """One clause. A slot that does not have it passes it, and so does one that leaves it in doubt."""
 
     clause: str
     side: Literal["job", "size", "slot"]  # "size" is a slot's test that the job's request fits
@@ -33,6 +35,7 @@ class Check(NamedTuple):
     holders: int
     empty: int  # the slots that would pass if they were empty
     now: int
+    doubtful: int = 0  # the slots on which it comes to a part that only the negotiator can evaluate
 
 
 class Fit(NamedTuple):
@@ -52,7 +55,10 @@ class PoolSlots:
         self.emptied = [emptied(slot) for slot in self.ads]
         self.machines = [string_of(slot, "machine").lower().rstrip(".") for slot in self.ads]
         self.all = (1 << len(self.ads)) - 1
-        self.table = Table([*self.emptied, *self.ads], ads.now, ads.unread)
+        self._governed = sorted(governed_resources(self.ads))
+        table_rows = [slot_with_policy(slot, self._governed) for slot in (*self.emptied, *self.ads)]
+        self.table = Table(table_rows, ads.now, ads.unread)
+        self._doubts = Doubts(self.table, table_rows)
 
         stale = ads.now - config.thresholds.ad_stale
         self.away = self.where(
@@ -70,6 +76,7 @@ class PoolSlots:
             self._holders[text] |= rows
         self.machine_count = functools.lru_cache(maxsize=4096)(self._count_machines)
         self.on_machines_of = functools.lru_cache(maxsize=256)(self._on_machines_of)
+        self.dedicated_to = functools.cache(self._find_dedicated)
         self._job_attributes = ads.attributes_of_jobs()
 
     def where(self, test: Callable[[Texts], bool]) -> int:
@@ -84,6 +91,7 @@ class PoolSlots:
         return set_of(row for row in rows_in(slots) if surplus[self.machines[row]] > 0)
 
     def check(self, job: Texts) -> list[Check]:
+        job = job_under_policies(job, self._governed)
         of_job = [self._check(clause, job, self.all, of_slot=False) for clause in clauses_of(job)]
         of_slots = [
             self._check(Clause(text, "size" if is_size else ""), job, rows, of_slot=True)
@@ -160,6 +168,15 @@ class PoolSlots:
         return self.where(lambda ad: number_of(ad, "recentnewdslotnotmatch") > 0)
 
     @functools.cached_property
+    def come_and_go(self) -> bool:
+        """Whether the pool has glideins or the like, so that a machine which no job finds now may be there later."""
+        is_configured = self._config.expressions.ephemeral or any(group.ephemeral for group in self._config.groups)
+        return bool(is_configured) or any(
+            slot.get("is_glidein") == "true" or "glidein_site" in slot or "glidein_" in slot.get("name", "")
+            for slot in self.ads
+        )
+
+    @functools.cached_property
     def has_starts(self) -> bool:
         return any(number_of(slot, "recentjobstarts", 1) for slot in self.ads)
 
@@ -178,12 +195,16 @@ class PoolSlots:
         inputs = self.table.inputs(clause.text, job, of_slot=of_slot)
         is_size = clause.origin == "size" and any(name.startswith("request") for name in inputs.of_job)
         side: Literal["job", "size", "slot"] = "job" if not of_slot else "size" if is_size else "slot"
-        if inputs.opaque:
-            return Check(clause.text, side, inputs, holders, self.all, self.all)
         among, count = self._holders[clause.text] if of_slot else self.all, len(self.ads)
-        passed = self.table.passing(clause.text, job, inputs, among | (among & self.free) << count, of_slot=of_slot)
+        among |= (among & self.free) << count
+        doubtful = self._doubts.of(clause.text, job, among, of_slot=of_slot) if inputs.opaque else 0
+        passed = doubtful | self.table.passing(clause.text, job, inputs, among & ~doubtful, of_slot=of_slot)
         others = self.all & ~holders
-        return Check(clause.text, side, inputs, holders, passed & self.all | others, passed >> count | others)
+        empty, now = passed & self.all | others, passed >> count | others
+        return Check(clause.text, side, inputs, holders, empty, now, (doubtful | doubtful >> count) & holders)
+
+    def _find_dedicated(self, scheduler: str) -> int:
+        return self.where(lambda ad: string_of(ad, "dedicatedscheduler").lower() == scheduler.lower())
 
     def _on_machines_of(self, slots: int) -> int:
         machines = {self.machines[row] for row in rows_in(slots)}

@@ -98,8 +98,8 @@ class Inputs(NamedTuple):
 class Table:
     def __init__(self, rows: Sequence[Texts], now: float, unread: Collection[str] = ()) -> None:
         """`unread` are attributes that jobs may have, and that were not asked for."""
-        self._rows, self._now, self._unread = rows, now, unread
-        self._passing: dict[tuple[str, bool, str], int] = {}
+        self._rows, self._now, self.unread = rows, now, unread
+        self._passing: dict[tuple[str, bool, str, int], int] = {}
         self._classes = functools.cache(self._find_classes)
         self._asked_by = functools.cache(self._find_asked)
         self.numbers = functools.cache(self._sort_numbers)
@@ -120,12 +120,12 @@ class Table:
                 job_names[name] = None
                 text = job.get(name, "")
                 left += _sought_by_job(text, job)
-                opaque = opaque or opaque_part(text) or (name if name in self._unread and not text else "")
+                opaque = opaque or opaque_part(text) or (name if name in self.unread and not text else "")
         return Inputs(source_of(job, job_names), frozenset(job_names), frozenset(slot_names), opaque)
 
     def passing(self, clause: str, job: Texts, inputs: Inputs, among: int, *, of_slot: bool) -> int:
-        """The rows on which it is true. `among` must be the same whenever the clause is."""
-        key = (clause, of_slot, inputs.job)
+        """Those of the rows on which it is true."""
+        key = (clause, of_slot, inputs.job, among)
         if key not in self._passing:
             passed, decided = self._compare(clause, job, among, of_slot)
             if rest := among & ~decided:

@@ -5,7 +5,7 @@ import importlib
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 
 import classad2
@@ -123,6 +123,17 @@ def is_added_by_negotiator(attribute: str) -> bool:
 @functools.lru_cache(maxsize=8192)
 def reads_clock(text: str) -> bool:
     return any(not found[1] for found in _CLOCK.finditer(text))
+
+
+def with_prefix(text: str, names: Collection[str], prefix: str) -> str:
+    """Each reference to one of the names, which are in lower case, gets the prefix."""
+
+    def renamed(word: re.Match[str]) -> str:
+        if word["call"] or (word["name"] or "").lower() not in names:
+            return word[0]
+        return word[0].removesuffix(word["name"]) + prefix + word["name"]
+
+    return _WORD.sub(renamed, text)
 
 
 def source_of(ad: Texts, names: Iterable[str]) -> str:

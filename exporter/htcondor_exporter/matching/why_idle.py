@@ -14,6 +14,7 @@ class WhyIdle(NamedTuple):
     refusing: int = 0  # the slots that refuse their claims
     refusing_by: str = ""  # what is wrong with those slots, if that is known
     shortage: Shortage | None = None
+    is_for_slots: bool = True  # False if the negotiator does not offer them to slots, whether or not any would fit
 
 
 INCOMPLETE = WhyIdle("unknown", "The ads lack attributes that matching needs.", "Save whole ads, with -long.")

@@ -5,10 +5,10 @@ from typing import Literal, get_args
 
 from htcondor_exporter.model.base import Value
 
-# A job gets the first that fits.
 WaitReason = Literal[
     "set_aside", "not_routed", "unknown", "no_machine", "refused_by_machines", "not_negotiated", "schedd_limit",
     "user_limit", "concurrency_limit", "quota", "busy", "claims_failing", "unexplained",
+    "refused_by_schedd", "no_common_protocol",
 ]  # fmt: skip
 WAIT_REASONS: tuple[WaitReason, ...] = get_args(WaitReason)
 

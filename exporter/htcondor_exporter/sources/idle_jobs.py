@@ -26,7 +26,9 @@ from htcondor_exporter.matching.ads import (
 )
 from htcondor_exporter.matching.analysis import analyse
 from htcondor_exporter.matching.routing import ROUTING_ATTRIBUTES
+from htcondor_exporter.matching.selection import IDLE_JOBS, Selection
 from htcondor_exporter.matching.texts import Texts, number_of, string_of, texts_of
+from htcondor_exporter.matching.universes import runs_on_its_schedd
 from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.waiting import Waiting
 from htcondor_exporter.sources import daemon_ads
@@ -76,11 +78,8 @@ class WaitingQuestion(Question):
             ads = query(self.collector, AdType.Schedd, "true", daemon_ads.SCHEDD_ATTRIBUTES)
         return daemon_ads.read_each(ads, lambda ad: daemon_ads.read_schedd_location(ad, self.offset))[0]
 
-    def read(self, until: float, job: str = "") -> PoolAds:
-        """Read the ads for the analysis. Schedds that have not been asked by `until` are skipped.
-
-        With `job`, as in `12.0`, only that job is read.
-        """
+    def read(self, until: float, selection: Selection = IDLE_JOBS) -> PoolAds:
+        """Read the ads for the analysis. Schedds that have not been asked by `until` are skipped."""
         with explained(collector_address(self.collector), self):
             pool = PoolAds(clock.now() + self.offset, self._slots(()), only_routes=self.only_routes)
             of_jobs = readable(asked_of_the_other(pool.slots) if pool.slots else map(str.lower, ROUTING_ATTRIBUTES))
@@ -89,13 +88,14 @@ class WaitingQuestion(Question):
             for location in self.schedds:
                 with contextlib.suppress(htcondor2.HTCondorException):
                     if clock.now() < until:
-                        pool.schedds.append(_read_schedd(location, own_ads.get(location.name, {}), of_jobs, job))
-            self._complete(pool)
+                        own = own_ads.get(location.name, {})
+                        pool.schedds.append(_read_schedd(location, own, of_jobs, selection))
+            self._complete(pool, selection)
         pool.are_limits_read = pool.are_limits_read and schedd_ads is not None
         pool.unread = asked_of_the_other(pool.slots) - of_jobs - set(map(str.lower, wanted.JOB_ATTRIBUTES))
         return pool
 
-    def _complete(self, pool: PoolAds) -> None:
+    def _complete(self, pool: PoolAds, selection: Selection) -> None:
         """Read what depends on the jobs, such as the slot attributes that they refer to, and then the pool's limits."""
         if more := wanted.wanted_of_slots(pool.slots, (group.ad for schedd in pool.schedds for group in schedd.groups)):
             pool.slots.clear()
@@ -107,9 +107,22 @@ class WaitingQuestion(Question):
             )
         pool.submitters = self._ask_if_possible(AdType.Submitter, "IdleJobs > 0", wanted.SUBMITTER_ATTRIBUTES) or []
         pool.negotiators = self._ask_if_possible(AdType.Negotiator, "true", wanted.NEGOTIATOR_ATTRIBUTES)
-        limited = "IsAccountingGroup =?= true || Ceiling >= 0"
+        pool.add_accounting_domains()
+        self._complete_schedds(pool)
+        # Only `why` compares the users' priorities.
+        limited = "true" if selection.is_narrow else "IsAccountingGroup =?= true || Ceiling >= 0"
         accounting = self._ask_if_possible(AdType.Accounting, limited, wanted.ACCOUNTING_ATTRIBUTES)
         pool.accounting, pool.are_limits_read = accounting or [], accounting is not None
+
+    def _complete_schedds(self, pool: PoolAds) -> None:
+        """Read what scheduler and local jobs ask of their schedd's ad. Without that, they cannot be held against it."""
+        jobs = [group.ad for schedd in pool.schedds for group in schedd.groups if runs_on_its_schedd(group.ad)]
+        if more := readable(asked_of_the_other(jobs)):
+            ads = self._ask_if_possible(AdType.Schedd, "true", ["Name", *more])
+            by_name = {string_of(ad, "name"): ad for ad in ads or ()}
+            for schedd in pool.schedds:
+                schedd.own |= by_name.get(schedd.name, {})
+                schedd.is_own_ad_read = schedd.name in by_name
 
     def _slots(self, more: Collection[str]) -> list[Texts]:
         attributes = [*wanted.SLOT_ATTRIBUTES, *attributes_in(self.config.expressions.out_of_service), *more]
@@ -125,18 +138,30 @@ class WaitingQuestion(Question):
         return _texts(htcondor2.Collector(self.collector).query(ad_type, constraint, list(attributes)))
 
 
-def _read_schedd(location: ScheddLocation, schedd_ad: Texts, asked: Collection[str], job: str) -> ScheddAds:
+def _read_schedd(location: ScheddLocation, schedd_ad: Texts, asked: Collection[str], selection: Selection) -> ScheddAds:
     """`asked` are the attributes of jobs that slots refer to."""
     schedd, ads = schedd_at(location), ScheddAds(location.name, schedd_ad)
     attributes = sorted({*map(str.lower, wanted.JOB_ATTRIBUTES), *asked})
-    kinds = _one_job(schedd, job, attributes) if job else _idle_kinds(schedd, attributes)
+    idle = _IDLE
+    if selection.is_narrow:
+        attributes += ["MinHosts", *readable(asked_of_the_other([schedd_ad]))]
+        idle += f" && ({selection.constraint})"
+    if selection.job:
+        found = _texts(schedd.query(selection.constraint, [*attributes, *wanted.STATUS_ATTRIBUTES]))
+        ads.not_idle = [job for job in found if job.get("jobstatus") != "1"]
+        kinds = [_KindOfJob(job, 1, [selection.job]) for job in found if job.get("jobstatus") == "1"]
+    elif selection.user:
+        ads.not_idle = _texts(schedd.query(f"JobStatus != 1 && ({selection.constraint})", [*wanted.STATUS_ATTRIBUTES]))
+        kinds = _idle_kinds(schedd, f"JobCount =!= undefined || {idle}", attributes)  # it is applied to groups too
+    else:
+        kinds = _idle_kinds(schedd, idle, attributes)
     if not kinds:
         return ads
     if len(kinds) >= _NEARLY_MOST_GROUPS:
         with _optional_query(f"the number of idle jobs of {location.name}"):
-            [*_, summary] = _texts(schedd.query(_IDLE, ["ProcId"], opts=QueryOpt.SummaryOnly))
-            idle = number_of(summary, "idle") + number_of(summary, "scheduleridle")
-            ads.ungrouped = max(0, int(idle) - sum(kind.jobs for kind in kinds))
+            [*_, summary] = _texts(schedd.query(idle, ["ProcId"], opts=QueryOpt.SummaryOnly))
+            total = number_of(summary, "idle") + number_of(summary, "scheduleridle")
+            ads.ungrouped = max(0, int(total) - sum(kind.jobs for kind in kinds))
 
     # Without this answer, no job's wait would be known. So if it fails, the schedd counts as unread.
     marked = _stamped_or_among(schedd, [job_id for kind in kinds for job_id in set(kind.first_and_last)])
@@ -158,14 +183,8 @@ def _read_schedd(location: ScheddLocation, schedd_ad: Texts, asked: Collection[s
     return ads
 
 
-def _one_job(schedd: htcondor2.Schedd, job: str, attributes: Sequence[str]) -> list[_KindOfJob]:
-    cluster, proc = job.split(".")
-    found = schedd.query(f"ClusterId == {cluster} && ProcId == {proc}", [*attributes, *wanted.STATUS_ATTRIBUTES])
-    return [_KindOfJob(ad, 1, [job]) for ad in _texts(found)]
-
-
-def _idle_kinds(schedd: htcondor2.Schedd, attributes: list[str]) -> list[_KindOfJob]:
-    found = _texts(schedd.query(_IDLE, attributes, limit=MOST_GROUPS, opts=QueryOpt.GroupBy))
+def _idle_kinds(schedd: htcondor2.Schedd, constraint: str, attributes: list[str]) -> list[_KindOfJob]:
+    found = _texts(schedd.query(constraint, attributes, limit=MOST_GROUPS, opts=QueryOpt.GroupBy))
     distinct = {ad.get("id"): ad for ad in found}.values()  # a long answer repeats some
     return [_KindOfJob(ad, int(number_of(ad, "jobcount")), _JOB_ID.findall(ad.get("jobids", ""))) for ad in distinct]
 

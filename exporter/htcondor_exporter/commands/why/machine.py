@@ -1,12 +1,14 @@
 """One machine: what `check` finds on it, and then how the idle jobs fit it."""
 
 import argparse
+import contextlib
 from collections.abc import Collection
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from htcondor_exporter import signals
+from htcondor_exporter.commands.why.jobs import why_user
 from htcondor_exporter.commands.why.reading import matching_deadline, read_ads, read_judgement
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError, quoted
@@ -15,6 +17,7 @@ from htcondor_exporter.hostnames import match_names, normalize
 from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.matching.explanation import Explanation
 from htcondor_exporter.matching.machine_explanation import explain_machine
+from htcondor_exporter.matching.selection import IDLE_JOBS
 from htcondor_exporter.matching.texts import string_of
 from htcondor_exporter.model.findings import WordedFinding, WordedNote
 from htcondor_exporter.model.pool import Machine
@@ -35,16 +38,26 @@ def why_machine(arguments: argparse.Namespace, config: Config) -> tuple[Explanat
     wanted = normalize(arguments.subject.rpartition("@")[2])
     # The judgement comes first, since its workers are forked from this process, which the ads make large.
     pool, report = read_judgement(arguments, config, wanted)
-    ads = read_ads(arguments, config, "", arguments.schedd)
+    ads = read_ads(arguments, config, IDLE_JOBS, arguments.schedd)
     advertised = {normalize(string_of(slot, "machine")) for slot in ads.slots}
     judged = {*pool.machines, *(finding.machine for finding in report.findings if finding.machine)}
     name = _full_name(wanted, advertised | judged)
     if name in advertised:
         explanation = explain_machine(ads, name, config, matching_deadline())
+    elif name not in judged and (of_user := _as_user(arguments, config)):
+        return of_user, MachineReport([], [], [])
     else:
         explanation = _not_in_pool(name, pool.machines.get(name))
     its_report = _part_of(report, name)
     return _in_line_with(its_report.findings, explanation), its_report
+
+
+def _as_user(arguments: argparse.Namespace, config: Config) -> Explanation | None:
+    """No machine has the name, so it may be a user's."""
+    with contextlib.suppress(InputError):  # a schedd that gives no jobs has been warned of already
+        explanation = why_user(arguments.subject.strip(), arguments, config)
+        return explanation if explanation.jobs else None
+    return None
 
 
 def _full_name(name: str, known: Collection[str]) -> str:

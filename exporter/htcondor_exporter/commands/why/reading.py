@@ -14,6 +14,7 @@ from htcondor_exporter.errors import InputError, quoted
 from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.matching.ads import PoolAds
+from htcondor_exporter.matching.selection import Selection
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.report import CheckedPool, Report, report_on
 from htcondor_exporter.text import printable
@@ -37,9 +38,9 @@ def read_judgement(arguments: argparse.Namespace, config: Config, machine: str) 
     return checked.pool, report_on(checked.pool, checked.config, checked.gaps, bugs=list(checked.bugs))
 
 
-def read_ads(arguments: argparse.Namespace, config: Config, job: str, schedd: str | None) -> PoolAds:
-    """With a `job`, that is the only one. With a `schedd`, so is that."""
-    ads = _from_anywhere(arguments, config, job, schedd)
+def read_ads(arguments: argparse.Namespace, config: Config, selection: Selection, schedd: str | None) -> PoolAds:
+    """With a `schedd`, that is the only one."""
+    ads = _from_anywhere(arguments, config, selection, schedd)
     if not ads.slots:  # only the roster and the inventories tell an HTCondor-CE from a pool that has lost its machines
         ads.only_routes = read_judgement(arguments, config, "")[0].only_routes
     if arguments.dumps and not ads.slots and not ads.only_routes:
@@ -47,10 +48,11 @@ def read_ads(arguments: argparse.Namespace, config: Config, job: str, schedd: st
     return ads
 
 
-def _from_anywhere(arguments: argparse.Namespace, config: Config, job: str, schedd: str | None) -> PoolAds:
+def _from_anywhere(arguments: argparse.Namespace, config: Config, selection: Selection, schedd: str | None) -> PoolAds:
     if not arguments.dumps and not config.demo:
-        return _from_pool(config, job, schedd)
-    ads = _from_dumps(arguments.dumps, arguments.at, config, job) if arguments.dumps else _from_demo(config, job)
+        return _from_pool(config, selection, schedd)
+    dumps = arguments.dumps
+    ads = _from_dumps(dumps, arguments.at, config, selection) if dumps else _from_demo(config, selection)
     chosen = _chosen([queue.name for queue in ads.schedds], schedd, config)
     ads.schedds = [queue for queue in ads.schedds if queue.name in chosen]
     return ads
@@ -67,7 +69,7 @@ def _chosen(names: Collection[str], wanted: str | None, config: Config) -> list[
     raise InputError(f"no schedd is named {quoted(wanted)}; there {'are ' + brief(names, 80) if names else 'is none'}")
 
 
-def _from_pool(config: Config, job: str, schedd: str | None) -> PoolAds:
+def _from_pool(config: Config, selection: Selection, schedd: str | None) -> PoolAds:
     from htcondor_exporter.sources.condor import use_token
     from htcondor_exporter.sources.idle_jobs import WaitingQuestion
     from htcondor_exporter.sources.preflight import with_pool
@@ -86,22 +88,23 @@ def _from_pool(config: Config, job: str, schedd: str | None) -> PoolAds:
             try:
                 known = {location.name: location for location in question.locate_schedds()}
                 names = _chosen(known, schedd, config)
-                ads = dataclasses.replace(question, schedds=tuple(known[name] for name in names)).read(deadline, job)
+                question = dataclasses.replace(question, schedds=tuple(known[name] for name in names))
+                ads = question.read(deadline, selection)
             except SourceError as error:
                 errors.append(f"{collector}: {error}")
                 continue
             if unread := set(names) - {queue.name for queue in ads.schedds}:
                 trouble = f"{brief(unread, 80)} gave no jobs; `htcondor-exporter check` says why"
-                if job and not any(queue.groups for queue in ads.schedds):
+                if selection.is_narrow and not any(queue.has_jobs for queue in ads.schedds):
                     raise InputError(trouble)
                 print(printable(f"Warning: {trouble}."), file=sys.stderr)
             return ads
     raise InputError("; ".join(errors))
 
 
-def _from_dumps(paths: list[str], at: float | None, config: Config, job: str) -> PoolAds:
+def _from_dumps(paths: list[str], at: float | None, config: Config, selection: Selection) -> PoolAds:
     from htcondor_exporter.sources.dump.dating import date
-    from htcondor_exporter.sources.dump.idle_jobs import is_idle, read_pool_ads
+    from htcondor_exporter.sources.dump.idle_jobs import read_pool_ads
     from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
 
     def read(more: Collection[str]) -> SortedAds:
@@ -111,18 +114,19 @@ def _from_dumps(paths: list[str], at: float | None, config: Config, job: str) ->
     if not ads.jobs and not ads.empty_files:
         print("Warning: the dump holds no jobs; add those of `condor_q -global -allusers -long`.", file=sys.stderr)
     now = at or date(ads).newest or clock.now()
-    if not job:
-        return read_pool_ads(read, now, is_idle)
-    return read_pool_ads(read, now, lambda ad: f"{ad.integer('ClusterId', -1)}.{ad.integer('ProcId')}" == job)
+    return read_pool_ads(read, now, selection)
 
 
-def _from_demo(config: Config, job: str) -> PoolAds:
+def _from_demo(config: Config, selection: Selection) -> PoolAds:
     from htcondor_exporter.demo import Demo
     from htcondor_exporter.demo.ads import pool_ads
 
     demo = Demo(clock.now(), config)
     demo.answers(clock.now())
     ads = pool_ads(demo.world)
-    for schedd in ads.schedds if job else ():
-        schedd.groups = [group for group in schedd.groups if group.example == job]
+    for schedd in ads.schedds:
+        if selection.job:
+            schedd.groups = [group for group in schedd.groups if group.example == selection.job]
+        else:
+            schedd.groups = [group for group in schedd.groups if selection.has(group.ad)]
     return ads
