@@ -21,7 +21,7 @@ COMMANDS = {
     "check": "look at the pool or a saved dump, and explain what is wrong",
     "why": "say why a job waits, or what is wrong with a machine",
     "roster": "list or forget the machines that are expected",
-    "maintenance": "excuse machines for a time, or acknowledge a broken one",
+    "maintenance": "excuse machines or daemons for a time, or acknowledge a broken one",
     "report": "list outages, and the CPU and GPU time that they cost",
     "rules": "print the Prometheus alert rules",
     "dashboards": "write the Grafana dashboards",

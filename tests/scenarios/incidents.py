@@ -170,6 +170,14 @@ THE_FIVE = (
     Scenario("activation failures", burst_of_starts("epoch_history"), 30, _BURST, cleared=18),
 )
 
+
+def schedds_die(stage):
+    for schedd in stage.schedds:
+        stage.at(0, setattr, schedd, "up", False)
+
+
+SCHEDDS_GONE = Expect("HTCondorScheddUnreachable", 11, None, "critical")
+
 RELATIVES = (
     Scenario(
         "machines shut down for good",
@@ -268,8 +276,15 @@ INTERRUPTED = (
         47,
         ("missing", "hung", "matched", "short", "duplicates"),
     ),
-    *_through("the schedds are unreachable", _schedds_unreachable, 66, ("duplicates", "bursts", "hole")),
+    *_through(
+        "the schedds are unreachable",
+        _schedds_unreachable,
+        66,
+        ("duplicates", "bursts", "hole"),
+        (SCHEDDS_GONE._replace(within=46, until=55),),
+    ),
     *_through("the exporter restarts", lambda stage: setattr(stage, "exporter_down", (35, 37)), 38, _LASTING),
 )
 
-INCIDENTS = (*THE_FIVE, *RELATIVES, THOUSANDS_SILENT, *INTERRUPTED)
+ALL_SCHEDDS_DIE = Scenario("every schedd dies", schedds_die, 20, (SCHEDDS_GONE,))
+INCIDENTS = (*THE_FIVE, *RELATIVES, ALL_SCHEDDS_DIE, THOUSANDS_SILENT, *INTERRUPTED)

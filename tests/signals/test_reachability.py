@@ -3,7 +3,9 @@ import pytest
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.inventory import Host
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.schedd import EndedRuns, Queue
+from tests.signals.overview import Overview
 from tests.state.watching import DOWN, Watch, startd
 
 TEN = [startd(f"ep{number}") for number in range(10)]
@@ -102,3 +104,82 @@ def test_machines_that_told_only_the_first_collector_that_they_hibernate():
         last_ads = [startd(ad.name, age=age) for ad in TEN[:5] if age < 900]
         watch.poll(of={"cm1": asleep + TEN[5:], "cm2": last_ads + TEN[5:]})
         assert not watch.findings
+
+
+BOTH = ("ap1", "ap2")
+SILENT = dict.fromkeys(BOTH, DOWN)
+
+
+def with_two_schedds():
+    watch = Overview()
+    watch.poll(TEN[0], schedds=BOTH, schedd=dict.fromkeys(BOTH, Queue()))
+    return watch
+
+
+def schedd_alerts(watch):
+    findings = watch.memory.tracked.findings
+    return {(found.schedd, found.severity) for found in findings if found.alerts and found.schedd}
+
+
+def test_when_all_schedds_are_gone_the_page_comes_in_place_of_the_tickets():
+    watch = with_two_schedds()
+    for minute in range(1, 25):
+        watch.poll(TEN[0], schedd=SILENT)
+        assert schedd_alerts(watch) == ({(name, "critical") for name in BOTH} if minute >= 9 else set())
+    finding = watch.findings[0]
+    assert finding.figure == 1 and "ap1 is down, and no other" in finding.summary and "down" in finding.evidence
+
+
+def test_the_page_for_a_schedd_that_had_a_ticket_comes_with_that_for_the_last():
+    watch = with_two_schedds()
+    watch.wait(30, TEN[0], schedds=["ap2"], schedd={"ap1": DOWN, "ap2": Queue()})
+    watch.wait(8, TEN[0], schedd=SILENT)
+    assert schedd_alerts(watch) == {("ap1", "warning")}
+    watch.poll(TEN[0], schedd=SILENT)
+    assert schedd_alerts(watch) == {(name, "critical") for name in BOTH}
+
+
+@pytest.mark.parametrize("advertising", [BOTH, ["ap2"]])
+def test_behind_a_firewall_ads_go_on_coming(advertising):
+    watch = with_two_schedds()
+    watch.wait(20, TEN[0], schedds=advertising, schedd=SILENT)
+    assert schedd_alerts(watch) == {(name, "warning") for name in BOTH}
+
+
+def test_a_schedd_that_denies_us_is_alive_although_its_ad_is_gone():
+    watch = with_two_schedds()
+    for _ in range(20):
+        watch.poll(TEN[0], schedd={"ap1": DOWN})
+        denial = Answer(SourceId("schedd", "ap2"), watch.now, error="denied", denied=True)
+        watch.memory = judge(watch.memory, [denial], watch.config, watch.now)
+    assert schedd_alerts(watch) == {(name, "warning") for name in BOTH}
+
+
+def test_a_schedd_that_is_yet_to_be_asked_may_be_alive():
+    watch = with_two_schedds()
+    watch.restart()
+    watch.poll(TEN[0], schedd={"ap1": DOWN}, after=3600)
+    assert [found.severity for found in watch.found("ScheddUnreachable")] == ["warning"]
+    watch.poll(TEN[0], schedd=SILENT)
+    assert [found.severity for found in watch.found("ScheddUnreachable")] == ["critical"] * 2
+
+
+@pytest.mark.parametrize(("of", "unread"), [({"cm": DOWN}, ()), ({}, (LesserQuery.SCHEDD_ADS,))])
+def test_ads_that_could_not_be_seen_have_not_stopped(of, unread):
+    watch = with_two_schedds()
+    watch.unread = unread
+    watch.wait(30, TEN[0], schedd=SILENT, of=of)
+    watch.unread = ()
+    watch.wait(8, TEN[0], schedd=SILENT)
+    assert schedd_alerts(watch) == {(name, "warning") for name in BOTH}
+    watch.poll(TEN[0], schedd=SILENT)
+    assert schedd_alerts(watch) == {(name, "critical") for name in BOTH}
+
+
+def test_the_page_is_held_while_the_collector_is_down_and_ends_when_a_schedd_answers():
+    watch = with_two_schedds()
+    watch.wait(10, TEN[0], schedd=SILENT)
+    watch.wait(30, schedd=SILENT, of={"cm": DOWN})
+    assert ("ap1", "critical") in schedd_alerts(watch)
+    watch.poll(schedd={"ap1": DOWN, "ap2": Queue()}, of={"cm": DOWN})
+    assert schedd_alerts(watch) == {("ap1", "warning")}

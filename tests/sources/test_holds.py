@@ -5,7 +5,7 @@ import classad2
 from hypothesis import given
 from hypothesis import strategies as st
 
-from htcondor_exporter.model.counts import Holds
+from htcondor_exporter.model.counts import HoldMessages, Holds
 from htcondor_exporter.sources import holds
 from htcondor_exporter.sources.ads import Ad
 
@@ -24,7 +24,7 @@ def count(jobs):
         return [ad for ad in ads if ad.evaluate(constraint) is True]
 
     with mock.patch.object(holds, "SAMPLE", SAMPLE):
-        return holds.count_holds(lambda c: matching(c)[:SAMPLE], lambda c: len(matching(c)), SINCE), len(queries)
+        return holds.count_holds(lambda c, _: matching(c)[:SAMPLE], lambda c: len(matching(c)), SINCE), len(queries)
 
 
 NAMES = {1: "user_request", 3: "job_policy", 5: "job_policy", 13: "transfer_input", 16: "spooling"}
@@ -50,6 +50,7 @@ def test_one_users_failures_are_told_from_the_others():
 
 
 def test_queries_grow_with_the_large_reasons_and_not_with_the_jobs():
-    assert count([(3, 101, "a")] * 3) == (Holds({"job_policy": 3}, 3), 1)
+    assert count([(3, 101, "a")] * 3) == (Holds({"job_policy": 3}, 3, recent_messages=HoldMessages(3, 3)), 1)
     assert count([(13, 0, "a")] * 500 + [(3, 0, "a")]) == (Holds({"transfer_input": 500, "job_policy": 1}), 4)
-    assert count([(13, 101, "a")] * 500) == (Holds({"transfer_input": 500}, 500, 500), 7)
+    sampled = HoldMessages(SAMPLE, SAMPLE)
+    assert count([(13, 101, "a")] * 500) == (Holds({"transfer_input": 500}, 500, 500, 0, sampled, sampled), 7)

@@ -180,7 +180,7 @@ def test_an_inventorys_mark_ends_at_its_until(site):
         (["maintenance", "add", "--for=1h", "--reason=x"], "name the machines"),
         (["maintenance", "add", "nowhere", "--for=1h", "--reason=x"], "nowhere"),
         (["maintenance", "add", "node0", "--for=2y", "--reason=x"], "1y at most"),
-        (["maintenance", "end", "node0"], "none of those machines has a window"),
+        (["maintenance", "end", "node0"], "none of those has a window"),
         (["report", "--since=soon"], "no duration or time"),
         (["report", "--since=1h", "--until=2h"], "before --until"),
     ],

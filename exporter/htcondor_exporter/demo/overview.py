@@ -13,7 +13,7 @@ from htcondor_exporter.demo.campus import COLLECTORS, DOMAIN, SCHEDDS
 from htcondor_exporter.demo.world import World
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
-from htcondor_exporter.model.counts import Account, Accounts, Holds, Readings, largest_first
+from htcondor_exporter.model.counts import Account, Accounts, HoldMessages, Holds, Readings, largest_first
 from htcondor_exporter.model.daemons import Cycle, DaemonStats, Direction, DroppedQueries, Load, Negotiator, Transfers
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR, HOLDS, SCHEDD
@@ -28,6 +28,9 @@ CUSTOM_METRIC = CustomMetric(
 )
 
 _DAY = 86400
+_HOLD_MESSAGE = (
+    "Transfer input files failure at access point <name>: reading from file <path>: (errno N) Stale file handle"
+)
 _QUOTAS = {"group_physics": 2800, "group_biology": 1900, "group_chemistry": 1300}
 _USERS = 6  # user N submits to the schedd N % 3, in the group N % 3
 _CPUS_PER_JOB = 11
@@ -106,7 +109,8 @@ class Overview:
         if not self._healthy and number == 1:
             recent = round(self._wave(130, 220, 9))
             held["transfer_input"] += 2 * recent
-        return Holds(held, recent, failed=recent, failed_of_other_users=recent // 2)
+        messages = HoldMessages(recent, recent - recent // 2, ((_HOLD_MESSAGE, recent),))
+        return Holds(held, recent, recent, recent // 2, messages, messages)
 
     def _user_jobs(self, user: int) -> dict[str, int]:
         """A user's jobs by status. The two users of a schedd split its running and held jobs between them."""

@@ -1,7 +1,7 @@
 """Counting one schedd's held jobs by reason, without fetching many of them."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import classad2
@@ -11,34 +11,28 @@ from htcondor_exporter import clock
 from htcondor_exporter.model.counts import Holds
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import explained
+from htcondor_exporter.sources.held_jobs import (
+    ATTRIBUTES,
+    BY_POLICY,
+    HELD_STATUS,
+    ON_PURPOSE,
+    REASON_OF,
+    REASONS,
+    holds_among,
+    messages_of,
+    reason_of,
+    recent_among,
+    top_owner,
+)
 from htcondor_exporter.sources.kinds import HOLDS
 from htcondor_exporter.sources.schedd import ScheddQuestion
 
-REASONS = {
-    "user_request": (1,),
-    "submitted_on_hold": (15,),
-    "spooling": (16,),
-    "job_policy": (3, 5),
-    "system_policy": (26, 27),
-    "machine_policy": (21,),
-    "out_of_resources": (34,),
-    "ran_too_long": (46, 47),
-    "transfer_input": (13, 32),
-    "transfer_output": (12, 33, 36),
-    "file_access": (7, 8, 9, 10, 14, 22),
-    "cannot_start": (6, 19, 23, 43, 48),
-    "container": (35, 45),
-    "credentials": (4,),
-}
 SAMPLE = 1000  # the most ads that one query fetches
 
-_REASON_OF = {code: reason for reason, codes in REASONS.items() for code in codes}
-_ON_PURPOSE = (1, 15, 16)
-_BY_POLICY = (3, 5, 21, 26, 34, 46, 47)  # the job's own policy or limits, or the site's
-_HELD = "JobStatus == 5"
+_HELD = f"JobStatus == {HELD_STATUS}"
 _REST_FACTOR = 100  # so counting takes about 1% of a schedd's time
 
-Sampler = Callable[[str], list[Ad]]  # up to SAMPLE jobs that meet a constraint
+Sampler = Callable[[str, Sequence[str]], list[Ad]]  # some attributes of up to SAMPLE jobs that meet a constraint
 Counting = Callable[[str], int]  # how many do
 
 
@@ -59,8 +53,8 @@ class HoldsQuestion(ScheddQuestion):
         rest = min(_REST_FACTOR * (clock.now() - began), self.window / 3)
         return replace(holds, good_until=began + rest)
 
-    def _sample(self, constraint: str) -> list[Ad]:
-        return self.jobs(constraint, ["HoldReasonCode", "EnteredCurrentStatus", "Owner"], SAMPLE)
+    def _sample(self, constraint: str, attributes: Sequence[str]) -> list[Ad]:
+        return self.jobs(constraint, attributes, SAMPLE)
 
     def _count(self, constraint: str) -> int:
         summary = self.summary(constraint)
@@ -68,17 +62,23 @@ class HoldsQuestion(ScheddQuestion):
 
 
 def count_holds(sample: Sampler, count: Counting, since: int) -> Holds:
-    """`since` is on the schedd's clock. If all held jobs fit in one sample, that is the only query."""
-    ads = sample(_HELD)
+    """`since` is on the schedd's clock. If all held jobs fit in one sample, that is the only query.
+
+    No query is made for the sake of the messages: they come with the samples that the counts need.
+    """
+    ads = sample(_HELD, ATTRIBUTES)
     if len(ads) < SAMPLE:
-        recent = [ad for ad in ads if ad.number("EnteredCurrentStatus") > since and _code(ad) not in _ON_PURPOSE]
-        failed = [ad for ad in recent if _code(ad) not in _BY_POLICY]
-        return Holds(dict(Counter(map(_reason, ads))), len(recent), len(failed), len(failed) - _top_owner(failed)[1])
-    is_recent = f"{_HELD} && EnteredCurrentStatus > {since} && !{_has_code(_ON_PURPOSE)}"
+        return holds_among(ads, since)
+    is_recent = f"{_HELD} && EnteredCurrentStatus > {since} && !{_has_code(ON_PURPOSE)}"
     by_reason = _count_by_reason(ads, sample, count)
     if not (recent_jobs := count(is_recent)):
         return Holds(by_reason)
-    return Holds(by_reason, recent_jobs, *_count_failed(f"{is_recent} && !{_has_code(_BY_POLICY)}", sample, count))
+    has_failed = f"{is_recent} && !{_has_code(BY_POLICY)}"
+    failures = sample(has_failed, ("Owner", "HoldReason"))
+    failed, of_other_users = _count_failed(has_failed, failures, count)
+    return Holds(
+        by_reason, recent_jobs, failed, of_other_users, messages_of(recent_among(ads, since)), messages_of(failures)
+    )
 
 
 def _count_by_reason(ads: list[Ad], sample: Sampler, count: Counting) -> dict[str, int]:
@@ -89,42 +89,26 @@ def _count_by_reason(ads: list[Ad], sample: Sampler, count: Counting) -> dict[st
     """
     reasons, rest = Counter[str](), _HELD
     while len(ads) >= SAMPLE:
-        [(commonest, _)] = Counter(map(_reason, ads)).most_common(1)
+        [(commonest, _)] = Counter(map(reason_of, ads)).most_common(1)
         if commonest in reasons:  # a code that is an expression, which the schedd and we read differently
             break
         reasons[commonest] = count(f"{_HELD} && {_has_reason(commonest)}")
         rest += f" && !{_has_reason(commonest)}"
-        ads = sample(rest)
-    reasons.update(map(_reason, ads))
+        ads = sample(rest, ("HoldReasonCode",))
+    reasons.update(map(reason_of, ads))
     return {reason: jobs for reason, jobs in reasons.items() if jobs > 0}
 
 
-def _count_failed(constraint: str, sample: Sampler, count: Counting) -> tuple[int, int]:
-    """How many jobs meet the constraint, and how many are left without those of the sample's commonest owner."""
-    ads = sample(constraint)
-    owner, of_owner = _top_owner(ads)
+def _count_failed(constraint: str, ads: list[Ad], count: Counting) -> tuple[int, int]:
+    """How many jobs meet the constraint, and how many are left without those of the commonest owner in `ads`."""
+    owner, of_owner = top_owner(ads)
     if len(ads) < SAMPLE:
         return len(ads), len(ads) - of_owner
     return count(constraint), count(f"{constraint} && Owner =!= {classad2.quote(owner)}")
 
 
-def _top_owner(ads: list[Ad]) -> tuple[str, int]:
-    """The owner of the most jobs, and their number."""
-    owners = Counter(ad.text("Owner") for ad in ads)
-    return owners.most_common(1)[0] if owners else ("", 0)
-
-
-def _code(ad: Ad) -> int:
-    code = ad.value("HoldReasonCode")
-    return code if type(code) is int else 0
-
-
-def _reason(ad: Ad) -> str:
-    return _REASON_OF.get(_code(ad), "other")
-
-
 def _has_reason(reason: str) -> str:
-    return _has_code(REASONS[reason]) if reason in REASONS else f"(!{_has_code(tuple(_REASON_OF))})"
+    return _has_code(REASONS[reason]) if reason in REASONS else f"(!{_has_code(tuple(REASON_OF))})"
 
 
 def _has_code(codes: tuple[int, ...]) -> str:

@@ -3,18 +3,23 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+import msgspec
+
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
+from htcondor_exporter.config.thresholds import minutes
 from htcondor_exporter.model.answers import Kind
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import Metric, Sample
+from htcondor_exporter.model.moments import Moment
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.queries import LesserQuery
 from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.shared.alert import GRADED, MINUTE, Alert
 from htcondor_exporter.signals.shared.answers import when_asked
 from htcondor_exporter.signals.shared.commands import command, quoted
-from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
 from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, KINDS, SCHEDD, Declaration
 
 
@@ -56,6 +61,8 @@ UNUSABLE = Metric(
 )
 
 DISAGREEMENT = Threshold("collectors_disagree", 0.1, "Share of fresh machines that a collector may lack")
+# Well over a schedd's 5 minutes between ads, and just under the warning's wait, so that the page comes in its place.
+SCHEDDS_GONE = Threshold("schedds_gone", minutes(9), "How long all schedds may go without an answer or an ad")
 
 COLLECTOR_UNREACHABLE = Alert(
     name="HTCondorCollectorUnreachable",
@@ -90,12 +97,21 @@ SCHEDD_UNREACHABLE = Alert(
     name="HTCondorScheddUnreachable",
     summary="An HTCondor schedd does not answer.",
     tile="Schedd down",
-    when="A known schedd does not answer",
+    when="A known schedd does not answer. It is critical, with no further wait, when no schedd has answered or sent an"
+    " ad for `schedds_gone`",
     rank=92,
     subject=("schedd",),
+    severities=GRADED,
     dashboard="htcondor-daemons",
     wait=10 * MINUTE,
+    waits_when_critical=False,
     needs_pool=False,
+    is_hidden=lambda pool, config, finding: (
+        finding.severity == "critical"
+        and finding.schedd in pool.sources_of(SCHEDD)
+        and _are_all_schedds_silent(pool)
+        and not _have_ads_been_in_sight(pool, config)
+    ),
 )
 INVENTORY_FAILING = Alert(
     name="HTCondorInventoryFailing",
@@ -149,6 +165,21 @@ class SilentSchedd(Facts, frozen=True):
         )
 
 
+class GoneSchedd(Facts, frozen=True):
+    name: str
+    error: str
+
+    def wording(self) -> Wording:
+        return Wording(
+            f"The schedd {self.name} is down, and no other schedd answers, so nobody can submit or start a job",
+            key_evidence=[self.error, "no schedd's ads reach the collector either, so it is not just our own access"],
+            steps=[
+                command("condor_status", "-schedd", "-af:h", "Name", "time() - LastHeardFrom"),
+                "Read MasterLog and SchedLog on its host. Running jobs are lost unless it is back within their lease.",
+            ],
+        )
+
+
 class FailingInventory(Facts, frozen=True):
     name: str
     error: str
@@ -175,6 +206,18 @@ class LaggingCollector(Facts, frozen=True):
                 "Check that COLLECTOR_HOST on the machines names it, and read its CollectorLog.",
             ],
         )
+
+
+class ScheddAdsSight(msgspec.Struct, frozen=True):
+    last_lost: Moment = 0.0  # the last moment at which no collector could have shown a schedd's new ad
+
+
+def _note_sight(before: ScheddAdsSight, pool: Pool, config: Config) -> ScheddAdsSight:
+    has_heard_all = not any(source.kind == COLLECTOR for source in pool.awaited)
+    return ScheddAdsSight(pool.now) if has_heard_all and not _shows_schedd_ads(pool) else before
+
+
+SCHEDD_ADS_SIGHT = Remembered("schedd_ads_sight", ScheddAdsSight, _note_sight)
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -212,12 +255,40 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
             facts = SilentCollector(name, source.error, source.denied, none_answers)
             yield COLLECTOR_UNREACHABLE(1, facts, severity="critical" if none_answers else "warning", collector=name)
     yield from _disagreements(pool, config)
+    are_all_gone = _are_all_schedds_gone(pool, config)
     for name, schedd in pool.sources_of(SCHEDD).items():
-        if not schedd.up:
+        if are_all_gone:
+            yield SCHEDD_UNREACHABLE(1, GoneSchedd(name, schedd.error), severity="critical", schedd=name)
+        elif not schedd.up:
             yield SCHEDD_UNREACHABLE(1, SilentSchedd(name, schedd.error, schedd.denied), schedd=name)
     for name, inventory in pool.sources_of(INVENTORY).items():
         if not inventory.up:
             yield INVENTORY_FAILING(1, FailingInventory(name, inventory.error), inventory=name)
+
+
+def _are_all_schedds_gone(pool: Pool, config: Config) -> bool:
+    """A schedd behind a firewall goes on sending its ads."""
+    if not (_are_all_schedds_silent(pool) and _have_ads_been_in_sight(pool, config)):
+        return False
+    asked = max(collector.answered for collector in pool.answered(COLLECTOR).values())
+    return asked - max(pool.schedds_heard.values(), default=asked) >= SCHEDDS_GONE(config)
+
+
+def _are_all_schedds_silent(pool: Pool) -> bool:
+    """One that denies us access is alive, and one that is yet to be asked may be."""
+    schedds = pool.sources_of(SCHEDD)
+    is_any_alive = any(schedd.up or schedd.denied for schedd in schedds.values())
+    return not is_any_alive and schedds.keys() >= pool.schedds_heard.keys()
+
+
+def _have_ads_been_in_sight(pool: Pool, config: Config) -> bool:
+    """After a collector's own outage, even a living schedd's ad is old for a while."""
+    return _shows_schedd_ads(pool) and pool.now - SCHEDD_ADS_SIGHT(pool).last_lost >= SCHEDDS_GONE(config)
+
+
+def _shows_schedd_ads(pool: Pool) -> bool:
+    collectors = pool.answers(COLLECTOR).keys() - pool.failing(LesserQuery.SCHEDD_ADS)
+    return any(not pool.collectors[name].warming for name in collectors)
 
 
 def _comparable(pool: Pool) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.model.counts import Holds
+from htcondor_exporter.model.counts import HoldMessages, Holds
 from htcondor_exporter.model.findings import Finding, Note
 from htcondor_exporter.model.metrics import Metric, Sample
 from htcondor_exporter.model.pool import Pool
@@ -57,19 +57,24 @@ class Surge(Facts, frozen=True):
     def wording(self) -> Wording:
         return self._with(
             counted(self.holds.failed, "job"),
+            self.holds.failure_messages,
             "they belong to several users, and were held for a failure, not by a policy",
             "Look for the machine or the storage that their reasons name. Mend that, then release them.",
         )
 
-    def _with(self, jobs: str, whose: str, cure: str) -> Wording:
-        commonest = Counter(self.holds.by_reason).most_common(_MOST_REASONS)
-        reasons = ", ".join(f"{reason} ({number:,})" for reason, number in commonest)
+    def _with(self, jobs: str, messages: HoldMessages, whose: str, cure: str) -> Wording:
+        """The notification has the commonest kind without its count, which changes from poll to poll."""
         recent = f"JobStatus == 5 && time() - EnteredCurrentStatus < {self.window:.0f}"
         listing = command("condor_q", "-name", self.schedd, "-allusers", "-hold", "-limit", "20", "-constraint", recent)
+        headline = f"The schedd {self.schedd} has put {jobs} on hold in the last {humanize(self.window)}"
+        commonest = [f"most often: {kind}" for kind, _ in messages.kinds[:1]]
+        notification = Wording(headline, key_evidence=[whose, *commonest], steps=[listing, cure])
+        kinds = [f"{number:,} of {messages.jobs:,} read say: {kind}" for kind, number in messages.kinds]
         return Wording(
-            f"The schedd {self.schedd} has put {jobs} on hold in the last {humanize(self.window)}",
-            key_evidence=[whose, f"the commonest reasons among all its held jobs: {reasons}"],
-            steps=[listing, cure],
+            headline,
+            evidence=[whose, *kinds, f"the commonest reasons among all its held jobs: {_reasons(self.holds)}"],
+            steps=notification.steps,
+            notification=notification.lines,
         )
 
 
@@ -77,10 +82,32 @@ class ExplainedSurge(Surge, frozen=True):
     def wording(self) -> Wording:
         jobs = count(self.holds.recent, "job")
         if 2 * self.holds.failed < self.holds.recent:
-            whose = "most were held by their own policy, or by the site's"
-            return self._with(jobs, whose, "If that is not intended, check the last change to the hold policy.")
-        whose = "too few failures of several users are among them to point to the pool"
-        return self._with(jobs, whose, "They are most likely one user's mistake. Tell that user the reason.")
+            messages = self.holds.recent_messages
+            whose = f"most were held by their own policy, or by the site's{_users_among(messages)}"
+            cure = "If that is not intended, check the last change to the hold policy."
+            return self._with(jobs, messages, whose, cure)
+        messages = self.holds.failure_messages
+        if _are_of_several_users(self.holds):
+            whose = "they belong to several users, and too few were held for a failure to point to the pool"
+            return self._with(jobs, messages, whose, "Look for the machine or the storage that their reasons name.")
+        whose = f"{self.holds.failed - self.holds.failed_of_other_users:,} of the failures are one user's"
+        return self._with(jobs, messages, whose, "They are most likely one user's mistake. Tell that user the reason.")
+
+
+def _reasons(holds: Holds) -> str:
+    commonest = Counter(holds.by_reason).most_common(_MOST_REASONS)
+    return ", ".join(f"{reason} ({number:,})" for reason, number in commonest)
+
+
+def _users_among(messages: HoldMessages) -> str:
+    if not messages.jobs:
+        return ""
+    is_one_user = messages.jobs - messages.of_top_user < _SHARE_OF_OTHERS * messages.jobs
+    return "; they are one user's, or nearly all" if is_one_user else "; they belong to several users"
+
+
+def _are_of_several_users(holds: Holds) -> bool:
+    return holds.failed_of_other_users >= _SHARE_OF_OTHERS * holds.failed
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -94,8 +121,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
     least, window = LEAST(config), config.thresholds.recent_window
     for name, holds in pool.answers(HOLDS).items():
-        is_of_several_users = holds.failed_of_other_users >= min(least, _SHARE_OF_OTHERS * holds.failed)
-        if holds.failed >= least and is_of_several_users:
+        if holds.failed >= least and (_are_of_several_users(holds) or holds.failed_of_other_users >= least):
             yield SURGE(holds.failed, Surge(name, holds, window), schedd=name)
         elif holds.recent >= least:
             yield EXPLAINED_SURGE(ExplainedSurge(name, holds, window), schedd=name)

@@ -17,7 +17,8 @@ from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master,
 from htcondor_exporter.sources.daemon_statistics import is_curbed, read_negotiator, read_transfers
 from htcondor_exporter.sources.dump.phases import phases_of
 from htcondor_exporter.sources.dump.sorting import SortedAds
-from htcondor_exporter.sources.kinds import COLLECTOR, CPU_USE, HISTORY, PHASES, SCHEDD
+from htcondor_exporter.sources.held_jobs import HELD_STATUS, holds_among
+from htcondor_exporter.sources.kinds import COLLECTOR, CPU_USE, HISTORY, HOLDS, PHASES, SCHEDD
 from htcondor_exporter.sources.slot_ads import SlotReader
 
 COLLECTOR_NAME = "dump"
@@ -42,6 +43,8 @@ def answers_of(ads: SortedAds, config: Config, at: float, status_at: float) -> I
         if jobs:
             yield Answer(SourceId(PHASES, name), at, phases_of(jobs, at, config.thresholds.leaving))
             yield Answer(SourceId(CPU_USE, name), at, cpu_use.of_dump(jobs, at))
+        if held := [ad for ad in jobs if ad.integer("JobStatus") == HELD_STATUS]:
+            yield Answer(SourceId(HOLDS, name), at, holds_among(held, at - config.thresholds.recent_window))
         if jobs or epochs:
             yield Answer(SourceId(HISTORY, name), at, _history(jobs, epochs, queue, at))
 
