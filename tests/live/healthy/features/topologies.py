@@ -115,8 +115,9 @@ def desktops_switched_off(recipe, dice):
     reconnect = {}
 
     def switch_off(site, name):
-        # First, or a probe may find the host up, and the next takes 20 s to correct that.
-        reconnect[name] = drop_packets(f"ip daddr {site.daemons[name].ip} tcp flags == syn")
+        # The network says that the host is gone. With silence, a probe's 20 s would pass for 20 minutes.
+        connections = f"ip daddr {site.daemons[name].ip} tcp flags == syn"
+        reconnect[name] = drop_packets(connections, "reject with icmp type host-unreachable")
         site.daemons[name].stop()
 
     def switch_on(site, name):
