@@ -20,6 +20,7 @@ COMMANDS = {
     "serve": "serve metrics, a status page and runbooks (the default)",
     "check": "look at the pool or a saved dump, and explain what is wrong",
     "why": "say why a job waits, or what is wrong with a machine",
+    "usage": "show what the CPUs and GPUs are doing, and who holds them unused",
     "roster": "list or forget the machines that are expected",
     "maintenance": "excuse machines or daemons for a time, or acknowledge a broken one",
     "report": "list outages, and the CPU and GPU time that they cost",
@@ -48,7 +49,7 @@ def main(words: Sequence[str] | None = None) -> int:
         if name is not None and name not in COMMANDS:
             raise _UsageError(f"{name!r} is not a command; there are {', '.join(COMMANDS)}")
         failure = _UNKNOWN if name == "check" else None  # for `check`, exit codes 1 and 2 are verdicts
-        if name in (None, "serve", "check", "why") and not {"-h", "--help", "--version"} & set(words):
+        if name in (None, "serve", "check", "why", "usage") and not {"-h", "--help", "--version"} & set(words):
             check_host()  # before the command's module, which may load the bindings
         command = importlib.import_module(f"htcondor_exporter.commands.{name or 'serve'}")
         parser = _parser(name, command.__doc__)

@@ -71,10 +71,15 @@ def add_dump_flags(parser: argparse.ArgumentParser) -> None:
     add("--at", type=moment, metavar="TIME", help="when they were saved, such as '2026-03-01 14:30' (local time)")
 
 
-def add_judging_flags(parser: argparse.ArgumentParser) -> None:
-    """What it takes to tell which machines are missing, and why."""
+def add_inventory_flag(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--inventory", action="append", metavar="FILE_OR_URL", help="the machines that should be there; repeatable")
+
+
+def add_judging_flags(parser: argparse.ArgumentParser) -> None:
+    """What it takes to tell which machines are missing, and why."""
+    add_inventory_flag(parser)
+    add = parser.add_argument
     add(
         "--probe", action=argparse.BooleanOptionalAction, help="ask silent startds directly for the cause (default: on)"
     )

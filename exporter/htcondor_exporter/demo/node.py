@@ -177,6 +177,13 @@ class Node:
         else:
             self.change(name, state="Unclaimed", activity="Idle", claim="", kept_idle="", job="")
 
+    def size_of(self, name: str) -> Resources | None:
+        """Of a static or a dynamic slot, if it has one of that name."""
+        if name in self._children:
+            return self._children[name][0]
+        slot = self.slots.get(name)
+        return slot.total if isinstance(slot, TopSlot) else None
+
     def probe(self) -> ProbeResult:
         if self.build.brokered:
             return ProbeResult.UNKNOWN

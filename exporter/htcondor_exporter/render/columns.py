@@ -21,3 +21,8 @@ def date_of(moment: float) -> datetime | None:
 def written(date: datetime | None) -> str:
     """In local time. Each date has its zone, since a table may span a change of the clocks."""
     return f"{date.astimezone():%Y-%m-%d %H:%M %Z}" if date else ""
+
+
+def csv_cell(text: str) -> str:
+    """A spreadsheet would run a name that starts like a formula."""
+    return ("'" if text.lstrip().startswith(("=", "+", "-", "@")) else "") + printable(text)

@@ -26,7 +26,7 @@ log = logging.getLogger(__name__)
 class DemoPoller:
     def __init__(self, config: Config) -> None:
         self._demo = Demo(clock.now(), config)
-        self.config = self._demo.config
+        self.config, self.world = self._demo.config, self._demo.world
         self.recorder: Recorder | None = None
         self._folders = contextlib.ExitStack()
 

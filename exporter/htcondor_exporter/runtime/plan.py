@@ -111,7 +111,7 @@ class Plan:
         deadline = self.started + self.config.poll.deadline
         return {"name": name, "deadline": deadline, "failed_before": failed, "background": failed}
 
-    def _collector(self, name: str) -> Question:
+    def _collector(self, name: str) -> CollectorQuestion:
         return CollectorQuestion(
             **self._common(COLLECTOR, name),
             expected_ads=self._sizes.get(SourceId(COLLECTOR, name), _UNKNOWN_SIZE),
@@ -122,7 +122,7 @@ class Plan:
             since=self._changes.get(SourceId(COLLECTOR, name)),
         )
 
-    def _queue(self, location: ScheddLocation) -> Question:
+    def _queue(self, location: ScheddLocation) -> QueueQuestion:
         size = max(location.running_jobs, self._sizes.get(SourceId(SCHEDD, location.name), 0))
         count_jobs = self.config.overview.jobs or self.config.overview.holds
         return QueueQuestion(

@@ -30,7 +30,8 @@ _STRAGGLER_SECONDS = 3.0
 class Poller:
     """Make it early, while the process is small: its workers are forked from a copy made here."""
 
-    def __init__(self) -> None:
+    def __init__(self, plan_type: type[Plan] = Plan) -> None:
+        self._plan_type = plan_type
         self._dispatcher = Dispatcher()
         self._token_folder: tempfile.TemporaryDirectory[str] | None = None
         self._token_trouble: str | None = None
@@ -44,7 +45,7 @@ class Poller:
         If only slow daemons are left to answer, the answers so far are yielded early.
         """
         self._renew_token(config)
-        self._plan = Plan(memory, config, clock.now(), next(self._polls))
+        self._plan = self._plan_type(memory, config, clock.now(), next(self._polls))
         del memory
         self._dispatcher.submit(self._plan.opening())
         patience = min(_STRAGGLER_SECONDS, config.poll.deadline / 2)

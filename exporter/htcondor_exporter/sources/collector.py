@@ -38,6 +38,7 @@ class CollectorQuestion(Question):
     negotiators: bool = False
     traits: tuple[str, ...] = ()
     since: Since | None = None
+    with_busy_slots: bool = True  # the busy dynamic ones; their parents tell how much they hold
 
     def ask(self) -> CollectorAds:
         with explained(collector_address(self.name), self):
@@ -91,7 +92,7 @@ class CollectorQuestion(Question):
     ) -> tuple[tuple[Startd, ...], int]:
         """The startds, and how many slot ads were unusable."""
         reader = slot_ads.SlotReader(self.expressions, offset, seen, self.traits)
-        if not since:  # the largest answer comes first, while little else is in memory
+        if self.with_busy_slots and not since:  # the largest answer comes first, while little else is in memory
             for constraint in self._busy_dynamic_parts():
                 reader.add_busy_dynamic(self._slot_ads(constraint, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
 

@@ -10,6 +10,7 @@ from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.counts import Accounts, Holds, Readings
 from htcondor_exporter.model.cpu_use import CpuUse
 from htcondor_exporter.model.inventory import Host, Inventory
+from htcondor_exporter.model.job_use import JobUse
 from htcondor_exporter.model.phases import Phases
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.schedd import EndedRuns, Queue
@@ -138,3 +139,6 @@ TOKEN = _declare(  # it is named by its file, and answers with the token that is
 # The answers of these two are used in the step in which they arrive, and are not kept.
 PROBES = _declare("probes", dict[str, ProbeResult], is_on=lambda config, source: False)  # by machine
 FORGET = _declare("forget", tuple[str, ...], is_on=lambda config, source: False)  # the names given to `roster forget`
+
+# Only `usage` asks this, of each schedd.
+JOB_USE = _declare("job_use", tuple[JobUse, ...], is_on=lambda config, source: False)

@@ -62,6 +62,7 @@ class QueueQuestion(ScheddQuestion):
     offset: float = 0.0  # its clock less our timeline, as last known
     count_jobs: bool = False
     since: Since | None = None
+    with_running_jobs: bool = True
 
     def ask(self) -> Queue:
         """It fails only if the running jobs cannot be read."""
@@ -72,14 +73,15 @@ class QueueQuestion(ScheddQuestion):
             offset = own_ad.number("MyCurrentTime", now) - now if own_ad else self.offset
             started = own_ad.integer("DaemonStartTime") if own_ad else None
             since = self.since if self.since and self.since.still_holds(started, offset) else None
-            ads = self.jobs(job_ads.changed_jobs(since) if since else job_ads.RUNNING, job_ads.JOB_ATTRIBUTES)
+            wanted = job_ads.changed_jobs(since) if since else job_ads.RUNNING
+            ads = self.jobs(wanted, job_ads.JOB_ATTRIBUTES) if self.with_running_jobs else []
         if ads and not own_ad:  # every job ad bears the schedd's time too
             offset = ads[0].number("ServerTime", now + offset) - now
         totals = lesser.ask(LesserQuery.JOB_TOTALS, self._totals) if self.count_jobs or since else None
 
         jobs, unusable = job_ads.read_jobs(ads, offset)
         load = daemon_statistics.read_load(own_ad or _EMPTY_AD, totals if self.count_jobs else None)
-        queue = Queue(jobs, offset=offset, unusable=unusable, load=load, unread=lesser.failed)
+        queue = Queue(jobs, offset=offset, unusable=unusable, load=load, complete=self.with_running_jobs, unread=lesser.failed)
         if since:
             running = totals.integer("AllusersRunning") + totals.integer("AllusersSuspended") if totals else 0
             queue = replace(queue, jobs=Jobs(), changes=Changes(jobs, since.slots, running))

@@ -72,7 +72,7 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
 
 
 def _queue(ads: list[Ad], schedd_ad: Ad | None) -> Queue:
-    jobs, unusable = read_each(filter(_is_running, ads), _read_job)
+    jobs, unusable = read_each(filter(is_running, ads), _read_job)
     # If a job was saved twice, the later copy counts.
     distinct = {(job.cluster, job.proc): job for job in jobs}
     queue = Queue(Jobs.of(list(distinct.values())), unusable=unusable)
@@ -89,7 +89,7 @@ def _queue(ads: list[Ad], schedd_ad: Ad | None) -> Queue:
     return replace(queue, total=total, recent=recent)
 
 
-def _is_running(ad: Ad) -> bool:
+def is_running(ad: Ad) -> bool:
     """A schedd deletes RemoteHost when a run ends, so RemoteHost is enough if the dump lacks JobStatus."""
     return ad.has("RemoteHost") and ad.integer("JobStatus", job_ads.RUNNING_STATUSES[0]) in job_ads.RUNNING_STATUSES
 
