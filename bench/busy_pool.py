@@ -20,7 +20,8 @@ class BusyPool:
     A partitionable slot runs no job, so for each of those one more job runs on a machine of another pool.
     """
 
-    def __init__(self, release, machines, idle_jobs, thin=False):
+    def __init__(self, release, machines, idle_jobs, thin=False, running_with=None):
+        """`running_with` holds further attributes for the jobs that run at first."""
         self.samples = Samples.take(release).thin() if thin else Samples.take(release)
         self.pool, self.machines = stage.empty_pool(release), machines
         elsewhere = [Machine(len(machines) + machine.number, children=1) for machine in machines]
@@ -36,7 +37,7 @@ class BusyPool:
                 (machine.slot(f"1_{child}"), self.samples.claim(machine, child))
                 for machine, child in self._places[schedd]
             ]
-            stage.run_jobs(schedd, claims, self._began)
+            stage.run_jobs(schedd, claims, self._began, running_with)
             if idle_jobs:
                 kinds = math.gcd(idle_jobs // SCHEDDS, idle_jobs // 100 // SCHEDDS or 1)
                 stage.queue_idle_jobs(schedd, idle_jobs // SCHEDDS, kinds, number * kinds)

@@ -12,6 +12,7 @@ from bench.busy_pool import BusyPool
 from bench.exporter import SETTINGS, Subject, scrape_p99s
 from bench.figures import Figure
 from bench.history import history
+from bench.usage import usage
 from htcondor_exporter.config import Config
 from htcondor_exporter.runtime.plan import HISTORY_OVERLAP_SECONDS
 from htcondor_exporter.state.confirm import CONFIRMING_SECONDS
@@ -202,7 +203,9 @@ def sick(release, size):
     yield Figure("peak memory", peak, "MB")
 
 
-SCENARIOS = {scenario.__name__: scenario for scenario in (compare, waiting, million, static, glideins, sick, history)}
+SCENARIOS = {
+    scenario.__name__: scenario for scenario in (compare, waiting, million, static, glideins, sick, usage, history)
+}
 
 
 def _advertise(pool, samples, machines, ads_of):

@@ -28,9 +28,10 @@ def withdraw(pool, constraint):
         pool.advertise([f'MyType = "Query"\nTargetType = "{kind}"\nRequirements = {constraint}'], command)
 
 
-def run_jobs(schedd, claims, started):
+def run_jobs(schedd, claims, started, attributes=None):
     """A job for each (slot, claim), in a new cluster. It is queued and marked as running, so there are no shadows."""
-    description = f"""
+    description = "".join(f"My.{name} = {value}\n" for name, value in (attributes or {}).items())
+    description += f"""
         executable = /bin/sleep
         transfer_executable = false
         My.RemoteHost = "$(slot)"

@@ -2,7 +2,7 @@
 
 from grafana_foundation_sdk.builders import bargauge
 
-from grafana.builders import verdicts
+from grafana.builders import modes, verdicts
 from grafana.builders.board import Board
 from grafana.builders.panels import Line, bars, graph
 from grafana.builders.queries import SEEN, among, only_if, ranked, read, summed
@@ -18,7 +18,7 @@ def build() -> Board:
     board.row(4, *((4, tile) for tile in verdicts.signals(20)))
     found = ranked("machine", "cause", "into", matcher='machine!=""')
     board.row(9, (8, verdicts.faults(18)), (16, findings_table("Findings about machines", found, "machine", "cause")))
-    for section in (_missing, _stale, _stuck, _claims, _starts, _costs, _capacity):
+    for section in (_missing, _stale, _stuck, _claims, _starts, _hours, _costs, _capacity):
         section(board)
     return board
 
@@ -171,6 +171,12 @@ def _starts(board: Board) -> None:
         unit="percentunit",
     )
     board.row(_HEIGHT - 1, (16, machines), (8, share))
+
+
+def _hours(board: Board) -> None:
+    board.section("Where the hours went")
+    for unit in ("cpu", "gpu"):
+        board.row(_HEIGHT + 1, (16, modes.over_time(unit)), (8, modes.in_the_range(unit)))
 
 
 def _costs(board: Board) -> None:

@@ -1,6 +1,6 @@
 """One 1080p screen, read from across a room."""
 
-from grafana.builders import verdicts
+from grafana.builders import modes, verdicts
 from grafana.builders.board import Board
 from grafana.builders.panels import Line, bars, figures, graph
 from grafana.builders.queries import SETTLED, WAITING, only_if, summed
@@ -27,10 +27,12 @@ def build() -> Board:
     board.row(9, (10, verdicts.faults(28)), (14, verdicts.worst_machines(28)))
     capacity = figures(
         "Capacity",
-        "Fresh slots and CPUs as a share of those expected, and the claimed share of what is advertised.",
+        "Fresh slots and CPUs as a share of those expected, and the claimed share of what is advertised."
+        " Computing is an estimate, as a share of all known CPUs.",
         _share("Slots present", summed("slots_fresh", _GROUP), summed("slots_expected", _GROUP)),
         _share("CPUs present", summed("cpus_fresh", _GROUP), summed("cpus_expected", _GROUP)),
         _claimed("CPUs claimed", "cpus"),
+        Line("CPUs computing", only_if(modes.share("cpu", "computing"), SETTLED)),
         _claimed("Memory claimed", "memory_bytes"),
         _claimed("GPUs claimed", "gpus"),
         unit="percentunit",
@@ -48,5 +50,5 @@ def build() -> Board:
         "Idle jobs, by the five commonest reasons.",
         Line("{{reason}}", f"sort_desc(topk(5, {WAITING}))"),
     )
-    board.row(7, (10, capacity), (7, waiting), (7, trend))
+    board.row(7, (10, capacity.interval(modes.LEAST_STEP)), (7, waiting), (7, trend))
     return board

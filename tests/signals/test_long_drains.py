@@ -37,7 +37,14 @@ def test_static_slots_count_too():
 
 @pytest.mark.parametrize(
     "near_miss",
-    [{"seconds": TWO_DAYS - 1}, {"seconds": NOW}, {"empty": 3}, {"state": "Unclaimed"}, {"activity": "Busy"}, {"age": 800}],
+    [
+        {"seconds": TWO_DAYS - 1},
+        {"seconds": NOW},
+        {"empty": 3},
+        {"state": "Unclaimed"},
+        {"activity": "Busy"},
+        {"age": 800},
+    ],
     ids=str,
 )
 def test_a_young_or_mostly_busy_drain_is_not_noted(near_miss):

@@ -81,7 +81,9 @@ class QueueQuestion(ScheddQuestion):
 
         jobs, unusable = job_ads.read_jobs(ads, offset)
         load = daemon_statistics.read_load(own_ad or _EMPTY_AD, totals if self.count_jobs else None)
-        queue = Queue(jobs, offset=offset, unusable=unusable, load=load, complete=self.with_running_jobs, unread=lesser.failed)
+        queue = Queue(
+            jobs, offset=offset, unusable=unusable, load=load, complete=self.with_running_jobs, unread=lesser.failed
+        )
         if since:
             running = totals.integer("AllusersRunning") + totals.integer("AllusersSuspended") if totals else 0
             queue = replace(queue, jobs=Jobs(), changes=Changes(jobs, since.slots, running))

@@ -15,7 +15,8 @@ Resource = Literal["cpus", "memory", "gpus"]
 
 _MEMORY_HEADROOM = 1.25
 _MEMORY_STEP_BYTES = 128 * 2**20  # a startd rounds requests up to this by default
-_LEAST_MEMORY_SAVED_BYTES = 2**30
+_GIBIBYTE = 2**30
+_LEAST_MEMORY_SAVED_BYTES = _GIBIBYTE
 _NOISE = 0.1  # of a CPU or a GPU: one thread at work can read as a little more than 1
 
 
@@ -60,7 +61,8 @@ def _on_cpus(user: str, asked: Resources, alike: list[JudgedJob]) -> Advice | No
 def _on_memory(user: str, asked: Resources, alike: list[JudgedJob]) -> Advice | None:
     measured = sum(can_be_judged(judged.job) and judged.job.peak_memory_bytes is not None for judged in alike)
     peak = max(judged.job.peak_memory_bytes or 0 for judged in alike)
-    needed = math.ceil(peak * _MEMORY_HEADROOM / _MEMORY_STEP_BYTES) * _MEMORY_STEP_BYTES
+    step = _GIBIBYTE if peak > 4 * _GIBIBYTE else _MEMORY_STEP_BYTES
+    needed = math.ceil(peak * _MEMORY_HEADROOM / step) * step
     if not measured or asked.memory_bytes - needed < _LEAST_MEMORY_SAVED_BYTES:
         return None
     return Advice(user, "memory", measured, asked.memory_bytes, peak, needed)

@@ -101,7 +101,9 @@ def _advice(advice: Advice) -> str:
     whose = f"{advice.user or 'A user with no name'}, {count(advice.jobs, 'job')}"
     if advice.resource == "memory":
         amounts = f"each asks for {byte_size(advice.asked)} of memory, and uses at most {byte_size(advice.used)}"
-        return f"{whose}: {amounts}. Try request_memory = {advice.ask_instead / 2**20:.0f} MB"
+        megabytes = round(advice.ask_instead / 2**20)
+        exact_size = f"{megabytes} MB" if megabytes % 1024 else f"{megabytes // 1024} GB"
+        return f"{whose}: {amounts}. Try request_memory = {exact_size}"
     asked = f"each asks for {count(advice.asked, advice.resource[:3].upper())}"
     if not advice.ask_instead:
         return f"{whose}: {asked}, and uses next to none. Find out what they wait for"
