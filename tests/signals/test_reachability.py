@@ -67,6 +67,21 @@ def test_a_denial_has_its_own_words_and_cure(kind, denied, says, cure):
     assert says in finding.summary and cure in finding.next_steps[-1]
 
 
+@pytest.mark.parametrize(
+    ("is_refilling", "advertised", "denied", "pending"),
+    [(True, [], False, True), (False, [], False, False), (True, ["ap"], False, False), (True, [], True, False)],
+)
+def test_a_schedd_may_have_moved_while_the_collector_refills(is_refilling, advertised, denied, pending):
+    watch = Watch()
+    watch.poll(*TEN, schedds=["ap"], schedd={"ap": Queue()})
+    if is_refilling:
+        watch.started["cm"] = watch.now
+    watch.poll(*TEN[:1], schedds=advertised)
+    failure = Answer(SourceId("schedd", "ap"), watch.now, error="refused", denied=denied)
+    watch.memory = judge(watch.memory, [failure], watch.config, watch.now)
+    assert [finding.pending for finding in watch.found("ScheddUnreachable")] == [pending]
+
+
 def test_a_failing_inventory_keeps_its_last_list():
     watch = Watch(inventories=("hosts",))
     watch.poll(TEN[0], inventory={"hosts": (Host("ep0"),)})

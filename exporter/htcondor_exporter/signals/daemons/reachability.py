@@ -260,10 +260,18 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
         if are_all_gone:
             yield SCHEDD_UNREACHABLE(1, GoneSchedd(name, schedd.error), severity="critical", schedd=name)
         elif not schedd.up:
-            yield SCHEDD_UNREACHABLE(1, SilentSchedd(name, schedd.error, schedd.denied), schedd=name)
+            may_have_moved = not schedd.denied and _is_address_awaited(name, pool)
+            silent = SilentSchedd(name, schedd.error, schedd.denied)
+            yield SCHEDD_UNREACHABLE(1, silent, pending=may_have_moved, schedd=name)
     for name, inventory in pool.sources_of(INVENTORY).items():
         if not inventory.up:
             yield INVENTORY_FAILING(1, FailingInventory(name, inventory.error), inventory=name)
+
+
+def _is_address_awaited(schedd: str, pool: Pool) -> bool:
+    """A schedd that restarts gets a new address, and a collector that is refilling may not have been told it yet."""
+    advertised = (location.name for ads in pool.answers(COLLECTOR).values() for location in ads.schedds)
+    return pool.warming and schedd not in advertised
 
 
 def _are_all_schedds_gone(pool: Pool, config: Config) -> bool:
