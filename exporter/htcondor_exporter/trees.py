@@ -65,9 +65,10 @@ def _json_fault(error: json.JSONDecodeError) -> str:
 
 def _documents(text: str, limit: int) -> list[Any]:
     """Built from the parser's events: PyYAML's loaders bound neither aliases nor depth, and keep no lines."""
-    stack: list[tuple[list[Any], str | None, int]] = [([], None, 0)]  # items, anchor, and the values before it
+    # For each open collection: its items, its anchor, and how many values had been read when it began.
+    stack: list[tuple[list[Any], str | None, int]] = [([], None, 0)]
     anchors: dict[str | None, tuple[Any, int]] = {}
-    values = 0  # as if every alias were written out
+    value_count = 0  # counted as if every alias were written out
     node: Any
     for event in yaml.parse(text, _LOADER):
         line = event.start_mark.line + 1 if event.start_mark else 0
@@ -77,26 +78,26 @@ def _documents(text: str, limit: int) -> list[Any]:
                 node = Scalar(event.value)
                 node.line, node.plain = line, event.implicit[0]
             anchors[event.anchor] = node, 1
-            values += 1
+            value_count += 1
         elif isinstance(event, yaml.CollectionStartEvent):
             if len(stack) > _DEPTH_LIMIT:
                 raise ContentError("is nested too deeply", line)
-            stack.append(([], event.anchor, values))
-            values += 1
+            stack.append(([], event.anchor, value_count))
+            value_count += 1
             continue
         elif isinstance(event, yaml.CollectionEndEvent):
-            items, anchor, values_before = stack.pop()
+            items, anchor, count_before = stack.pop()
             node = _yaml_mapping(items) if isinstance(event, yaml.MappingEndEvent) else items
-            anchors[anchor] = node, values - values_before
+            anchors[anchor] = node, value_count - count_before
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
                 raise ContentError(f"not valid YAML: the alias {quoted(str(event.anchor))} is unknown", line)
             node, size = anchors[event.anchor]
-            values += size
+            value_count += size
         else:
             continue
         stack[-1][0].append(node)
-        if values > limit:
+        if value_count > limit:
             raise ContentError(f"holds more than the limit of {limit:,} values", line)
     return stack[0][0]
 
@@ -114,7 +115,7 @@ def _yaml_mapping(items: list[Any]) -> dict[str, Any]:
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A key given twice would silently drop the machines under the first."""
+    """A key given twice is an error, since its first value would be lost unnoticed. Two equal values may pass."""
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         first: dict[str, Any] = {}

@@ -111,7 +111,7 @@ def test_it_ends_a_recent_window_after_the_last_run(machines, expected):
 def test_the_figures_and_the_words_of_a_missing_wrapper():
     watch = watching(thrown_back(waste="crashed") + thrown_back("xb", 1)[1:] + thrown_back("xxc", 2)[4:])
     [finding] = watch.found("JobsRestarting")
-    assert (finding.summary, finding.shown_by) == ("5 runs were thrown back by a", ("s",))
+    assert (finding.summary, finding.shown_by) == ("5 runs on a were cut short and requeued", ("s",))
     assert finding.evidence == (
         "2 jobs lost 4m 10s of CPU time within 4m 50s",
         "the job 1.0 of s has been started 3 times",
@@ -123,7 +123,7 @@ def test_the_figures_and_the_words_of_a_missing_wrapper():
 
 def test_a_schedds_note_counts_its_machines():
     [note] = watching(thrown_back("abc", jobs=1)).notes
-    assert note.summary == "15 runs of s were thrown back, on 3 machines"
+    assert note.summary == "15 runs of jobs from the schedd s were cut short and requeued, on 3 machines"
 
 
 def test_jobs_that_started_once_are_not_said_to_have_restarted():

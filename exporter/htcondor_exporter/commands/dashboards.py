@@ -76,7 +76,7 @@ def _dashboards(job: str) -> dict[str, str]:
 
 
 def _replace(file: Path, text: str) -> None:
-    """In one step, since Grafana may be watching the folder."""
+    """Replaces the file in one step, since Grafana may be watching the folder."""
     draft = file.with_name(f".{file.name}.new")
     try:
         draft.write_text(text, encoding="utf-8")

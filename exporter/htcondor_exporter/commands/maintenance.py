@@ -110,7 +110,7 @@ def _add(
     store.add((Window(name, start, until, arguments.reason, who) for name in names), now)
     begins = f" from {written(date_of(start))}" if start > now else ""
     span = f"{begins} until {written(date_of(until))}"
-    print(printable(f"In maintenance{span}: {excusable.in_words(set(names))}. The exporter follows at its next poll."))
+    print(printable(f"In maintenance{span}: {excusable.in_words(set(names))}. It applies from the next poll."))
 
 
 def _login_name() -> str:
@@ -138,7 +138,7 @@ def _end(
         raise InputError(remaining[0] if remaining else "none of those has a window; see `maintenance list`")
     names = {window.machine for window in windows}
     store.end(names)
-    print(printable(f"Ended the maintenance of {excusable.in_words(names)}. The exporter follows at its next poll."))
+    print(printable(f"Ended the maintenance of {excusable.in_words(names)}. It applies from the next poll."))
     for warning in remaining:
         print(printable(f"Warning: {warning}."), file=sys.stderr)
 

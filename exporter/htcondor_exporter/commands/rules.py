@@ -29,10 +29,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="WHAT=SEVERITY",
         help="such as critical=page, MachineMissing=info or SlotsMissing:warning=critical; repeatable",
     )
-    add("--runbook.url", dest="runbook_url", metavar="URL", help="gets /NAME, unless it has {name} (the exporter)")
+    add(
+        "--runbook.url",
+        dest="runbook_url",
+        metavar="URL",
+        help="where the runbooks are; the alert's name replaces {name}, or is appended (default: the exporter)",
+    )
     add("--grafana.url", dest="grafana_url", metavar="URL", help="makes the dashboard links whole addresses")
     add("--watchdog", action="store_true", help="add an alert that always fires, for a dead-man's switch")
-    add("--speed-up", type=float, default=1, metavar="FACTOR", help="for drills: shorten the exporter's own alerts")
+    add(
+        "--speed-up",
+        type=float,
+        default=1,
+        metavar="FACTOR",
+        help="for drills: shorten the waits of the alerts about the exporter",
+    )
     add("--format", choices=("rules", "operator"), default="rules", help="a rule file (default) or a PrometheusRule")
     add("--operator.name", dest="name", metavar="NAME", help="the PrometheusRule's name (htcondor)")
     add("--operator.namespace", dest="namespace", metavar="NAME", help="its namespace")

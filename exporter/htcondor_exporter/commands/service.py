@@ -51,7 +51,7 @@ def as_the_service(config: Config, path: Path) -> Config:
 
 
 def without_a_file(config: Config, pool: list[str] | None) -> Config:
-    """A config that holds a password is private too. The service's state must still be found, or nothing is missing."""
+    """If this user may not read the service's config, still use its state. With no roster, no machine looks missing."""
     private = next(filter(_is_private, _files(pool)), None)
     if not private:
         return config
@@ -79,11 +79,11 @@ def _is_private(file: Path | None) -> bool:
 
 
 def _files(pool: list[str] | None) -> list[Path]:
-    """Those that a command may follow."""
+    """The config files that a command may use: any service's if a pool is named, and else only the main one's."""
     return _all_files() if pool else _all_files()[:1]
 
 
 def _all_files() -> list[Path]:
-    """The main service's comes first."""
+    """The config files of all services. The main service's comes first."""
     folder = os.environ.get(_FOLDER)
     return [Path(folder, "config.yml"), *sorted(Path(folder).glob("pools/*.yml"))] if folder else []

@@ -24,21 +24,35 @@ class Unset(Duration):
 
 
 class Thresholds(Settings, frozen=True):
-    ad_stale: Annotated[Duration, about("Age at which an ad is stale; unless set, more for slow startds")] = Unset(660)
-    collector_warmup: Annotated[Duration, about("Least time that a restarted collector gets to refill")] = minutes(10)
-    missing_grace: Annotated[Duration, about("How long a machine may be missing, as for a reboot")] = minutes(12)
-    slots_short: Annotated[Duration, about("How long a present machine may lack slots or CPUs")] = minutes(12)
-    updates_lost: Annotated[Ratio, about("Lost share of a machine's latest updates that is a warning")] = 0.1
-    updates_lost_least: Annotated[Count, about("Fewest lost updates for which that share counts")] = 3
-    clock_skew: Annotated[Duration, about("How far two clocks may differ")] = minutes(2)
-    dwell_report: Annotated[Duration, about("Time in a passing state that gives a slot its own series")] = minutes(1)
-    matched: Annotated[Duration, about("Longest time in Matched; a live startd leaves it after 2m")] = minutes(3)
-    claimed_idle: Annotated[Duration, about("Longest time in Claimed/Idle")] = minutes(30)
-    kept_idle: Annotated[Duration, about("The same after a job has run, as with keep_claim_idle")] = minutes(240)
-    preempting: Annotated[Duration, about("Longest time in Preempting")] = minutes(60)
-    leaving: Annotated[Duration, about("How long a removed or completed job may take to leave")] = minutes(30)
-    recent_window: Annotated[Duration, about("The window of every `recent` metric")] = minutes(15)
-    activation_stall: Annotated[Duration, about("How long an activation may take before it is hanging")] = Duration(20)
+    ad_stale: Annotated[Duration, about("An ad is stale at this age; unless set, slow startds get longer")] = Unset(660)
+    collector_warmup: Annotated[Duration, about("A restarted collector gets at least this long to refill")] = minutes(
+        10
+    )
+    missing_grace: Annotated[Duration, about("Warn when a machine is missing for this long; allow for a reboot")] = (
+        minutes(12)
+    )
+    slots_short: Annotated[Duration, about("Warn when a present machine lacks slots or CPUs for this long")] = minutes(
+        12
+    )
+    updates_lost: Annotated[Ratio, about("Warn when this share of a machine's latest updates is lost")] = 0.1
+    updates_lost_least: Annotated[Count, about("Warn of a machine's lost updates only if this many are lost")] = 3
+    clock_skew: Annotated[Duration, about("Warn when two clocks differ by more than this")] = minutes(2)
+    dwell_report: Annotated[Duration, about("A slot gets its own series after this long in a passing state")] = minutes(
+        1
+    )
+    matched: Annotated[Duration, about("Warn when a slot is Matched for this long; a live startd takes 2m")] = minutes(
+        3
+    )
+    claimed_idle: Annotated[Duration, about("Warn when a slot is Claimed/Idle for this long")] = minutes(30)
+    kept_idle: Annotated[Duration, about("A claim that has run a job may idle this long (keep_claim_idle)")] = minutes(
+        240
+    )
+    preempting: Annotated[Duration, about("Warn when a slot is Preempting for this long")] = minutes(60)
+    leaving: Annotated[Duration, about("A removed or completed job may take this long to leave the queue")] = minutes(
+        30
+    )
+    recent_window: Annotated[Duration, about("Every `recent` metric counts over this time")] = minutes(15)
+    activation_stall: Annotated[Duration, about("An activation counts as hanging after this long")] = Duration(20)
 
     def __post_init__(self) -> None:
         for name in ("ad_stale", "recent_window"):

@@ -17,7 +17,7 @@ def judge(
     """The whole pure step from answers to findings."""
     memory = replace(memory, pool=replace(memory.pool, clock_step=clock_step))  # windows end by the wall clock
     memory = advance(memory, answers, config, now)
-    # Signals read the outages, so those are worked out first, and learn of a finding one step later.
+    # Signals read the outages, so the outages are worked out first. They use the findings of the step before.
     pool = replace(memory.pool, clock_step=clock_step, useless=useless_machines(memory.tracked))
     pool = signals.remember(pool, config, bugs)
     tracked = track(memory.tracked, signals.find(pool, config, bugs), pool, config)

@@ -19,7 +19,7 @@ class Folds:
     """Which alerts the given findings stand for, and where."""
 
     def __init__(self, findings: Iterable[Finding], pool: Pool) -> None:
-        """A finding that still waits folds others too. Otherwise they would all be sent just before it."""
+        """A pending finding folds others too. Otherwise they would all be sent just before it."""
         self._pool = pool
         self._stand_ins: defaultdict[tuple[str, Scope], list[str]] = defaultdict(list)  # by the alert that is folded
         for finding in findings:
@@ -61,7 +61,7 @@ def _alerts_folded_by(finding: Finding) -> tuple[str, ...]:
     alert = ALERT_NAMED[finding.alert]
     if finding.severity != "critical":
         return alert.replaces
-    # A machine's critical fault is its whole story, so its warnings are not sent beside it.
+    # A machine's warnings are not sent beside its critical fault.
     return alert.replaces + alert.replaces_when_critical + ((ANY_WARNING,) if finding.machine else ())
 
 

@@ -46,8 +46,8 @@ def _of_sources(pool: Pool, config: Config) -> Iterator[Gap]:
     excused = pool.excused_of(SCHEDD)
     if schedds := down(SCHEDD) - excused:
         yield Gap(f"the jobs of {naming(schedds, 'schedd')} cannot be seen", could_hide_faults=True)
-    if resting := down(SCHEDD) & excused:
-        yield Gap(f"the jobs of {naming(resting, 'schedd')}, in maintenance, cannot be seen")
+    if in_maintenance := down(SCHEDD) & excused:
+        yield Gap(f"the jobs of {naming(in_maintenance, 'schedd')}, in maintenance, cannot be seen")
     if histories := down(HISTORY) - schedds - excused:
         yield Gap(f"the failed starts of {naming(histories, 'schedd')} cannot be seen", could_hide_faults=True)
     for name in sorted(down(INVENTORY) - pool.listed.keys()):

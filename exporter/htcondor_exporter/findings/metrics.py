@@ -16,21 +16,32 @@ _LABELS = ("alert", "severity", *SUBJECT_LABELS, "cause")
 
 FINDING = Metric(
     "finding",
-    "One for each finding that alerts, with its figure. In text, the notification, {value} stands for that figure.",
+    "A finding that alerts, with its figure. The label text is its notification, with {value} for the figure.",
     (*_LABELS, "text"),
     sparse=True,
 )
-PENDING = Metric("finding_pending", "A finding that is still within its alert's wait.", _LABELS, sparse=True)
-FOLDED = Metric("finding_folded", "A finding for which another alert stands.", (*_LABELS, "into"), sparse=True)
+PENDING = Metric("finding_pending", "A finding that has not yet lasted long enough to alert.", _LABELS, sparse=True)
+FOLDED = Metric(
+    "finding_folded",
+    "A finding that is not sent, because the alert in the label into covers it.",
+    (*_LABELS, "into"),
+    sparse=True,
+)
 TOTAL = Metric("findings", "Findings that alert or are folded; exact whatever the series limit.", ("alert", "severity"))
-RANK = Metric("alert_rank", "How bad each alert is; from 2000 it is critical.", ("alert", "severity", "tile"))
+RANK = Metric(
+    "alert_rank", "How bad each alert is: higher is worse, and 2000 or more is critical.", ("alert", "severity", "tile")
+)
 WORST = Metric(
     "machine_worst_finding",
-    "The rank of a machine's worst finding, alerting or folded. fault is its cause in words, or else its tile.",
+    "The rank of a machine's worst finding, alerting or folded. The label fault names its cause, or its alert.",
     (*MACHINE, "fault"),
 )
 MACHINES = Metric("machines_by_fault", "Machines by their worst finding; exact whatever the series limit.", ("fault",))
-JUDGING = Metric("judging", "1 once the lack of a finding of this alert means that there is no such fault.", ("alert",))
+JUDGING = Metric(
+    "judging",
+    "1 once the exporter has seen enough that, with no finding of this alert, there is no such fault.",
+    ("alert",),
+)
 
 _AS_LAST_SEEN = "\nAs last seen: it cannot be judged at present."
 
@@ -45,8 +56,8 @@ def series_of(findings: Sequence[WordedFinding]) -> list[Sample]:
     ranked = []
     for finding in findings:
         seen[finding.alert, finding.alerts] += 1
-        place, is_warning = seen[finding.alert, finding.alerts], finding.severity != "critical"
-        ranked.append(((not finding.alerts, is_warning and place > 1, place), _sample(finding)))
+        nth_of_alert, is_warning = seen[finding.alert, finding.alerts], finding.severity != "critical"
+        ranked.append(((not finding.alerts, is_warning and nth_of_alert > 1, nth_of_alert), _sample(finding)))
     return [sample for _, sample in sorted(ranked, key=operator.itemgetter(0))]
 
 

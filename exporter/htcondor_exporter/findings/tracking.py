@@ -71,7 +71,7 @@ def track(before: Tracked, found: Found, pool: Pool, config: Config) -> Tracked:
 
 
 def without_waiting(found: Found, pool: Pool) -> Tracked:
-    """For `check`, which cannot sit out a wait. A finding that its own signal calls too young is unconfirmed."""
+    """For `check`, which skips the alerts' waits. A finding that its signal marks as pending becomes unconfirmed."""
     findings = worst_first(
         replace(finding, unconfirmed=True, pending=False) if finding.pending else finding for finding in found.findings
     )

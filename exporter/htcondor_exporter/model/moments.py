@@ -56,10 +56,10 @@ def _record_mover(record: type, fields: dict[str, _Mover]) -> _Mover:
     return lambda value, seconds: record(**{name: move(getattr(value, name), seconds) for name, move in fields.items()})
 
 
-def _tuple_mover(places: list[_Mover]) -> _Mover:
-    if set(places) <= {_unmoved}:
+def _tuple_mover(movers: list[_Mover]) -> _Mover:
+    if set(movers) <= {_unmoved}:
         return _unmoved
-    return lambda items, seconds: tuple(move(item, seconds) for move, item in zip(places, items, strict=True))
+    return lambda items, seconds: tuple(move(item, seconds) for move, item in zip(movers, items, strict=True))
 
 
 def _collection_mover(move: _Mover) -> _Mover:

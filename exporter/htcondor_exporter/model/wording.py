@@ -60,7 +60,7 @@ class Wording(Facts, frozen=True):
 
 
 def counted(figure: float, noun: str) -> str:
-    """For a headline: `{value} slots`, where the number is the finding's figure."""
+    """Like `count`, for a finding's headline: `{value} slots`, with a placeholder for the finding's figure."""
     return f"{VALUE} {plural(figure, noun)}"
 
 

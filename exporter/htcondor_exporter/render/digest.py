@@ -92,15 +92,15 @@ def digest(findings: Sequence[WordedFinding], *, folding: bool = True) -> list[S
         if finding.cause == "startd_hung" and finding.alert != _HUNG
     }
 
-    places: defaultdict[object, list[WordedFinding]] = defaultdict(list)
+    grouped: defaultdict[object, list[WordedFinding]] = defaultdict(list)
     for index, finding in enumerate(findings):
         if _likeness(finding) in folded:
-            places[_likeness(finding)].append(finding)
+            grouped[_likeness(finding)].append(finding)
         else:
-            places[finding.machine or index].append(finding)
+            grouped[finding.machine or index].append(finding)
     blocks: list[Section | Fold] = [
         _fold(folded[key]) if key in folded else section(members, folding=folding)
-        for key, members in places.items()
+        for key, members in grouped.items()
         if not all(finding.alert == _HUNG and finding.machine in shown_hung for finding in members)
     ]
     return sorted(blocks, key=_rank)
@@ -137,10 +137,10 @@ def section(findings: Sequence[WordedFinding], *, folding: bool = True) -> Secti
 
 def _with_stuck_slots_joined(findings: Sequence[WordedFinding]) -> list[WordedFinding]:
     """Of one machine's findings, those about slots that are stuck in the same state become one."""
-    places: defaultdict[object, list[WordedFinding]] = defaultdict(list)
+    grouped: defaultdict[object, list[WordedFinding]] = defaultdict(list)
     for index, finding in enumerate(findings):
-        places[(finding.alert, finding.state) if finding.slot and finding.state else index].append(finding)
-    return [_joined(stuck) if len(stuck) > 1 else stuck[0] for stuck in places.values()]
+        grouped[(finding.alert, finding.state) if finding.slot and finding.state else index].append(finding)
+    return [_joined(stuck) if len(stuck) > 1 else stuck[0] for stuck in grouped.values()]
 
 
 def _joined(stuck: Sequence[WordedFinding]) -> WordedFinding:

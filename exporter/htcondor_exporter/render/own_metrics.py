@@ -15,20 +15,30 @@ from htcondor_exporter.revision import revision
 from htcondor_exporter.signals.shared.answers import when_asked
 from htcondor_exporter.sources.kinds import declaration_of
 
-BUILD = Metric("exporter_build_info", "1, with its versions and its commit.", ("version", "python_version", "revision"))
+BUILD = Metric(
+    "exporter_build_info",
+    "1, with the exporter's version, its Python's version and its commit.",
+    ("version", "python_version", "revision"),
+)
 DEMO = Metric("demo", "1 when every figure comes from the simulated demo pool.")
 POLLS = Metric("polls_total", "Polls ended, well or badly. A scrape returns the last one's figures.")
-POLL_DURATION = Metric("poll_duration_seconds", "The last whole poll, until its metrics were ready to serve.")
+POLL_DURATION = Metric(
+    "poll_duration_seconds", "How long the last whole poll took, until its metrics were ready to serve."
+)
 POLL_INTERVAL = Metric("poll_interval_seconds", "The configured time from one poll to the next.")
 STALE = Metric("data_stale", "1 when polling has stopped; all figures of the pool are then withdrawn.")
 ROSTER_UP = Metric("roster_up", "1 if the roster was last saved without error; otherwise it lives on in memory.")
 HISTORY_SAVED = Metric("exporter_history_saved", "1 if the history that `report` reads was last saved without error.")
-PROBES = Metric("probes_total", "Startds asked directly.")
+PROBES = Metric("probes_total", "Probes made, in which a daemon is asked directly whether it is alive.")
 PROBES_WAITING = Metric("probes_waiting", "Machines whose probe is due.")
 RELOADED = Metric("config_last_reload_successful", "1 if the last attempt to load the config succeeded.")
 RELOADED_AT = Metric("config_last_reload_success_timestamp_seconds", "When the config was last loaded.")
 CLOCK_STEP = Metric("exporter_clock_step_seconds", "How far the exporter's wall clock has stepped since its start.")
-PART_FAILING = Metric("exporter_part_failing", "1, only while the exporter cannot do what text says.", ("part", "text"))
+PART_FAILING = Metric(
+    "exporter_part_failing",
+    "1, only while a part of the exporter fails; the label text says what is lost.",
+    ("part", "text"),
+)
 
 ROSTER_PART = Part("roster", "cannot save its roster, so a restart would forget which machines to expect")
 HISTORY_PART = Part("report", "cannot save its history, so a restart would lose the latest outages")

@@ -28,7 +28,7 @@ class _Queued(NamedTuple):
     since: float
 
     @property
-    def last_start(self) -> float:
+    def start_deadline(self) -> float:
         """The latest time to start it. A retry that started with under half its time left would keep timing out."""
         return (self.since + self.question.deadline) / 2 if self.question.failed_before else self.question.deadline
 
@@ -63,7 +63,7 @@ class Dispatcher:
                 self._queued.setdefault(question.source, _Queued(question, now))
 
     def only_waiting(self, seconds: float) -> bool:
-        """Whether every question that a poll waits for has been left waiting that long."""
+        """Whether every busy worker, but those in the background, has heard nothing from its daemon for that long."""
         return all(worker.waiting_for() >= seconds for worker in self._busy if not worker.question.background)
 
     def step(self, until: float, wake: socket.socket | None = None) -> list[Answer[Any]]:
@@ -100,7 +100,7 @@ class Dispatcher:
             for worker in late
         ]
         unasked = [
-            self._queued.pop(source) for source, queued in list(self._queued.items()) if now >= queued.last_start
+            self._queued.pop(source) for source, queued in list(self._queued.items()) if now >= queued.start_deadline
         ]
         # The next poll asks these first, since they have waited longest. A retry gets no answer here, so its source
         # keeps the error that it had.

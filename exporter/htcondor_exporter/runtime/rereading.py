@@ -20,9 +20,9 @@ def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[Sour
     cycle = max(1, int(limit // interval))
     keys = sorted(key for key in pool.sources if key.kind in (COLLECTOR, SCHEDD))
     planned = {}
-    for place, key in enumerate(keys):
+    for index, key in enumerate(keys):
         source, body = pool.sources[key], pool.sources[key].body
-        is_due = (poll + place * cycle // len(keys)) % cycle == 0 or now + interval / 2 > source.read_in_full + limit
+        is_due = (poll + index * cycle // len(keys)) % cycle == 0 or now + interval / 2 > source.read_in_full + limit
         if is_due or not source.up or now - source.answered > 2 * interval:
             continue
         if isinstance(body, CollectorAds):

@@ -121,7 +121,7 @@ def _part_of_signal(signal: ModuleType) -> Part:
 
 @functools.cache
 def _part_of_memory(memory: Remembered[Any]) -> Part:
-    """Every signal that reads a memory goes without news while it fails."""
+    """While a memory cannot be updated, the alerts of every signal that reads it cannot be judged."""
     readers = [signal for signal in SIGNALS if memory in declared_in(signal, Remembered)]
     alerts = frozenset(alert for signal in readers for alert in _part_of_signal(signal).alerts)
     return Part(f"memory_{memory.name}", f"cannot update its memory of {memory.name}", alerts)

@@ -19,7 +19,7 @@ from htcondor_exporter.sources.sinful import Address, parse_sinful
 CONDOR_PORT = 9618
 _SHARED_PORT_ITSELF = "self"
 # The socket names of a master and its daemons share a suffix, which changes only when the master restarts.
-_SOCKET_OF_A_RUN = re.compile(r"(?:master|startd)(_[0-9]+_[0-9a-f]+)")
+_DAEMON_SOCKET = re.compile(r"(?:master|startd)(?P<suffix>_[0-9]+_[0-9a-f]+)")
 _LISTENING = (Knock.REPLIED, Knock.SILENT)
 _ABOUT_THE_HOST = {
     Knock.REFUSED: ProbeResult.REFUSED,
@@ -89,7 +89,8 @@ async def _probe_startd(startd: Address, master: Address | None, timeout: float)
         # If the shared port daemon is silent too, the startd never got our request.
         case Knock.SILENT if of_shared_port is not Knock.SILENT:
             return ProbeResult.SILENT
-        # If its master's socket is gone too, both may have restarted under new socket names.
+        # The startd's socket is gone while its master's is still there, so the startd is down. Had both gone, they
+        # might only have restarted under new socket names.
         case Knock.HUNG_UP if own_master and of_master in _LISTENING:
             return ProbeResult.REFUSED
         case Knock.UNREACHABLE if startd.private_network or of_master in (*_LISTENING, Knock.REFUSED):
@@ -100,8 +101,8 @@ async def _probe_startd(startd: Address, master: Address | None, timeout: float)
 
 def _sibling(daemon: Address | None, kind: str) -> Address | None:
     """The address of another daemon of the same master. None unless it follows from a shared port socket name."""
-    run = daemon and _SOCKET_OF_A_RUN.fullmatch(daemon.socket_name or "")
-    return replace(daemon, socket_name=kind + run[1]) if daemon and run else None
+    parts = daemon and _DAEMON_SOCKET.fullmatch(daemon.socket_name or "")
+    return replace(daemon, socket_name=kind + parts["suffix"]) if daemon and parts else None
 
 
 def _most_telling(results: Iterable[ProbeResult]) -> ProbeResult:

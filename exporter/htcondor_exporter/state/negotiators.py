@@ -28,7 +28,10 @@ def watch_negotiators(
 
 
 def _expected(roster: Roster, before: Pool, pool: Pool, config: Config) -> dict[str, Negotiator]:
-    """The newest ad of each, or only when it was last heard. A standby that takes over replaces the one before it."""
+    """Each negotiator as its newest ad shows it. One that has no ad keeps just its address and when it was last heard.
+
+    A standby that takes over replaces the one before it.
+    """
     addresses = {name: negotiator.address for name, negotiator in before.negotiators.items()}
     known = {
         name: Negotiator(name, heard, address=addresses.get(name, ""))
@@ -61,8 +64,10 @@ def _with_probe(
     if not (is_late and negotiator.address and config.probes.enabled):
         return negotiator
     silent_schedds = tuple(sorted(name for name, source in pool.sources_of(SCHEDD).items() if not source.up))
-    waits_for = last.waits_for if last else None
+    waits_for = last.waits_for if last else None  # None until the first probe has answered
     if result := probes.get(_probe_name(negotiator.name)):
+        # SILENT: it accepts the connection and says nothing, as in the middle of a cycle. After any other result it is
+        # gone or free to answer, so it waits for no schedd.
         waits_for = silent_schedds if result is ProbeResult.SILENT else ()
     return replace(negotiator, waits_for=waits_for, is_probed=bool(silent_schedds or waits_for))
 

@@ -58,7 +58,7 @@ def bind(address: ListenAddress) -> list[socket.socket]:
 def _resolve(address: ListenAddress) -> list[tuple[socket.AddressFamily, tuple[object, ...]]]:
     host = address.host or ("::" if socket.has_dualstack_ipv6() else "0.0.0.0")
     found = socket.getaddrinfo(host, address.port, type=socket.SOCK_STREAM)
-    return list(dict.fromkeys((family, place) for family, _, _, _, place in found))
+    return list(dict.fromkeys((family, address) for family, _, _, _, address in found))
 
 
 def _reason(error: OSError | UnicodeError) -> str:

@@ -82,13 +82,12 @@ def list_page(snapshot: Snapshot, query: Mapping[str, str], root: str) -> bytes:
 
 def machine_page(snapshot: Snapshot, name: str) -> bytes | None:
     """None if no machine has that name, in full or in short."""
-    rows = {row.machine: row for row in _rows(snapshot.machines)}
-    row = rows.get(name) or rows.get(match_names([normalize(name)], rows)[0].get(normalize(name), ""))
+    row = _row_named(name, _rows(snapshot.machines))
     if row is None:
         return None
     report = _report(snapshot) if row.findings or row.notes else _Report([])
     raw = report.findings
-    findings = [msgspec.json.decode(raw[place], type=WordedFinding) for place in row.findings[:_MOST_FINDINGS]]
+    findings = [msgspec.json.decode(raw[index], type=WordedFinding) for index in row.findings[:_MOST_FINDINGS]]
     try:
         episodes, stretches = _timeline(snapshot, row.machine)
         trouble = ""
@@ -100,13 +99,22 @@ def machine_page(snapshot: Snapshot, name: str) -> bytes | None:
         root="../",
         row=row,
         items=section(findings).items,
-        notes=[report.notes[place] for place in row.notes],
+        notes=[report.notes[index] for index in row.notes],
         cure=CURES[row.cause] if row.cause and not findings else "",
         commands=[command("htcondor-exporter", *words, row.machine) for words in (["why"], ["report"])],
         episodes=episodes[::-1][:_MOST_EPISODES],
         stretches=stretches,
         trouble=trouble,
     )
+
+
+def _row_named(name: str, rows: Sequence[Row]) -> Row | None:
+    by_machine = {row.machine: row for row in rows}
+    if name in by_machine:
+        return by_machine[name]
+    full_names, _ = match_names([normalize(name)], by_machine)
+    full_name = full_names.get(normalize(name))
+    return by_machine[full_name] if full_name else None
 
 
 def _render(template: str, snapshot: Snapshot, *, root: str, **values: object) -> bytes:

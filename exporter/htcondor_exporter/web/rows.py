@@ -55,28 +55,28 @@ def rows_of(pool: Pool, roster: Roster, report: Report, config: Config) -> Itera
 
     While no collector answers, each machine is shown as it was last seen.
     """
-    note_places = defaultdict(list)
-    for place, note in enumerate(report.notes):
+    note_indexes = defaultdict(list)
+    for index, note in enumerate(report.notes):
         for name in [note.machine] if note.machine else note.machines:
-            note_places[name].append(place)
-    finding_places: defaultdict[str, list[int]] = defaultdict(list)
-    for place, finding in enumerate(report.findings):
+            note_indexes[name].append(index)
+    finding_indexes: defaultdict[str, list[int]] = defaultdict(list)
+    for index, finding in enumerate(report.findings):
         if finding.machine:
-            finding_places[finding.machine].append(place)
+            finding_indexes[finding.machine].append(index)
     obstacles = {passed.machine: passed.why for passed in analysis_of(pool).passed_over if passed.why}
     out_of_sight = no_collector_answers(pool)
-    for name in {**finding_places, **pool.machines, **roster.machines}:
+    for name in {**finding_indexes, **pool.machines, **roster.machines}:
         machine = pool.machines.get(name)
-        findings = [report.findings[place] for place in finding_places.get(name, ())]
+        findings = [report.findings[index] for index in finding_indexes.get(name, ())]
         if machine and machine.status and not out_of_sight:
             row = _seen(machine, findings, pool, config)
             if not row.no_work and name in obstacles:
                 row.no_work = [obstacles[name]]
         else:
             row = _last_seen(name, roster.machines.get(name) or Record(pool.group_of(name)), pool)
-        row.findings = finding_places.get(name, [])
+        row.findings = finding_indexes.get(name, [])
         row.alerts = list(dict.fromkeys([finding.alert for finding in findings]))
-        row.notes = note_places.get(name, [])
+        row.notes = note_indexes.get(name, [])
         yield row
 
 

@@ -98,13 +98,13 @@ def _matcher(terms: Sequence[str]) -> Callable[[Row], bool]:
     whole: set[str] = set()
     wild: list[Pattern] = []
     parts: list[str] = []
-    wild_names = 0
+    wild_name_count = 0
     for term in terms:
         name = term.rpartition("@")[2]
         with contextlib.suppress(ValueError):  # a range that is still being typed matches nothing
             if has_wildcard(name):
-                wild_names += count(name)
-                if wild_names <= LONGEST_WILD_RANGE:
+                wild_name_count += count(name)
+                if wild_name_count <= LONGEST_WILD_RANGE:
                     wild.append(Pattern.parse(name))
             elif "[" in name:
                 whole.update(expand(name, _MOST_NAMES - len(whole)))

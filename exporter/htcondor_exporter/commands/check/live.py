@@ -1,4 +1,4 @@
-"""Look at a real pool twice, probing between. Nothing is written."""
+"""Polling a real pool twice for `check`, with probes in between. Nothing is written to disk."""
 
 import contextlib
 import time
@@ -65,13 +65,14 @@ class _Visit:
         for batch, ended in self._poller.poll(self._memory, self._asking):
             self._take(batch)
             if not ended:
-                self._start_probes()  # while a hung source is sat out
+                self._start_probes()  # while a hung source is still being waited for
                 self._progress("Waiting for a source that is slow to answer")
         first_look = clock.now()
         self._poller.analyse(self._memory, self._asking)
         self._finish()
-        while self._start_probes() and self._finish():
-            pass
+        while self._start_probes():
+            if not self._finish():
+                break
 
         if self._needs_a_closer_look() and any(source.up for source in self._memory.pool.sources.values()):
             self._progress("Looking again")
@@ -103,7 +104,10 @@ class _Visit:
         self._probed.update(name for answer in batch if answer.source.kind == PROBES for name in answer.body or ())
 
     def _finish(self) -> bool:
-        """Whether more machines were probed. Time stands still meanwhile, so that the first look's answers do too."""
+        """Wait for the open questions, and say whether more machines were probed.
+
+        The answers are judged at the time of the first poll, so that its own answers do not expire meanwhile.
+        """
         probed = len(self._probed)
         self._take(self._poller.finish(), self._memory.pool.now)
         return len(self._probed) > probed

@@ -76,7 +76,7 @@ def _windows(config: Config) -> tuple[Window, ...]:
 
 
 def between_looks(memory: Memory, now: float) -> Memory:
-    """A trouble that begins after the first look is new too."""
+    """Gives the machines that the first poll found present their full grace, since any later trouble is new."""
     present = [name for name, machine in memory.pool.machines.items() if machine.status == "present"]
     return replace(memory, roster=_with_new_graces(memory.roster, present, now))
 

@@ -39,7 +39,7 @@ def look_at_dumps(
     config = replace(config, pool=(), demo=False, liveness=None, probes=replace(config.probes, enabled=False))
     wanted = wanted_attributes(config.expressions, config.traits)
     ads = SortedAds.read(paths, wanted, progress)
-    gaps = [Gap(*each) for each in ads.gaps]
+    gaps = [Gap(*gap) for gap in ads.gaps]
     dating = date(ads)
     now = at or dating.newest or clock.now()
     answers = [*answers_of(ads, config, now, at or dating.of_status or now)]
@@ -109,11 +109,12 @@ def _doubts_about_ages(dating: Dating, at: float | None, config: Config) -> Iter
 
 
 def _basis(ads: SortedAds, at: float | None, dating: Dating) -> str:
+    """The sentence that says what was read, and as of when."""
     numbers = {
         "slot": len(ads.daemons["slot"]),
         "job": sum(map(len, ads.jobs.values())),
         "ended run": sum(map(len, ads.epochs.values())),
-        "other ad": sum(len(each) for kind, each in ads.daemons.items() if kind != "slot"),
+        "other ad": sum(len(of_kind) for kind, of_kind in ads.daemons.items() if kind != "slot"),
     }
     read = "Read " + (", ".join(count(number, noun) for noun, number in numbers.items() if number) or "no usable ad")
     if not 0 < (moment := at or dating.newest) < LAST_MOMENT:

@@ -27,7 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--group", action="append", default=[], help="only this group")
     add("--since", type=_when, default="7d", metavar="WHEN", help="3d for so long ago, or a local date (default: 7d)")
-    add("--until", type=_when, default="0", metavar="WHEN", help="the same; a date includes its day (default: now)")
+    add(
+        "--until",
+        type=_when,
+        default="0",
+        metavar="WHEN",
+        help="as for --since; a date includes its day (default: now)",
+    )
     add("--format", choices=("text", "json", "csv"), default="text", help="default: text; csv has the outages")
     add("--all", action="store_true", help="print every row of the text's tables")
     add("--demo", action="store_true", default=None, help="report on the simulated pool")

@@ -161,9 +161,7 @@ def _outages(lost: Iterable[tuple[Episode, float]], watched: Sequence[Span], las
 
 def _by_group(lost: Iterable[tuple[Episode, float]], totals: Mapping[CpuTimeKey, float]) -> list[GroupCost]:
     costs = {
-        account.name: GroupCost(account.name, seconds / _HOUR)
-        for account, seconds in totals.items()
-        if account.kind == "expected"
+        key.name: GroupCost(key.name, seconds / _HOUR) for key, seconds in totals.items() if key.kind == "expected"
     }
     for episode, seconds in lost:
         costs.setdefault(episode.group, GroupCost(episode.group)).add(episode, seconds)
@@ -181,11 +179,7 @@ def _by_cause(lost: Iterable[tuple[Episode, float]]) -> list[CauseCost]:
 
 
 def _wasted(totals: Mapping[CpuTimeKey, float]) -> list[Waste]:
-    wasted = [
-        Waste(account.name, account.reason, seconds / _HOUR)
-        for account, seconds in totals.items()
-        if account.kind == "wasted"
-    ]
+    wasted = [Waste(key.name, key.reason, seconds / _HOUR) for key, seconds in totals.items() if key.kind == "wasted"]
     return sorted(wasted, key=lambda waste: -waste.cpu_hours)
 
 
@@ -198,7 +192,7 @@ def _is_unbroken(end: float, start: float, watched: Sequence[Span]) -> bool:
 
 
 def _offenders(outages: Iterable[Outage], restarts: Sequence[Episode]) -> list[Offender]:
-    """Most outages end in a restart, so the two are not added."""
+    """The machines with repeated outages or restarts. Most outages end in a restart, so the two are not added up."""
     by_machine = defaultdict(list)
     for outage in outages:
         by_machine[outage.machine].append(outage)

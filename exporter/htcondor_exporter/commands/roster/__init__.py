@@ -15,6 +15,7 @@ from htcondor_exporter.hostnames.listing import naming
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.state.listing import ACCEPT
 from htcondor_exporter.store.location import find_store
+from htcondor_exporter.store.roster import RosterStore
 from htcondor_exporter.text import printable
 
 
@@ -26,7 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add_selection_flags(action, "a machine or daemon")
         add_roster_flags(action)
     listing.add_argument("--format", choices=("table", "json", "names"), default="table", help="default: table")
-    accepting = actions.add_parser("accept", help="take an inventory that is held back", allow_abbrev=False)
+    accepting = actions.add_parser(
+        "accept", help="let the exporter use a changed inventory that it holds back as suspect", allow_abbrev=False
+    )
     accepting.add_argument("code", type=_code, metavar="CODE", help="as the exporter's log and alert give it")
     add_roster_flags(accepting)
 
@@ -39,7 +42,7 @@ def _code(text: str) -> str:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.action == "accept":
-        find_store(load_config(arguments)).request_forgetting([ACCEPT + arguments.code])
+        _request_acceptance(find_store(load_config(arguments)), arguments.code)
         print(f"If the list that is held back has the code {arguments.code}, the exporter takes it at its next poll.")
         return 0
     filters = filters_of(arguments)
@@ -56,9 +59,14 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError(f"{why}; the roster is unchanged")
     store.request_forgetting(name for names in kinds.values() for name in names)
     forgotten = " and ".join(naming(names, kind) for kind, names in kinds.items() if names)
-    print(printable(f"Forgot {forgotten}. The exporter follows at its next poll or start."))
+    print(printable(f"Forgot {forgotten}. This takes effect at the exporter's next poll or start."))
     _warn_of_returns(chosen)
     return 0
+
+
+def _request_acceptance(store: RosterStore, code: str) -> None:
+    """The store has one table of requests, made for names to forget. The prefix marks this one as an acceptance."""
+    store.request_forgetting([ACCEPT + code])
 
 
 def _list(roster: Roster, form: str) -> None:
@@ -76,7 +84,7 @@ def _warn_of_returns(roster: Roster) -> None:
     if listed:
         _warn(f"the inventory will bring back {naming(listed, 'machine')}; remove or retire them there")
     if present:
-        _warn(f"{naming(present, 'machine')} will be learned again at the next update, unless switched off")
+        _warn(f"{naming(present, 'machine')} will be learned again from the next ad, unless HTCondor is stopped there")
 
 
 def _warn(text: str) -> None:

@@ -10,7 +10,11 @@ from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.signals.shared.answers import best_answer, when_asked
 
 UP = Metric("custom_metric_up", "1 if the site's own metric could be worked out when last asked.", ("metric",))
-LEFT_OUT = Metric("custom_metric_series_left_out", "Its series beyond its cap.", ("metric",))
+LEFT_OUT = Metric(
+    "custom_metric_series_left_out",
+    "Series of the site's own metric that are left out for its max_series.",
+    ("metric",),
+)
 
 _PREFIX = "site_"  # no metric of ours begins so
 

@@ -30,8 +30,10 @@ REJOINING = Metric(
     ("collector",),
 )
 
-LEAST = Threshold("rejoining", 3, "Ephemeral startds that keep rejoining a collector, from which it is a warning")
-WINDOW = Threshold("rejoining_window", minutes(120), "The window in which such a startd must rejoin twice")
+LEAST = Threshold("rejoining", 3, "Warn when this many ephemeral startds keep rejoining a collector")
+WINDOW = Threshold(
+    "rejoining_window", minutes(120), "A startd keeps rejoining if it leaves and returns twice within this time"
+)
 
 DROPPING = Alert(
     name="HTCondorCollectorDroppingAds",
@@ -79,8 +81,8 @@ class Event(NamedTuple):
 class Attendance(msgspec.Struct, frozen=True):
     """The ephemeral startds of one collector."""
 
-    runs: dict[str, int] = {}  # of those that it holds, by name
-    departures: tuple[Event, ...] = ()  # of those that are still away
+    runs: dict[str, int] = {}  # `Startd.run` of each advertised startd, by name; a restart changes it
+    departures: tuple[Event, ...] = ()  # of the startds that are still away
     returns: tuple[Event, ...] = ()
 
 

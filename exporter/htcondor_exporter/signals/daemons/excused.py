@@ -16,7 +16,9 @@ from htcondor_exporter.signals.shared.notes import Topic
 _DAEMON = ("daemon", "daemon_name")
 
 EXCUSED = Metric("daemon_in_maintenance", "1, only while a collector, negotiator or schedd is in maintenance.", _DAEMON)
-ENDS = Metric("daemon_maintenance_end_timestamp_seconds", "When its maintenance ends, if it has an end.", _DAEMON)
+ENDS = Metric(
+    "daemon_maintenance_end_timestamp_seconds", "When the daemon's maintenance ends, if it has an end.", _DAEMON
+)
 
 IN_MAINTENANCE = Topic(name="daemon_in_maintenance", when="A collector, a negotiator or a schedd is in maintenance")
 

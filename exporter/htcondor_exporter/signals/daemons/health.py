@@ -19,24 +19,36 @@ from htcondor_exporter.signals.shared.commands import command, quoted
 from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
 from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
 
-Starts = dict[DaemonId, tuple[Start, ...]]  # each one's recent runs, oldest first
+Starts = dict[DaemonId, tuple[Start, ...]]  # each daemon's recent starts, oldest first
 
 _DAEMON = ("daemon", "daemon_name")
 _COLLECTOR = ("collector",)
 
 PRESENT = Metric("daemon_present", "1 if the collector or schedd answers, or the negotiator's ad is fresh.", _DAEMON)
-STARTED = Metric("daemon_start_timestamp_seconds", "When it started (DaemonStartTime), on its own clock.", _DAEMON)
-RESTARTS = Metric("daemon_recent_restarts", "Restarts within restart_window, while the exporter ran.", _DAEMON)
-DUTY_CYCLE = Metric("daemon_duty_cycle_ratio", "Busy share of its recent time (RecentDaemonCoreDutyCycle).", _DAEMON)
-DROPPED = Metric("collector_dropped_queries_total", "Queries that it had no room for (DroppedQueries).", _COLLECTOR)
+STARTED = Metric(
+    "daemon_start_timestamp_seconds", "When the daemon started (DaemonStartTime), on its own clock.", _DAEMON
+)
+RESTARTS = Metric(
+    "daemon_recent_restarts", "The daemon's restarts within restart_window, while the exporter ran.", _DAEMON
+)
+DUTY_CYCLE = Metric(
+    "daemon_duty_cycle_ratio", "Share of recent time in which the daemon was busy (RecentDaemonCoreDutyCycle).", _DAEMON
+)
+DROPPED = Metric(
+    "collector_dropped_queries_total", "Queries that the collector had no room for (DroppedQueries).", _COLLECTOR
+)
 RECENT_DROPPED = Metric(
-    "collector_recent_dropped_queries", "Those in HTCondor's recent window (RecentDroppedQueries).", _COLLECTOR
+    "collector_recent_dropped_queries",
+    "Queries that the collector dropped in HTCondor's recent window (RecentDroppedQueries).",
+    _COLLECTOR,
 )
 
-BUSY = Threshold("duty_cycle", 0.95, "Busy share of its time at which a collector or schedd is saturated")
-LEAST_DROPPED = Threshold("dropped_queries", 10, "Recently dropped queries at which a collector is saturated")
-WINDOW = Threshold("restart_window", minutes(60), "The window in which a central daemon's restarts count")
-LEAST_RESTARTS = Threshold("daemon_restarts", 3, "Restarts in that window that make a loop")
+BUSY = Threshold("duty_cycle", 0.95, "Warn when a collector or schedd is busy for this share of its time")
+LEAST_DROPPED = Threshold("dropped_queries", 10, "Warn when a collector has recently dropped this many queries")
+WINDOW = Threshold("restart_window", minutes(60), "A central daemon's restarts are counted over this time")
+LEAST_RESTARTS = Threshold(
+    "daemon_restarts", 3, "Warn when a central daemon restarts this many times within restart_window"
+)
 
 SATURATED = Alert(
     name="HTCondorDaemonSaturated",
@@ -171,7 +183,7 @@ def _all_stats(pool: Pool) -> dict[DaemonId, DaemonStats]:
 
 
 def _stats(pool: Pool, config: Config) -> dict[DaemonId, DaemonStats]:
-    """A dead negotiator's ad lingers."""
+    """The daemons' statistics, without those of a silent negotiator, whose ad lingers after its death."""
     heard = {name for name, silence in silences(pool, config).items() if silence < config.thresholds.ad_stale}
     return {
         daemon: stats for daemon, stats in _all_stats(pool).items() if daemon.kind != NEGOTIATOR or daemon.name in heard

@@ -19,19 +19,37 @@ from htcondor_exporter.sources.kinds import COLLECTOR
 _NEGOTIATOR = ("negotiator",)
 
 SILENCE = Metric(
-    "negotiator_ad_age_seconds", "Time since a collector heard from it, also once its ad is gone.", _NEGOTIATOR
+    "negotiator_ad_age_seconds",
+    "Time since a collector heard from the negotiator, also once its ad is gone.",
+    _NEGOTIATOR,
 )
-AGE = Metric("negotiation_cycle_age_seconds", "Time since its last known cycle ended, or it started.", _NEGOTIATOR)
+AGE = Metric(
+    "negotiation_cycle_age_seconds",
+    "Time since the negotiator's last known cycle ended, or else since the negotiator started.",
+    _NEGOTIATOR,
+)
 DURATION = Metric(
-    "negotiation_cycle_duration_seconds", "Length of that cycle (LastNegotiationCycleDuration0).", _NEGOTIATOR
+    "negotiation_cycle_duration_seconds",
+    "Length of the last negotiation cycle (LastNegotiationCycleDuration0).",
+    _NEGOTIATOR,
 )
-MATCHES = Metric("negotiation_cycle_matches", "Matches that it made (LastNegotiationCycleMatches0).", _NEGOTIATOR)
+MATCHES = Metric(
+    "negotiation_cycle_matches",
+    "Matches made in the last negotiation cycle (LastNegotiationCycleMatches0).",
+    _NEGOTIATOR,
+)
 REJECTIONS = Metric(
-    "negotiation_cycle_rejections", "Requests that it could not match (LastNegotiationCycleRejections0).", _NEGOTIATOR
+    "negotiation_cycle_rejections",
+    "Requests that the last negotiation cycle could not match (LastNegotiationCycleRejections0).",
+    _NEGOTIATOR,
 )
 
-LONGEST_SILENCE = Threshold("negotiator_missing", minutes(15), "How long a negotiator may go unheard")
-LONGEST_CYCLE = Threshold("negotiation_stalled", minutes(20), "Longest negotiation cycle, or time without one")
+LONGEST_SILENCE = Threshold(
+    "negotiator_missing", minutes(15), "Alert when no collector has heard from a negotiator for this long"
+)
+LONGEST_CYCLE = Threshold(
+    "negotiation_stalled", minutes(20), "Warn when a negotiation cycle takes this long, or none ends for this long"
+)
 
 MISSING = Alert(
     name="HTCondorNegotiatorMissing",
@@ -149,7 +167,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
 
 
 def _cycle_age(negotiator: Negotiator, silence: float) -> float:
-    """How old the cycle was when the ad was sent, and the age of the ad."""
+    """The time since the last cycle ended: its age when the ad was sent, plus the age of the ad."""
     if negotiator.resting_since is None:
         return 0
     return round(negotiator.heard - negotiator.resting_since + silence, 3)

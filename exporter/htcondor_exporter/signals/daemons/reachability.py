@@ -60,7 +60,9 @@ UNUSABLE = Metric(
     "unusable_ads", "Ads in the source's last answer that lack what is needed to read them.", ("source_kind", "source")
 )
 
-DISAGREEMENT = Threshold("collectors_disagree", 0.1, "Share of fresh machines that a collector may lack")
+DISAGREEMENT = Threshold(
+    "collectors_disagree", 0.1, "Warn when a collector lacks more than this share of the best one's fresh machines"
+)
 # Well over a schedd's 5 minutes between ads, and just under the warning's wait, so that the page comes in its place.
 SCHEDDS_GONE = Threshold("schedds_gone", minutes(9), "How long all schedds may go without an answer or an ad")
 
@@ -195,7 +197,7 @@ class FailingInventory(Facts, frozen=True):
 class LaggingCollector(Facts, frozen=True):
     name: str
     fresh_machines: int
-    most: int  # that any collector has
+    most: int  # the most fresh machines that any collector has
 
     def wording(self) -> Wording:
         return Wording(

@@ -13,9 +13,9 @@ from htcondor_exporter.signals.shared.alert import Alert
 from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.sources.kinds import TOKEN
 
-EXPIRES = Metric("token_expiry_timestamp_seconds", "When the exporter's token expires; only for one that does.")
+EXPIRES = Metric("token_expiry_timestamp_seconds", "When the exporter's token expires; only if it has an expiry.")
 
-TOKEN_EXPIRY = Threshold("token_expiry", minutes(7 * 24 * 60), "How long before the exporter's token expires to warn")
+TOKEN_EXPIRY = Threshold("token_expiry", minutes(7 * 24 * 60), "Warn this long before the exporter's token expires")
 
 EXPIRING = Alert(
     name="HTCondorTokenExpiring",

@@ -12,15 +12,25 @@ from htcondor_exporter.sources.kinds import ACCOUNTING
 
 _USER, _GROUP = ("user",), ("accounting_group",)
 
-USER_JOBS = Metric("user_jobs", "Idle, running and held jobs, over all schedds (submitter ads).", (*_USER, "status"))
-USER_USAGE = Metric("user_usage", "Slot weight in use, by default CPUs (WeightedResourcesUsed).", _USER)
-PRIORITY = Metric("user_priority", "Effective priority; lower is served first (Priority).", _USER)
-FACTOR = Metric("user_priority_factor", "The factor in that priority (PriorityFactor).", _USER)
-USERS_FOLDED = Metric("users_folded", "Users beyond the cap, who are summed as other.")
-GROUP_JOBS = Metric("accounting_group_jobs", "Idle, running and held jobs of its own users.", (*_GROUP, "status"))
-GROUP_USAGE = Metric("accounting_group_usage", "Slot weight that they use (WeightedResourcesUsed).", _GROUP)
-QUOTA = Metric("accounting_group_quota", "Slot weight that it is entitled to (EffectiveQuota).", _GROUP)
-GROUPS_FOLDED = Metric("accounting_groups_folded", "Accounting groups beyond the cap, which are summed as other.")
+USER_JOBS = Metric(
+    "user_jobs", "The user's idle, running and held jobs, over all schedds (submitter ads).", (*_USER, "status")
+)
+USER_USAGE = Metric("user_usage", "Slot weight that the user holds, by default CPUs (WeightedResourcesUsed).", _USER)
+PRIORITY = Metric("user_priority", "The user's effective priority; lower is served first (Priority).", _USER)
+FACTOR = Metric("user_priority_factor", "The factor in the user's effective priority (PriorityFactor).", _USER)
+USERS_FOLDED = Metric("users_folded", "Users beyond max_users, who are summed under the name other.")
+GROUP_JOBS = Metric(
+    "accounting_group_jobs", "Idle, running and held jobs of the accounting group's own users.", (*_GROUP, "status")
+)
+GROUP_USAGE = Metric(
+    "accounting_group_usage", "Slot weight that the accounting group's own users hold (WeightedResourcesUsed).", _GROUP
+)
+QUOTA = Metric(
+    "accounting_group_quota", "Slot weight that the accounting group is entitled to (EffectiveQuota).", _GROUP
+)
+GROUPS_FOLDED = Metric(
+    "accounting_groups_folded", "Accounting groups beyond max_accounting_groups, which are summed under the name other."
+)
 
 _OTHER = "other"
 

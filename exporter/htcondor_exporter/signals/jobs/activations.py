@@ -21,18 +21,20 @@ from htcondor_exporter.signals.shared.runs import has_gaps, recent_runs
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 _SCHEDD = ("schedd",)
-_ROUNDING_SECONDS = 3  # by which a job's last attempt may seem to end after its next began
+_ROUNDING_SECONDS = 3  # a job's last attempt may seem to end this long after its next began
 _COUNTERS = ("RecentShadowsStarted", "RecentJobsNotStarted")
 
 ATTEMPTS = Metric(
     "schedd_activations_total", "Attempts to activate a claim (ShadowsStarted + ShadowsRecycled).", _SCHEDD
 )
-FAILURES = Metric("schedd_activation_failures_total", "Those that failed (JobsNotStarted).", _SCHEDD)
-RECENT_ATTEMPTS = Metric("schedd_recent_activations", "Attempts within recent_window.", _SCHEDD)
-RECENT_FAILURES = Metric("schedd_recent_activation_failures", "Failures in that time.", _SCHEDD)
+FAILURES = Metric("schedd_activation_failures_total", "Failed attempts to activate a claim (JobsNotStarted).", _SCHEDD)
+RECENT_ATTEMPTS = Metric("schedd_recent_activations", "Attempts to activate a claim within recent_window.", _SCHEDD)
+RECENT_FAILURES = Metric(
+    "schedd_recent_activation_failures", "Failed attempts to activate a claim within recent_window.", _SCHEDD
+)
 METHOD = Metric(
     "schedd_activation_method_info",
-    "Where failures are traced to machines: epoch_history is exact, queue gives lower bounds.",
+    "How failed activations are traced to machines: epoch_history is exact, and queue gives lower bounds.",
     (*_SCHEDD, "method"),
 )
 UNREAD = Metric(
@@ -54,11 +56,19 @@ ALL_FAILURES = Metric("recent_activation_failures", "Failed activations traced t
 ALL_STALLED = Metric("stalled_activations", "Activations hanging now, in the whole pool.")
 
 
-LEAST_FAILURES = Threshold("machine_activation_failures", 5, "A machine's failed or hanging activations that warn")
-LEAST_ATTEMPTS = Threshold("activation_attempts", 20, "Fewest recent attempts on which a schedd is judged")
-LEAST_SCHEDD_FAILURES = Threshold("activation_failures_least", 5, "Fewest recent failures of a schedd that warn")
-WARNING = Threshold("activation_failures_warning", 0.05, "Failed share of a schedd's attempts that warns")
-CRITICAL = Threshold("activation_failures_critical", 0.25, "Failed share of a schedd's attempts that pages")
+LEAST_FAILURES = Threshold(
+    "machine_activation_failures", 5, "Warn when this many recent activations fail or hang on one machine"
+)
+LEAST_ATTEMPTS = Threshold(
+    "activation_attempts", 20, "Judge a schedd's activations only if it has recently attempted this many"
+)
+LEAST_SCHEDD_FAILURES = Threshold(
+    "activation_failures_least", 5, "Alert on a schedd only if this many of its recent activations failed"
+)
+WARNING = Threshold("activation_failures_warning", 0.05, "Warn when this share of a schedd's recent activations fails")
+CRITICAL = Threshold(
+    "activation_failures_critical", 0.25, "It is critical when this share of a schedd's recent activations fails"
+)
 
 OF_A_SCHEDD = Alert(
     name="HTCondorActivationFailures",
@@ -223,7 +233,7 @@ def _failing_schedds(pool: Pool, config: Config) -> Iterator[Finding | Note]:
 
 
 def _confirmed_failures(pool: Pool, schedd: str, least: int) -> int:
-    """The schedd's count includes the refusals on reused claims, which cost nothing but a new match."""
+    """The schedd's recent failures, less the refusals on reused claims, which cost nothing but a new match."""
     recent, history = pool.recent[schedd], pool.answers(HISTORY).get(schedd)
     counted_by_schedd = recent.activations.failures
     ordinary = sum(run.reused_claim for run in recent.runs)
@@ -260,7 +270,10 @@ def _failures(pool: Pool) -> dict[str, Counter[Reason]]:
 
 
 def _stalled(pool: Pool) -> Counter[str]:
-    """A shadow records its timeout, and then hangs on for over a minute. From then on it counts as failed only."""
+    """The hanging activations on each machine.
+
+    A shadow records its timeout, and then hangs on for over a minute. Once recorded, it counts as failed, not hanging.
+    """
     if not pool.claims.stalled:
         return Counter()
     runs = ((schedd, run) for schedd, run in recent_runs(pool) if run.outcome == "activation_failed")

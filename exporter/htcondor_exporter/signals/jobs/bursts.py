@@ -19,13 +19,13 @@ LARGEST = Metric(
 )
 
 _AT_ONCE_SECONDS = 20  # as long as a shadow waits for the startd
-_FAILING_SECONDS = 80  # in which the last shadow of a burst gives up; one poll later that is known
+_FAILING_SECONDS = 80  # the last shadow of a burst gives up within this time, and the next poll shows it
 _LEAST_BURST = 2
 
 
 class Burst(NamedTuple):
     starts: int
-    largest_sound: int  # that a machine of the same size has taken without a failure; 0 when unknown
+    largest_sound: int  # the largest burst that a machine of its size took without a failure; 0 if unknown
 
     def in_words(self) -> str:
         known = f"; a machine of its size has taken {self.largest_sound:,} without a failure"
@@ -34,7 +34,7 @@ class Burst(NamedTuple):
 
 class Bursts(msgspec.Struct, frozen=True):
     until: Moment = 0.0  # starts up to then have been looked at
-    largest: dict[str, int] = {}  # with no failure, by the machines' CPUs
+    largest: dict[str, int] = {}  # the largest burst with no failure, by the machine's number of CPUs
 
 
 def _step(before: Bursts, pool: Pool, config: Config) -> Bursts:
@@ -47,7 +47,7 @@ def _step(before: Bursts, pool: Pool, config: Config) -> Bursts:
     for name, starts in _starts(pool, since, pool.now - settling).items():
         if name in pool.machines and name not in failing and len(starts) >= _LEAST_BURST:
             size = _size(pool, name)
-            largest[size] = max(largest.get(size, 0), *(_within(starts, start) for start in starts))
+            largest[size] = max(largest.get(size, 0), *(_burst_size(starts, start) for start in starts))
     return Bursts(pool.now - settling, largest)
 
 
@@ -66,7 +66,7 @@ def failing_bursts(pool: Pool, machines: Sequence[str]) -> dict[str, Burst]:
         if machine in largest:
             moments = starts.get(machine, [])
             firsts = (start for start in moments if failed - _AT_ONCE_SECONDS <= start <= failed)
-            largest[machine] = max([largest[machine], *(_within(moments, first) for first in firsts)])
+            largest[machine] = max([largest[machine], *(_burst_size(moments, first) for first in firsts)])
     sound = BURSTS(pool).largest
     return {
         machine: Burst(number, sound.get(_size(pool, machine), 0) if machine in pool.machines else 0)
@@ -97,7 +97,7 @@ def _starts(pool: Pool, since: float, until: float) -> dict[str, list[float]]:
     return starts
 
 
-def _within(starts: Sequence[float], first: float) -> int:
+def _burst_size(starts: Sequence[float], first: float) -> int:
     return bisect_right(starts, first + _AT_ONCE_SECONDS) - bisect_right(starts, first - 0.001)
 
 

@@ -16,24 +16,27 @@ from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.sources.kinds import SCHEDD
 
 CLAIMS = Metric(
-    "slot_claims", "Running jobs on the slot (RemoteHost), over all schedds; only from 2.", (*MACHINE, "slot")
+    "slot_claims", "Running jobs on the slot (RemoteHost), over all schedds; only when 2 or more.", (*MACHINE, "slot")
 )
 DUPLICATES = Metric(
     "duplicate_claim_slots", "Slots with two or more running jobs; a lower bound while a schedd is down."
 )
 GHOSTS = Metric(
     "machine_ghost_jobs",
-    "Jobs called running whose slot holds another claim (PublicClaimId) or is gone; only above 0.",
+    "Jobs shown as running whose slot holds another claim (PublicClaimId) or is gone; only above 0.",
     MACHINE,
 )
-ALL_GHOSTS = Metric("ghost_jobs", "Such jobs in the whole pool; a lower bound while a schedd is down.")
+ALL_GHOSTS = Metric(
+    "ghost_jobs",
+    "Jobs shown as running whose slot holds another claim or is gone; a lower bound while a schedd is down.",
+)
 FAULT_SOURCE = Metric(
     "machine_fault_source_info",
-    "1 for each schedd whose queue or history shows a fault on the machine, so that an alert can outlast its silence.",
+    "1 for each schedd whose queue or history shows a fault on the machine, so an alert can be held if it is down.",
     (*MACHINE, "schedd", "source_kind"),
 )
 
-CRITICAL = Threshold("duplicate_claims_critical", 3, "Jobs on one slot that are critical")
+CRITICAL = Threshold("duplicate_claims_critical", 3, "It is critical when this many jobs run on one slot")
 
 DUPLICATE = Alert(
     name="HTCondorDuplicateClaims",

@@ -19,14 +19,22 @@ from htcondor_exporter.sources.kinds import HOLDS, SCHEDD
 
 HELD = Metric("schedd_held_jobs", "Held jobs by HoldReasonCode; only above 0.", ("schedd", "reason"))
 RECENT = Metric(
-    "schedd_recent_held_jobs", "Those held within recent_window, other than by request or for spooling.", ("schedd",)
+    "schedd_recent_held_jobs",
+    "Jobs put on hold within recent_window, other than by request or for spooling.",
+    ("schedd",),
 )
-FAILED = Metric("schedd_recent_held_failures", "Those of them that were held for a failure, not a policy.", ("schedd",))
+FAILED = Metric(
+    "schedd_recent_held_failures", "Jobs put on hold within recent_window for a failure, not by a policy.", ("schedd",)
+)
 OF_OTHERS = Metric(
-    "schedd_recent_held_failures_of_other_users", "Those failures, less those of the user who has most.", ("schedd",)
+    "schedd_recent_held_failures_of_other_users",
+    "Jobs put on hold within recent_window for a failure, less those of the user who has most.",
+    ("schedd",),
 )
 
-LEAST = Threshold("held_jobs_surge", 100, "A schedd's recently held jobs that make a surge")
+LEAST = Threshold(
+    "held_jobs_surge", 100, "Warn when a schedd has recently held this many jobs of several users for a failure"
+)
 
 SURGE = Alert(
     name="HTCondorHeldJobsSurge",

@@ -30,7 +30,9 @@ from htcondor_exporter.signals.shared.job_starts import LAST_ENDED_RUN, last_sta
 from htcondor_exporter.signals.shared.notes import Topic
 from htcondor_exporter.sources.kinds import SCHEDD
 
-SHARE = Threshold("jobs_not_starting", 0.8, "Share of the working machines that stops the pool when it starts no job")
+SHARE = Threshold(
+    "jobs_not_starting", 0.8, "The pool counts as stopped when this share of its working machines refuses jobs"
+)
 
 NOT_STARTING = Alert(
     name="HTCondorJobsNotStarting",
@@ -70,9 +72,9 @@ class MachinesRefuse(Facts, frozen=True):
     oldest: OldestJob
     refusing: int
     working: int
-    refuse_claims: bool  # rather than the jobs
+    refuse_claims: bool  # they accept the match and then refuse the claim
     clauses: tuple[tuple[str, int], ...]  # each with its number of machines
-    machine: str  # one of them
+    machine: str  # one of the refusing machines
 
     def wording(self) -> Wording:
         if self.refuse_claims:
@@ -95,7 +97,7 @@ class MachinesRefuse(Facts, frozen=True):
 class NegotiationFails(Facts, frozen=True):
     jobs: int
     oldest: OldestJob
-    cut_off: tuple[str, ...]  # the schedds; none if there is no negotiator
+    cut_off: tuple[str, ...]  # the schedds that the negotiator does not reach; empty if there is no negotiator
 
     def wording(self) -> Wording:
         steps: Sequence[str] = ["Read MasterLog on the central manager, and start the negotiator."]
@@ -177,7 +179,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
 
 
 def _is_expected(suspicion: _Suspicion, pool: Pool) -> bool:
-    """Whether maintenance explains it. That of the negotiator does not explain why machines refuse jobs."""
+    """Whether maintenance explains it. A negotiator's maintenance does not explain why machines refuse jobs."""
     if (excused := pool.excused_of(SCHEDD)) and excused.issuperset(pool.answers(SCHEDD)):
         return True
     return is_negotiation_excused(pool) and not isinstance(suspicion.facts, MachinesRefuse)
@@ -188,7 +190,7 @@ def _no_start_for(jobs: int) -> str:
 
 
 def _working_machines(pool: Pool) -> set[str]:
-    """Machines that rest as the site wants count neither for the pool nor against it."""
+    """The present machines that should take work. Those that drain, or refuse by the site's wish, are left out."""
     return {
         name
         for name, machine in pool.machines.items()
@@ -197,7 +199,7 @@ def _working_machines(pool: Pool) -> set[str]:
 
 
 def _refusing_machines(pool: Pool, config: Config) -> list[PassedOver]:
-    """None, unless they are so many that they stop the pool, and one of them has room."""
+    """The machines that refuse work, if they are so many that they stop the pool and one has room. Otherwise empty."""
     refusing = {passed.machine: passed for passed in passed_over(pool, "closed", "claims_refused")}
     if not any(passed.has_room for passed in refusing.values()):
         return []
@@ -207,7 +209,7 @@ def _refusing_machines(pool: Pool, config: Config) -> list[PassedOver]:
 
 
 def _machines_refuse(refusing: Sequence[PassedOver], pool: Pool) -> _Suspicion | None:
-    """Claims that fail by no known clause may fail through the jobs' own fault, so they are no cause."""
+    """None unless a clause is known to be to blame, since otherwise the jobs themselves may be at fault."""
     clauses = Counter(passed.why for passed in refusing if passed.why)
     if not clauses:
         return None
@@ -225,7 +227,7 @@ def _machines_refuse(refusing: Sequence[PassedOver], pool: Pool) -> _Suspicion |
 
 
 def _negotiation_fails(pool: Pool) -> _Suspicion | None:
-    """One schedd of several is not the pool, and a negotiator that was once known has an alert of its own."""
+    """None unless it fails for the whole pool. One schedd of several, or a known negotiator, has its own alert."""
     waiting, cut_off = analysis_of(pool), not_negotiated(pool)
     schedds = sorted({wait.schedd for wait in cut_off})
     if waiting.no_negotiator:

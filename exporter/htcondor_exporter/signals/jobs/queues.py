@@ -21,13 +21,23 @@ _TRANSFERS = ("schedd", "direction")
 JOBS = Metric(
     "schedd_jobs", "Jobs in the queue: idle, running, held, suspended, completed or removed.", ("schedd", "status")
 )
-LIMIT = Metric("schedd_running_jobs_limit", "The most jobs that it will run (MaxJobsRunning).", ("schedd",))
-SHADOWS = Metric("schedd_shadows", "Running jobs that count against that limit (ShadowsRunning).", ("schedd",))
+LIMIT = Metric("schedd_running_jobs_limit", "The most jobs that the schedd will run (MaxJobsRunning).", ("schedd",))
+SHADOWS = Metric(
+    "schedd_shadows", "Running jobs that count against the schedd's MAX_JOBS_RUNNING (ShadowsRunning).", ("schedd",)
+)
 TRANSFERS = Metric("schedd_transfers_active", "Uploads or downloads under way (TransferQueueNum*loading).", _TRANSFERS)
-WAITING = Metric("schedd_transfers_waiting", "Those that wait their turn (TransferQueueNumWaitingTo*).", _TRANSFERS)
-TRANSFER_LIMIT = Metric("schedd_transfers_limit", "The most at once (TransferQueueMax*), if limited.", _TRANSFERS)
+WAITING = Metric(
+    "schedd_transfers_waiting",
+    "Uploads or downloads that wait in the transfer queue (TransferQueueNumWaitingTo*).",
+    _TRANSFERS,
+)
+TRANSFER_LIMIT = Metric(
+    "schedd_transfers_limit",
+    "The most uploads or downloads that the schedd allows at once (TransferQueueMax*), if limited.",
+    _TRANSFERS,
+)
 
-NEARLY = Threshold("schedd_limit", 0.95, "Share of MAX_JOBS_RUNNING at which a schedd is at its limit")
+SHARE_OF_LIMIT = Threshold("schedd_limit", 0.95, "A schedd is at its limit when it runs this share of MAX_JOBS_RUNNING")
 
 AT_LIMIT = Alert(
     name="HTCondorScheddAtLimit",
@@ -57,7 +67,7 @@ class AtLimit(Facts, frozen=True):
     def wording(self) -> Wording:
         return Wording(
             f"The schedd {self.schedd} runs {VALUE} of at most {count(self.limit, 'job')}",
-            evidence=[f"it has {count(self.idle, 'idle job')}, which that limit keeps from the pool's free CPUs"],
+            evidence=[f"it has {count(self.idle, 'idle job')}, and can start no more even where CPUs are free"],
             steps=[
                 command("condor_q", "-name", self.schedd, "-allusers", "-totals"),
                 "Raise MAX_JOBS_RUNNING there if its host has the memory for more shadows, or add a schedd.",
@@ -95,7 +105,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
     for name, load in _loads(pool, config).items():
         running, limit, idle = load.shadows, load.most_shadows, load.jobs.get("idle")
-        if not idle or running is None or limit is None or running < NEARLY(config) * limit:
+        if not idle or running is None or limit is None or running < SHARE_OF_LIMIT(config) * limit:
             continue
         if limit == 0 or _is_full(pool):
             yield HARMLESS_LIMIT(HarmlessLimit(name, limit, idle), schedd=name)

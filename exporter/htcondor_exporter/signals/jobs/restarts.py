@@ -21,11 +21,11 @@ from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 ON_MACHINE = Metric(
     "machine_recent_wasted_cpu_seconds",
-    "Job time thrown away there since a job last ran to its end; only from two rounds.",
+    "Job time lost on the machine since a job last ran to its end; only once it has lost jobs twice in a row.",
     MACHINE,
 )
 
-ROUNDS = Threshold("job_restarts", 5, "Times in a row that jobs are thrown back, within flapping_window, that warn")
+ROUNDS = Threshold("job_restarts", 5, "Warn when jobs are requeued this many times in a row within flapping_window")
 
 RESTARTING = Alert(
     name="HTCondorJobsRestarting",
@@ -59,9 +59,10 @@ _WORDS: dict[Waste, tuple[str, str]] = {  # what each means, and its cure
     ),
 }
 _FAULTS = ("disconnected", "crashed")  # no policy asks for these
-_SEVERAL_MACHINES = 3  # from which they are not each to blame
+_SEVERAL_MACHINES = 3  # jobs that fail on this many point to their schedd, not to the machines
 _SEVERAL_JOBS = 2
 _ROUNDING_SECONDS = 1
+_MARGIN_SECONDS = 60  # twice a run of a few seconds is still too short to show that jobs survive
 
 
 class ThrownBack(Facts, frozen=True):
@@ -69,7 +70,7 @@ class ThrownBack(Facts, frozen=True):
     machines: int
     runs: int
     jobs: int
-    alerts: bool
+    is_fault: bool  # then it is a finding, and otherwise a note
     reason: Waste  # the commonest
     span: float
     cpu_seconds: float
@@ -77,14 +78,15 @@ class ThrownBack(Facts, frozen=True):
 
     def wording(self) -> Wording:
         meaning, cure = _WORDS[self.reason]
-        runs = counted(self.runs, "run") if self.alerts else count(self.runs, "run")
+        # A finding's headline has a placeholder for its figure. A note has no figure, so it gives the number.
+        runs = counted(self.runs, "run") if self.is_fault else count(self.runs, "run")
         were = "was" if self.runs == 1 else "were"
         (cluster, proc), starts = self.most_started.job, self.most_started.attempt
         restarted = f"the job {cluster}.{proc} of {self.most_started.schedd} has been started {starts:,} times"
         return Wording(
-            f"{runs} of {self.by} {were} thrown back, on {self.machines:,} machines"
+            f"{runs} of jobs from the schedd {self.by} {were} cut short and requeued, on {self.machines:,} machines"
             if self.machines > 1
-            else f"{runs} {were} thrown back by {self.by}",
+            else f"{runs} on {self.by} {were} cut short and requeued",
             evidence=[
                 f"{count(self.jobs, 'job')} lost {humanize(self.cpu_seconds)} of CPU time within {humanize(self.span)}",
                 *([restarted] if starts > 1 else []),
@@ -95,13 +97,13 @@ class ThrownBack(Facts, frozen=True):
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
-    for machine, runs in _by_machine(_since_the_last_exit(pool)).items():
+    for machine, runs in _by_machine(_lost_since_last_exit(pool)).items():
         if _rounds(runs) > 1:
             yield ON_MACHINE(round(sum(run.cpu_seconds for run in runs)), machine, pool.group_of(machine))
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
-    lost, lately = _since_the_last_exit(pool), pool.now - config.thresholds.recent_window
+    lost, lately = _lost_since_last_exit(pool), pool.now - config.thresholds.recent_window
     for schedd in sorted({run.schedd for run in lost}):
         looping = _looping([run for run in lost if run.schedd == schedd], ROUNDS(config))
         if len(_by_machine(looping)) >= _SEVERAL_MACHINES:
@@ -118,20 +120,25 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
     }
     running = _longest_running(pool) if suspects else {}
     for machine, runs in suspects.items():
-        far_longer = 2 * max(run.ended - run.began for run in runs)
-        if running.get(machine, 0) <= far_longer + 60:  # else it is cured, or it evicts only some kinds of job
-            alerts = _commonest_reason(runs) in _FAULTS or _evicts_unlike_others(machine, runs, far_longer, pool)
-            yield _report(runs, machine, alerts, on(pool, machine))
+        long_run_seconds = 2 * max(run.ended - run.began for run in runs)
+        if running.get(machine, 0) > long_run_seconds + _MARGIN_SECONDS:
+            continue  # the machine is cured, or it evicts only some kinds of job
+        is_fault = _commonest_reason(runs) in _FAULTS or _evicts_unlike_others(machine, runs, long_run_seconds, pool)
+        yield _report(runs, machine, is_fault, on(pool, machine))
 
 
-def _since_the_last_exit(pool: Pool) -> list[LostRun]:
-    """Preemption is ordinary, and so is any lost run on a machine that has since let a job run to its end."""
+def _lost_since_last_exit(pool: Pool) -> list[LostRun]:
+    """The runs that each machine has lost since a job last ran to its end there.
+
+    Runs that were preempted for another job, or drained, are ordinary and left out. "evicted" is any other eviction,
+    as by the machine's PREEMPT or by a command.
+    """
     wastage = WASTAGE(pool)
     return [run for run in wastage.runs if run.reason in _WORDS and run.ended > wastage.last_exit[run.machine]]
 
 
-def _evicts_unlike_others(machine: str, runs: Sequence[LostRun], far_longer: float, pool: Pool) -> bool:
-    """It evicts several jobs, while other machines let the same users' jobs run far longer.
+def _evicts_unlike_others(machine: str, runs: Sequence[LostRun], long_run_seconds: float, pool: Pool) -> bool:
+    """Whether it evicts several jobs, while other machines let the same users' jobs run beyond `long_run_seconds`.
 
     Without epoch history, neither the reason for an eviction nor the jobs that end well there can be seen.
     """
@@ -148,7 +155,7 @@ def _evicts_unlike_others(machine: str, runs: Sequence[LostRun], far_longer: flo
         for schedd, job in running_jobs(pool)
         if job.executing and (schedd, job.cluster) in clusters
     ]
-    return any(seconds > far_longer and pool.machine_of(slot) != machine for slot, seconds in lengths)
+    return any(seconds > long_run_seconds and pool.machine_of(slot) != machine for slot, seconds in lengths)
 
 
 def _longest_running(pool: Pool) -> dict[str, float]:
@@ -174,7 +181,7 @@ def _by_machine(runs: Iterable[LostRun]) -> dict[str, list[LostRun]]:
 
 
 def _rounds(runs: Sequence[LostRun]) -> int:
-    """All the jobs that are thrown back at once, as by a desktop's owner, count as one round."""
+    """How many times in a row jobs were lost. Jobs that are lost together, as to a desktop's owner, count once."""
     rounds, last = 0, 0.0
     for run in sorted(runs, key=lambda run: run.ended):
         if run.began >= last - _ROUNDING_SECONDS and run.ended > last:
@@ -186,18 +193,18 @@ def _commonest_reason(runs: Sequence[LostRun]) -> Waste:
     return statistics.mode(run.reason for run in runs)
 
 
-def _report(runs: Sequence[LostRun], by: str, alerts: bool, subject: Subject) -> Finding | Note:
+def _report(runs: Sequence[LostRun], by: str, is_fault: bool, subject: Subject) -> Finding | Note:
     facts = ThrownBack(
         by=by,
         machines=len(_by_machine(runs)),
         runs=len(runs),
         jobs=len({(run.schedd, run.job) for run in runs}),
-        alerts=alerts,
+        is_fault=is_fault,
         reason=_commonest_reason(runs),
         span=max(run.ended for run in runs) - min(run.began for run in runs),
         cpu_seconds=sum(run.cpu_seconds for run in runs),
         most_started=max(runs, key=lambda run: run.attempt),
     )
-    if alerts:
+    if is_fault:
         return RESTARTING(len(runs), facts, shown_by=sorted({run.schedd for run in runs}), **subject)
     return EVICTED(facts, **subject)

@@ -16,10 +16,12 @@ from htcondor_exporter.signals.shared.notes import Topic
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 DEATHS = Metric(
-    "schedd_recent_shadow_deaths", "Shadows that died of a signal within recent_window, at least.", ("schedd",)
+    "schedd_recent_shadow_deaths", "Shadows that died of a signal within recent_window; a lower bound.", ("schedd",)
 )
 
-OCCASIONS = Threshold("shadow_deaths", 3, "Occasions within recent_window, a poll or more apart, on which shadows die")
+OCCASIONS = Threshold(
+    "shadow_deaths", 3, "Warn when shadows die on this many occasions within recent_window, a poll or more apart"
+)
 
 DYING = Alert(
     name="HTCondorShadowsDying",
@@ -44,11 +46,11 @@ class DeadShadows(Facts, frozen=True):
     schedd: str
     window: float
     shadows: int
-    alerts: bool
+    is_fault: bool  # then it is a finding, and otherwise a note
     last_job: tuple[int, int]
 
     def wording(self) -> Wording:
-        shadows = counted(self.shadows, "shadow") if self.alerts else count(self.shadows, "shadow")
+        shadows = counted(self.shadows, "shadow") if self.is_fault else count(self.shadows, "shadow")
         cluster, proc = self.last_job
         return Wording(
             f"{shadows} of {self.schedd} died in the last {humanize(self.window)}",
@@ -68,10 +70,10 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
     for schedd, lost in _lost_runs(pool).items():
         if lost:
-            alerts = _occasions(lost, config.poll.interval) >= OCCASIONS(config)
+            is_fault = _occasions(lost, config.poll.interval) >= OCCASIONS(config)
             last_job = lost[-1].cluster, lost[-1].proc
-            facts = DeadShadows(schedd, config.thresholds.recent_window, len(lost), alerts, last_job)
-            yield DYING(len(lost), facts, schedd=schedd) if alerts else DIED(facts, schedd=schedd)
+            facts = DeadShadows(schedd, config.thresholds.recent_window, len(lost), is_fault, last_job)
+            yield DYING(len(lost), facts, schedd=schedd) if is_fault else DIED(facts, schedd=schedd)
 
 
 def _lost_runs(pool: Pool) -> dict[str, list[Run]]:

@@ -16,7 +16,9 @@ JOBS = Metric(
     "schedd_jobs_waiting", "Idle jobs by why they wait, as of the last analysis; each has one reason.", _LABELS
 )
 AGE = Metric(
-    "schedd_oldest_waiting_job_age_seconds", "How long the oldest of them has been idle; only where some wait.", _LABELS
+    "schedd_oldest_waiting_job_age_seconds",
+    "How long the oldest job that waits for this reason has been idle; only where some wait.",
+    _LABELS,
 )
 
 

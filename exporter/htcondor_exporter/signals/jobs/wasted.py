@@ -33,7 +33,7 @@ class LostRun(NamedTuple):
 
     @property
     def identity(self) -> tuple[str, tuple[int, int], float]:
-        """The attempt of a run that died with its shadow may be unknown."""
+        """What tells runs apart. If a run died with its shadow, its attempt may be unknown, and its end is used."""
         return self.schedd, self.job, self.attempt or self.ended
 
 

@@ -29,19 +29,25 @@ START_FAILURES = Metric(
 )
 QUICK_EXITS = Metric(
     "machine_recent_quick_exits",
-    "Jobs that ended within quick_exit there, while jobs like them run well elsewhere; only above 0.",
+    "Jobs that ended within quick_exit on the machine, while jobs like them run well elsewhere; only above 0.",
     MACHINE,
 )
 ACTIVATIONS = Metric(
-    "machine_recent_activations", "All its attempts within recent_window; only beside a count of failures.", MACHINE
+    "machine_recent_activations",
+    "Attempts to start a job on the machine within recent_window; only for a machine where some failed.",
+    MACHINE,
 )
-TYPICAL = Metric("typical_swallowed_ratio", "Median over machines of start failures and quick exits, over attempts.")
+TYPICAL = Metric(
+    "typical_swallowed_ratio", "The median machine's share of attempts that ended in a start failure or a quick exit."
+)
 BLACK_HOLES = Metric("black_holes", "Machines that are judged to be black holes.")
 
 QUICK_EXIT = Threshold("quick_exit", Duration(30), "A run shorter than this may have been ended by its machine")
-LEAST_JOBS = Threshold("black_hole_jobs", 10, "Recently swallowed jobs that make a black hole")
-SHARE = Threshold("black_hole", 0.5, "Share of its attempts that a black hole exceeds")
-FACTOR = Threshold("black_hole_factor", 3, "How many times the pool's typical share that must be")
+LEAST_JOBS = Threshold("black_hole_jobs", 10, "A black hole must have recently swallowed at least this many jobs")
+SHARE = Threshold("black_hole", 0.5, "A black hole must swallow more than this share of the jobs that it is given")
+FACTOR = Threshold(
+    "black_hole_factor", 3, "A black hole must swallow over this many times the typical machine's share of jobs"
+)
 
 BLACK_HOLE = Alert(
     name="HTCondorBlackHole",
@@ -80,7 +86,7 @@ class Swallowing(Facts, frozen=True):
     machine: str
     window: float
     quick_exit: float
-    never_started: int  # jobs, as are the next two
+    never_started: int  # this and the next two count jobs, not runs
     errored: int
     finished: int
     reason: Reason  # the commonest, of the runs that never started
@@ -130,7 +136,7 @@ class EndingAtOnce(Facts, frozen=True):
 
 
 class _Losses(NamedTuple):
-    """Each is by machine."""
+    """The recent runs, and which of them were lost. Each field is keyed by machine."""
 
     attempts: Counter[str]
     swallowed: dict[str, list[Attempt]]
@@ -159,7 +165,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         yield ACTIVATIONS(losses.attempts[machine], *labels)
         if failed_starts := len(_ending_as(swallowed, "start_failed")):
             yield START_FAILURES(failed_starts, *labels)
-        if quick_exits := _jobs(_ending_as(swallowed, "errored", "finished")):
+        if quick_exits := _count_jobs(_ending_as(swallowed, "errored", "finished")):
             yield QUICK_EXITS(quick_exits, *labels)
 
 
@@ -172,7 +178,9 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
     for machine in sorted({*losses.swallowed, *losses.unproven}.difference(holes)):
         runs = losses.swallowed.get(machine, []) + losses.unproven.get(machine, [])
         if len(runs) >= LEAST_JOBS(config) and len(runs) / losses.attempts[machine] > SHARE(config):
-            yield SUSPECTED(EndingAtOnce(machine, window, len(runs), _jobs(runs), runs[0].job), **on(pool, machine))
+            yield SUSPECTED(
+                EndingAtOnce(machine, window, len(runs), _count_jobs(runs), runs[0].job), **on(pool, machine)
+            )
 
 
 def _swallowing(machine: str, losses: _Losses, config: Config) -> Swallowing:
@@ -182,35 +190,36 @@ def _swallowing(machine: str, losses: _Losses, config: Config) -> Swallowing:
         machine=machine,
         window=config.thresholds.recent_window,
         quick_exit=QUICK_EXIT(config),
-        never_started=_jobs(never_started),
-        errored=_jobs(_ending_as(swallowed, "errored")),
-        finished=_jobs(_ending_as(swallowed, "finished")),
+        never_started=_count_jobs(never_started),
+        errored=_count_jobs(_ending_as(swallowed, "errored")),
+        finished=_count_jobs(_ending_as(swallowed, "finished")),
         reason=statistics.mode(attempt.run.reason for attempt in never_started) if never_started else "unknown",
         runs=len(swallowed),
         attempts=losses.attempts[machine],
         typical_share=losses.typical_share,
-        jobs=_jobs(swallowed),
+        jobs=_count_jobs(swallowed),
     )
 
 
 def _black_holes(losses: _Losses, config: Config) -> list[str]:
-    usual_share = max(SHARE(config), FACTOR(config) * losses.typical_share)
+    least_share = max(SHARE(config), FACTOR(config) * losses.typical_share)
     return [
         machine
         for machine, swallowed in sorted(losses.swallowed.items())
-        if _weight(swallowed) >= LEAST_JOBS(config) and losses.share(machine) > usual_share
+        if _weight(swallowed) >= LEAST_JOBS(config) and losses.share(machine) > least_share
     ]
 
 
 def _weight(swallowed: Sequence[Attempt]) -> int:
-    """A job that never starts is matched again at once, so a broken machine may see the same few jobs for ever.
+    """How many swallowed jobs these runs count as.
 
+    A job that never starts is matched again at once, so a broken machine may see the same few jobs for ever.
     So each failed start counts, unless it may be the doing of one or two jobs. Any other job counts once.
     """
     never_started = _ending_as(swallowed, "start_failed")
-    if _jobs(never_started) < SEVERAL and all(attempt.run.reason == "not_prepared" for attempt in never_started):
-        return _jobs(swallowed)
-    return len(never_started) + _jobs(_ending_as(swallowed, "errored", "finished"))
+    if _count_jobs(never_started) < SEVERAL and all(attempt.run.reason == "not_prepared" for attempt in never_started):
+        return _count_jobs(swallowed)
+    return len(never_started) + _count_jobs(_ending_as(swallowed, "errored", "finished"))
 
 
 def _losses(pool: Pool, config: Config) -> _Losses:
@@ -238,5 +247,5 @@ def _ending_as(attempts: Sequence[Attempt], *outcomes: Outcome) -> list[Attempt]
     return [attempt for attempt in attempts if attempt.run.outcome in outcomes]
 
 
-def _jobs(attempts: Sequence[Attempt]) -> int:
+def _count_jobs(attempts: Sequence[Attempt]) -> int:
     return len({attempt.job for attempt in attempts})

@@ -15,7 +15,9 @@ from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
 from htcondor_exporter.signals.shared.causes import RESTART_PEACEFULLY
 from htcondor_exporter.signals.shared.commands import show_slots
 
-CPUS = Metric("machine_broken_cpus", "CPUs that its startd calls broken; only where anything is broken.", MACHINE)
+CPUS = Metric(
+    "machine_broken_cpus", "CPUs that the machine's startd calls broken; only where anything is broken.", MACHINE
+)
 GPUS = Metric("machine_broken_gpus", "GPUs that are broken or offline (OfflineGPUs); only above 0.", MACHINE)
 
 BROKEN = Alert(
@@ -39,7 +41,7 @@ class BrokenParts(Facts, frozen=True):
     advertised_gpus: float
     own_cpus: float  # by the startd's own count, which includes slots that it could not make
     reasons: tuple[str, ...]  # HTCondor's own
-    values: tuple[str, ...]  # that its failed health checks read; they change too often for the notification
+    values: tuple[str, ...]  # what its failed health checks read; these change too often for the notification
     universes: tuple[OfflineUniverse, ...] = ()
 
     def wording(self) -> Wording:
@@ -109,7 +111,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
 
 
 def _broken(pool: Pool) -> Iterator[tuple[Machine, Resources]]:
-    """Each with what it has lost. That is nothing where the broken part is a universe, or never became a slot."""
+    """Each broken machine with what it has lost: nothing, if the broken part is a universe or never became a slot."""
     for machine in pool.machines.values():
         lost = [
             slot.total if slot.refusal == "broken" else slot.lost
@@ -122,5 +124,5 @@ def _broken(pool: Pool) -> Iterator[tuple[Machine, Resources]]:
 
 
 def _slots(machine: Machine) -> list[TopSlot]:
-    """Backfill slots offer the same hardware again."""
+    """Its slots, without backfill slots, which offer the same hardware again."""
     return [slot for startd in machine.startds for slot in startd.slots if not slot.backfill]

@@ -45,9 +45,11 @@ GROUP_THRESHOLD = Metric(
     "group_threshold_slots_missing_ratio", "Lost share of the group that raises an alert.", (*_GROUP, "level")
 )
 
-WARNING = Threshold("slots_missing_warning", 0.05, "Lost share of the slots or CPUs that is a warning")
-CRITICAL = Threshold("slots_missing_critical", 0.2, "Lost share of the slots or CPUs that is critical")
-LEAST_MACHINES = Threshold("slots_missing_machines", 3, "Fewest lost machines for which those shares count")
+WARNING = Threshold("slots_missing_warning", 0.05, "Warn when this share of the slots or CPUs is lost")
+CRITICAL = Threshold("slots_missing_critical", 0.2, "It is critical when this share of the slots or CPUs is lost")
+LEAST_MACHINES = Threshold(
+    "slots_missing_machines", 3, "Alert on lost slots or CPUs only if this many machines are lost"
+)
 
 SLOTS_MISSING = Alert(
     name="HTCondorSlotsMissing",
@@ -84,7 +86,7 @@ BELOW_MINIMUM = Alert(
 
 
 class Capacity(NamedTuple):
-    """Of a group, or of the pool."""
+    """The slots and CPUs of a group, or of the pool."""
 
     expected: Size
     advertised: Size
@@ -118,9 +120,9 @@ class LostCapacity(Facts, frozen=True):
 
     def wording(self) -> Wording:
         """The notification stands alone, so it has the causes and a cure. Elsewhere the machines' findings follow."""
-        place = f"The group {self.group}" if self.group else "The pool"
+        subject = f"The group {self.group}" if self.group else "The pool"
         machines = count(sum(self.machines.values()), "machine")
-        headline = f"{place} has lost {VALUE} of its {self.measured_in}, on {machines}"
+        headline = f"{subject} has lost {VALUE} of its {self.measured_in}, on {machines}"
         steps = command("condor_status", "-total"), "Start with the commonest cause among the machines' own findings."
         notification = Wording(
             headline,
@@ -207,7 +209,7 @@ def lost_machines(pool: Pool, config: Config) -> set[str]:
 
 
 def _will_be_lost(machine: Machine, pool: Pool, config: Config) -> bool:
-    """It is silent, and neither rebooting nor in the habit of being late."""
+    """Whether it is silent, and neither rebooting nor in the habit of being late."""
     if machine.cause == "shut_down":
         return machine.silent_for >= config.thresholds.missing_grace - config.poll.interval
     is_often_late = machine.caught_up > pool.now - _HABIT * machine.stale_after

@@ -1,4 +1,4 @@
-"""Clocks that disagree. Their metrics are with the collectors' and the machines' other ones."""
+"""Clocks that disagree. The metrics of skew are in daemons/reachability.py and machines/freshness.py."""
 
 from collections.abc import Iterator
 

@@ -36,13 +36,15 @@ DWELL = Metric(
 )
 LONGEST = Metric(
     "slot_dwell_max_seconds",
-    "The longest such time, without claims that may idle for ever; 0 when none.",
+    "The longest that any slot has now been in this state, apart from claims that may idle for ever; 0 if none.",
     ("state", "activity"),
 )
 KEPT_IDLE = Metric(
-    "slot_kept_idle", "1 beside the dwell of a Claimed/Idle slot, while it may be idle on purpose.", (*MACHINE, "slot")
+    "slot_kept_idle",
+    "1 for a Claimed/Idle slot that has a slot_dwell_seconds series, while it may be idle on purpose.",
+    (*MACHINE, "slot"),
 )
-STUCK = Metric("slots_stuck", "Slots that have dwelt beyond the threshold of their state.", ("state",))
+STUCK = Metric("slots_stuck", "Slots that have stayed in their state for longer than its threshold.", ("state",))
 
 
 def _is_removal_unseen(pool: Pool, config: Config, finding: Finding) -> bool:

@@ -16,16 +16,18 @@ from htcondor_exporter.signals.shared.declaring import Threshold
 
 GPUS_EXPECTED = Metric("machine_gpus_expected", "GPUs that the machine should offer; only on a shortfall.", MACHINE)
 GPUS_ADVERTISED = Metric(
-    "machine_gpus_advertised", "GPUs in its slots (TotalSlotGPUs), offline ones too; only on a shortfall.", MACHINE
+    "machine_gpus_advertised",
+    "GPUs in the machine's slots (TotalSlotGPUs), offline ones too; only on a shortfall.",
+    MACHINE,
 )
 MEMORY_EXPECTED = Metric(
     "machine_memory_expected_bytes", "Memory that the machine should offer; only on a shortfall.", MACHINE
 )
 MEMORY_ADVERTISED = Metric(
-    "machine_memory_advertised_bytes", "Memory that it offers (TotalMemory); only on a shortfall.", MACHINE
+    "machine_memory_advertised_bytes", "Memory that the machine offers (TotalMemory); only on a shortfall.", MACHINE
 )
 
-MEMORY_SHARE = Threshold("memory_missing", 0.1, "Share of its memory whose lack is a fault of a machine")
+MEMORY_SHARE = Threshold("memory_missing", 0.1, "Warn when a machine lacks this share of its memory")
 
 MISSING = Alert(
     name="HTCondorMachineResourcesMissing",
@@ -43,8 +45,8 @@ MISSING = Alert(
 class Shortfall(Facts, frozen=True):
     machine: str
     equipment: Equipment
-    gpu_share: float  # that is missing, as is the next
-    memory_share: float  # 0 within the threshold
+    gpu_share: float  # the share of its GPUs that is missing
+    memory_share: float  # the share of its memory that is missing; 0 if below the threshold
 
     def wording(self) -> Wording:
         equipment, shown, cures = self.equipment, [], []

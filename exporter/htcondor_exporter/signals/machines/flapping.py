@@ -15,9 +15,13 @@ from htcondor_exporter.signals.shared.alert import Alert, on
 from htcondor_exporter.signals.shared.commands import command, show_slots
 from htcondor_exporter.signals.shared.declaring import Threshold
 
-DROPS = Metric("machine_recent_restarts", "Its restarts and dropouts within flapping_window; only from 2.", MACHINE)
+DROPS = Metric(
+    "machine_recent_restarts",
+    "The machine's restarts and dropouts within flapping_window; only when 2 or more.",
+    MACHINE,
+)
 
-LEAST = Threshold("flapping", 3, "Restarts and dropouts in that window at which a machine is flapping")
+LEAST = Threshold("flapping", 3, "Warn when a machine restarts or drops out this many times within flapping_window")
 
 FLAPPING = Alert(
     name="HTCondorMachineFlapping",

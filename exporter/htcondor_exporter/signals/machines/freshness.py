@@ -23,17 +23,23 @@ AGE = Metric(
     routine=True,
 )
 HEARD_WITHIN = Metric(
-    "machines_heard_within", "Advertised, expected machines whose ad age is at most this; cumulative.", ("seconds",)
+    "machines_heard_within",
+    "Advertised, expected machines whose ad age is at most the label seconds; cumulative.",
+    ("seconds",),
 )
 LOSS = Metric(
     "machine_update_loss_ratio",
-    "Lost share of the latest 30 updates of its slots (UpdatesHistory); only above 0.",
+    "Lost share of the latest 30 updates of the machine's slots (UpdatesHistory); only above 0.",
     MACHINE,
 )
-LOST = Metric("machine_recent_updates_lost", "How many of those updates were lost; only above 0.", MACHINE)
+LOST = Metric(
+    "machine_recent_updates_lost",
+    "How many of the latest 30 updates of each of the machine's slots were lost; only above 0.",
+    MACHINE,
+)
 SKEW = Metric(
     "machine_clock_skew_seconds",
-    "How far its clock (MyCurrentTime) is ahead of the collector's; only beyond clock_skew either way.",
+    "How far the machine's clock (MyCurrentTime) is ahead of the collector's; only beyond clock_skew either way.",
     MACHINE,
 )
 UPDATES = Metric(
@@ -41,7 +47,7 @@ UPDATES = Metric(
 )
 UPDATES_LOST = Metric(
     "collector_updates_lost_total",
-    "Such updates known to be lost (UpdatesLost); total loss shows none.",
+    "Known lost updates of static and partitionable slots (UpdatesLost); a startd that loses all shows none.",
     ("collector",),
 )
 

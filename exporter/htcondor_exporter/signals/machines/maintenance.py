@@ -12,7 +12,9 @@ WORKING = Metric(
     "1, only while a machine that is marked as in maintenance has fresh ads and does not refuse jobs.",
     MACHINE,
 )
-ENDS = Metric("machine_maintenance_end_timestamp_seconds", "When its maintenance ends, if it has an end.", MACHINE)
+ENDS = Metric(
+    "machine_maintenance_end_timestamp_seconds", "When the machine's maintenance ends, if it has an end.", MACHINE
+)
 
 
 def working_while_marked(pool: Pool) -> list[Machine]:

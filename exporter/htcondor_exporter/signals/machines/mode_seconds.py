@@ -20,7 +20,7 @@ SECONDS = {
     ),
     "gpu": Metric(
         "gpu_seconds_total",
-        "The same for GPUs, in groups that have any. Use is an estimate, from GPUsAverageUsage.",
+        "The time of all known GPUs by mode, in groups that have any. Use is an estimate, from GPUsAverageUsage.",
         _LABELS,
     ),
 }

@@ -11,12 +11,18 @@ from htcondor_exporter.state.outages import OUTAGE_CAUSES, Outages, watch_outage
 
 _LABELS = ("machine_group", "cause")
 LOST_CPU = Metric("lost_cpu_seconds_total", "CPU time that was expected and could not work, grace included.", _LABELS)
-LOST_GPU = Metric("lost_gpu_seconds_total", "The same for GPUs, in groups that have any.", _LABELS)
+LOST_GPU = Metric(
+    "lost_gpu_seconds_total",
+    "GPU time that was expected and could not work, grace included; only in groups that have GPUs.",
+    _LABELS,
+)
 EXPECTED_CPU = Metric(
     "expected_cpu_seconds_total", "CPU time that was expected while the pool was watched.", ("machine_group",)
 )
 
-FLAPPING_WINDOW = Threshold("flapping_window", minutes(60), "The window in which a machine's restarts count")
+FLAPPING_WINDOW = Threshold(
+    "flapping_window", minutes(60), "A machine's restarts, dropouts and requeued jobs are counted over this time"
+)
 
 OUTAGES = Remembered(
     "outages", Outages, lambda before, pool, config: watch_outages(before, pool, config, FLAPPING_WINDOW(config))

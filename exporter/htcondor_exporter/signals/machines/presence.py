@@ -25,11 +25,14 @@ SLOTS_EXPECTED = Metric(
     "machine_slots_expected", "Static and partitionable slots that the machine should show.", MACHINE, routine=True
 )
 SLOTS_ADVERTISED = Metric(
-    "machine_slots_advertised", "Static and partitionable slots of it that a collector holds.", MACHINE, routine=True
+    "machine_slots_advertised",
+    "The machine's static and partitionable slots that a collector holds.",
+    MACHINE,
+    routine=True,
 )
 CPUS_EXPECTED = Metric("machine_cpus_expected", "CPUs that the machine should offer; only on a shortfall.", MACHINE)
 CPUS_ADVERTISED = Metric(
-    "machine_cpus_advertised", "CPUs in its advertised slots (TotalSlotCpus); only on a shortfall.", MACHINE
+    "machine_cpus_advertised", "CPUs in the machine's advertised slots (TotalSlotCpus); only on a shortfall.", MACHINE
 )
 STATUS = Metric("machine_status", "1, only while the machine is not present.", (*MACHINE, "status"))
 MISSING_FOR = Metric(

@@ -23,13 +23,17 @@ MACHINES = Metric(
 )
 SLOTS = Metric(
     "machine_slots_refusing",
-    "Its static and partitionable slots that take no work; only above 0.",
+    "The machine's static and partitionable slots that take no work; only above 0.",
     (*MACHINE, "reason"),
 )
 
-SHARE = Threshold("refusing", 0.2, "Share of the present machines that warns when it takes no work")
-LEAST_MACHINES = Threshold("refusing_machines", 3, "Fewest such machines for which that share counts")
-ALIKE = Threshold("refusing_alike", 5, "Machines that refuse work for one reason, and so make one alert at any share")
+SHARE = Threshold("refusing", 0.2, "Warn when this share of the present machines takes no work")
+LEAST_MACHINES = Threshold(
+    "refusing_machines", 3, "Warn of a share of machines that take no work only if they are at least this many"
+)
+ALIKE = Threshold(
+    "refusing_alike", 5, "Warn when this many machines refuse work for the same reason, whatever their share"
+)
 
 REFUSING = Alert(
     name="HTCondorMachinesRefusingWork",
@@ -60,7 +64,7 @@ DRAINING = Topic(
 )
 
 _REASONS: tuple[Refusal, ...] = ("broken", "unhealthy", "draining")  # worst first
-_UNSAID = {"broken": "it is broken", "unhealthy": "it is unhealthy", "draining": "it is draining"}
+_WITHOUT_A_REASON = {"broken": "it is broken", "unhealthy": "it is unhealthy", "draining": "it is draining"}
 _MOST_NAMED, _MOST_REASONS = 5, 3
 _SHOW_REASONS = command(
     *("condor_status", "-constraint", "DynamicSlot =!= true"),
@@ -72,7 +76,7 @@ _IF_DELIBERATE = "If that is on purpose, name the site's switch in expressions.o
 class UnusableMachine(Facts, frozen=True):
     machine: str
     why: str
-    values: tuple[str, ...]  # that make its clause false
+    values: tuple[str, ...]  # of the attributes that make its clause false
     cpus: float
 
     def wording(self) -> Wording:
@@ -127,7 +131,7 @@ def _by_reason(pool: Pool) -> dict[Refused, list[Machine]]:
         own_slots = sum(not slot.backfill for startd in machine.startds for slot in startd.slots)
         if (refusal := machine.refusal) and slots.total() == own_slots:
             broken = (why for startd in machine.startds for why in startd.broken if refusal.word == "broken")
-            why = refusal.why or next(broken, _UNSAID[refusal.word])
+            why = refusal.why or next(broken, _WITHOUT_A_REASON[refusal.word])
             alike[Refused(refusal.word, why)].append(machine)
     return dict(sorted(alike.items(), key=lambda item: (-len(item[1]), item[0])))
 
@@ -180,7 +184,7 @@ def _unusable(pool: Pool, machine: Machine, why: str) -> Finding:
 
 
 def _refusing(alike: Mapping[Refused, Sequence[Machine]], present: int, config: Config) -> Finding:
-    """Beside a bad push, a machine with a fault of its own keeps its own alert."""
+    """The finding stands for machines that share a reason. If some do, one with another reason keeps its own alert."""
     names = {why: tuple(machine.name for machine in machines) for (_, why), machines in alike.items()}
     together = [machines for machines in names.values() if len(machines) >= min(LEAST_MACHINES(config), ALIKE(config))]
     return REFUSING(

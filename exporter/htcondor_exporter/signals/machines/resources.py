@@ -13,10 +13,20 @@ USES = ("claimed", "idle", "unusable", "draining", "unhealthy", "owner", "stale"
 _BY_USE = ("machine_group", "use")
 
 CPUS = Metric("cpus", f"Advertised CPUs (Cpus, TotalSlotCpus). Each has one use: {', '.join(USES)}.", _BY_USE)
-MEMORY = Metric("memory_bytes", "Advertised memory (Memory, TotalSlotMemory), by the same uses.", _BY_USE)
-GPUS = Metric("gpus", "Advertised GPUs (GPUs, TotalSlotGPUs), by the same uses; only in groups with some.", _BY_USE)
-VERSIONS = Metric("machines_by_version", "Advertised machines by CondorVersion; beyond 20, as other.", ("version",))
-SYSTEMS = Metric("machines_by_os", "Advertised machines by OpSysAndVer; beyond 20, as other.", ("os",))
+MEMORY = Metric(
+    "memory_bytes", "Advertised memory (Memory, TotalSlotMemory), by use, such as claimed or idle.", _BY_USE
+)
+GPUS = Metric(
+    "gpus", "Advertised GPUs (GPUs, TotalSlotGPUs), by use, such as claimed or idle; only in groups with some.", _BY_USE
+)
+VERSIONS = Metric(
+    "machines_by_version",
+    "Advertised machines by CondorVersion; all but the 20 commonest are summed as other.",
+    ("version",),
+)
+SYSTEMS = Metric(
+    "machines_by_os", "Advertised machines by OpSysAndVer; all but the 20 commonest are summed as other.", ("os",)
+)
 
 _OBSTACLES: dict[Refusal, str] = {
     "broken": "unhealthy",

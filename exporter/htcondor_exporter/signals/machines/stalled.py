@@ -24,12 +24,14 @@ from htcondor_exporter.state.resting import RESTING_SHARE, RestingMachine, resti
 
 STALLED_JOBS = Metric(
     "machine_stalled_jobs",
-    "Jobs that use no CPU, while their users' other jobs compute; only where they hold most claimed CPUs.",
+    "Jobs that use no CPU while their users' other jobs compute; only where they hold most claimed CPUs.",
     MACHINE,
 )
 
 LONGEST_REST = Threshold(
-    "stalled", minutes(30), "How long a job may use no CPU, and the time between two readings of a schedd's suspects"
+    "stalled",
+    minutes(30),
+    "A job counts as stalled after this long without using CPU. Suspect jobs are read this often",
 )
 
 STALLED = Alert(
@@ -60,7 +62,7 @@ class CpuCount(Value, frozen=True):
 
     cpu_seconds: float
     since: Moment
-    has_risen: bool = False  # since the reading before that
+    has_risen: bool = False  # the reading before that one showed less
 
 
 CpuCounts = dict[str, dict[str, CpuCount]]  # by schedd, and then by run
@@ -83,9 +85,9 @@ class _Peers:
         for schedd, use in pool.answers(CPU_USE).items():
             for job in use.peers:
                 if job.is_computing or job.seconds >= least_seconds:  # a young job may not have reported its use yet
-                    kinds, places = (job.owner, (schedd, job.cluster)), (pool.machine_of(job.slot), None)
+                    kinds, scopes = (job.owner, (schedd, job.cluster)), (pool.machine_of(job.slot), None)
                     counter = self._computing if job.is_computing else self._others
-                    counter.update((kind, place) for kind in kinds for place in places)
+                    counter.update((kind, scope) for kind in kinds for scope in scopes)
 
     def mostly_compute(self, kind: object, machine: str) -> bool:
         """`kind` is an owner, or a schedd and a cluster."""
@@ -178,7 +180,7 @@ def _next_count(earlier: CpuCount | None, job: JobCpu, use: CpuUse) -> CpuCount:
 
 
 def _stalled_machines(pool: Pool, config: Config) -> Iterator[tuple[StalledJobs, list[str]]]:
-    """Each with the schedds of its jobs."""
+    """Each stalled machine, with the schedds of its resting jobs."""
     resting_jobs = dict(_resting_jobs(pool, config))
     if not resting_jobs:
         return
@@ -194,7 +196,7 @@ def _stalled_machines(pool: Pool, config: Config) -> Iterator[tuple[StalledJobs,
 
 
 def _resting_jobs(pool: Pool, config: Config) -> Iterator[tuple[str, _RestingJob]]:
-    """Each under its name, as in `Slot.job`."""
+    """Each job that uses no CPU, under the name that `Slot.job` gives it."""
     for schedd, use in pool.answers(CPU_USE).items():
         counts = CPU_COUNTS(pool).get(schedd, {})
         for job in use.jobs:

@@ -19,7 +19,9 @@ from htcondor_exporter.signals.shared.causes import CommonCauses
 from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.signals.shared.traits import Shared, Trait, shared_traits
 
-LEAST = Threshold("failing_together", 5, "Fewest machines with one fault for which a shared trait is named")
+LEAST = Threshold(
+    "failing_together", 5, "Name a trait that machines with one fault share only if they are at least this many"
+)
 
 TOGETHER = Alert(
     name="HTCondorMachinesFailingTogether",
@@ -50,10 +52,10 @@ class InCommon(msgspec.Struct, frozen=True, gc=False):
 
     fault: str  # the name of their alert
     trait: Trait
-    sick: int  # of the holders of the trait
-    holders: int
-    other_sick: int  # of the others
-    others: int
+    sick: int  # how many machines have both the trait and the fault
+    holders: int  # how many have the trait
+    other_sick: int  # how many have the fault without the trait
+    others: int  # how many lack the trait
     all_missing: bool
     silent_within_minutes: int | None  # if they fell silent together
 
@@ -77,7 +79,7 @@ class InCommon(msgspec.Struct, frozen=True, gc=False):
 
 
 class WithWhatIsInCommon(Facts, frozen=True):
-    """Those of another signal's finding, which stands for the machines."""
+    """The facts of another signal's finding that covers these machines, with what they have in common added."""
 
     facts: Facts
     in_common: InCommon
@@ -89,7 +91,7 @@ class WithWhatIsInCommon(Facts, frozen=True):
 
 class FailingTogether(Facts, frozen=True):
     in_common: InCommon
-    names: tuple[str, ...]  # of the first few
+    names: tuple[str, ...]  # of the first few machines
     causes: CommonCauses  # of machines that are away
     example: Finding
 
@@ -128,7 +130,7 @@ def review(findings: Sequence[Finding], pool: Pool, config: Config) -> list[Find
         sick &= {machine.name for machine in judged}
         for shared in _what_is_shared(fault, sick, judged, LEAST(config)):
             in_common = _in_common(fault, shared, pool, len(sick), len(judged))
-            wider = [place for place, finding in enumerate(findings) if _covers(finding, fault, shared, pool)]
+            wider = [index for index, finding in enumerate(findings) if _covers(finding, fault, shared, pool)]
             if wider:
                 finding = reviewed[wider[0]]
                 reviewed[wider[0]] = replace(finding, facts=WithWhatIsInCommon(finding.facts, in_common))
@@ -171,8 +173,8 @@ def _at_one_moment(machines: Sequence[Machine], least: int) -> Iterator[Shared]:
     dated = sorted((machine for machine in machines if not machine.never_seen), key=lambda machine: machine.silent_for)
     silences = [machine.silent_for for machine in dated]
     bursts = (
-        dated[place : bisect_right(silences, machine.silent_for + machine.late_after)]
-        for place, machine in enumerate(dated[:_MOST_MOMENTS_TRIED])
+        dated[index : bisect_right(silences, machine.silent_for + machine.late_after)]
+        for index, machine in enumerate(dated[:_MOST_MOMENTS_TRIED])
     )
     burst = max(bursts, key=len, default=[])
     if len(burst) < least:

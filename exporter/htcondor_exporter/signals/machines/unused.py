@@ -21,12 +21,12 @@ from htcondor_exporter.signals.shared.notes import Topic
 
 UNUSED_FOR = Metric(
     "machine_unused_seconds",
-    "How long it has had no work, while similar machines are full and jobs like theirs wait.",
+    "How long the machine has had no work, while similar machines are full and jobs like theirs wait.",
     MACHINE,
 )
 
 LONGEST_EMPTY = Threshold(
-    "unused", minutes(60), "How long a machine may stay empty while similar machines are full and jobs wait"
+    "unused", minutes(60), "Warn when a machine stays empty this long, while similar machines are full and jobs wait"
 )
 
 UNUSED = Alert(
@@ -105,7 +105,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
             # A disk's size stays as advertised, so it has kept the jobs away for as long as they have waited.
             since = min(first, passed.jobs.since) if passed.obstacle == "tiny_disk" else first
             is_young = pool.now - since < LONGEST_EMPTY(config)
-            if _is_fault(passed) and (passed.why or not is_young):  # with no clause to blame, only the length tells
+            if _is_fault(passed) and (passed.why or not is_young):  # with no clause to blame, only time shows a fault
                 yield UNUSED(
                     facts.jobs, facts, shown_by=[passed.jobs.schedd], unconfirmed=is_young, **on(pool, machine)
                 )
@@ -114,7 +114,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
 
 
 def _empty_machines(pool: Pool) -> dict[str, PassedOver]:
-    """Of several obstacles on one machine, a fault counts."""
+    """One obstacle for each empty machine. If it has several, one that is a fault is preferred."""
     return {passed.machine: passed for passed in sorted(passed_over(pool, *_OBSTACLES), key=_is_fault)}
 
 

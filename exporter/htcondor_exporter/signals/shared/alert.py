@@ -42,9 +42,10 @@ class Alert:
     needs_pool: bool = True  # the collectors' view, and the status of its machine
     rests_on: tuple[str, ...] = ()  # these kinds of source, of the daemons that showed it
     needs_queries: tuple[LesserQuery, ...] = ()  # these parts of a collector's or a schedd's answer
-    is_hidden: Callable[[Pool, Config, Finding], bool] = lambda pool, config, finding: False  # anything else
+    is_hidden: Callable[[Pool, Config, Finding], bool] = lambda pool, config, finding: False  # any other test
 
-    # A finding is sent in place of these alerts: those about its `machines` or its subject, or with neither, all.
+    # A finding is sent instead of these alerts where they are about its `machines` or its subject. A finding that has
+    # neither is about the pool, and replaces them everywhere.
     replaces: tuple[str, ...] = ()
     replaces_when_critical: tuple[str, ...] = ()
 

@@ -6,7 +6,7 @@ from htcondor_exporter.sources.kinds import COLLECTOR, CUSTOM, KINDS, SCHEDD
 
 
 def when_asked(pool: Pool, kind: Kind[Body]) -> dict[str, Source[Body]]:
-    """The sources of that kind, less those of daemons that are down: those were not asked, so nothing is known."""
+    """The sources of that kind that were asked. A daemon that is down is not asked, so its sources are left out."""
     daemons = (COLLECTOR, SCHEDD) if kind.startswith(CUSTOM) else (KINDS[kind].daemon,)
     down = {name for (daemon, name), source in pool.sources.items() if daemon in daemons and not source.up}
     return {name: source for name, source in pool.sources_of(kind).items() if name not in down}

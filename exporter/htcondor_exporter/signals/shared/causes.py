@@ -68,7 +68,7 @@ class CommonCauses(msgspec.Struct, frozen=True, gc=False):
     """The causes of many machines."""
 
     counts: tuple[tuple[Cause, int], ...] = ()  # the commonest first
-    typical: Diagnosis | None = None  # of a machine with the commonest
+    typical: Diagnosis | None = None  # of one machine that has the commonest cause
 
     @classmethod
     def of(cls, machines: Iterable[Machine], most: int) -> Self:

@@ -17,7 +17,7 @@ from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.signals.shared.excuses import is_negotiation_excused
 from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS, SCHEDD
 
-LONGEST_WAIT = Threshold("waiting", minutes(15), "How long jobs wait beside free capacity before that is a fault")
+LONGEST_WAIT = Threshold("waiting", minutes(15), "Alert when jobs have waited this long beside free capacity")
 
 THREE_ANALYSES = 10 * MINUTE
 
@@ -37,7 +37,7 @@ class OldestJob(msgspec.Struct, frozen=True):
         return cls(jobs.example, jobs.schedd, max(0, pool.now - jobs.since))
 
     def added_to(self, words: Wording) -> Wording:
-        """It is kept out of the notification, whose text must not change from poll to poll."""
+        """Adds this job to the evidence, but not to the notification, whose text must not change from poll to poll."""
         return Wording(
             words.headline,
             steps=[*words.steps, command("htcondor-exporter", "why", self.job, "--schedd", self.schedd)],
@@ -51,7 +51,7 @@ class OldestJob(msgspec.Struct, frozen=True):
 
 
 def analysis_of(pool: Pool) -> Waiting:
-    """An empty one, if there is none."""
+    """The last analysis of the idle jobs, or an empty one."""
     return pool.answers(ANALYSIS).get(IDLE_JOBS) or Waiting()
 
 
@@ -70,7 +70,7 @@ def passed_over(pool: Pool, *obstacles: Obstacle) -> Iterator[PassedOver]:
 
 
 def not_negotiated(pool: Pool) -> Sequence[Wait]:
-    """Jobs that could start, if the negotiator got through to their schedd, and neither is in maintenance."""
+    """Jobs that could start if the negotiator got through to their schedd. Daemons in maintenance are left out."""
     if is_negotiation_excused(pool):
         return []
     cut_off = (wait for wait in analysis_of(pool).waits if wait.reason == "not_negotiated" and wait.fault)

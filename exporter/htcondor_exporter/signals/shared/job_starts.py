@@ -12,7 +12,7 @@ from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 
 class LastEndedRun(msgspec.Struct, frozen=True):
-    """The recent window may be shorter than the time for which no start must be seen."""
+    """When the latest of the ended runs began. It is remembered, since runs are forgotten after the recent window."""
 
     began: Moment = 0
 
@@ -25,7 +25,7 @@ LAST_ENDED_RUN = Remembered("last_ended_run", LastEndedRun, _remember)
 
 
 def last_start(pool: Pool, last_ended_run: LastEndedRun) -> float:
-    """0 if none is known. It goes through every running job, so ask only when it matters."""
+    """When a job last started, or 0 if unknown. This goes through every running job, so ask only when it matters."""
     running = (job.born for queue in pool.answers(SCHEDD).values() for job in queue.jobs if not job.flocked)
     return max([last_ended_run.began, *running, *_starts_by_slots(pool)])
 
@@ -40,7 +40,7 @@ def _starts_of_ended_runs(pool: Pool) -> Iterator[float]:
 
 
 def _starts_by_slots(pool: Pool) -> Iterator[float]:
-    """These include the jobs of schedds that are not read."""
+    """When jobs started, by the slots' ads. These also show the jobs of schedds that are not read."""
     offset = next((collector.offset for collector in pool.collectors.values()), 0)
     for startd in pool.startds:
         for slot in startd.slots:

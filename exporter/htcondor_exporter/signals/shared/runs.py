@@ -8,7 +8,7 @@ from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 
 def recent_runs(pool: Pool) -> Iterator[tuple[str, Run]]:
-    """With their schedd. Left out are schedds whose history is not current, and runs that flocked away."""
+    """Each ended run with its schedd. Left out are schedds whose history is not current, and runs that flocked away."""
     for schedd in sorted(pool.answers(HISTORY).keys() & pool.recent.keys()):
         for run in pool.recent[schedd].runs:
             if not run.flocked or pool.machine_of(run.slot) in pool.machines:
@@ -16,7 +16,7 @@ def recent_runs(pool: Pool) -> Iterator[tuple[str, Run]]:
 
 
 def running_jobs(pool: Pool) -> Iterator[tuple[str, Job]]:
-    """With their schedd. A job that runs well leaves no record until it ends."""
+    """Each running job with its schedd. The history knows nothing of these until they end."""
     for schedd, queue in pool.answers(SCHEDD).items():
         for job in queue.jobs:
             if job.born:
@@ -24,5 +24,5 @@ def running_jobs(pool: Pool) -> Iterator[tuple[str, Job]]:
 
 
 def has_gaps(pool: Pool) -> bool:
-    """Some recent runs were never read, so a count of no failures would be a guess."""
+    """Whether some recent runs were never read. Then a count of no failures would be a guess."""
     return any(recent.gaps for recent in pool.recent.values())

@@ -10,7 +10,7 @@ from htcondor_exporter.model.schedd import Run
 from htcondor_exporter.signals.shared.runs import running_jobs
 
 SEVERAL = 3  # users, machines or runs: fewer may be chance
-_MANY = 10  # runs that ended elsewhere, none of them so quickly
+_MANY = 10  # so many runs of normal length elsewhere show that the quick ones are the machine's doing
 _SMALL_FRACTION = 0.2  # of a job's usual time. A fast machine is not five times as fast as the others
 
 

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 from htcondor_exporter.model.pool import Machine
 
-_CHANCE = 0.001  # that any trait of a pool is named though the failures are unrelated
-_COMMONER = 3  # times as common among the sick as among the healthy
+_CHANCE = 0.001  # the accepted chance of naming a trait although the failures are unrelated
+_COMMONER = 3  # a trait must be this many times as common among the sick as among the healthy
 _MOST_TRAITS = 5
 _RANGES_PER_MACHINE = 20
 _LAST_NUMBER = re.compile(r"([^.]*?)([0-9]{1,9})([^0-9.]*(?:\..*)?)")
 
-# Of traits that tell as much, the site's own are named first, and then these in their order.
+# Where several traits fit equally well, the site's own are preferred, and then these in this order.
 _WORDS = {
     "subnet": "on the subnet {}",
     "group": "in the group {}",
@@ -47,7 +47,7 @@ class Trait(NamedTuple):
 class Shared(NamedTuple):
     trait: Trait
     sick: frozenset[str]
-    holders: int  # sick or not
+    holders: int  # how many machines have the trait, sick or not
 
 
 def shared_traits(machines: Sequence[Machine], sick: Set[str], least: int) -> Iterator[Shared]:
@@ -75,7 +75,7 @@ def shared_traits(machines: Sequence[Machine], sick: Set[str], least: int) -> It
 
 
 def _is_far_commoner(shared: Shared, sick: int, healthy: int) -> bool:
-    """Among the sick than among the healthy."""
+    """Whether the trait is far commoner among the sick than among the healthy."""
     healthy_holders = shared.holders - len(shared.sick)
     return healthy > 0 and len(shared.sick) / sick >= _COMMONER * healthy_holders / healthy
 
@@ -85,8 +85,8 @@ def _holders(machines: Sequence[Machine]) -> dict[Trait, set[str]]:
     for machine in machines:
         for trait in (*machine.traits, ("group", machine.group), ("subnet", _subnet(machine.address))):
             holders[trait].add(machine.name)
-    places = {name: place for place, name in enumerate(_WORDS)}
-    in_order = sorted(holders, key=lambda trait: (places.get(trait[0], -1), trait))
+    ranks = {name: rank for rank, name in enumerate(_WORDS)}
+    in_order = sorted(holders, key=lambda trait: (ranks.get(trait[0], -1), trait))
     return {Trait(name, value): holders[name, value] for name, value in in_order if value}
 
 
@@ -99,22 +99,23 @@ def _subnet(address: str) -> str:
 
 
 def _name_ranges(everyone: Set[str], sick: Set[str]) -> Iterator[tuple[Trait, set[str]]]:
-    """Runs of sick machines that are numbered in a row, with no two healthy ones side by side among them."""
+    """Ranges of sick machines that are numbered in a row, with no two healthy ones side by side among them."""
     families = defaultdict(list)
     for name in everyone:
         if parts := _LAST_NUMBER.fullmatch(name):
             families[parts[1], parts[3]].append((int(parts[2]), name))
     for (prefix, suffix), numbered in sorted(families.items()):
         names = [name for _, name in sorted(numbered)]
-        places = [place for place, name in enumerate(names) if name in sick]
-        starts = [place for before, place in itertools.pairwise([-3, *places]) if place - before > 2]
-        ends = [place for place, after in itertools.pairwise([*places, len(names) + 2]) if after - place > 2]
+        indexes = [index for index, name in enumerate(names) if name in sick]
+        # A gap of more than 2 ends a range. The made-up indexes at both ends lie far enough out to make such a gap.
+        starts = [index for before, index in itertools.pairwise([-3, *indexes]) if index - before > 2]
+        ends = [index for index, after in itertools.pairwise([*indexes, len(names) + 2]) if after - index > 2]
         for start, end in zip(starts, ends, strict=True):
             yield Trait("names", f"{prefix}*{suffix}", (names[start], names[end])), set(names[start : end + 1])
 
 
 def _log_chance(both: int, holders: int, sick: int, machines: int) -> float:
-    """That so many of the sick or more hold the trait, had they been drawn at random: Fisher's exact test."""
+    """Fisher's exact test: the log of the chance that `both` or more of the sick have the trait by coincidence."""
 
     def ways(whole: int, part: int) -> float:
         return math.lgamma(whole + 1) - math.lgamma(part + 1) - math.lgamma(whole - part + 1)
