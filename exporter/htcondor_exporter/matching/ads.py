@@ -9,11 +9,11 @@ from htcondor_exporter.matching.closure import CLOSURE_ATTRIBUTES, resources_of
 from htcondor_exporter.matching.texts import Texts, is_literal, number_of, references, string_of
 from htcondor_exporter.model.collector import parent_name
 
-CYCLES = range(3)  # that a negotiator's ad holds
-STAMP_SECONDS = 600  # for so long, what the negotiator said of a job is believed
+CYCLES = range(3)  # a negotiator's ad tells of its last three cycles
+STAMP_SECONDS = 600  # the negotiator's reason for rejecting a job is believed for this long
 FIRST_WITH_USER_LIMITS = (25, 4)  # earlier schedds store a user's MaxJobsRunning, and ignore it
 
-# Each has what an ordinary job or slot asks of the other, so that most pools need to be asked only once.
+# These two lists hold what ordinary jobs and slots refer to in each other, so most pools need no second query.
 JOB_ATTRIBUTES = (
     *("JobStatus", "Requirements", "AutoClusterId", "User", "AccountingGroup", "JobUniverse", "FlockTo"),
     *("DeferralTime", "JobCoolDownExpiration", "RequestCpus", "RequestMemory", "RequestDisk", "RequestGPUs"),
@@ -65,20 +65,20 @@ class JobGroup:
     ad: Texts
     jobs: int
     example: str  # the one that has waited longest, as `12.0`
-    since: float  # when that became idle
+    since: float  # when that job became idle
     rejection: str = ""  # what the negotiator has lately said of such jobs
     rejection_age: float = 0
     accounting_domain: str = ""  # if its schedd is known to have one
 
     @property
     def submitter(self) -> str:
-        """As the negotiator knows it."""
+        """The submitter's name, as the negotiator knows it."""
         name = submitter_of(self.ad)
         return f"{name.rpartition('@')[0]}@{self.accounting_domain}" if self.accounting_domain else name
 
     @property
     def user(self) -> tuple[str, str]:
-        """A portal submits for several people under one account, and one person may use several accounting groups."""
+        """The account and the person. A portal submits for many people, and one person may use several groups."""
         account = string_of(self.ad, "user")
         return account, string_of(self.ad, "accountinggroup").rpartition(".")[2] or account.partition("@")[0]
 
@@ -89,7 +89,7 @@ class ScheddAds:
     own: Texts = field(default_factory=dict)
     groups: list[JobGroup] = field(default_factory=list)
     running: list[Texts] | None = field(default_factory=list)  # kinds of running job; None if they are unread
-    users: list[Texts] | None = field(default_factory=list)  # those that have a limit; None if they are unread
+    users: list[Texts] | None = field(default_factory=list)  # the users who have a limit; None if they are unread
     ungrouped: int = 0  # idle jobs beyond the most groups that are read
     stamped: float = 0  # when the negotiator last rejected one of its jobs
     not_idle: list[Texts] = field(default_factory=list)  # of the jobs that `why` is asked about
@@ -117,7 +117,7 @@ class ScheddAds:
 
 @dataclass(slots=True)
 class PoolAds:
-    """Its moments are on HTCondor's clocks."""
+    """The ads of the whole pool. All its times are on HTCondor's clocks, not the exporter's."""
 
     now: float
     slots: list[Texts] = field(default_factory=list)  # static and partitionable
@@ -143,7 +143,7 @@ class PoolAds:
                 group.accounting_domain = string_of(schedd.own, "accountingdomain") or other
 
     def attributes_of_jobs(self) -> set[str]:
-        """Those that any idle or running job sets, as far as they were read."""
+        """The attributes that any idle or running job sets, as far as they were read."""
         idle = (group.ad for schedd in self.schedds for group in schedd.groups)
         running = (job for schedd in self.schedds for job in schedd.running or ())
         return {name for job in (*idle, *running) for name, text in job.items() if text != "undefined"}
@@ -170,16 +170,16 @@ def asked_of_the_other(ads: Iterable[Texts]) -> set[str]:
 
 
 def wanted_of_slots(slots: Iterable[Texts], jobs: Iterable[Texts]) -> set[str]:
-    """Beyond `SLOT_ATTRIBUTES`."""
+    """The attributes of slots that matching these jobs needs, beyond `SLOT_ATTRIBUTES`."""
     resources = {name for slot in slots for name in resources_of(slot)} - {"swap"}
     prefixes = ("", "totalslot", "consumption")
     wanted = asked_of_the_other(jobs) | {prefix + name for name in resources for prefix in prefixes}
-    # Of those that a job's requests fall back on, no slot has one until it runs a job.
+    # A job's default requests refer to these last two, which a slot has only while it runs a job.
     return readable(wanted) - set(map(str.lower, SLOT_ATTRIBUTES)) - {"memoryusage", "residentsetsize"}
 
 
 def marks_among(job_attributes: Iterable[str]) -> list[str]:
-    """Those by which a site may reserve machines. Sizes differ from job to job, and every job has them."""
+    """The job attributes by which a site may reserve machines. Requests are left out, since every job has them."""
     return sorted(name for name in job_attributes if not name.startswith("request"))
 
 
@@ -190,7 +190,7 @@ def readable(names: Iterable[str]) -> set[str]:
 
 
 def newest_by_name(ads: Iterable[Texts]) -> list[Texts]:
-    """After a change of address, an ad is there twice."""
+    """The newest ad of each name. After a daemon's change of address, the collector has two."""
     oldest_first = sorted(ads, key=lambda ad: number_of(ad, "lastheardfrom"))
     return sorted({ad.get("name"): ad for ad in oldest_first}.values(), key=lambda ad: ad.get("name", ""))
 

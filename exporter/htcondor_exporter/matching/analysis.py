@@ -33,9 +33,9 @@ class Queued(NamedTuple):
 class _Explained(NamedTuple):
     why_idle: WhyIdle
     obstructed: Sequence[Obstructed] = ()
-    stalled_beside: int = 0  # free slots
+    stalled_beside: int = 0  # the free slots that these jobs match, if they are stalled
     fitting: int = 0  # the free slots that have room for it
-    short: Sequence[tuple[str, int]] = ()  # those that have not, by the resource that they lack
+    short: Sequence[tuple[str, int]] = ()  # the free slots that lack room, by the resource that they lack
     demand: Demand | None = None
 
 
@@ -50,7 +50,7 @@ class _JobSum(NamedTuple):
     """Groups of jobs, added up."""
 
     jobs: int = 0
-    oldest: tuple[_Oldest, ...] = ()  # of each of the two users who have waited longest
+    oldest: tuple[_Oldest, ...] = ()  # the oldest job of each of the two users who have waited longest
 
     def plus(self, other: "_JobSum") -> "_JobSum":
         first, *later = sorted([*self.oldest, *other.oldest])
@@ -63,12 +63,15 @@ class _JobSum(NamedTuple):
 
 
 def cpu_seconds(ads: PoolAds) -> float:
-    """For one group: enough to try an ordinary job on every slot, several times over."""
+    """The CPU time allowed for one group of jobs: enough to try an ordinary job on every slot, several times over."""
     return 1 + len(ads.slots) / 1000
 
 
 def analyse(ads: PoolAds, config: Config, deadline: float = math.inf, offset: float = 0, safe: bool = False) -> Waiting:
-    """`offset` is HTCondor's clock less our timeline. `safe` ads hold no user's expression, and need no child."""
+    """`offset` is how far HTCondor's clock is ahead of ours.
+
+    `safe` says that the ads hold no user's expression, so that they need not be matched in a child process.
+    """
     matchmaker = Matchmaker(ads, config)
     obstacles = ObstacleFinder(matchmaker)
 
@@ -187,7 +190,7 @@ def _stall(explained: Sequence[tuple[_JobSum, _Explained]], slots: PoolSlots, of
 
 
 def _free_since(slots: PoolSlots, row: int, offset: float) -> float:
-    """A slot enters its state anew with each claim that it refuses, and then that stamp says nothing."""
+    """When the slot became free, or 0 if unknown. Each claim that a slot refuses resets its EnteredCurrentState."""
     slot = slots.ads[row]
     entered = number_of(slot, "enteredcurrentstate")
     if not entered or (slots.refusing_claims | slots.refusing_carved) >> row & 1:

@@ -24,7 +24,7 @@ _MOST_VALUES, _SAMPLE = 3, 200
 
 
 def blame(job: Texts, checks: list[Check], slots: PoolSlots) -> WhyIdle:
-    """A clause of the job that is true nowhere; else the slots' clauses where the job's pass; else a conflict."""
+    """If the job would take some slots, their clauses are to blame. Otherwise one or several of its own are."""
     if not slots.all:
         return WhyIdle("no_machine", "The pool has no machine now.", "Wait for machines to join the pool.")
     job_wishes = wishes(checks, slots)
@@ -47,12 +47,12 @@ def blame(job: Texts, checks: list[Check], slots: PoolSlots) -> WhyIdle:
 
 
 def wishes(checks: list[Check], slots: PoolSlots) -> list[Check]:
-    """What the job asks of a slot. One with no disk fails every job's clause on disk, through no job's fault."""
+    """The clauses that the job asks of a slot. A slot with no disk at all is let pass, since no job is to blame."""
     return [check._replace(empty=check.empty | _excused(check, slots)) for check in checks if check.side != "slot"]
 
 
 def values_in(clause: str, ad: Texts, *, as_target: bool) -> str:
-    """What one of the two ads brings to a clause, as `Project is undefined`."""
+    """The values that a clause reads in this ad, in words such as `Project is undefined`."""
     own, other = reach(clause, {} if as_target else ad)
     names = {name: found for name, found in other.items() if found.scope or name in ad} if as_target else own
     shown = (name for name in names if readable([name]) and not _OF_PEOPLE.fullmatch(name))
@@ -61,7 +61,7 @@ def values_in(clause: str, ad: Texts, *, as_target: bool) -> str:
 
 
 def describe_for_slot(check: Check, job: Texts, slot: Texts) -> str:
-    """A clause that is false between the two, with what the slot brings to it."""
+    """A clause that is false between the two, with the values that it reads in the slot."""
     if check.side == "job":
         asked = " ".join(f"TARGET.{found.spelling}" for found in reach(check.clause, job)[1].values())
         values = values_in(asked, slot, as_target=True)
@@ -71,7 +71,7 @@ def describe_for_slot(check: Check, job: Texts, slot: Texts) -> str:
 
 
 def _conflicting(job_wishes: list[Check], slots: PoolSlots) -> list[Check]:
-    """Clauses that no slot passes together, and of which none can be spared."""
+    """Clauses that no slot passes together, although some slot would if any one of them were dropped."""
     for few in itertools.chain(*(itertools.combinations(job_wishes, size) for size in (1, 2))):
         if not _passing(few, slots):
             return list(few)

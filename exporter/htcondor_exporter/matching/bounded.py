@@ -1,4 +1,4 @@
-"""Work on users' expressions, which can cost without bound, in a child process that dies at a limit."""
+"""Work on users' expressions, which may take any time or memory, in a child process that dies at a limit."""
 
 import logging
 import mmap
@@ -27,9 +27,9 @@ def bounded(
     deadline: float,
     owner: Callable[[Item], Hashable] = lambda item: None,
 ) -> Iterator[tuple[Item, Result | None]]:
-    """Each item, with None if it took more than `cpu_seconds` or its turn did not come before the deadline.
+    """Each item with its result, or None if it took over `cpu_seconds` or its turn did not come before the deadline.
 
-    After such a loss, the other items of its owner go last.
+    Once an item has taken too long, the other items of its owner go last.
     """
     left = list(items)
     while left and clock.now() < deadline:
@@ -72,7 +72,7 @@ def _limit_self() -> None:
     most = int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE + _MORE_BYTES
     if not 0 <= resource.getrlimit(resource.RLIMIT_AS)[0] < most:
         resource.setrlimit(resource.RLIMIT_AS, (most, most))
-    if not log.isEnabledFor(logging.DEBUG):  # the bindings' last words, when memory runs out
+    if not log.isEnabledFor(logging.DEBUG):  # hide what the bindings print when memory runs out
         os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 

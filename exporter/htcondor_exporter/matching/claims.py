@@ -37,7 +37,7 @@ class FailingClaims:
         return None
 
     def _refused(self, group: JobGroup, fit: Fit) -> WhyIdle | None:
-        """By the startds' own counters."""
+        """A reason, if the startds' own counters show that they refuse the claims."""
         refusing = fit.now & (self._slots.refusing_claims | self._slots.refusing_carved)
         if not refusing or not (refusing == fit.now or group.rejection == NO_MATCH):
             return None

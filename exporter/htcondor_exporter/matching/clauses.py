@@ -17,11 +17,11 @@ _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
 class Clause(NamedTuple):
     text: str
-    origin: str  # the attribute that it stands in, in lower case
+    origin: str  # the attribute whose expression has this clause, in lower case
 
 
 def clauses_of(ad: Texts, name: str = "requirements") -> list[Clause]:
-    """A clause that only names another expression of the ad, as `START` does, gives way to that one's clauses."""
+    """A clause that only names another expression of the ad, as `START` does, is replaced by its clauses."""
     clauses: dict[str, Clause] = {}
     opened = {name}
     left = [Clause(text, name) for text in reversed(conjuncts(ad.get(name, "undefined")))]
@@ -38,7 +38,7 @@ def clauses_of(ad: Texts, name: str = "requirements") -> list[Clause]:
 
 @functools.lru_cache(maxsize=4096)
 def conjuncts(text: str) -> tuple[str, ...]:
-    """Of `a && (b && c)`, all three; of `a && b || c`, the whole."""
+    """Splits at `&&`: `a && (b && c)` gives three parts, and `a && b || c` stays whole."""
     found, left = [], [text]
     while left:
         text = bare(left.pop())
@@ -51,7 +51,7 @@ def conjuncts(text: str) -> tuple[str, ...]:
 
 
 def disjuncts(text: str) -> list[str]:
-    """Of `a || (b || c)`, all three; of `a ? b : c || d`, the whole."""
+    """Splits at `||`: `a || (b || c)` gives three parts, and `a ? b : c || d` stays whole."""
     found, left = [], [text]
     while left:
         text = bare(left.pop())
@@ -89,7 +89,7 @@ def conditional(text: str) -> list[str] | None:
 
 
 def brackets_of(text: str) -> tuple[str, list[tuple[str, str]]]:
-    """The text with its outermost parentheses emptied; and of each pair, its function, if any, and what it held."""
+    """`f(a) + (b)` gives `f() + ()`, and each outermost pair's function and contents: ("f", "a") and ("", "b")."""
     outside, brackets, start, opened = "", [], 0, 0
     for token, depth in _depths(text):
         if token[0] == "(" and depth == 1:
@@ -103,14 +103,14 @@ def brackets_of(text: str) -> tuple[str, list[tuple[str, str]]]:
 
 
 def cut(text: str, operator: str) -> list[str]:
-    """At each such operator that is outside all brackets and quotes."""
+    """Splits the text at each such operator that is outside all brackets and quotes."""
     ends = [token.start() for token in _outermost(text) if token[0] == operator]
     starts = [0, *(end + len(operator) for end in ends)]
     return [text[start:end].strip() for start, end in zip(starts, [*ends, len(text)], strict=True)]
 
 
 def bare(text: str) -> str:
-    """Without parentheses around the whole."""
+    """The text without parentheses around the whole."""
     text = text.strip()
     while text.startswith("(") and _first_closing(text) == len(text):
         text = text[1:-1].strip()
@@ -124,7 +124,10 @@ def _named(text: str) -> str:
 
 
 def _can_open(clause: str, inner: str) -> bool:
-    """`X is true` is false for a number that counts as true, but `&&` never gives a number."""
+    """Whether a clause that names an attribute means the same as that attribute's own clauses.
+
+    A bare `X` does. `X is true` is false if X is a number, so it does only if X is an `&&`, which gives no number.
+    """
     return not is_literal(inner) and (clause.replace(".", "_").isidentifier() or len(conjuncts(inner)) > 1)
 
 

@@ -25,7 +25,8 @@ CLOSURE_ATTRIBUTES = (
     *("PartitionableSlot", "MachineResources", "TotalSlotCpus", "TotalSlotMemory", "TotalSlotDisk", "TotalSlotGPUs"),
 )
 
-# The clock, the owner's doings, the slot's place on its machine, and what other jobs are doing there.
+# A clause that reads one of these is a policy, not a fault: the clock, the owner's activity, the slot's number and
+# type, and what other jobs are doing on the machine.
 _POLICY = re.compile(
     r"clock(min|day)|(keyboard|console)idle|\w*loadavg|cpu(is)?busy(time)?|mycurrenttime|monitorselfage|daemonstarttime"
     r"|state|activity|enteredcurrent\w+|total(time|job|claim|inuse)\w+|slot[0-9]+_\w+|child\w+|numdynamicslots"
@@ -119,7 +120,7 @@ def resources_of(slot: Texts) -> list[str]:
 
 
 def emptied(slot: Texts) -> Texts:
-    """With no job on it."""
+    """The slot's ad as it would be with no job on it."""
     empty = dict(slot)
     if slot.get("partitionableslot") == "true":
         for name in resources_of(slot):

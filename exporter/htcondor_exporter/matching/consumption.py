@@ -14,7 +14,7 @@ _COPY = "_submitted_"
 
 
 def governed_resources(slots: Iterable[Texts]) -> set[str]:
-    """Those of which some slot's policy decides how much a job gets."""
+    """The resources for which some slot's policy decides how much a job gets."""
     return {
         resource
         for slot in slots
@@ -31,7 +31,7 @@ def slot_with_policy(slot: Texts, governed: Collection[str]) -> Texts:
 
 
 def job_under_policies(job: Texts, governed: Collection[str]) -> Texts:
-    """On a slot with no policy, its requests stay what they are. A policy takes a missing request for 0."""
+    """The job, with requests that follow the slot's policy if it has one. A policy takes a missing request for 0."""
     if not governed:
         return job
     asked = [resource for resource in governed if f"request{resource}" in job]
@@ -45,7 +45,7 @@ def reads_a_policy(inputs: Inputs) -> bool:
 
 
 def _copies(ad: Texts, names: list[str], governed: Collection[str]) -> Texts:
-    """Of these attributes and the expressions that they refer to, so that all of them read the submitted requests."""
+    """Renamed copies of these attributes and of the expressions that they use. They read the submitted requests."""
     copied = {*names, *(name for name in reach(" ".join(names), ad)[0] if not is_literal(ad.get(name, "undefined")))}
     renamed = copied | {f"request{resource}" for resource in governed}
     return {_COPY + name: with_prefix(ad[name], renamed, _COPY) for name in copied}

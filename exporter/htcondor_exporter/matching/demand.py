@@ -18,7 +18,7 @@ class Demand(NamedTuple):
     reason: WaitReason
     cpus: float
     gpus: float
-    fitting_now: int  # slots
+    fitting_now: int  # this and the next are sets of slots, as in `table`
     fitting_if_empty: int
 
     @classmethod

@@ -1,4 +1,4 @@
-"""The slots on which a clause comes to a part that only the negotiator can evaluate.
+"""The slots on which evaluating a clause reaches a part that only the negotiator can evaluate.
 
 HTCondor evaluates `||`, `&&`, `?:` and ifThenElse lazily, so a branch that is not taken casts no doubt.
 """
@@ -22,7 +22,7 @@ class Doubts:
         self._holders = functools.cache(self._find_holders)
 
     def of(self, text: str, job: Texts, among: int, *, of_slot: bool, depth: int = 0) -> int:
-        """Those of the rows on which evaluating the text may come to an opaque part."""
+        """The rows of `among` on which evaluating the text may reach a part that only the negotiator can evaluate."""
         inputs = self._table.inputs(text, job, of_slot=of_slot)
         if not (inputs.opaque and among):
             return 0
@@ -79,7 +79,7 @@ class Doubts:
         return doubtful | (among if name in self._table.unread else 0)
 
     def _find_holders(self, name: str) -> dict[str, int]:
-        """By the attribute's text. All plain values are alike here."""
+        """The rows that have this attribute, by its text. Plain values cast no doubt, so they all go under "0"."""
         rows = defaultdict(list)
         for number, row in enumerate(self._rows):
             if name in row:

@@ -47,8 +47,9 @@ class Explanation(msgspec.Struct, frozen=True, kw_only=True):
     why: str
     advice: str = ""
     waited_seconds: int | None = None  # of an idle job
-    status_seconds: int | None = None  # for how long any other job has been as `reason` says
-    compared: int = 0  # machines for a job, and idle jobs for a machine, as are the next two
+    status_seconds: int | None = None  # of a job that is not idle: how long it has been in its status
+    # These three count machines when a job is explained, and idle jobs when a machine is.
+    compared: int = 0
     fitting: int = 0  # if the machine were empty
     fitting_now: int = 0
     clauses: list[Clause] = []

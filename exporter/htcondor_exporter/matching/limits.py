@@ -85,7 +85,7 @@ class Limits:
 
 
 def _relevance(account: Texts) -> tuple[bool, float, float]:
-    """Each negotiator sends its own ad of an account. One whose limit the jobs have filled explains why they wait."""
+    """Each negotiator sends its own ad of an account. This prefers one at its limit, which explains why jobs wait."""
     used, quota = number_of(account, "weightedresourcesused"), number_of(account, "effectivequota", math.inf)
     return used > 0 and (used >= quota or used >= number_of(account, "ceiling", -1) >= 0), used, quota
 

@@ -14,7 +14,7 @@ _TINY_DISK_SHARE = 1 / 20  # machines of one size often differ severalfold by de
 
 
 def offline_universe(job_wishes: list[Check], slots: PoolSlots) -> WhyIdle | None:
-    """If a slot would fit the job, but for a universe that its startd has turned offline."""
+    """A reason, if a slot would fit the job, but for a universe that its startd has turned offline."""
     for universe in _UNIVERSES:
         ability, reason = f"has{universe.lower()}", f"{universe.lower()}offlinereason"
         others = [check.empty for check in job_wishes if ability not in check.inputs.of_slot]

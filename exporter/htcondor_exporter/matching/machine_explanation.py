@@ -26,7 +26,7 @@ class _Answer(NamedTuple):
 
 
 class _Trial(NamedTuple):
-    """Of one group of jobs on the machine."""
+    """How one group of jobs fares on the machine."""
 
     jobs: int
     why_idle: WhyIdle

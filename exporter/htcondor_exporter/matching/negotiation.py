@@ -34,7 +34,7 @@ class Negotiation:
         self._lately = 2 * config.waiting.interval
 
     def keeps_rejecting(self, group: JobGroup) -> bool:
-        """It stamps a job anew in each cycle. An older stamp may be from the moment before a limit was reached."""
+        """Whether the negotiator has just found no match for these jobs. An older rejection may predate a limit."""
         return group.rejection == NO_MATCH and group.rejection_age <= self._lately
 
     def why_left_out(self, schedd: ScheddAds, group: JobGroup, *, could_start: bool) -> WhyIdle | None:

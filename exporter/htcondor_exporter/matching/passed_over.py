@@ -28,11 +28,11 @@ _ASKED_BY_CONDOR_SUBMIT = re.compile(
 class Obstructed(NamedTuple):
     obstacle: Obstacle
     slots: int
-    why: str = ""  # empty for closed slots too, since each has its own
+    why: str = ""  # empty if unknown, and for closed slots, which each have their own reason
 
 
 class _SimilarSlots(NamedTuple):
-    """Of one size, system and START."""
+    """Slots with the same size, operating system and START."""
 
     members: int
     one_of_each_machine: int

@@ -12,15 +12,15 @@ class Standing(msgspec.Struct, frozen=True):
     priority: float  # the effective one; lower is better
     ahead: int  # submitters with idle jobs and a better priority
     among: int  # submitters with idle jobs, this one included
-    accounting_group: str = ""  # to which those two are confined, since priority counts only within a group
+    accounting_group: str = ""  # `ahead` and `among` count only this group, since priority holds within a group
 
     @property
     def sentence(self) -> str:
         where = f" in the group {self.accounting_group}" if self.accounting_group else ""
-        place = f"is number {self.ahead + 1:,} of {count(self.among, 'user')} with idle jobs{where}"
+        position = f"is number {self.ahead + 1:,} of {count(self.among, 'user')} with idle jobs{where}"
         if self.among == 1:
-            place = f"is the only user with idle jobs{where}"
-        return f"{self.submitter} {place}, with a priority of {self.priority:,.2f} (lower is better)."
+            position = f"is the only user with idle jobs{where}"
+        return f"{self.submitter} {position}, with a priority of {self.priority:,.2f} (lower is better)."
 
 
 def standing_of(submitter: str, ads: PoolAds) -> Standing | None:

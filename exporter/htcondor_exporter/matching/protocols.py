@@ -23,7 +23,7 @@ class Protocols:
         return self._with_only[_OTHER[protocol]] if protocol else 0
 
     def none_in_common(self, schedd: Texts, fit: Fit) -> WhyIdle | None:
-        """If the job could start but for that, or if it can never start for that."""
+        """A reason, if the schedd can reach none of the slots that fit now, or else none that would fit if empty."""
         fitting = fit.now or fit.empty
         if fitting & ~self.out_of_reach(schedd):
             return None
@@ -38,7 +38,7 @@ class Protocols:
 
 
 def _only_protocol(daemon: Texts) -> str:
-    """Empty if it has both, or if its ad does not say."""
+    """The daemon's one protocol. Empty if it has both, or if its ad does not say."""
     address = string_of(daemon, "myaddress")
     listed = _ADDRESSES.search(address)
     addresses = [address[1:], *(listed[1].split("+") if listed else ())]

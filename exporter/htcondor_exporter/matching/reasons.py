@@ -99,7 +99,7 @@ def _not_yet(job: Texts, now: float) -> WhyIdle | None:
 
 
 def _unknown(fit: Fit) -> WhyIdle | None:
-    """If each slot that seems to fit has a clause which only the negotiator can evaluate."""
+    """A reason, if each slot that seems to fit has a clause which only the negotiator can evaluate."""
     opaque = [check for check in fit.checks if check.doubtful & fit.empty]
     if (fit.now or fit.empty) & ~in_any([check.doubtful for check in opaque]):
         return None

@@ -5,7 +5,7 @@ import math
 from htcondor_exporter.matching.table import Inputs
 from htcondor_exporter.matching.texts import Texts, value_in
 
-BYTES = {"memory": 2**20, "disk": 2**10}  # in the unit that ads use
+BYTES = {"memory": 2**20, "disk": 2**10}  # the bytes in one unit of each, as ads count it
 
 _NOUNS = {"cpus": "CPU", "gpus": "GPU"}
 
@@ -17,9 +17,9 @@ def requested(job: Texts, resource: str, now: float) -> float:
 
 
 def resource_tested_by(inputs: Inputs) -> str:
-    """That of which a clause reads both the job's request and the slot's amount, if there is one."""
+    """The resource that a clause tests, by comparing the job's request with the slot's amount. Empty if none."""
     read = {name.removeprefix("available") for name in inputs.of_slot}
-    # A request for memory may be worked out from that for CPUs, so "cpus" comes last.
+    # A request for memory may be worked out from the request for CPUs, so "cpus" comes last.
     tested = sorted((name for name in read if f"request{name}" in inputs.of_job), key=lambda name: name == "cpus")
     return tested[0] if tested else next((name for name in ("memory", "disk") if inputs.of_slot == {name}), "")
 

@@ -15,12 +15,12 @@ class Selection:
 
     @property
     def is_narrow(self) -> bool:
-        """Then jobs that are not idle are read too, and so is all else that only `why` shows."""
+        """Whether it names a job or a user. Then jobs that are not idle are read too, with all that `why` shows."""
         return bool(self.job or self.user)
 
     @property
     def constraint(self) -> str:
-        """For a schedd, what `has` is for an ad at hand."""
+        """The same test as `has`, written as a constraint for a schedd."""
         if self.job:
             cluster, proc = self.job.split(".")
             return f"ClusterId == {cluster} && ProcId == {proc}"

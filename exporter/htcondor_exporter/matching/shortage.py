@@ -12,7 +12,7 @@ from htcondor_exporter.matching.why_idle import WhyIdle
 from htcondor_exporter.model.waiting import Shortage
 
 _BUSY = "Every machine that would take it is busy"
-# A slot may be short of several. It counts for the first here, and before these for a GPU or the like.
+# A slot that lacks several resources counts under one: a GPU or a custom resource first, then these in this order.
 _ORDER = ("cpus", "memory", "disk")
 
 

@@ -23,19 +23,19 @@ from htcondor_exporter.matching.doubts import Doubts
 from htcondor_exporter.matching.table import Inputs, Table, in_any, rows_in, set_of
 from htcondor_exporter.matching.texts import Texts, number_of, reach, references, source_of, string_of, value_in
 
-_REFUSED_CLAIMS = 3  # within HTCondor's recent window, beyond those that it holds
+_REFUSED_CLAIMS = 3  # recent claim requests, beyond the claims that a machine holds, that count as refusing
 
 
 class Check(NamedTuple):
-    """One clause. A slot that does not have it passes it, and so does one that leaves it in doubt."""
+    """One clause, tried on every slot. A slot passes if it does not have the clause, or if the result is in doubt."""
 
     clause: str
     side: Literal["job", "size", "slot"]  # "size" is a slot's test that the job's request fits
     inputs: Inputs
-    holders: int
+    holders: int  # the slots to which the clause applies
     empty: int  # the slots that would pass if they were empty
-    now: int
-    doubtful: int = 0  # the slots on which it comes to a part that only the negotiator can evaluate
+    now: int  # the slots that pass as they are
+    doubtful: int = 0  # the slots on which it reaches a part that only the negotiator can evaluate
 
 
 class Fit(NamedTuple):
@@ -101,7 +101,7 @@ class PoolSlots:
 
     @functools.cached_property
     def closures(self) -> dict[int, Closure]:
-        """Of the slots that refuse every job."""
+        """By row, the slots that refuse every job, and why."""
         closures = {}
         for row in rows_in(self._failing_without_a_job | self.draining | self.broken):
             if closure := closure_of(self.ads[row], self.now):
@@ -145,7 +145,7 @@ class PoolSlots:
 
     @functools.cached_property
     def claims(self) -> Counter[str]:
-        """How many each machine holds."""
+        """How many claims each machine holds."""
         claims = Counter[str]()
         for machine, slot in zip(self.machines, self.ads, strict=True):
             held = string_of(slot, "state") in ("Claimed", "Matched", "Preempting")
@@ -154,7 +154,7 @@ class PoolSlots:
 
     @functools.cached_property
     def refusing_claims(self) -> int:
-        """Claimed again and again, and never asked to start a job. Each slot has its whole startd's counters."""
+        """Slots that are claimed again and again, and never start a job. Their counters are the whole startd's."""
         return set_of(
             row
             for row, slot in enumerate(self.ads)
@@ -169,7 +169,7 @@ class PoolSlots:
 
     @functools.cached_property
     def come_and_go(self) -> bool:
-        """Whether the pool has glideins or the like, so that a machine which no job finds now may be there later."""
+        """Whether the pool has glideins or the like, so that a machine that fits a job may yet appear."""
         is_configured = self._config.expressions.ephemeral or any(group.ephemeral for group in self._config.groups)
         return bool(is_configured) or any(
             slot.get("is_glidein") == "true" or "glidein_site" in slot or "glidein_" in slot.get("name", "")
@@ -196,6 +196,7 @@ class PoolSlots:
         is_size = clause.origin == "size" and any(name.startswith("request") for name in inputs.of_job)
         side: Literal["job", "size", "slot"] = "job" if not of_slot else "size" if is_size else "slot"
         among, count = self._holders[clause.text] if of_slot else self.all, len(self.ads)
+        # The table has each slot twice: first as if empty, and then, `count` rows further on, as it is.
         among |= (among & self.free) << count
         doubtful = self._doubts.of(clause.text, job, among, of_slot=of_slot) if inputs.opaque else 0
         passed = doubtful | self.table.passing(clause.text, job, inputs, among & ~doubtful, of_slot=of_slot)

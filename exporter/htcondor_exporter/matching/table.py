@@ -55,7 +55,7 @@ def rows_in(members: int) -> Iterator[int]:
 class _Class(NamedTuple):
     source: str
     rows: list[int]
-    ready: int
+    ready: int  # `rows` as a set, if they are many; otherwise 0
 
     @property
     def members(self) -> int:
@@ -124,7 +124,7 @@ class Table:
         return Inputs(source_of(job, job_names), frozenset(job_names), frozenset(slot_names), opaque)
 
     def passing(self, clause: str, job: Texts, inputs: Inputs, among: int, *, of_slot: bool) -> int:
-        """Those of the rows on which it is true."""
+        """The rows of `among` on which the clause is true."""
         key = (clause, of_slot, inputs.job, among)
         if key not in self._passing:
             passed, decided = self._compare(clause, job, among, of_slot)
@@ -137,7 +137,7 @@ class Table:
         return self._passing[key]
 
     def sides(self, clause: str, job: Texts, *, of_slot: bool) -> tuple[str, str, str] | None:
-        """Of a comparison with an attribute of the slot: that attribute, the operator as seen from it, and the rest."""
+        """A comparison turned so that the slot's attribute is first: `4 < Cpus` gives ("cpus", ">", "4"). Else None."""
         if not (found := comparison(clause)):
             return None
         left, operator, right = found
@@ -149,7 +149,7 @@ class Table:
         return None
 
     def _compare(self, clause: str, job: Texts, among: int, of_slot: bool) -> tuple[int, int]:
-        """The rows that pass by the sorted order, and all those that it decides."""
+        """Settles a comparison from the sorted values. Gives the rows that pass, and all the rows that are settled."""
         passed = decided = 0
         if sides := self.sides(clause, job, of_slot=of_slot):
             name, operator, other = sides

@@ -24,7 +24,7 @@ _CLOCK = re.compile(rf"({STRING})|(?<![\w.'])(?:time\s*\(\s*\)|CurrentTime\b)", 
 _LONGEST_SHOWN = 160
 _KEYWORDS = frozenset(("true", "false", "undefined", "error", "is", "isnt"))
 
-# Those that give here what they give in the negotiator, from attributes that can be seen in the text.
+# The functions that we can evaluate as the negotiator does. They read no attribute that the text does not name.
 _PLAIN_FUNCTION = re.compile(
     "is(undefined|error|string|integer|real|list|classad|boolean|abstime|reltime)|ifthenelse|(identical)?member|size"
     "|sum|avg|min|max|(any|all)compare|(abs|rel|split|format)?time|interval|strcat|join|to(upper|lower)|substr|stri?cmp"
@@ -44,15 +44,16 @@ class Reference(NamedTuple):
 
 
 def texts_of(ad: classad2.ClassAd) -> Texts:
-    """The old syntax is printed at one go, and differs from today's only where a string has an escape."""
+    """One call prints the whole ad in the old syntax, which is much quicker than printing each attribute.
+
+    That syntax escapes strings differently, so an attribute with a backslash is printed again by itself.
+    """
     lines = _printed(ad.printOld).split("\n")[:-1]
     pairs = [line.split(" = ", 1) for line in lines]
     if len(pairs) != len(ad) or any(len(pair) != 2 for pair in pairs):
-        pairs = [[name, "\\"] for name in ad]
-    return {
-        sys.intern(name.lower()): sys.intern(_printed(ad.lookup(name).__repr__) if "\\" in text else text)
-        for name, text in pairs
-    }
+        # The lines do not match the attributes, as when a string holds a line break.
+        return {sys.intern(name.lower()): sys.intern(_text_of(ad, name)) for name in ad}
+    return {sys.intern(name.lower()): sys.intern(_text_of(ad, name) if "\\" in text else text) for name, text in pairs}
 
 
 def literal(value: object) -> str:
@@ -72,7 +73,7 @@ def number_in(text: str) -> float | None:
 
 
 def number_of(ad: Texts, name: str, default: float = 0) -> float:
-    """Only a literal counts, as in `string_of`: an expression may cost without bound."""
+    """Only a literal counts, as in `string_of`, since evaluating a user's expression could take any time."""
     number = number_in(ad.get(name, ""))
     return default if number is None else number
 
@@ -90,7 +91,7 @@ def references(text: str) -> tuple[Reference, ...]:
 
 
 def reach(text: str, ad: Texts) -> tuple[dict[str, Reference], dict[str, Reference]]:
-    """What it refers to at any depth: the ad's own attributes, and those that the other ad would have to give."""
+    """The attributes that the text refers to at any depth: first the ad's own, then those sought in the other ad."""
     own: dict[str, Reference] = {}
     other: dict[str, Reference] = {}
     texts = [text]
@@ -106,12 +107,13 @@ def reach(text: str, ad: Texts) -> tuple[dict[str, Reference], dict[str, Referen
 
 @functools.lru_cache(maxsize=8192)
 def opaque_part(text: str) -> str:
-    """The function or attribute, if any, for whose sake only the negotiator can evaluate this text."""
+    """The first function or attribute in this text that only the negotiator can evaluate, or "" if there is none."""
     for word in _WORD.finditer(text):
         name = (word["name"] or "").lower()
         if word["call"] and name not in _KEYWORDS and not _PLAIN_FUNCTION.fullmatch(name):
             return f"{word['name']}()"
-        if name in ("my", "target") or is_added_by_negotiator(name):  # the first as in TARGET["x"]
+        # A bare MY or TARGET, as in TARGET["x"], can read any attribute without naming it.
+        if name in ("my", "target") or is_added_by_negotiator(name):
             return word["name"]
     return ""
 
@@ -142,17 +144,19 @@ def source_of(ad: Texts, names: Iterable[str]) -> str:
 
 
 def evaluate(text: str, own: str, other: str, now: float) -> Any:
-    """`own` and `other` come from `source_of`. Undefined and error are None, and `time()` is `now`."""
+    """`own` and `other` are ads as `source_of` gives them. Undefined and error become None, and `time()` is `now`."""
     _evaluate_as_daemons_do()
     try:
-        value = _expression(text, int(now)).eval(_ad(own, int(now)), _ad(f"{other} ", int(now)))  # never one ad twice
+        # Ads are cached by their source. The space makes them two objects even if the sources are equal, since the
+        # bindings cannot match an ad against itself.
+        value = _expression(text, int(now)).eval(_ad(own, int(now)), _ad(f"{other} ", int(now)))
     except (classad2.ClassAdException, ValueError, SystemError, OverflowError):
         return None
     return None if type(value) is classad2.Value else value
 
 
 def value_in(text: str, ad: Texts, now: float) -> Any:
-    """With no other ad."""
+    """The value of the text in this ad alone, with no TARGET."""
     return evaluate(text, source_of(ad, reach(text, ad)[0]), "", now)
 
 
@@ -162,7 +166,10 @@ def is_true(value: object) -> bool:
 
 @functools.cache
 def _evaluate_as_daemons_do() -> None:
-    """Names resolve in the other ad only once htcondor2 is loaded. For a dump, it gets none of this host's settings."""
+    """Loads htcondor2. Without it, a name that one ad lacks is not looked up in the other.
+
+    If it is not loaded yet, as when a dump is read, it must not read this host's HTCondor configuration or ask DNS.
+    """
     settings = dict(os.environ)
     os.environ.update(CONDOR_CONFIG="ONLY_ENV", _CONDOR_NETWORK_HOSTNAME="localhost", _CONDOR_NO_DNS="true")
     try:
@@ -174,16 +181,20 @@ def _evaluate_as_daemons_do() -> None:
 
 @functools.lru_cache(maxsize=2048)
 def _ad(source: str, now: int) -> classad2.ClassAd:
-    return classad2.ClassAd(f"[{_at(source, now)}]")
+    return classad2.ClassAd(f"[{_with_fixed_clock(source, now)}]")
 
 
 @functools.lru_cache(maxsize=2048)
 def _expression(text: str, now: int) -> classad2.ExprTree:
-    return classad2.ExprTree(f"({_at(text, now)}\n)")
+    return classad2.ExprTree(f"({_with_fixed_clock(text, now)}\n)")
 
 
-def _at(text: str, now: int) -> str:
+def _with_fixed_clock(text: str, now: int) -> str:
     return _CLOCK.sub(lambda found: found[1] or str(now), text) if "time" in text.lower() else text
+
+
+def _text_of(ad: classad2.ClassAd, name: str) -> str:
+    return _printed(ad.lookup(name).__repr__)
 
 
 def _printed(print_it: Callable[[], str]) -> str:

@@ -28,7 +28,7 @@ from htcondor_exporter.matching.why_idle import WhyIdle
 
 _UNMATCHED_UNIVERSES = {7: "scheduler", 9: "grid", 11: "parallel", 12: "local"}
 
-# A schedd matches its own jobs against an ad that it sends nowhere. These are in that one, and may not be in ours.
+# A schedd matches its own jobs against an ad that it does not advertise. That ad has these, and ours may lack them.
 _UNADVERTISED = re.compile(
     r"arch|opsys\w*|memory|disk|cpus|has(container|sif)|(uid|accounting)domain|accountantname|condoradministrator"
     r"|(max|num|total|jobs?|bad)\w+|\w*(swap|flocklevel|interval|shadow|schedd|matchmaking|negotiation)\w*|exitwhendone"
@@ -38,7 +38,7 @@ _CHANGING = re.compile(r"total\w+jobs\w+|jobs(idle|running|started|thisburst)|nu
 
 
 def unmatched_universe(job: Texts) -> str:
-    """Its name, if the negotiator does not match the job as it does others."""
+    """The name of the job's universe, if such jobs skip ordinary matching. Otherwise empty."""
     return _UNMATCHED_UNIVERSES.get(int(number_of(job, "jobuniverse")), "")
 
 

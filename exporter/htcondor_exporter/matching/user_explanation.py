@@ -14,7 +14,7 @@ from htcondor_exporter.matching.texts import number_of
 
 
 def explain_user(ads: PoolAds, user: str, config: Config, deadline: float) -> Explanation:
-    """`ads` hold that user's jobs alone. The reason is that of the most jobs that do not simply run."""
+    """`ads` hold that user's jobs alone. The commonest reason is given, and "running" only if there is no other."""
     idle = [
         JobsAlike(wait.reason, wait.jobs, wait.why, wait.advice, wait.example, wait.schedd, _age(wait.since, ads.now))
         for wait in analyse(ads, config, deadline).waits
@@ -40,7 +40,7 @@ def explain_user(ads: PoolAds, user: str, config: Config, deadline: float) -> Ex
 
 
 def _not_idle(schedd: ScheddAds, now: float) -> Iterator[JobsAlike]:
-    """Each kind is told by its oldest job."""
+    """The jobs that are not idle, by kind. The oldest job of each kind is its example."""
     kinds = defaultdict[object, list[tuple[JobStatus, str]]](list)
     for job in schedd.not_idle:
         if status := status_of(job, schedd.own):

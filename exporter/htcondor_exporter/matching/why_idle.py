@@ -9,7 +9,7 @@ class WhyIdle(NamedTuple):
     reason: WaitReason
     why: str
     advice: str = ""
-    fault: bool = False  # there is room for them, and an administrator can cure it
+    fault: bool = False  # there is room for these jobs, and an administrator can cure it
     is_stalled: bool = False  # they match a free slot, and nothing that the site or their user chose can be the cause
     refusing: int = 0  # the slots that refuse their claims
     refusing_by: str = ""  # what is wrong with those slots, if that is known

@@ -33,11 +33,11 @@ class Excusable:
         return sorted(chosen - {daemon.name for daemon, host in self._hosts.items() if host in chosen - {daemon.name}})
 
     def daemons_under(self, names: Collection[str]) -> list[DaemonId]:
-        """Those that windows of these names excuse."""
+        """The daemons that windows with these names excuse."""
         return [daemon for daemon, host in self._hosts.items() if daemon.name in names or host in names]
 
     def hosts_of(self, names: Collection[str]) -> set[str]:
-        """Of the daemons among these names."""
+        """The hosts of the daemons among these names."""
         return {host for daemon, host in self._hosts.items() if daemon.name in names}
 
     def in_words(self, names: Collection[str]) -> str:

@@ -36,7 +36,7 @@ class Advice(msgspec.Struct, frozen=True):
 
 
 def advise(jobs: Iterable[JudgedJob]) -> Iterator[Advice]:
-    """Only where at least half of a request could be saved."""
+    """Advice is given only where at least half of a request could be saved."""
     kinds: defaultdict[tuple[str, Resources], list[JudgedJob]] = defaultdict(list)
     for judged in jobs:
         if not judged.job.interactive:

@@ -26,7 +26,7 @@ class JudgedJob(NamedTuple):
     cpus: Split
     memory: Split
     gpus: Split
-    most_cpus: float  # that it could be using, if all the load that no job on its machine accounts for were its own
+    most_cpus: float  # the most that it could be using: as if all unexplained load on its machine were its own
 
 
 def judge_jobs(jobs: Iterable[JobUse], pool: Pool, shares: Mapping[str, Sequence[Share]]) -> Iterator[JudgedJob]:

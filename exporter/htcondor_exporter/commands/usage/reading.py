@@ -1,4 +1,4 @@
-"""What `usage` needs from the pool, a dump or the demo. Each way is imported when it is taken."""
+"""What `usage` needs from the pool, a dump or the demo. The code for each is imported only when it is needed."""
 
 import argparse
 import contextlib

@@ -10,7 +10,7 @@ from htcondor_exporter.model.pool import Pool
 
 
 class LeftOverCpus(msgspec.Struct, frozen=True):
-    resource: str  # that the waiting jobs find too little of
+    resource: str  # what the waiting jobs find too little of beside these CPUs
     cpus: float
     machines: list[str]
 
@@ -25,7 +25,7 @@ class Room(msgspec.Struct, frozen=True):
 
 
 def left_over_cpus(shares: Mapping[str, Sequence[Share]]) -> list[LeftOverCpus]:
-    """Most first."""
+    """By the resource that is lacking, with the most CPUs first."""
     by_resource: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
     for machine, its_shares in shares.items():
         for share in its_shares:

@@ -84,7 +84,7 @@ def summarise(reading: Reading, by: By) -> Usage:
 
 
 def _sizes(pool: Pool) -> dict[Resource, float]:
-    """Of the pool. Each is at least 1, so that it can be divided by."""
+    """How much the pool has of each resource. Each is at least 1, so that it can be divided by."""
     slots = [slot for startd in pool.startds for slot in startd.slots if not slot.backfill]
     return {
         "cpus": max(1, sum(slot.total.cpus for slot in slots)),

@@ -1,4 +1,4 @@
-"""What `why` needs from the pool, a dump or the demo. Each way is imported when it is taken."""
+"""What `why` needs from the pool, a dump or the demo. The code for each is imported only when it is needed."""
 
 import argparse
 import contextlib
@@ -39,7 +39,7 @@ def read_judgement(arguments: argparse.Namespace, config: Config, machine: str) 
 
 
 def read_ads(arguments: argparse.Namespace, config: Config, selection: Selection, schedd: str | None) -> PoolAds:
-    """With a `schedd`, that is the only one."""
+    """The ads to match. Given a `schedd`, only that one's jobs are read."""
     ads = _from_anywhere(arguments, config, selection, schedd)
     if not ads.slots:  # only the roster and the inventories tell an HTCondor-CE from a pool that has lost its machines
         ads.only_routes = read_judgement(arguments, config, "")[0].only_routes

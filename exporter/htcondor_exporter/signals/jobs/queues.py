@@ -67,7 +67,7 @@ class AtLimit(Facts, frozen=True):
     def wording(self) -> Wording:
         return Wording(
             f"The schedd {self.schedd} runs {VALUE} of at most {count(self.limit, 'job')}",
-            evidence=[f"it has {count(self.idle, 'idle job')}, and can start no more even where CPUs are free"],
+            evidence=[f"it has {count(self.idle, 'idle job')}; at its limit it starts none, even where CPUs are free"],
             steps=[
                 command("condor_q", "-name", self.schedd, "-allusers", "-totals"),
                 "Raise MAX_JOBS_RUNNING there if its host has the memory for more shadows, or add a schedd.",

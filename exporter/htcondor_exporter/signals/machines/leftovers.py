@@ -15,8 +15,12 @@ from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.signals.shared.idle_jobs import OldestJob, analysis_of
 from htcondor_exporter.signals.shared.notes import Topic
 
-LARGE_SHARE = Threshold("leftover", 0.1, "Share of the pool's CPUs that may be left over before that is noted")
-LONG_WAIT = Threshold("leftover_wait", minutes(60), "How long jobs wait beside left-over CPUs before that is noted")
+LARGE_SHARE = Threshold(
+    "leftover", 0.1, "Make a note when this share of the pool's CPUs is free but fits no waiting job"
+)
+LONG_WAIT = Threshold(
+    "leftover_wait", minutes(60), "Make a note of left-over CPUs only once jobs have waited this long beside them"
+)
 
 LEFT_OVER = Topic(
     name="cpus_left_over",

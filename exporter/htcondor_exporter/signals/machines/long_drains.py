@@ -14,7 +14,9 @@ from htcondor_exporter.signals.shared.commands import show_slots
 from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.signals.shared.notes import Topic
 
-LONGEST_DRAIN = Threshold("drain", minutes(2 * 24 * 60), "How long a drain may wait for a job before that is noted")
+LONGEST_DRAIN = Threshold(
+    "drain", minutes(2 * 24 * 60), "Make a note when a drain has waited this long for a job to end"
+)
 
 HELD_UP = Topic(
     name="drain_held_up",
