@@ -45,6 +45,11 @@ class BusyPool:
             self._write_epochs(schedd, [((9999, 0), "slot1@elsewhere.pool.test")])
         self._advertise(machines)
 
+    @property
+    def long_transfers(self):
+        """How many jobs have been sending their output for an hour. They are among the last to end."""
+        return sum(stage.is_transferring(proc) for places in self._places.values() for proc in range(len(places)))
+
     def live_a_minute(self):
         """Do at once what a minute would: replace some jobs with new ones, and send some machines' ads again."""
         turn, now, touched = next(self._turns), int(time.time()), {}

@@ -40,7 +40,7 @@ def compare(release, size):
     yield Figure("slots that condor_status lists", status.count("@node"), exactly=size.slots)
     yield Figure("jobs that condor_q lists", queue.count("@node"), exactly=size.slots)
 
-    exporter = Subject(pool)
+    exporter = Subject(pool, thresholds=SETTINGS["thresholds"] | {"long_transfer": "1h"})
     first = exporter.cost_of(exporter.first_poll)
     baselines, polls, histories, asked = [], [], [], time.time()
     for turn in range(size.rounds):
@@ -54,6 +54,8 @@ def compare(release, size):
     metrics = exporter.metrics()
     yield from _saw_a_healthy_pool(exporter, metrics, size.slots, len(size.machines))
     yield Figure("running jobs seen", _total(metrics, "schedd_jobs", status="running"), exactly=size.slots)
+    transferring = _total(metrics, "schedd_stuck_jobs", kind="transferring")
+    yield Figure("long transfers seen", transferring, exactly=busy.long_transfers)
     yield Figure("idle jobs explained", _total(metrics, "schedd_jobs_waiting"), exactly=2 * size.slots)
     yield Figure("seconds of history unread", _total(metrics, "schedd_history_gap_seconds"), exactly=0)
     yield Figure("series", len(metrics.samples), at_most=15_000)

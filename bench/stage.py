@@ -7,6 +7,7 @@ from tests.live.pool import Pool
 from tests.live.waiting import PATIENCE, eventually
 
 _ADS_AT_ONCE = 5000
+_TRANSFERRING_ONE_IN = 100
 
 
 def empty_pool(release):
@@ -28,6 +29,11 @@ def withdraw(pool, constraint):
         pool.advertise([f'MyType = "Query"\nTargetType = "{kind}"\nRequirements = {constraint}'], command)
 
 
+def is_transferring(proc):
+    """Whether `run_jobs` marks the job of that number as sending its output."""
+    return proc % _TRANSFERRING_ONE_IN == _TRANSFERRING_ONE_IN - 1
+
+
 def run_jobs(schedd, claims, started, attributes=None):
     """A job for each (slot, claim), in a new cluster. It is queued and marked as running, so there are no shadows."""
     description = "".join(f"My.{name} = {value}\n" for name, value in (attributes or {}).items())
@@ -39,9 +45,12 @@ def run_jobs(schedd, claims, started, attributes=None):
         My.ShadowBday = {started}
         My.JobCurrentStartDate = {started}
         My.JobCurrentStartExecutingDate = {started}
-        queue slot,claim from claims
+        My.TransferringOutput = $(transferring)
+        My.TransferOutStarted = {started}
+        queue slot,claim,transferring from claims
     """
-    (schedd.pool.folder / "claims").write_text("".join(f"{slot} {claim}\n" for slot, claim in claims))
+    rows = (f"{slot} {claim} {is_transferring(proc)}\n" for proc, (slot, claim) in enumerate(claims))
+    (schedd.pool.folder / "claims").write_text("".join(rows))
     cluster = schedd.run("condor_submit", "-terse", "-", input=description, timeout=10 * PATIENCE).split(".")[0]
     schedd.run("condor_qedit", "-constraint", f"ClusterId == {cluster}", "JobStatus", 2, timeout=10 * PATIENCE)
     return int(cluster)

@@ -19,7 +19,7 @@ from tests.live.waiting import PATIENCE, eventually
 pytestmark = pytest.mark.nightly
 
 EXEMPT = ("systemctl", "journalctl")  # the pool has no systemd
-CURES = re.compile(r"condor_(on|off|restart|vacate|vacate_job|drain|rm|hold)\b|kill\b")
+CURES = re.compile(r"condor_(on|off|restart|vacate|vacate_job|drain|rm|hold|continue)\b|kill\b")
 
 
 class Terminal:
@@ -226,6 +226,28 @@ class Cures:
         [target] = [process for process in self.startd.named("sleep") if process != self.bystander]
         self.succeeds(advice)
         eventually(lambda: not target.is_running(), advice.command)
+        assert self.bystander.is_running()
+
+    def condor_hold(self, advice):
+        claim = self.claim_a_slot(seconds=3600, activity="Busy")
+        self.succeeds(advice)
+        self.frees_only(claim, advice)
+
+    def condor_continue(self, advice):
+        claim = self.claim_a_slot(seconds=3600, activity="Busy")
+        self.schedd.run("condor_suspend", self.terminal.names["JOB"])
+        eventually(lambda: self.startd.slots("Name", constraint='Activity == "Suspended"'))
+        self.succeeds(advice)
+        eventually(lambda: self.startd.slots("Name", constraint=claim), advice.command)
+
+    def condor_rm(self, advice):
+        """It is advised only for a job that was removed, and has not left."""
+        cluster = self.schedd.submit(hold="true", leave_in_queue="true")
+        self.schedd.run("condor_rm", cluster)
+        self.terminal.names["JOB"] = f"{cluster}.0"
+        assert self.schedd.jobs("ProcId", constraint="JobStatus == 3")
+        self.succeeds(advice)
+        eventually(lambda: not self.schedd.jobs("ProcId", constraint="JobStatus == 3"), advice.command)
         assert self.bystander.is_running()
 
     def stop_the_startd(self, advice):

@@ -79,6 +79,14 @@ def some_updates_dropped(jobs):
     return script
 
 
+def transfers_wedge(stage):
+    stage.at(0, faults.wedge_transfers, stage, stage.schedd, stage.victim())
+
+
+def removed_job_stays(stage):
+    stage.at(0, faults.stick_job, stage, stage.schedd, stage.victim(), "removed")
+
+
 def hangs_in_matched(stage):
     stage.at(0, faults.hang_in_matched, stage.victim(Build(slot_size=Resources(64)), jobs=10))
 
@@ -213,6 +221,8 @@ RELATIVES = (
     Scenario("Matched while updating", stays_in("Matched", "Idle"), 20, (Expect("HTCondorSlotStuckMatched", 6),)),
     Scenario("Claimed and idle", stays_in("Claimed", "Idle"), 40, (Expect("HTCondorSlotStuck", 32),)),
     Scenario("Preempting for ever", stays_in("Preempting", "Vacating"), 70, (Expect("HTCondorSlotStuck", 62),)),
+    Scenario("a transfer queue is wedged", transfers_wedge, 40, (Expect("HTCondorTransfersStuck", 32, None),)),
+    Scenario("a removed job keeps its slot", removed_job_stays, 45, (Expect("HTCondorSlotStuck", 37),)),
     Scenario("activation failures, no epoch history", burst_of_starts("queue"), 30, _BURST, cleared=18),
     Scenario("black hole, starts fail", black_hole("start_failed"), 25, _BLACK_HOLE),
     Scenario("black hole, jobs die at once", black_hole("errored"), 25, _BLACK_HOLE),

@@ -426,3 +426,13 @@ def turnover_behind_ccb(stage):
     stage.schedd_lag = 8
     for node in stage.rack("nat", 3, Build(brokered=True)):
         stage.keep_busy(node, 3, (40, 200))
+
+
+@quiet("27 a large transfer takes hours, and reports its bytes every eleven minutes", 150)
+def a_large_transfer_moves(stage):
+    def report():
+        [downloads] = stage.schedd.transfers
+        stage.schedd.transfers = (replace(downloads, bytes_moved=downloads.bytes_moved + 2**30),)
+
+    stage.at(0, faults.wedge_transfers, stage, stage.schedd, stage.victim())
+    stage.at(1, stage.time.every, 640, report)

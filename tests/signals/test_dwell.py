@@ -4,6 +4,7 @@ from msgspec.structs import replace
 from htcondor_exporter.config.thresholds import Thresholds
 from htcondor_exporter.durations import Duration
 from htcondor_exporter.model.collector import Slot, Slots
+from htcondor_exporter.model.phases import JobInPhase, Phases
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.schedd import Jobs, Queue
 from htcondor_exporter.signals.shared.causes import CURES
@@ -130,3 +131,47 @@ def test_slots_are_counted_by_type_state_and_activity():
     }
     watch.wait(4, of={"cm": DOWN})
     assert watch.series("slots") == watch.series("slots_stuck") == {}
+
+
+def with_a_removed_job(watch, seconds, ad=None, phase="removed", listed=True):
+    """The job was removed so long before the poll, and the schedd runs no job."""
+    ad = ad or with_slot(startd("a"), state="Claimed", activity="Busy", claim="1#1", job="ap#7.0")
+    jobs = (JobInPhase("7.0", phase, watch.now + 60 - seconds, "slot1@a"),)
+    watch.poll(ad, schedds=["ap"], schedd={"ap": Queue()}, phases={"ap": Phases(watch.now, jobs) if listed else DOWN})
+    return watch
+
+
+def test_a_slot_that_a_removed_job_keeps_is_stuck_and_not_stranded():
+    watch = Watch()
+    for seconds in (1679, 1739, 1799):
+        assert with_a_removed_job(watch, seconds).findings == []
+    [finding] = with_a_removed_job(watch, 1800).findings
+    assert (finding.alert, finding.slot, finding.state) == ("HTCondorSlotStuck", "slot1@a", "Claimed")
+    assert finding.summary == "slot1@a is still held by a job that was removed 30m ago"
+    assert "it is job 7.0 of ap" in finding.evidence
+    assert """$ condor_vacate -fast -constraint 'Name == "slot1@a" && JobId == "7.0"'""" in finding.next_steps
+    assert watch.series("slots_stuck")["Claimed"] == 1
+
+
+@pytest.mark.parametrize(
+    ("slot", "phase"),
+    [
+        ({"job": "ap#8.0"}, "removed"),
+        ({"job": "other#7.0"}, "removed"),
+        ({"heard": -400}, "removed"),  # it may have been freed since
+        ({"state": "Preempting", "activity": "Vacating", "since": -100}, "removed"),
+        ({}, "suspended"),
+    ],
+)
+def test_a_slot_is_not_blamed_for_a_removed_job_without_its_own_word(slot, phase):
+    ad = with_slot(startd("a"), **{"state": "Claimed", "activity": "Busy", "job": "ap#7.0"} | slot)
+    assert not with_a_removed_job(Watch(), 2000, ad, phase).found("SlotStuck")
+
+
+def test_the_slot_of_a_removed_job_is_held_while_the_jobs_cannot_be_listed():
+    watch = with_a_removed_job(Watch(), 1800)
+    for _ in range(12):
+        with_a_removed_job(watch, 1800, listed=False)
+    tracked = {finding.alert: finding.as_last_seen for finding in watch.memory.tracked.findings}
+    assert tracked["HTCondorSlotStuck"]
+    assert not with_a_removed_job(watch, 1800, startd("a")).memory.tracked.findings

@@ -28,11 +28,17 @@ JOBS = Metric(
 LONG_TRANSFER = Threshold("long_transfer", Duration(120 * MINUTE), "Time in one transfer from which a job is stuck")
 LONG_SUSPENSION = Threshold("long_suspension", Duration(120 * MINUTE), "Time suspended from which a job is stuck")
 
-STUCK = Topic(
-    name="jobs_stuck",
-    when="Jobs have been in one transfer for `long_transfer`, or suspended for `long_suspension`;"
-    " or for `leaving` they have been suspended on no slot, removed or completed",
-)
+TOPICS: dict[StuckKind, Topic] = {
+    "transferring": Topic(name="jobs_long_in_transfer", when="Jobs have been in one transfer for `long_transfer`"),
+    "suspended": Topic(name="jobs_long_suspended", when="Jobs have been suspended for `long_suspension`"),
+    "suspended_on_no_slot": Topic(
+        name="jobs_suspended_on_no_slot", when="Jobs have been suspended for `leaving`, and have no slot"
+    ),
+    "removed": Topic(name="removed_jobs_stay", when="Jobs are still in the queue `leaving` after they were removed"),
+    "completed": Topic(
+        name="completed_jobs_stay", when="Jobs are still in the queue `leaving` after they completed, unasked"
+    ),
+}
 
 _MOST_NAMED = 3
 
@@ -118,7 +124,7 @@ def find(pool: Pool, config: Config) -> Iterator[Note]:
             if jobs:
                 oldest = tuple(StuckJob(job.id, job.slot, phases.seconds_of(job)) for job in jobs[:_MOST_NAMED])
                 cpus, gpus = sum(job.cpus for job in jobs), sum(job.gpus for job in jobs)
-                yield STUCK(StuckJobs(schedd, kind, len(jobs), cpus, gpus, oldest), schedd=schedd)
+                yield TOPICS[kind](StuckJobs(schedd, kind, len(jobs), cpus, gpus, oldest), schedd=schedd)
 
 
 def _stuck_by_kind(phases: Phases, config: Config) -> dict[StuckKind, list[JobInPhase]]:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import Duration, humanize
@@ -54,7 +56,7 @@ _AT_REST = 1  # bytes a second; a moving average only approaches 0
 _FILES = {"upload": "input", "download": "output"}
 
 
-class Counter(NamedTuple):
+class ByteCounter(NamedTuple):
     """A schedd's count of the bytes that it has moved in one direction."""
 
     bytes_moved: float
@@ -62,22 +64,22 @@ class Counter(NamedTuple):
     was_moving: bool | None  # just before that; None when nothing tells
 
 
-Counters = dict[str, dict[Direction, Counter]]  # by schedd
+ByteCounters = dict[str, dict[Direction, ByteCounter]]  # by schedd
 
 
-def _follow_counters(before: Counters, pool: Pool, config: Config) -> Counters:
+def _follow_counters(before: ByteCounters, pool: Pool, config: Config) -> ByteCounters:
     """A schedd that is out of sight keeps its counters: if they are the same on its return, nothing has moved."""
     counters = {name: before[name] for name in pool.sources_of(SCHEDD) if name in before}
     for name, source in pool.answered(SCHEDD).items():
         for transfers in source.body.load.transfers:
             last = counters.get(name, {}).get(transfers.direction)
             if transfers.bytes_moved is not None and (not last or last.bytes_moved != transfers.bytes_moved):
-                counter = Counter(transfers.bytes_moved, source.answered, True if last else _is_moving(transfers))
+                counter = ByteCounter(transfers.bytes_moved, source.answered, True if last else _is_moving(transfers))
                 counters[name] = counters.get(name, {}) | {transfers.direction: counter}
     return counters
 
 
-COUNTERS = Remembered("transfer_counters", Counters, _follow_counters)
+COUNTERS = Remembered("transfer_counters", ByteCounters, _follow_counters)
 
 
 class Holder(NamedTuple):
@@ -96,10 +98,15 @@ class StuckTransfers(Facts, frozen=True):
     by_age_alone: bool
 
     def wording(self) -> Wording:
-        named = self.holders[:_MOST_NAMED]
+        """The notification leaves out the holders' ages, since each new text of it is a new series."""
+        ageless = [holder._replace(seconds=0) for holder in self.holders]
+        return replace(self._naming(self.holders), notification=self._naming(ageless).lines)
+
+    def _naming(self, holders: Sequence[Holder]) -> Wording:
+        named = holders[:_MOST_NAMED]
         evidence = [f"it keeps {count(self.waiting_jobs, 'job')} and {count(self.waiting_cpus, 'CPU')} waiting"]
         evidence += map(_describe, named)
-        if more := len(self.holders) - len(named):
+        if more := len(holders) - len(named):
             evidence.append(f"it is also held by {count(more, 'younger transfer')}")
         if self.is_curbed:
             evidence.append("the schedd has curbed matchmaking, so its idle jobs get no new slots")
@@ -172,7 +179,7 @@ class _TransferQueue:
 
     directions: tuple[Direction, ...] = ("upload", "download")
 
-    def __init__(self, load: Load, phases: Phases, counters: dict[Direction, Counter], now: float, stall: float):
+    def __init__(self, load: Load, phases: Phases, counters: dict[Direction, ByteCounter], now: float, stall: float):
         self.phases, self._counters, self._now, self._stall = phases, counters, now, stall
         self._transfers = {transfers.direction: transfers for transfers in load.transfers}
 

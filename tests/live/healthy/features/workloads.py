@@ -3,6 +3,7 @@
 from tests.live.healthy.proofs import Advertised, Jobs, Logged, completed, never_started, started
 from tests.live.healthy.recipe import USERS
 from tests.live.install import OLD
+from tests.live.transfers import ALL_THROUGH_THE_QUEUE, into_a_pipe, new_pipe, read_slowly
 
 _MOMENTS = 0.1  # minutes
 _LIGHT_USER = "user8"  # runs nothing for long, and so keeps getting turns in a full pool
@@ -149,6 +150,30 @@ def jobs_left_in_the_queue(recipe, dice):
     recipe.expect(completed(recipe.submit(0, 4, minutes=3, leave_in_queue=True, **_TRANSFERRING), 4))
 
 
+def full_transfer_queue(recipe, dice):
+    """Outputs go one at a time to a slow disk, so the last waits for most of an hour."""
+    recipe.settings |= ALL_THROUGH_THE_QUEUE | {"MAX_CONCURRENT_DOWNLOADS": 1}
+    machine = recipe.add_reserved_machine("writer", cpus=5)
+    jobs = _submit_to_a_slow_disk(recipe, 5, machine, minutes=12)
+    recipe.expect(completed(f"{jobs} && TransferOutStarted - TransferOutQueued > {recipe.clock.minutes(30)}"))
+
+
+def long_transfer(recipe, dice):
+    """No job waits behind it, since its reports of bytes come too seldom for the shortened time."""
+    machine = recipe.add_reserved_machine("archiver")
+    jobs = _submit_to_a_slow_disk(recipe, 1, machine, minutes=300)
+    recipe.expect(Jobs(f"{jobs} && TransferringOutput && time() - TransferOutStarted > {recipe.clock.minutes(45)}"))
+
+
+def _submit_to_a_slow_disk(recipe, count, machine, minutes):
+    """Each job's output takes so many minutes. They have a schedd to themselves, so that they hold up no others."""
+    recipe.schedds.append(schedd := f"ap-{machine.name}")
+    name = f"{machine.name}.pipe"
+    recipe.at(-1, f"make {name}, and read it slowly", lambda site: read_slowly(new_pipe(site.files / name)))
+    output = into_a_pipe(f"$(FILES)/{name}", recipe.clock.minutes(minutes))
+    return recipe.submit(0, count, minutes=0, on=machine, schedd=schedd, **output)
+
+
 def fractional_request(recipe, dice):
     """One job asks for half a megabyte more, which some releases match and then cannot carve."""
     recipe.submit(0, 1, minutes=10, user=USERS[2], **{"+RequestMemory": 256.5})
@@ -160,5 +185,5 @@ FEATURES = (
     *(jobs_with_a_missing_file, jobs_that_hold_themselves, impossible_jobs, deferred_jobs, parallel_jobs),
     *(local_and_scheduler_jobs, dag, self_checkpointing_jobs, common_files, claims_kept_idle),
     *(jobs_that_limit_themselves, jobs_that_rerun, jobs_left_in_the_queue),
-    fractional_request,
+    *(full_transfer_queue, long_transfer, fractional_request),
 )
