@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from htcondor_exporter.config.values import Pattern
-from htcondor_exporter.model.collector import Resources
+from htcondor_exporter.model.collector import OfflineUniverse, Resources
 from tests.state.watching import Watch, startd, with_slot
 
 GIB = 2**30
@@ -71,3 +71,17 @@ def test_further_reasons_reach_the_notification_and_changing_values_do_not():
 def test_it_says_when_there_is_no_reason():
     [finding] = watching(machine(lost=Resources(1), values="of another refusal")).found("MachineBroken")
     assert finding.evidence == ("its ads give no reason",)
+
+
+def test_a_universe_that_is_offline():
+    universes = (OfflineUniverse("Docker"), OfflineUniverse("VM", "No libvirt"))
+    [finding] = watching(replace(machine(), offline_universes=universes)).found("MachineBroken")
+    assert (finding.summary, finding.figure) == ("a has turned the Docker universe offline: its ads give no reason", 0)
+    assert finding.evidence == ("it has turned the VM universe offline: No libvirt",)
+
+
+@pytest.mark.parametrize("ad", [machine(lost=Resources(3)), machine(reasons=("No disk",))])
+def test_a_broken_part_comes_before_a_universe(ad):
+    [finding] = watching(replace(ad, offline_universes=(OfflineUniverse("VM", "No libvirt"),))).found("MachineBroken")
+    assert "universe" not in finding.summary
+    assert finding.evidence[-1] == "it has turned the VM universe offline: No libvirt"

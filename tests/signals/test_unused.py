@@ -68,3 +68,10 @@ def test_two_analyses_may_miss_it(gap, seconds):
 def test_a_claim_ends_it_before_the_next_analysis(at_work):
     watch = poll(empty_for(3600), ads=[at_work, *MACHINES[1:]], passed_over=MISCONFIGURED)
     assert (watch.found("MachineUnused"), watch.series("machine_unused_seconds")) == ([], {})
+
+
+@pytest.mark.parametrize(("waited", "unconfirmed"), [(3600, False), (3500, True)])
+def test_a_tiny_disk_counts_from_when_the_jobs_began_to_wait(waited, unconfirmed):
+    [finding] = poll(passed_over=on_machines(1, "tiny_disk", "it has 39 MB of disk", idle(waited=waited))).findings
+    assert (finding.unconfirmed, finding.evidence[0]) == (unconfirmed, "it is empty, with 7 jobs waiting")
+    assert "EXECUTE" in finding.next_steps[-1]
