@@ -74,10 +74,11 @@ def build() -> Board:
         unit="suffix:min",
     )
     claims = graph(
-        "Duplicate claims and ghost jobs",
-        "Running jobs on each slot that has several, and jobs that the machine does not have.",
+        "Duplicate claims, ghosts and stalled jobs",
+        "Running jobs on each slot that has several, jobs that the machine does not have, and jobs that use no CPU.",
         Line("{{slot}}", read("slot_claims", "slot"), "purple"),
         _line("Ghost jobs", "machine_ghost_jobs", "blue"),
+        _line("Stalled jobs", "machine_stalled_jobs", "orange"),
     )
     starts = graph(
         "Failed starts",

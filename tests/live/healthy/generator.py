@@ -3,7 +3,16 @@
 import random
 
 from tests.live.healthy.clock import Clock
-from tests.live.healthy.features import administration, demand, layouts, limits, policies, topologies, workloads
+from tests.live.healthy.features import (
+    administration,
+    demand,
+    layouts,
+    limits,
+    policies,
+    resting,
+    topologies,
+    workloads,
+)
 from tests.live.healthy.recipe import Recipe
 from tests.live.install import OLD
 
@@ -14,6 +23,7 @@ KINDS = (
     (limits.FEATURES, 0, 1),
     (topologies.FEATURES, 1, 2),
     (workloads.FEATURES, 2, 3),
+    (resting.FEATURES, 0, 1),
     (administration.FEATURES, 1, 2),
     (demand.FEATURES, 1, 1),
 )
