@@ -34,10 +34,13 @@ class Site:
     """A small pool of one release. Each load gets a new startd, so that no mean carries over from the last."""
 
     def __init__(self, release):
-        self.release, self.folder = release, give_to_nobody(new_folder("loads"))
+        self.folder = give_to_nobody(new_folder("loads"))
         self.pool = Pool(release).start(MAXJOBRETIREMENTTIME=3600)
+        self.version = self.pool.run("condor_version").split()[1]
         self.schedd = self.pool.add_schedd()
         self.pool.add_startd("bystander", cpus=1, START=False)  # so that the collector is never empty
+        # Or a machine that is off would be unknown, for as long as the new collector might still hear of it.
+        (self.folder / "config.yml").write_text("thresholds: {collector_warmup: 0s}")
         for name, text in _SCRIPTS.items():
             (self.folder / name).write_text(f"#!/bin/sh\n{text}\n")
             (self.folder / name).chmod(0o755)
@@ -55,6 +58,7 @@ class Site:
         """In points: percent of the machine's CPUs."""
         (inventory := self.folder / "machines.csv").write_text(f"machine,cpus\n{startd.machine},{cpus}\n")
         flags = ["--pool", self.pool.hosts, "--inventory", inventory, "--state.dir", self.folder, "--format", "json"]
+        flags += ["--config.file", self.folder / "config.yml"]
         printed = subprocess.run([EXPORTER, "usage", "--by", "machine", *flags], stdout=subprocess.PIPE, check=True)
         [holder] = (holder for holder in json.loads(printed.stdout)["holders"] if holder["name"] == startd.machine)
         return {mode: 100 * amounts["cpus"] / cpus for mode, amounts in holder["modes"].items()}
@@ -151,7 +155,7 @@ def main():
 
 def _print_table(loads, hurry):
     sites, missed = [Site(release) for release in RELEASES], []
-    _print_row("Load", "The truth", *(f"HTCondor {site.release.version}" for site in sites), "Points off")
+    _print_row("Load", "The truth", *(f"HTCondor {site.version}" for site in sites), "Points off")
     print("|---" * (len(sites) + 3) + "|")
     for load in loads:
         turns = [[site] for site in sites] if load.computes else [sites]

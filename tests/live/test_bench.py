@@ -2,12 +2,12 @@
 
 import pytest
 
-from bench.scenarios import Size, compare, waiting
+from bench.scenarios import Size, compare, usage, waiting
 
 pytestmark = pytest.mark.nightly
 
 
-@pytest.mark.parametrize("scenario", [compare, waiting])
+@pytest.mark.parametrize("scenario", [compare, waiting, usage])
 def test_the_benchmark_sees_the_pool_that_it_stages(sandbox, release, scenario):
     exact = [figure for figure in scenario(release, Size(slots=1600, rounds=2)) if figure.exactly is not None]
     assert exact

@@ -177,9 +177,18 @@ def test_the_sick_pools_tiles_agree_with_the_exporter(stories):
     }
     assert shown(stories.board("sick"), "Pool")[0].name == "SIMULATED POOL"
     capacity = [float(series["value"][1]) for series in results(stories.board("sick"))["Capacity"]]
+    computing = capacity.pop(3)
+    assert 0.5 < computing < total("cpus", use="claimed") / total("cpus")
     shares = [total(f"{unit}_fresh") / total(f"{unit}_expected") for unit in ("slots", "cpus")]
     shares += [total(unit, use="claimed") / total(unit) for unit in ("cpus", "memory_bytes", "gpus")]
     assert capacity == pytest.approx(shares)
+
+
+@pytest.mark.parametrize("unit", ["CPU", "GPU"])
+def test_the_shares_of_the_modes_add_up(stories, unit):
+    found = results(stories.board("sick", HEALTH))
+    assert sum(float(series["value"][1]) for series in found[f"Where the {unit}-hours went"]) == pytest.approx(1)
+    assert sum(float(series["values"][-1][1]) for series in found[f"What the {unit}s were doing"]) == pytest.approx(1)
 
 
 def test_the_worst_machines_come_first_with_their_cause(stories):
@@ -266,7 +275,7 @@ def test_what_is_not_known_is_neither_green_nor_zero(stories, story, verdict, ag
             filled = {
                 title for title, found in results(stories.board(story, uid), "table", "bargauge").items() if found
             }
-            assert filled <= {"Exporters"}
+            assert filled <= {"Exporters", "Where the CPU-hours went", "Where the GPU-hours went"}  # of the past
 
 
 def test_with_a_schedd_down_the_jobs_signals_are_not_green(stories):
