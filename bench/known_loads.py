@@ -19,6 +19,7 @@ from tests.live.namespace import run_isolated
 from tests.live.pool import Pool
 from tests.live.process import new_folder
 from tests.live.services import EXPORTER
+from tests.live.transfers import into_a_pipe, new_pipe
 from tests.live.waiting import eventually
 
 MOST_POINTS_OFF = 10
@@ -71,11 +72,8 @@ def _switch_off(site, startd):
 
 def _transfer(site, startd):
     """The job's output goes into a pipe that nobody reads."""
-    os.mkfifo(pipe := site.folder / "pipe")
-    give_to_nobody(pipe)
-    files = {"should_transfer_files": "YES", "skip_filechecks": "true", "transfer_output_files": "result"}
-    job = {"executable": "/bin/cp", "arguments": "/bin/true result", "transfer_output_remaps": f'"result={pipe}"'}
-    site.await_job(site.run_job(startd, request_cpus=4, **files, **job), "TransferringOutput")
+    cluster = site.run_job(startd, request_cpus=4, **into_a_pipe(new_pipe(site.folder / "pipe"), mebibytes=1))
+    site.await_job(cluster, "TransferringOutput")
 
 
 def _suspend(site, startd):
@@ -181,9 +179,9 @@ def _measure(load, sites, hurry):
     readings = [site.modes_of(startd, load.cpus) for site, startd in zip(sites, startds, strict=True)]
     print(f"({load.title}: load average {os.getloadavg()[0]:.2f} at {time.strftime('%T')})", file=sys.stderr)
     for site, startd in zip(sites, startds, strict=True):
-        site.schedd.remove_jobs()
         if startd.running:
-            startd.stop()
+            startd.kill_family()  # a clean stop would sit out the hung transfer
+        site.schedd.remove_jobs()
     return readings
 
 

@@ -128,7 +128,7 @@ def _holding(splits: list[Split]) -> Holding:
 
 
 def _gaps_of_machines(pool: Pool, shares: Mapping[str, Sequence[Share]]) -> Iterator[str]:
-    if machines := [name for name, machine in pool.machines.items() if machine.status is None]:
+    if machines := {name for name, machine in pool.machines.items() if machine.status is None}:
         yield f"a collector is down or has just started, so the state of {naming(machines, 'machine')} is unknown"
     untold = [(name, share) for name in shares for share in shares[name] if share.cause == "not_advertised"]
     if machines := {name for name, share in untold if share.cpus}:
