@@ -18,12 +18,13 @@ from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.runtime.cpu_use_plan import plan_cpu_use
 from htcondor_exporter.runtime.phases_plan import known_phases, polls_to_skip
 from htcondor_exporter.runtime.rereading import plan_changes
+from htcondor_exporter.signals.jobs import holds
 from htcondor_exporter.signals.machines.stalled import LONGEST_REST
 from htcondor_exporter.sources.accounting import AccountingQuestion
 from htcondor_exporter.sources.collector import CollectorQuestion
 from htcondor_exporter.sources.cpu_use import CpuUseQuestion
 from htcondor_exporter.sources.custom import CustomAdsQuestion, CustomJobsQuestion
-from htcondor_exporter.sources.holds import HoldsQuestion
+from htcondor_exporter.sources.holds import HoldsQuestion, may_be_a_surge
 from htcondor_exporter.sources.hosts import InventoryQuestion, LivenessQuestion, ProbeQuestion
 from htcondor_exporter.sources.kinds import (
     ACCOUNTING,
@@ -164,6 +165,8 @@ class Plan:
                 window=self.config.thresholds.recent_window,
                 offset=queue.offset,
                 known=Holds() if queue.load.jobs.get("held") == 0 else still_good,
+                reads_messages=may_be_a_surge(last or Holds(), queue.load.jobs.get("held"), holds.LEAST(self.config)),
+                poll_interval=self.config.poll.interval,
             )
         if is_configured(SourceId(PHASES, name), self.config):
             yield PhasesQuestion(

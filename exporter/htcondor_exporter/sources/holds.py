@@ -43,6 +43,8 @@ class HoldsQuestion(ScheddQuestion):
     window: float
     offset: float  # the schedd's clock, less our timeline
     known: Holds | None = None  # an earlier count that is still good; if given, the schedd is not asked
+    reads_messages: bool = True
+    poll_interval: float = 0
 
     def ask(self) -> Holds:
         if self.known:
@@ -51,14 +53,22 @@ class HoldsQuestion(ScheddQuestion):
         with explained(self.location.address, self):
             holds = count_holds(self._sample, self._count, int(began + self.offset - self.window))
         rest = min(_REST_FACTOR * (clock.now() - began), self.window / 3)
+        if self.reads_messages:  # they add up to half to the cost, so the next poll does not count again
+            rest = max(rest, 1.5 * self.poll_interval)
         return replace(holds, good_until=began + rest)
 
     def _sample(self, constraint: str, attributes: Sequence[str]) -> list[Ad]:
-        return self.jobs(constraint, attributes, SAMPLE)
+        wanted = [name for name in attributes if self.reads_messages or name != "HoldReason"]
+        return self.jobs(constraint, wanted, SAMPLE)
 
     def _count(self, constraint: str) -> int:
         summary = self.summary(constraint)
         return summary.integer("Held") + summary.integer("SchedulerHeld")
+
+
+def may_be_a_surge(last: Holds, held_now: int | None, least: int) -> bool:
+    """Whether `least` jobs may have been held lately, by the last count and the growth of the total since."""
+    return held_now is None or last.recent + max(0, held_now - sum(last.by_reason.values())) >= least
 
 
 def count_holds(sample: Sampler, count: Counting, since: int) -> Holds:
