@@ -104,9 +104,14 @@ def suspend(recipe, dice):
 
 
 def schedd_restart(recipe, dice):
-    """Its running jobs reconnect."""
+    """Its running jobs reconnect. A job that fails to send a checkpoint meanwhile can end as a real ghost."""
     _submit_long_jobs(recipe, 1)
-    recipe.at(45, "restart ap1", lambda site: site.schedds["ap1"].restart(), once=_is_running(recipe))
+    is_running, is_checkpointing = _is_running(recipe), Jobs("SuccessCheckpointExitCode > 0 && JobStatus == 2")
+
+    def is_good_time(site):
+        return is_running(site) and not is_checkpointing(site)
+
+    recipe.at(45, "restart ap1", lambda site: site.schedds["ap1"].restart(), once=is_good_time)
     recipe.expect(restarted("ap1", "schedd", "SchedLog"), Logged("ap1.*", "ShadowLog", "Reconnect SUCCESS"))
 
 

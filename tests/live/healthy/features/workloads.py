@@ -110,7 +110,8 @@ def self_checkpointing_jobs(recipe, dice):
     script = f"sleep {recipe.clock.run_time(4)}\necho step >> steps\n[ $(wc -l < steps) -ge 8 ] || exit 85\n"
     recipe.files["checkpointing"] = f"#!/bin/sh\n{script}"
     saving = {"checkpoint_exit_code": 85, "transfer_checkpoint_files": "steps", "transfer_output_files": "steps"}
-    jobs = recipe.submit(0, 2, minutes=32, executable="$(FILES)/checkpointing", **_TRANSFERRING | saving)
+    machine = recipe.add_reserved_machine("saving", cpus=2)  # so that they start at once, even in a full pool
+    jobs = recipe.submit(0, 2, minutes=32, on=machine, executable="$(FILES)/checkpointing", **_TRANSFERRING | saving)
     recipe.expect(Jobs(f"{jobs} && CheckpointNumber >= 3"))
 
 
