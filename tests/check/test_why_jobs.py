@@ -69,6 +69,15 @@ def test_a_job_that_is_not_idle_says_what_it_waits_for_and_since_when(why, statu
     assert words in f"{told['why']} {told['advice']}"
 
 
+def test_a_shortage_is_an_object_in_the_json(capsys):
+    cli.main(["why", "1.0", "--format=json", "--from", *map(str, (CASES / "stock-25-12-unknown").iterdir())])
+    assert json.loads(capsys.readouterr().out)["shortage"] == {
+        "resource": "cpus",
+        "machines_if_drained": 3,
+        "free_cpus": 0,
+    }
+
+
 @pytest.mark.parametrize("subject", ["3004", "3004.", "3004.0", "3004.000.000", "ap1.test#3004.0#1"])
 def test_ways_to_write_a_job(why, subject):
     assert why(subject, ads=[idle(3004)])["job"] == "3004.0"

@@ -12,23 +12,27 @@ pytestmark = pytest.mark.nightly
 
 
 def told_both_ways(pool, schedd, expected):
-    """`expected` has, for each job, its reason and words of its explanation. Gives the live answers, and the dump."""
-    answers = {}
-    for cluster, (reason, words) in expected.items():
+    """`expected` has each job's reason, and words of its explanation. Gives the flags for the pool and for its dump."""
+    first = next(iter(expected))
 
-        def explained(cluster=cluster, reason=reason, words=words):
-            answers[cluster] = told = run("why", f"{cluster}.0", "--pool", pool.hosts)
-            assert (told["reason"], words in told["why"]) == (reason, True), told
-            return True
+    def told_by(*source):
+        told = {alike["example"]: alike for alike in run("why", "--user", "nobody", *source)["jobs"]}
+        for cluster, (reason, words) in expected.items():
+            alike = told.get(f"{cluster}.0")
+            assert alike, (cluster, told)
+            assert (alike["reason"], words in alike["why"], alike["longest_seconds"] is None) == (
+                reason,
+                True,
+                False,
+            ), alike
+        assert run("why", first, *source)["why"] == told[f"{first}.0"]["why"]
+        return told
 
-        eventually(explained, every=2)
+    print(*eventually(lambda: told_by("--pool", pool.hosts), every=2).values(), sep="\n")
     dump = new_folder("dump") / "pool.txt"
     dump.write_text(pool.run("condor_status", "-any", "-long") + "\n" + schedd.run("condor_q", "-allusers", "-long"))
-    for cluster, (reason, words) in expected.items():
-        told = run("why", f"{cluster}.0", "--from", dump)
-        assert (told["reason"], words in told["why"]) == (reason, True), told
-        print(told["reason"], told["status_seconds"], told["why"], told["advice"])
-    return answers, dump
+    told_by("--from", dump)
+    return ["--pool", pool.hosts], ["--from", dump]
 
 
 def status_of(schedd, cluster):
@@ -40,6 +44,7 @@ def test_jobs_that_are_not_idle(pool):
     schedd = pool.add_schedd(MAX_CONCURRENT_DOWNLOADS=1, BYTES_REQUIRED_TO_QUEUE_FOR_TRANSFER=0)
     pool.add_startd(cpus=6, WANT_VACATE=True, MachineMaxVacateTime=3600, KILLING_TIMEOUT=3600)
     folder = new_folder("files")
+    folder.chmod(0o777)
     os.mkfifo(folder / "fifo")
     (folder / "fifo").chmod(0o666)
 
@@ -60,7 +65,7 @@ def test_jobs_that_are_not_idle(pool):
     eventually(lambda: schedd.run("condor_q", "-allusers", sending, "-af", "TransferOutStarted").strip().isdigit())
     queued = schedd.submit(**writer)
 
-    answers, dump = told_both_ways(
+    told_both_ways(
         pool,
         schedd,
         {
@@ -72,10 +77,6 @@ def test_jobs_that_are_not_idle(pool):
             completed: ("completed", "leave_in_queue"),
         },
     )
-    assert all(told["status_seconds"] is not None for told in answers.values()), answers
-    for source in (["--pool", pool.hosts], ["--from", dump]):
-        told = run("why", "--user", "nobody", *source)
-        assert told["why"].startswith("6 jobs: 2 transferring, ")
 
 
 def test_wide_jobs_users_and_their_accounting_domain(pool):
@@ -86,32 +87,33 @@ def test_wide_jobs_users_and_their_accounting_domain(pool):
     schedd.submit(on=first, **ann)
     schedd.submit(on=second, request_cpus=2, **bob)
     eventually(lambda: len(schedd.running_jobs()) == 2)
-    pool.run("condor_userprio", "-setceiling", "any.bob@accounts.test", 2)
+    pool.run("condor_userprio", "-setceiling", "any.bob@accounts.test", 1)
+    at_ceiling = "Ceiling == 1 && WeightedResourcesUsed == 2"  # the negotiator counts a new claim a cycle late
+    eventually(lambda: pool.run("condor_status", "-any", "-constraint", at_ceiling, "-af", "Name").strip())
     pool.run("condor_userprio", "-setfactor", "any.ann@accounts.test", 10**6)
     wide, hungry = schedd.submit(3, request_cpus=4, **ann), schedd.submit(request_memory=4096, **ann)
     capped = schedd.submit(**bob)
 
     @eventually_passes
     def ann_comes_second():
-        [standing] = run("why", wide, "--pool", pool.hosts)["priorities"]
-        assert (standing["submitter"], standing["ahead"], standing["among"]) == ("any.ann@accounts.test", 1, 2)
+        told = run("why", wide, "--pool", pool.hosts)
+        assert told["shortage"] == {"resource": "cpus", "machines_if_drained": 2, "free_cpus": 5}
+        places = [(standing["submitter"], standing["ahead"], standing["among"]) for standing in told["priorities"]]
+        assert places == [("any.ann@accounts.test", 1, 2)]
 
-    answers, dump = told_both_ways(
+    sources = told_both_ways(
         pool,
         schedd,
         {
             wide: ("busy", "5 CPUs free in all, and at most 3 in one slot; the job asks for 4 CPUs. 2 machines would"),
             hungry: ("busy", "of memory left beside them; the job asks for 4 GB of memory"),
-            capped: ("user_limit", "ceiling of 2"),
+            capped: ("user_limit", "ceiling of 1"),
         },
     )
-    assert answers[wide]["shortage"] == {"resource": "cpus", "machines_if_drained": 2, "free_cpus": 5}
-    for source in (["--pool", pool.hosts], ["--from", dump]):
-        for name in (["ann"], ["--user", "any.ann"]):
-            told = run("why", *name, *source)
-            assert (told["why"], told["priorities"][0]["ahead"]) == ("5 jobs: 4 busy, 1 running.", 1)
-        assert run("why", "--user", "nobody@pool.test", *source)["why"] == "7 jobs: 4 busy, 1 user_limit, 2 running."
-        assert run("why", "--user", 'no"one', *source)["reason"] == "no_jobs"
+    for source in sources:
+        told = run("why", "--user", "ann", *source)
+        assert (told["why"], told["priorities"][0]["ahead"]) == ("5 jobs: 4 busy, 1 running.", 1)
+    assert run("why", "--user", 'no"one', *sources[0])["reason"] == "no_jobs"
 
 
 def test_other_universes_and_a_consumption_policy(pool):

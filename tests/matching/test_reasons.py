@@ -88,6 +88,7 @@ def test_a_consumption_policy_overrides_the_request(policy, memory, reason):
 def test_a_consumption_policy_counts_only_on_its_own_slot():
     slots = [slot("policy", ConsumptionMemory=128), slot("plain")]
     assert analysis_of(slots, job(RequestMemory=2**21)).with_fitting_jobs == ("policy",)
+    assert wait_of(slots, job(Requirements="TARGET.Memory >= 100 * RequestMemory")).reason == "no_machine"
     assert analysis_of(slots, job()).with_fitting_jobs == ("plain", "policy")
 
 

@@ -10,7 +10,7 @@ from htcondor_exporter.matching.ads import readable
 from htcondor_exporter.matching.closure import Closure
 from htcondor_exporter.matching.consumption import reads_a_policy
 from htcondor_exporter.matching.lost_abilities import offline_universe
-from htcondor_exporter.matching.resources import BYTES, amount_of, requested, resource_tested_by, size_of
+from htcondor_exporter.matching.resources import BYTES, amount_of, requested, size_of
 from htcondor_exporter.matching.slots import Check, PoolSlots
 from htcondor_exporter.matching.table import in_all, in_any, rows_in, set_of
 from htcondor_exporter.matching.texts import Texts, is_literal, reach, shortened
@@ -91,10 +91,10 @@ def _excused(check: Check, slots: PoolSlots) -> int:
 
 
 def _nowhere(check: Check, job: Texts, slots: PoolSlots) -> WhyIdle:
+    resource, _, other = slots.table.sides(check.clause, job, of_slot=check.side != "job") or ("", "", "")
     if size := _size(check, job, slots, slots.all):
-        [name, *_] = slots.table.sides(check.clause, job, of_slot=check.side != "job") or ("",)
-        return WhyIdle("no_machine", f"No machine is large enough: {size}.", f"Lower request_{name}.")
-    if reads_a_policy(check.inputs) and resource_tested_by(check.inputs):
+        return WhyIdle("no_machine", f"No machine is large enough: {size}.", f"Lower request_{resource}.")
+    if reads_a_policy(check.inputs) and other.lower().rpartition(".")[2] == f"request{resource}":
         why = f"The machines' consumption policy changes its request, which then fails `{shortened(check.clause)}`."
         return WhyIdle("refused_by_machines", why, "Ask an administrator what the policy makes of that request.")
     why = f"No machine in the pool now passes `{shortened(check.clause)}`"

@@ -25,8 +25,8 @@ Obstacle = Literal[
 ]
 
 
-class Shortage(Value, frozen=True):
-    """What keeps `busy` jobs from the machines that would take them."""
+class Shortage(Value, frozen=True, array_like=False, omit_defaults=False):
+    """What keeps `busy` jobs from the machines that would take them. Its fields are keys of `why`'s JSON."""
 
     resource: str  # "cpus", "memory", "disk", "gpus" or a site's own; empty if a clause on something else does
     machines_if_drained: int
