@@ -1,6 +1,5 @@
 """Asking one schedd how much CPU some of its jobs use, and how their owners' other jobs do."""
 
-import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from htcondor_exporter import clock
 from htcondor_exporter.model.cpu_use import COMPUTING_CORES, CpuUse, JobCpu
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.condor import explained
+from htcondor_exporter.sources.job_ads import owner_digest
 from htcondor_exporter.sources.kinds import CPU_USE
 from htcondor_exporter.sources.rows import at_once
 from htcondor_exporter.sources.schedd import ScheddQuestion
@@ -121,7 +121,7 @@ def _read_job(ad: Ad, now: float) -> JobCpu | None:
         ad.integer("ClusterId"),
         ad.integer("ProcId"),
         ad.text("RemoteHost"),
-        owner=zlib.crc32(ad.text("Owner").encode()),
+        owner=owner_digest(ad),
         cpus=ad.number("CpusProvisioned") or ad.number("RequestCpus") or 1,
         seconds=max(0, now - began),
         cpu_seconds=user_seconds + ad.number("RemoteSysCpu"),

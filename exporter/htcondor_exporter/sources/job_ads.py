@@ -134,7 +134,9 @@ def read_epoch(ad: Ad, offset: float) -> Run:
         outcome, reason = "evicted", "unknown"
     attempt, slot = _attempts(ad), ad.required_text("RemoteHost")
     seconds = max(0, ended - began)
-    run = Run(*_job_id(ad), attempt, slot, ended - offset, seconds, outcome, reason, _owner(ad), ad.has("RemotePool"))
+    run = Run(
+        *_job_id(ad), attempt, slot, ended - offset, seconds, outcome, reason, owner_digest(ad), ad.has("RemotePool")
+    )
     if run.was_refused_at_once:
         return replace(run, cpus=ad.number("CpusProvisioned", 1), ran_before=_ran_just_before(ad, slot, began))
     return _with_waste(run, ad, code) if executed else run
@@ -176,7 +178,9 @@ def read_retry(ad: Ad, offset: float) -> Run | None:
     if not never_ran or attempt < 1 or outcome in ("errored", "evicted") or (outcome == "never_ran" and held):
         return None
     slot, flocked = ad.required_text("LastRemoteHost"), ad.has("LastRemotePool") or ad.has("RemotePool")
-    run = Run(*_job_id(ad), attempt, slot, ended - offset, max(0, ended - began), outcome, reason, _owner(ad), flocked)
+    run = Run(
+        *_job_id(ad), attempt, slot, ended - offset, max(0, ended - began), outcome, reason, owner_digest(ad), flocked
+    )
     # A job that is run again when it exits, as with max_retries, goes straight back to its claim.
     return replace(run, reused_claim=run.was_refused_at_once and ad.integer("NumJobCompletions") > 0)
 
@@ -194,7 +198,7 @@ def read_interruption(ad: Ad, offset: float) -> Run | None:
         return None
     slot, flocked = ad.required_text("LastRemoteHost"), ad.has("LastRemotePool")
     run = Run(*_job_id(ad), _attempts(ad) - is_running, slot, began + seconds - offset, seconds, "evicted")
-    return _with_waste(replace(run, owner=_owner(ad), flocked=flocked), ad, ad.integer("VacateReasonCode", 1005))
+    return _with_waste(replace(run, owner=owner_digest(ad), flocked=flocked), ad, ad.integer("VacateReasonCode", 1005))
 
 
 def _attempts(ad: Ad) -> int:
@@ -222,5 +226,5 @@ def _job_id(ad: Ad) -> tuple[int, int]:
     return cluster, proc
 
 
-def _owner(ad: Ad) -> int:
+def owner_digest(ad: Ad) -> int:
     return zlib.crc32(ad.text("Owner").encode())
