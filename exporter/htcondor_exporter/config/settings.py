@@ -117,6 +117,7 @@ class Alerts(Settings, frozen=True):
 
 class HistorySettings(Settings, frozen=True):
     keep: Duration = Duration(90 * 86400)
+    keep_totals: Duration = Duration(400 * 86400)
     max_megabytes: Count = 200
 
 

@@ -9,9 +9,11 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Poll, Schedds
 from htcondor_exporter.demo.ads import pool_ads
 from htcondor_exporter.demo.campus import COLLECTORS, INVENTORY, build_campus
+from htcondor_exporter.demo.earlier_days import earlier_days
 from htcondor_exporter.demo.overview import CUSTOM_METRIC, Overview
 from htcondor_exporter.matching.analysis import analyse
 from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.model.history import Past
 from htcondor_exporter.model.probes import ProbeTarget
 from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS
 
@@ -43,6 +45,10 @@ class Demo:
     def past(self) -> list[float]:
         """The times of the polls to replay at the start, so that the demo has findings at once."""
         return self._past
+
+    def earlier_days(self) -> Past:
+        """The history from before the first of those polls."""
+        return earlier_days(self.world.inventories[INVENTORY], self._past[0])
 
     def answers(self, now: float, to_probe: Sequence[ProbeTarget] = ()) -> list[Answer[Any]]:
         answers = list(self._overview.add_to(self.world.answers(now, to_probe)))

@@ -1,9 +1,11 @@
 """The values that the exporter's history stores, and that `report` and the pages read back."""
 
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
 
+from htcondor_exporter.model.modes import ModePeriod
 from htcondor_exporter.model.moments import Moment
 
 EpisodeKind = Literal["outage", "restart", "maintenance", "finding"]
@@ -65,3 +67,11 @@ class CpuTimeKey(NamedTuple):
 class Span(NamedTuple):
     start: float
     end: float
+
+
+class Past(NamedTuple):
+    """History that is given whole, as the demo's is. The pool was watched throughout its periods."""
+
+    episodes: Sequence[Episode]
+    periods: Sequence[ModePeriod]
+    totals: Sequence[Mapping[CpuTimeKey, float]]  # for each period

@@ -13,6 +13,21 @@ Mode = Literal[
 ]  # fmt: skip
 MODES: tuple[Mode, ...] = get_args(Mode)
 CLAIMED_MODES: tuple[Mode, ...] = ("computing", "claimed_unused", "transferring", "suspended", "claimed_unknown")
+MEANINGS: dict[str, str] = {
+    "computing": "claimed, and in use",
+    "claimed_unused": "claimed, and not in use",
+    "transferring": "claimed by a job that moves its files",
+    "suspended": "claimed by a suspended job",
+    "claimed_unknown": "claimed, and the use cannot be told",
+    "free": "free, and no waiting job could use it",
+    "leftover": "free, but its machine has too little left for the jobs that wait",
+    "withheld": "free, while jobs that fit wait for a limit or the negotiator",
+    "draining": "kept free by a drain",
+    "owner": "kept free by the site's START policy",
+    "maintenance": "in maintenance, or switched off on purpose",
+    "lost": "away, broken, or useless by a finding",
+    "unknown": "out of the exporter's sight",
+}
 THROWN_AWAY = "thrown_away"  # no mode, but a part of the claimed time: that of runs whose work was lost
 
 

@@ -12,6 +12,7 @@ from htcondor_exporter import clock
 from htcondor_exporter.bugs import Bugs, contained
 from htcondor_exporter.config import Config
 from htcondor_exporter.demo import Demo
+from htcondor_exporter.errors import InputError
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.probes import ProbeTarget
@@ -32,9 +33,10 @@ class DemoPoller:
 
     def keep_history(self) -> None:
         """In a temporary folder, if there can be one."""
-        with contextlib.suppress(OSError):
+        with contextlib.suppress(OSError, InputError):
             folder = self._folders.enter_context(tempfile.TemporaryDirectory(prefix="htcondor-exporter-demo-"))
             self.recorder = Recorder(Path(folder, "demo.history"))
+            self.recorder.begin_with(self._demo.earlier_days())
 
     def catch_up(self, bugs: Bugs = None) -> Memory:
         """Live through the demo's past, so that its incidents are under way."""

@@ -10,8 +10,10 @@ from typing import TypeVar, get_args
 import msgspec
 
 from htcondor_exporter.model.history import CpuTimeKey, Episode, EpisodeKind, Incident, Span
+from htcondor_exporter.model.modes import ModePeriod
 from htcondor_exporter.store.database import Database
 from htcondor_exporter.store.history_clock import follow_clock, read_clock
+from htcondor_exporter.store.mode_history import read_periods
 from htcondor_exporter.store.stamps import Stamp
 
 Row = TypeVar("Row")
@@ -88,12 +90,18 @@ class History:
         rows = self._rows(list[tuple[str, str, str, float]], query, {"since": since, "until": until})
         return {CpuTimeKey(kind, name, reason): seconds for kind, name, reason, seconds in rows}  # type: ignore[arg-type]
 
+    def mode_periods(self, since: float, until: float) -> list[ModePeriod]:
+        with self._reading() as db:
+            return read_periods(db, since, until)
+
     def machines(self) -> set[str]:
         return {name for (name,) in self._rows(list[tuple[str]], "SELECT DISTINCT machine FROM episodes", {})} - {""}
 
-    def groups(self) -> set[str]:
+    def groups(self, since: float, until: float) -> set[str]:
+        """Those that were ever expected, and any other that has modes in that time, such as one of glideins."""
         query = "SELECT DISTINCT name FROM totals WHERE kind = 'expected'"
-        return {name for (name,) in self._rows(list[tuple[str]], query, {})}
+        expected = {name for (name,) in self._rows(list[tuple[str]], query, {})}
+        return expected | {key.group for period in self.mode_periods(since, until) for key in period.seconds}
 
     def _rows(self, shape: type[list[Row]], query: str, values: Mapping[str, object]) -> list[Row]:
         with self._reading() as db:

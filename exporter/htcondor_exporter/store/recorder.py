@@ -14,15 +14,18 @@ from msgspec.structs import astuple
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.findings import Finding, Subject
-from htcondor_exporter.model.history import CpuTimeKey, Episode
+from htcondor_exporter.model.history import CpuTimeKey, Episode, Past
+from htcondor_exporter.model.modes import THROWN_AWAY, ModeKey, ModePeriod
 from htcondor_exporter.model.moments import moved
 from htcondor_exporter.model.pool import Pool
-from htcondor_exporter.signals.jobs.wasted import wasted_cpu_seconds
+from htcondor_exporter.signals.jobs.wasted import DRAINED, WASTAGE, wasted_cpu_seconds
+from htcondor_exporter.signals.machines.mode_seconds import MODE_COUNTERS
 from htcondor_exporter.signals.machines.outages import OUTAGES
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.database import Damaged
 from htcondor_exporter.store.history import COLUMNS, history_database
 from htcondor_exporter.store.history_clock import HistoryClock, follow_clock, write_clock
+from htcondor_exporter.store.mode_history import add_periods, is_in_hour_of, joined, trim_periods
 from htcondor_exporter.store.stamps import NO_OFFSETS, Offsets, Stamp, offsets_of
 
 log = logging.getLogger(__name__)
@@ -30,6 +33,8 @@ log = logging.getLogger(__name__)
 _HOUR = 3600
 _JOINED_SECONDS = 600  # additions this close together share a row, to keep the table small
 _MOST_UNSAVED = 100_000  # episodes, and polls, that wait in memory for the disk
+_MOST_UNSAVED_HOURS = 1000
+_MODES_SHARE = 0.5  # of the size limit, that the modes may fill
 _TRIMMED_SHARE = 0.05  # the share of the history's time that each step towards the size limit deletes
 _MARKS = ", ".join("?" * len(Episode.__struct_fields__))
 _SUBJECT = [label for label in Subject.__annotations__ if label != "machine"]
@@ -46,6 +51,7 @@ class News(NamedTuple):
     added: Mapping[CpuTimeKey, float] = {}  # CPU seconds
     clock_step: float = 0.0  # turns these times into the wall clock's
     offsets: Offsets = NO_OFFSETS
+    modes: ModePeriod | None = None
 
 
 def news_of(before: Pool, memory: Memory) -> News:
@@ -55,7 +61,24 @@ def news_of(before: Pool, memory: Memory) -> News:
     earlier = _totals(before)
     added = {key: seconds - earlier.get(key, 0) for key, seconds in _totals(pool).items()}
     seen_at = outages.at if pool.visible else None
-    return News(pool.now, seen_at, lasting, outages.ended, added, pool.clock_step, offsets_of(pool))
+    modes = _mode_period(before, pool)
+    return News(pool.now, seen_at, lasting, outages.ended, added, pool.clock_step, offsets_of(pool), modes)
+
+
+def _mode_period(before: Pool, pool: Pool) -> ModePeriod | None:
+    """By how much the counters rose, and what the runs that have just been thrown away cost."""
+    earlier, counters = MODE_COUNTERS(before), MODE_COUNTERS(pool)
+    if counters is earlier or not counters.at:
+        return None
+    risen = ((key, total - earlier.seconds.get(key, 0)) for key, total in counters.seconds.items())
+    seconds = {key: amount for key, amount in risen if amount > 0}
+    known = {run.identity for memory in (DRAINED, WASTAGE) for run in memory(before).runs}
+    for run in (*DRAINED(pool).runs, *WASTAGE(pool).runs):
+        # A job that flocked took no time from this pool.
+        if run.identity not in known and (run.machine in pool.machines or run.machine in pool.former_groups):
+            key = ModeKey(pool.group_of(run.machine), "cpu", THROWN_AWAY, run.reason)
+            seconds[key] = seconds.get(key, 0) + run.cpu_seconds
+    return ModePeriod(counters.at - counters.last_step, counters.at, seconds) if counters.last_step or seconds else None
 
 
 def _totals(pool: Pool) -> dict[CpuTimeKey, float]:
@@ -91,6 +114,17 @@ class Recorder:
         self._added = Counter[CpuTimeKey]()  # these three hold what has not been written yet
         self._ended = deque[Episode](maxlen=_MOST_UNSAVED)
         self._seen = deque[float](maxlen=_MOST_UNSAVED)
+        self._periods = deque[ModePeriod](maxlen=_MOST_UNSAVED_HOURS)
+
+    def begin_with(self, past: Past) -> None:
+        """For a history that is still empty."""
+        with self._database.writing() as db:
+            db.execute("INSERT INTO watched VALUES (?, ?)", (past.periods[0].start, past.periods[-1].end))
+            db.executemany(f"INSERT INTO episodes VALUES ({_MARKS})", map(astuple, past.episodes))
+            add_periods(db, past.periods)
+            for period, totals in zip(past.periods, past.totals, strict=True):
+                rows = ((*key, period.start, period.end, seconds) for key, seconds in totals.items())
+                db.executemany("INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?)", rows)
 
     def record(self, news: News, config: Config, spare_bytes: int = 0) -> None:
         """After a failure, the next call catches up. `spare_bytes` of the disk are left to the roster."""
@@ -98,6 +132,10 @@ class Recorder:
         if news.seen:
             self._seen.append(news.seen)
         self._added.update({key: seconds for key, seconds in news.added.items() if seconds > 0})
+        if news.modes and self._periods and is_in_hour_of(self._periods[-1], news.modes):
+            self._periods[-1] = joined([self._periods[-1], news.modes])
+        elif news.modes:
+            self._periods.append(news.modes)
         try:
             try:
                 self._write(news, config, spare_bytes)
@@ -112,7 +150,7 @@ class Recorder:
         if not self.saved:
             log.info("the history is being saved again")
         self.saved = True
-        for waiting in (self._added, self._ended, self._seen):
+        for waiting in (self._added, self._ended, self._seen, self._periods):
             waiting.clear()
 
     def _write(self, news: News, config: Config, spare_bytes: int) -> None:
@@ -120,6 +158,7 @@ class Recorder:
         now, gap = stamp.wall, config.poll.longest_gap
         seen = [moment + stamp.step for moment in self._seen]
         ended, lasting = (moved([*episodes], list[Episode], stamp.step) for episodes in (self._ended, news.lasting))
+        periods = [ModePeriod(start + stamp.step, end + stamp.step, seconds) for start, end, seconds in self._periods]
         with self._database.writing() as db:
             if shutil.disk_usage(self.path.parent).free < spare_bytes:
                 raise InputError("the disk is nearly full, and the rest is left to the roster", self.path)
@@ -133,6 +172,7 @@ class Recorder:
                 since = min(now - 0.001, max(last, min(seen, default=now) - gap))
                 for key, seconds in self._added.items():
                     _add_total(db, key, seconds, since, now)
+                add_periods(db, periods)
                 if now // _HOUR != last // _HOUR:
                     _trim(db, clock, config)
             except TypeError as error:  # a column holds something else than a number
@@ -178,6 +218,9 @@ def _add_total(db: sqlite3.Connection, key: CpuTimeKey, seconds: float, start: f
 
 def _trim(db: sqlite3.Connection, clock: HistoryClock, config: Config) -> None:
     """Delete the oldest time from every table, so that it reads as not watched, and not as free of outages."""
+    # The last downtime is left out, or a clock far ahead would empty the totals.
+    now, settings = clock.stamp.wall - max(0, clock.downtime), config.history
+    trim_periods(db, now, settings.keep_totals, _MODES_SHARE * settings.max_megabytes * 1e6)
     for oldest in _cuts(db, clock, config):
         db.execute(f'DELETE FROM episodes WHERE {_ANY_KIND} AND "end" < ?', (oldest,))
         db.execute('DELETE FROM totals WHERE "end" < ?', (oldest,))

@@ -1,4 +1,4 @@
-"""Outages and what they cost, from the exporter's history. Safe while it is serving."""
+"""Where the hours went, and the outages, from the exporter's history. Safe while it is serving."""
 
 import argparse
 import contextlib
@@ -10,12 +10,13 @@ import msgspec
 
 from htcondor_exporter.commands.flags import add_roster_flags, load_config, period
 from htcondor_exporter.commands.report.formats import as_text, write_csv
-from htcondor_exporter.commands.report.summary import Summary, summarize
+from htcondor_exporter.commands.report.modes import without_modes_as_text, write_modes_csv
 from htcondor_exporter.commands.roster.selection import groups_named, names_matching
 from htcondor_exporter.config import Config
 from htcondor_exporter.dates import Period
 from htcondor_exporter.durations import Duration
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.render.history.summary import Summary, summarize
 from htcondor_exporter.store.history import History, history_path
 from htcondor_exporter.store.location import find_store
 
@@ -35,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="as for --since; a date includes its day (default: now)",
     )
     add("--format", choices=("text", "json", "csv"), default="text", help="default: text; csv has the outages")
+    add("--modes", action="store_true", help="only where the hours went; csv then has each group's hours by mode")
     add("--all", action="store_true", help="print every row of the text's tables")
     add("--demo", action="store_true", default=None, help="report on the simulated pool")
     add_roster_flags(parser)
@@ -52,14 +54,19 @@ def _when(text: str) -> Period:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.since.start >= min(arguments.until.end, time.time()):
         raise InputError("--since must be in the past, and before --until")
+    if arguments.modes and arguments.names:
+        raise InputError("the modes are kept by group, not by machine; give --group, or leave out --modes")
     config = load_config(arguments)
     summary = _of_the_demo(config, arguments) if config.demo else _of_the_pool(config, arguments)
     if arguments.format == "json":
         sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(summary)) + b"\n")
+    elif arguments.format == "csv" and arguments.modes and summary.modes:
+        write_modes_csv(summary.modes, sys.stdout)
+        sys.stderr.writelines(f"{line}\n" for line in without_modes_as_text(summary.modes))
     elif arguments.format == "csv":
         write_csv(summary, sys.stdout)
     else:
-        sys.stdout.writelines(f"{line}\n" for line in as_text(summary, arguments.all))
+        sys.stdout.writelines(f"{line}\n" for line in as_text(summary, arguments.all, arguments.modes))
     return 0
 
 
@@ -84,6 +91,6 @@ def _of_the_demo(config: Config, arguments: argparse.Namespace) -> Summary:
 
 def _summary(history: History, expected: Collection[str], arguments: argparse.Namespace, simulated: bool) -> Summary:
     machines = names_matching(arguments.names, {*history.machines(), *expected}) if arguments.names else None
-    groups = groups_named(arguments.group, history.groups()) if arguments.group else set()
     since, until = arguments.since.start, min(arguments.until.end, time.time())
+    groups = groups_named(arguments.group, history.groups(since, until)) if arguments.group else set()
     return summarize(history, since, until, machines, groups, simulated)

@@ -1,42 +1,52 @@
 """A summary as text for a terminal, and its outages as CSV."""
 
 import csv
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Iterator
 from typing import TextIO
 
 from htcondor_exporter.amounts import count
-from htcondor_exporter.commands.report.summary import Cost, Event, GroupCost, Offender, Outage, Summary
+from htcondor_exporter.commands.report.cells import Row, csv_cell, hours_text, table
+from htcondor_exporter.commands.report.modes import modes_as_text
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.render.columns import columns, written
-from htcondor_exporter.text import printable
+from htcondor_exporter.render.columns import written
+from htcondor_exporter.render.history.summary import Cost, Event, GroupCost, Offender, Outage, Summary
 
-_MOST_ROWS = 15
+_DAY = 86400
 _COST = ("CPU-HOURS", "GPU-HOURS")
 _UNREMARKABLE_SECONDS = 120  # the time since the last poll is always unwatched, and not worth a mention
 
-Row = Sequence[str | None]
 
-
-def as_text(summary: Summary, whole: bool) -> Iterator[str]:
-    def section(title: str, header: Sequence[str], rows: Sequence[Row]) -> Iterator[str]:
-        shown = rows if whole else rows[:_MOST_ROWS]
-        if rows:
-            yield from ("", title, *(f"  {line}" for line in columns([header, *shown])))
-        if len(shown) < len(rows):
-            yield f"  and {len(rows) - len(shown):,} more; --all prints them"
-
+def as_text(summary: Summary, whole: bool, only_modes: bool = False) -> Iterator[str]:
     if summary.simulated:
         yield "SIMULATED: this is the demo pool."
     yield f"From {written(summary.since)} to {written(summary.until)}"
-    if not summary.watched_seconds:
+    has_modes = bool(summary.modes and summary.modes.groups)
+    if not (has_modes or summary.watched_seconds):
         yield "The pool was not watched in that time, so nothing is known of it."
+        return
+    if summary.modes:
+        yield from modes_as_text(summary.modes, whole)
+    if not only_modes:
+        if has_modes:
+            yield ""
+        yield from _outages_as_text(summary, whole)
+
+
+def _outages_as_text(summary: Summary, whole: bool) -> Iterator[str]:
+    section = functools.partial(table, whole=whole)
+    if not summary.watched_seconds:
+        yield "Nothing is known of outages in that time: the pool was out of sight, or it is beyond history.keep."
         return
     if summary.unwatched_seconds > _UNREMARKABLE_SECONDS:
         known, unknown = humanize(summary.watched_seconds), humanize(summary.unwatched_seconds)
-        yield f"The pool was watched for {known}. The other {unknown} are unknown, and count neither way."
+        if summary.modes and summary.modes.recorded_seconds > summary.watched_seconds + _DAY:
+            yield f"Outages are known for {known}. The other {unknown} are beyond history.keep, or were not watched."
+        else:
+            yield f"The pool was watched for {known}. The other {unknown} are unknown, and count neither way."
     machines = count(len({outage.machine for outage in summary.outages}), "machine")
     yield f"{count(len(summary.outages), 'outage')} on {machines}, and {count(summary.restarts, 'restart')}."
-    wasted = "" if summary.wasted_cpu_hours is None else f" Wasted: {_hours(summary.wasted_cpu_hours)} CPU-hours."
+    wasted = "" if summary.wasted_cpu_hours is None else f" Wasted: {hours_text(summary.wasted_cpu_hours)} CPU-hours."
     yield "Lost: {} CPU-hours and {} GPU-hours.".format(*_cost(summary)) + wasted
 
     yield from section(
@@ -48,7 +58,7 @@ def as_text(summary: Summary, whole: bool) -> Iterator[str]:
     yield from section(
         "Wasted: job time that was thrown away",
         ("SCHEDD", "REASON", "CPU-HOURS"),
-        [(waste.schedd, waste.reason, _hours(waste.cpu_hours)) for waste in summary.wasted],
+        [(waste.schedd, waste.reason, hours_text(waste.cpu_hours)) for waste in summary.wasted],
     )
     yield from section(
         "Repeat offenders",
@@ -74,11 +84,13 @@ def write_csv(summary: Summary, file: TextIO) -> None:
     for outage in summary.outages:
         dates = (date.strftime("%Y-%m-%dT%H:%M:%SZ") if date else "" for date in (outage.start, outage.end))
         hours = (round(outage.lost_cpu_hours, 4), round(outage.lost_gpu_hours, 4))
-        rows.writerow((_cell(outage.machine), _cell(outage.group), *dates, round(outage.seconds), outage.cause, *hours))
+        rows.writerow(
+            (csv_cell(outage.machine), csv_cell(outage.group), *dates, round(outage.seconds), outage.cause, *hours)
+        )
 
 
 def _group_row(group: GroupCost) -> Row:
-    return group.group, _percent(group.availability), _hours(group.expected_cpu_hours), *_cost(group)
+    return group.group, _percent(group.availability), hours_text(group.expected_cpu_hours), *_cost(group)
 
 
 def _offender_row(offender: Offender) -> Row:
@@ -95,19 +107,8 @@ def _event_row(event: Event) -> Row:
     return event.machine, written(event.start), written(event.end) or "ongoing", event.alert or event.kind, event.text
 
 
-def _cell(text: str) -> str:
-    """A spreadsheet would run a name that starts like a formula."""
-    return ("'" if text.lstrip().startswith(("=", "+", "-", "@")) else "") + printable(text)
-
-
 def _cost(cost: Cost) -> tuple[str, str]:
-    return _hours(cost.lost_cpu_hours), _hours(cost.lost_gpu_hours)
-
-
-def _hours(hours: float) -> str:
-    if hours >= 100 or not hours:
-        return f"{hours:,.0f}"
-    return f"{hours:.1f}" if hours >= 1 else f"{hours:.2f}"
+    return hours_text(cost.lost_cpu_hours), hours_text(cost.lost_gpu_hours)
 
 
 def _percent(share: float | None) -> str | None:

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from htcondor_exporter.model.history import CpuTimeKey, Episode, EpisodeKind, Span
 from htcondor_exporter.render.columns import date_of
+from htcondor_exporter.render.history.hours import ModeHours, Stretch, mode_hours
 from htcondor_exporter.store.history import History
 
 _HOUR = 3600
@@ -69,15 +70,11 @@ class Event(Struct, gc=False):
     text: str | None
 
 
-class Unwatched(Struct):
-    start: datetime | None
-    end: datetime | None
-
-
 class Summary(Cost, kw_only=True):
     since: datetime | None
     until: datetime | None
     simulated: bool
+    modes: ModeHours | None  # None for chosen machines, since they are kept by group
     watched_seconds: float
     unwatched_seconds: float
     restarts: int
@@ -88,7 +85,7 @@ class Summary(Cost, kw_only=True):
     repeat_offenders: list[Offender]
     outages: list[Outage]
     events: list[Event]  # the restarts, findings and maintenance of machines that were named
-    unwatched: list[Unwatched]
+    unwatched: list[Stretch]
 
 
 def summarize(
@@ -117,6 +114,7 @@ def summarize(
         since=date_of(since),
         until=date_of(until),
         simulated=simulated,
+        modes=mode_hours(history, since, until, groups) if machines is None else None,
         watched_seconds=watched_seconds,
         unwatched_seconds=max(0.0, until - since - watched_seconds),
         lost_cpu_hours=sum(outage.lost_cpu_hours for outage in outages),
@@ -129,7 +127,7 @@ def summarize(
         repeat_offenders=_offenders(outages, restarts),
         outages=outages,
         events=[] if machines is None else [_event(episode) for episode in episodes if episode.kind != "outage"],
-        unwatched=[Unwatched(date_of(start), date_of(end)) for start, end in history.unwatched(since, until)],
+        unwatched=[Stretch(date_of(start), date_of(end)) for start, end in history.unwatched(since, until)],
     )
 
 

@@ -1,0 +1,1 @@
+"""The history, added up for `report` and the pages."""
