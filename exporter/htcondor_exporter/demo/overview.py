@@ -15,8 +15,9 @@ from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.counts import Account, Accounts, HoldMessages, Holds, Readings, largest_first
 from htcondor_exporter.model.daemons import Cycle, DaemonStats, Direction, DroppedQueries, Load, Negotiator, Transfers
+from htcondor_exporter.model.modes import GpuLoad, GpuUse
 from htcondor_exporter.model.schedd import Queue
-from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR, HOLDS, SCHEDD
+from htcondor_exporter.sources.kinds import ACCOUNTING, COLLECTOR, GPU_USE, HOLDS, SCHEDD
 
 CUSTOM_METRIC = CustomMetric(
     "partitionable_slots",
@@ -35,6 +36,7 @@ _QUOTAS = {"group_physics": 2800, "group_biology": 1900, "group_chemistry": 1300
 _USERS = 6  # user N submits to the schedd N % 3, in the group N % 3
 _CPUS_PER_JOB = 11
 _TRANSFER_RATE = 40e6  # bytes a second
+_GPU_USE = 0.6  # of each claimed GPU
 _HELD = {"transfer_input": 14, "out_of_resources": 9, "user_request": 6, "transfer_output": 3}
 
 
@@ -50,6 +52,7 @@ class Overview:
             if answer.body is not None and kind == COLLECTOR:
                 yield replace(answer, body=self._collector(COLLECTORS.index(name), answer.body))
                 yield replace(answer, source=SourceId(ACCOUNTING, name), body=self._accounts())
+                yield replace(answer, source=SourceId(GPU_USE, name), body=_gpu_use(answer.body))
                 yield replace(answer, source=SourceId(CUSTOM_METRIC.source_kind, name), body=_readings(answer.body))
             elif answer.body is not None and kind == SCHEDD:
                 yield replace(answer, body=self._queue(SCHEDDS.index(name), answer.body))
@@ -133,6 +136,12 @@ class Overview:
                 users.append(Account(f"{group}.user{user:02}@{DOMAIN}", user_jobs, usage, priority, 1000))
             groups.append(Account(group, dict(jobs), jobs["running"] * _CPUS_PER_JOB, quota=quota))
         return Accounts(tuple(users), tuple(groups))
+
+
+def _gpu_use(ads: CollectorAds) -> GpuUse:
+    slots = ((startd.machine, slot) for startd in ads.startds for slot in startd.slots if slot.total.gpus)
+    claimed = ((machine, slot.total.gpus - slot.free.gpus) for machine, slot in slots)
+    return GpuUse(tuple(GpuLoad(machine, gpus, _GPU_USE * gpus) for machine, gpus in claimed))
 
 
 def _readings(ads: CollectorAds) -> Readings:

@@ -9,7 +9,7 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.config.inventory import InventorySettings
 from htcondor_exporter.config.overview import CustomMetric
 from htcondor_exporter.model.answers import Answer, Body, Kind, SourceId
-from htcondor_exporter.model.collector import ScheddLocation
+from htcondor_exporter.model.collector import CollectorAds, ScheddLocation
 from htcondor_exporter.model.counts import Holds
 from htcondor_exporter.model.pool import Source
 from htcondor_exporter.model.probes import ProbeTarget
@@ -24,12 +24,14 @@ from htcondor_exporter.sources.accounting import AccountingQuestion
 from htcondor_exporter.sources.collector import CollectorQuestion
 from htcondor_exporter.sources.cpu_use import CpuUseQuestion
 from htcondor_exporter.sources.custom import CustomAdsQuestion, CustomJobsQuestion
+from htcondor_exporter.sources.gpu_use import GpuUseQuestion, has_gpus
 from htcondor_exporter.sources.holds import HoldsQuestion, may_be_a_surge
 from htcondor_exporter.sources.hosts import InventoryQuestion, LivenessQuestion, ProbeQuestion
 from htcondor_exporter.sources.kinds import (
     ACCOUNTING,
     COLLECTOR,
     CPU_USE,
+    GPU_USE,
     HISTORY,
     HOLDS,
     INVENTORY,
@@ -92,7 +94,7 @@ class Plan:
                 if self._is_new_or_moved(location):
                     self._schedds[location.name] = location
                     yield self._queue(location)
-            yield from self._collector_extras(name)
+            yield from self._collector_extras(name, answer.body)
         elif kind == SCHEDD and name in self._schedds:
             yield self._history(self._schedds[name], answer.body)
             yield from self._schedd_extras(self._schedds[name], answer.body)
@@ -148,9 +150,14 @@ class Plan:
             exits=queue.exits,
         )
 
-    def _collector_extras(self, name: str) -> Iterator[Question]:
+    def _collector_extras(self, name: str, ads: CollectorAds) -> Iterator[Question]:
         if is_configured(SourceId(ACCOUNTING, name), self.config):
             yield AccountingQuestion(**self._common(ACCOUNTING, name), ad_stale=self.config.thresholds.ad_stale)
+        gpu_use = self._last(GPU_USE, name)
+        # Once it has been asked it goes on being asked, or it would seem to have failed when the last GPU leaves.
+        if is_configured(SourceId(GPU_USE, name), self.config) and (gpu_use.asked or has_gpus(ads)):
+            known = gpu_use.body if gpu_use.body and self.started < gpu_use.body.good_until else None
+            yield GpuUseQuestion(**self._common(GPU_USE, name), poll_interval=self.config.poll.interval, known=known)
         for metric in self._custom_metrics(name, of_jobs=False):
             yield CustomAdsQuestion(**self._common(metric.source_kind, name), expected_ads=_UNKNOWN_SIZE, metric=metric)
 

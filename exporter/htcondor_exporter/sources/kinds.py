@@ -11,6 +11,7 @@ from htcondor_exporter.model.counts import Accounts, Holds, Readings
 from htcondor_exporter.model.cpu_use import CpuUse
 from htcondor_exporter.model.inventory import Host, Inventory
 from htcondor_exporter.model.job_use import JobUse
+from htcondor_exporter.model.modes import GpuUse
 from htcondor_exporter.model.phases import Phases
 from htcondor_exporter.model.probes import ProbeResult
 from htcondor_exporter.model.schedd import EndedRuns, Queue
@@ -97,6 +98,14 @@ ACCOUNTING = _declare(
     COLLECTOR,
     lambda config, _: config.overview.users or config.overview.accounting_groups,
     "cannot read the users' priorities and the groups' quotas",
+)
+GPU_USE = _declare(
+    "gpu_use",
+    GpuUse,
+    "the collector's ads of claimed GPUs",
+    COLLECTOR,
+    lambda config, _: config.overview.resources,
+    "cannot read how busy the claimed GPUs are",
 )
 ANALYSIS = _declare(
     "analysis",

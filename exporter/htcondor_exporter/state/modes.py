@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from htcondor_exporter.model.collector import NOTHING, Startd, TopSlot
-from htcondor_exporter.model.modes import CLAIMED_MODES, Mode, Share
+from htcondor_exporter.model.modes import CLAIMED_MODES, GpuLoad, Mode, Share
 from htcondor_exporter.model.phases import Phase
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.waiting import Waiting
-from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS, PHASES
+from htcondor_exporter.sources.kinds import ANALYSIS, GPU_USE, IDLE_JOBS, PHASES
 
 _CLAIMED_STATES = ("Claimed", "Matched", "Preempting")
 _MODE_OF_PHASE: dict[Phase, Mode] = {"upload": "transferring", "download": "transferring", "suspended": "suspended"}
@@ -28,6 +28,7 @@ class _Splitter:
         waiting = pool.answers(ANALYSIS).get(IDLE_JOBS)
         self._useless = pool.useless
         self._paused = _paused_jobs(pool)
+        self._gpu_loads = {load.machine: load for use in pool.answers(GPU_USE).values() for load in use.loads}
         self._wanted = _wanted_by_idle_jobs(waiting or Waiting())
         self._free_cause = "" if waiting else "not_analysed"
 
@@ -95,7 +96,7 @@ class _Splitter:
             if running.cpus:
                 shares += _use_of_cpus(running.cpus, machine.startds)
             if running.gpus:
-                shares.append(Share("claimed_unknown", "not_advertised", 0, running.gpus))
+                shares += _use_of_gpus(running.gpus, self._gpu_loads.get(machine.name))
         return shares
 
 
@@ -127,7 +128,7 @@ def _use_of_cpus(cpus: float, startds: Sequence[Startd]) -> list[Share]:
     for startd in startds:
         if startd.condor_load is None or startd.host_load is None:
             return [Share("claimed_unknown", "not_advertised", cpus, 0)]
-        condor_load += max(0, startd.condor_load)
+        condor_load += startd.condor_load
         host_load = max(host_load, startd.host_load)
     computing = min(cpus, condor_load)
     hidden = min(cpus, max(computing, host_load)) - computing
@@ -137,6 +138,17 @@ def _use_of_cpus(cpus: float, startds: Sequence[Startd]) -> list[Share]:
         Share("claimed_unused", "", cpus - computing - hidden, 0),
     )
     return [share for share in shares if share.cpus > 0]
+
+
+def _use_of_gpus(gpus: float, load: GpuLoad | None) -> list[Share]:
+    monitored = min(gpus, load.gpus) if load else 0
+    computing = min(monitored, load.in_use) if load else 0
+    shares = (
+        Share("computing", "", 0, computing),
+        Share("claimed_unused", "", 0, monitored - computing),
+        Share("claimed_unknown", "not_advertised", 0, gpus - monitored),
+    )
+    return [share for share in shares if share.gpus > 0]
 
 
 def _paused_jobs(pool: Pool) -> dict[str, list[Share]]:

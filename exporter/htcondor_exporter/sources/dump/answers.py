@@ -10,15 +10,16 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.daemons import Load
+from htcondor_exporter.model.modes import GpuUse
 from htcondor_exporter.model.schedd import EndedRuns, Job, Jobs, Queue
-from htcondor_exporter.sources import broken_resources, cpu_use, job_ads, policies
+from htcondor_exporter.sources import broken_resources, cpu_use, gpu_use, job_ads, policies
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master, start_time
 from htcondor_exporter.sources.daemon_statistics import is_curbed, read_negotiator, read_transfers
 from htcondor_exporter.sources.dump.phases import phases_of
 from htcondor_exporter.sources.dump.sorting import SortedAds
 from htcondor_exporter.sources.held_jobs import HELD_STATUS, holds_among
-from htcondor_exporter.sources.kinds import COLLECTOR, CPU_USE, HISTORY, HOLDS, PHASES, SCHEDD
+from htcondor_exporter.sources.kinds import COLLECTOR, CPU_USE, GPU_USE, HISTORY, HOLDS, PHASES, SCHEDD
 from htcondor_exporter.sources.slot_ads import SlotReader
 
 COLLECTOR_NAME = "dump"
@@ -35,6 +36,8 @@ def answers_of(ads: SortedAds, config: Config, at: float, status_at: float) -> I
     collector = _collector(ads, config, status_at)
     if collector.startds or (collector.has_job_router and not config.inventories):
         yield Answer(SourceId(COLLECTOR, COLLECTOR_NAME), at, collector)
+    if gpu_loads := gpu_use.read_loads(ads.daemons["slot"]):
+        yield Answer(SourceId(GPU_USE, COLLECTOR_NAME), at, GpuUse(gpu_loads))
     schedd_ads = {ad.text("Name"): ad for ad in ads.daemons["schedd"] if ad.text("Name")}
     for name in filter(config.schedds.wants, sorted({*schedd_ads, *ads.jobs, *ads.epochs})):
         jobs, epochs = ads.jobs.get(name, []), ads.epochs.get(name, [])
