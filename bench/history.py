@@ -1,5 +1,6 @@
 """A simulated year of a large pool, through the real recorder."""
 
+import json
 import random
 import re
 import subprocess
@@ -9,6 +10,7 @@ import time
 from bench.figures import Figure
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.history import CpuTimeKey, Episode
+from htcondor_exporter.model.modes import MODES, THROWN_AWAY, ModeKey, ModePeriod
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.store.history import history_path
 from htcondor_exporter.store.location import roster_path
@@ -31,6 +33,14 @@ def history(release, size):
     recorder = Recorder(history_path(store.path))
     totals = {CpuTimeKey("expected", f"group{number}"): 1e6 for number in range(10)}
     totals |= {CpuTimeKey("wasted", f"ap{number}", why): 1e3 for number in range(5) for why in ("evicted", "preempted")}
+    # Every group is in every mode in every hour, which is the most that the modes can cost.
+    modes = {
+        ModeKey(f"group{number}", resource, mode): 1e5
+        for number in range(10)
+        for resource in (("cpu", "gpu") if number < 3 else ("cpu",))
+        for mode in MODES
+    }
+    modes |= {ModeKey(f"group{number}", "cpu", THROWN_AWAY, "evicted"): 1e3 for number in range(10)}
     for now in range(int(end) - 365 * _DAY, int(end), _STEP):
         ended = []
         for number in chance.sample(range(machines), round(machines * _STEP / (10 * _DAY))):
@@ -50,7 +60,7 @@ def history(release, size):
                     text=text,
                 )
             )
-        recorder.record(News(now, now, (), ended, totals), config)
+        recorder.record(News(now, now, (), ended, totals, modes=ModePeriod(now - _STEP, now, modes)), config)
 
     def seconds(*command):
         started = time.perf_counter()
@@ -59,7 +69,12 @@ def history(release, size):
 
     baseline = min(seconds(sys.executable, "-c", "import htcondor_exporter.commands.report")[0] for _ in range(3))
     took, text = min(seconds(EXPORTER, "report", "--since=30d", "--state.dir", config.state_dir) for _ in range(3))
+    yearly = (EXPORTER, "report", "--since=365d", "--state.dir", config.state_dir)
+    year_took, _ = min(seconds(*yearly) for _ in range(3))
+    recorded = json.loads(seconds(*yearly, "--format=json")[1])["modes"]["recorded_seconds"]
     yield Figure("on disk", recorder.path.stat().st_size / 1e6, "MB", at_most=100)
     yield Figure("outages in 30 days", int(re.search(r"([0-9,]+) outages on", text)[1].replace(",", "")))
     yield Figure("starting Python and importing the command", baseline, "s")
     yield Figure("report --since 30d", took, "s", at_most=1.5)
+    yield Figure("days with modes", round(recorded / _DAY))
+    yield Figure("report --since 365d", year_took, "s", at_most=3)

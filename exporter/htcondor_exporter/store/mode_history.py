@@ -17,7 +17,7 @@ HOURS_KEPT_SECONDS = 35 * 86400  # so that a month's report is right to the hour
 
 _HOUR = 3600
 _SLACK_SECONDS = 10  # a step of the clock is known only to some seconds
-_LONGEST_JOINED_SECONDS = 600  # a longer step, such as the exporter's downtime, keeps a row of its own
+_LONGEST_JOINED_SECONDS = 900  # a longer step, such as the exporter's downtime, keeps a row of its own
 
 _decode = msgspec.msgpack.Decoder(dict[ModeKey, float]).decode
 

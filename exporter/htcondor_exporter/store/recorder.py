@@ -218,9 +218,8 @@ def _add_total(db: sqlite3.Connection, key: CpuTimeKey, seconds: float, start: f
 
 def _trim(db: sqlite3.Connection, clock: HistoryClock, config: Config) -> None:
     """Delete the oldest time from every table, so that it reads as not watched, and not as free of outages."""
-    # The last downtime is left out, or a clock far ahead would empty the totals.
-    now, settings = clock.stamp.wall - max(0, clock.downtime), config.history
-    trim_periods(db, now, settings.keep_totals, _MODES_SHARE * settings.max_megabytes * 1e6)
+    first, age = _oldest(db, clock, "modes")
+    trim_periods(db, first + age, config.history.keep_totals, _MODES_SHARE * config.history.max_megabytes * 1e6)
     for oldest in _cuts(db, clock, config):
         db.execute(f'DELETE FROM episodes WHERE {_ANY_KIND} AND "end" < ?', (oldest,))
         db.execute('DELETE FROM totals WHERE "end" < ?', (oldest,))
@@ -241,8 +240,8 @@ def _cuts(db: sqlite3.Connection, clock: HistoryClock, config: Config) -> Iterat
         yield first + _TRIMMED_SHARE * age
 
 
-def _oldest(db: sqlite3.Connection, clock: HistoryClock) -> tuple[float, float]:
+def _oldest(db: sqlite3.Connection, clock: HistoryClock, table: str = "watched") -> tuple[float, float]:
     """The first moment, and its age. The last downtime is left out, or a clock far ahead would empty the history."""
     now = clock.stamp.wall
-    (first,) = db.execute("SELECT coalesce(min(start), ?) FROM watched", (now,)).fetchone()
+    (first,) = db.execute(f"SELECT coalesce(min(start), ?) FROM {table}", (now,)).fetchone()
     return first, now - first - (clock.downtime if first <= clock.older_end else 0)
