@@ -1,9 +1,8 @@
-"""How the report writes its figures, names and tables."""
+"""How the report writes its figures and tables."""
 
 from collections.abc import Iterator, Sequence
 
 from htcondor_exporter.render.columns import columns
-from htcondor_exporter.text import printable
 
 _MOST_ROWS = 15
 
@@ -16,11 +15,6 @@ def table(title: str, header: Sequence[str], rows: Sequence[Row], whole: bool) -
         yield from ("", title, *(f"  {line}" for line in columns([header, *shown])))
     if len(shown) < len(rows):
         yield f"  and {len(rows) - len(shown):,} more; --all prints them"
-
-
-def csv_cell(text: str) -> str:
-    """A spreadsheet would run a name that starts like a formula."""
-    return ("'" if text.lstrip().startswith(("=", "+", "-", "@")) else "") + printable(text)
 
 
 def hours_text(hours: float) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import TextIO
 
 from htcondor_exporter.amounts import count
-from htcondor_exporter.commands.report.cells import Row, csv_cell, hours_text, table
+from htcondor_exporter.commands.report.cells import Row, hours_text, table
 from htcondor_exporter.commands.report.modes import modes_as_text
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.render.columns import written
+from htcondor_exporter.render.columns import csv_cell, written
 from htcondor_exporter.render.history.summary import Cost, Event, GroupCost, Offender, Outage, Summary
 
 _DAY = 86400

@@ -4,10 +4,10 @@ import csv
 from collections.abc import Iterator, Mapping
 from typing import TextIO
 
-from htcondor_exporter.commands.report.cells import Row, csv_cell, hours_text, table
+from htcondor_exporter.commands.report.cells import Row, hours_text, table
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.modes import MEANINGS
-from htcondor_exporter.render.columns import written
+from htcondor_exporter.render.columns import csv_cell, written
 from htcondor_exporter.render.history.hours import GroupHours, Hours, Loss, ModeHours
 from htcondor_exporter.text import printable
 
