@@ -38,12 +38,16 @@ class BusyPool:
                 for machine, child in self._places[schedd]
             ]
             stage.run_jobs(schedd, claims, self._began, running_with)
-            if idle_jobs:
-                kinds = math.gcd(idle_jobs // SCHEDDS, idle_jobs // 100 // SCHEDDS or 1)
-                stage.queue_idle_jobs(schedd, idle_jobs // SCHEDDS, kinds, number * kinds)
             stage.await_ad(schedd.pool, schedd, len(claims))
             self._write_epochs(schedd, [((9999, 0), "slot1@elsewhere.pool.test")])
+        if idle_jobs:
+            self.queue_idle_jobs(idle_jobs)
         self._advertise(machines)
+
+    def queue_idle_jobs(self, jobs):
+        kinds = math.gcd(jobs // SCHEDDS, jobs // 100 // SCHEDDS or 1)
+        for number, schedd in enumerate(self._places):
+            stage.queue_idle_jobs(schedd, jobs // SCHEDDS, kinds, number * kinds)
 
     @property
     def long_transfers(self):

@@ -78,7 +78,7 @@ def _transfer(site, startd):
 
 def _suspend(site, startd):
     cluster = site.run_job(startd, request_cpus=4)
-    site.await_job(cluster, "NumJobStarts > 0")
+    site.await_job(cluster, "JobCurrentStartExecutingDate > 0")
     site.schedd.run("condor_suspend", cluster)
     site.await_job(cluster, "JobStatus == 7")
 

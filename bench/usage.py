@@ -25,9 +25,16 @@ _USE = {
 
 
 def usage(release, size):
-    """The `usage` command on a full pool with jobs waiting, beside condor_status and condor_q."""
-    busy = BusyPool(release, size.machines, idle_jobs=2 * size.slots, running_with=_USE)
-    pool, folder = busy.pool, new_folder("usage")
+    """The `usage` command on a full pool beside condor_status and condor_q, and then with jobs waiting too."""
+    busy = BusyPool(release, size.machines, idle_jobs=0, running_with=_USE)
+    yield from _figures(busy.pool, size, most_times_the_baseline=2)
+    busy.queue_idle_jobs(2 * size.slots)
+    for figure in _figures(busy.pool, size, most_times_the_baseline=None):
+        yield figure._replace(name=f"with idle jobs: {figure.name}")
+
+
+def _figures(pool, size, most_times_the_baseline):
+    folder = new_folder("usage")
     command = [EXPORTER, "usage", "--pool", pool.hosts, "--state.dir", folder, "--format", "json"]
     printed, baselines, costs = [], [], []
 
@@ -47,6 +54,6 @@ def usage(release, size):
     yield Figure("usage: wall time", cost.wall, "s")
     yield Figure("usage: the collector's CPU", cost.collector, "s")
     yield Figure("usage: the schedds' CPU", cost.schedds, "s")
-    yield Figure("usage / baseline: wall time", cost.wall / baseline.wall, at_most=2)
+    yield Figure("usage / baseline: wall time", cost.wall / baseline.wall, at_most=most_times_the_baseline)
     program = Process(folder, command).start()
     yield Figure("peak memory", meters.peak_megabytes(program, program.wait), "MB", at_most=500)

@@ -17,6 +17,7 @@ from htcondor_exporter.runtime.analysis_plan import waiting_question
 from htcondor_exporter.runtime.dispatcher import Dispatcher
 from htcondor_exporter.runtime.plan import Plan, probe_question
 from htcondor_exporter.sources.kinds import ANALYSIS, PROBES, TOKEN
+from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.token import make_token_folder, read_token
 from htcondor_exporter.state.advance import Memory
 
@@ -72,6 +73,10 @@ class Poller:
         answers = self._step(until, wake)
         recovered = any(answer.body is not None and answer.source.kind != PROBES for answer in answers)
         return self._take() if recovered else []
+
+    @property
+    def open_questions(self) -> list[Question]:
+        return self._dispatcher.open_questions
 
     def finish(self) -> Batch:
         """Wait for every open question, probes too."""

@@ -27,6 +27,7 @@ class UsagePlan(Plan):
             name=location.name,
             deadline=self.started + _READING_SECONDS,
             expected_ads=location.running_jobs,
+            background=True,  # so that the idle jobs can be matched meanwhile
             location=location,
             offset=queue.offset,
         )

@@ -2,7 +2,7 @@
 
 import argparse
 import contextlib
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -10,6 +10,7 @@ from htcondor_exporter import clock
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.answers import Answer
 from htcondor_exporter.model.job_use import JobUse
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.terminal import show_progress
@@ -39,7 +40,7 @@ def read(arguments: argparse.Namespace, config: Config) -> Reading:
 def _from_pool(config: Config) -> Reading:
     from htcondor_exporter.commands.check.past import first_memory, read_roster, with_remembered_inventories
     from htcondor_exporter.findings import judge
-    from htcondor_exporter.runtime.poller import Poller
+    from htcondor_exporter.runtime.poller import Batch, Poller
     from htcondor_exporter.runtime.usage_plan import UsagePlan
     from htcondor_exporter.sources.preflight import check_files, with_pool
 
@@ -50,22 +51,31 @@ def _from_pool(config: Config) -> Reading:
         roster, judging, _ = with_remembered_inventories(roster, config)
         memory = first_memory(roster, config, clock.now())
         show_progress(f"Asking {', '.join(config.collectors)} and the schedds")
-        answers = []
+        first = []
         for batch, _ in poller.poll(memory, config):
-            answers += batch
+            first += batch
             show_progress("Waiting for a daemon that is slow to answer")
-        jobs = [job for answer in answers if answer.source.kind == JOB_USE for job in answer.body or ()]
-        now = clock.now()
-        memory = judge(memory, [answer for answer in answers if answer.source.kind != JOB_USE], judging, now)
+        now = clock.now()  # time stands still from here, so that no answer grows old
+        memory = judge(memory, _without_job_use(first), judging, now)
         if not memory.pool.visible:
             sources = memory.pool.sources_of(COLLECTOR).items()
             raise InputError("; ".join(f"{name}: {source.error}" for name, source in sources))
-        show_progress(f"Read {count(len(jobs), 'running job')}; matching the idle ones")
         poller.analyse(memory, config)
-        analysis = poller.finish()
-    failed = [answer for answer in (*answers, *analysis) if answer.body is None]
-    gaps = [f"{answer.source.name} ({answer.source.kind}): {answer.error}" for answer in failed]
-    return Reading(judge(memory, analysis, judging, now).pool, jobs, [*(gap.text for gap in roster_gaps), *gaps])
+        later: Batch = []
+        while questions := poller.open_questions:
+            schedds = sum(question.kind == JOB_USE for question in questions)
+            show_progress(f"Reading the jobs of {count(schedds, 'schedd')}" if schedds else "Matching the idle jobs")
+            later += poller.rest(clock.now() + 1)
+        later += poller.finish()
+    answers = [*first, *later]
+    jobs = [job for answer in answers if answer.source.kind == JOB_USE for job in answer.body or ()]
+    gaps = [gap.text for gap in roster_gaps]
+    gaps += (f"{answer.source.name} ({answer.source.kind}): {answer.error}" for answer in answers if answer.error)
+    return Reading(judge(memory, _without_job_use(later), judging, now).pool, jobs, gaps)
+
+
+def _without_job_use(answers: list[Answer[Any]]) -> list[Answer[Any]]:
+    return [answer for answer in answers if answer.source.kind != JOB_USE]
 
 
 def _from_dumps(paths: list[str], at: float | None, config: Config) -> Reading:
