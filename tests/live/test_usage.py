@@ -11,7 +11,8 @@ pytestmark = pytest.mark.nightly
 
 
 def test_memory_that_is_held_unused_scattered_cpus_and_a_drain(pool):
-    pool.start(STARTER_UPDATE_INTERVAL=2, SHADOW_QUEUE_UPDATE_INTERVAL=2, MAXJOBRETIREMENTTIME=3600)
+    # Without a procd, every job is said to use no memory.
+    pool.start(USE_PROCD=True, STARTER_UPDATE_INTERVAL=2, SHADOW_QUEUE_UPDATE_INTERVAL=2, MAXJOBRETIREMENTTIME=3600)
     schedd = pool.add_schedd()
     stranded, scattered, drained = (pool.add_startd(cpus=cpus) for cpus in (12, 10, 4))
     greedy = schedd.submit(on=stranded, request_memory=12 * 1024)
