@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterator
 
+from htcondor_exporter.demo.overview import USE_OF_A_GPU
 from htcondor_exporter.demo.world import World
 from htcondor_exporter.model.job_use import JobUse
 
@@ -23,5 +24,5 @@ def job_uses(world: World) -> Iterator[JobUse]:
                 held=size,
                 cpus_used=size.cpus * node.cpu_use,
                 peak_memory_bytes=size.memory_bytes * _SHARE_OF_MEMORY_USED[user],
-                gpus_used=size.gpus * node.cpu_use,
+                gpus_used=size.gpus * USE_OF_A_GPU,
             )

@@ -36,7 +36,7 @@ _QUOTAS = {"group_physics": 2800, "group_biology": 1900, "group_chemistry": 1300
 _USERS = 6  # user N submits to the schedd N % 3, in the group N % 3
 _CPUS_PER_JOB = 11
 _TRANSFER_RATE = 40e6  # bytes a second
-_GPU_USE = 0.6  # of each claimed GPU
+USE_OF_A_GPU = 0.6  # once it is claimed
 _HELD = {"transfer_input": 14, "out_of_resources": 9, "user_request": 6, "transfer_output": 3}
 
 
@@ -141,7 +141,7 @@ class Overview:
 def _gpu_use(ads: CollectorAds) -> GpuUse:
     slots = ((startd.machine, slot) for startd in ads.startds for slot in startd.slots if slot.total.gpus)
     claimed = ((machine, slot.total.gpus - slot.free.gpus) for machine, slot in slots)
-    return GpuUse(tuple(GpuLoad(machine, gpus, _GPU_USE * gpus) for machine, gpus in claimed))
+    return GpuUse(tuple(GpuLoad(machine, gpus, USE_OF_A_GPU * gpus) for machine, gpus in claimed))
 
 
 def _readings(ads: CollectorAds) -> Readings:
