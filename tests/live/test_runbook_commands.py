@@ -14,6 +14,7 @@ from tests.live.daemons import AS_NOBODY, condor_environment
 from tests.live.install import OLD
 from tests.live.process import new_folder, signal_all
 from tests.live.services import EXPORTER, Alertmanager, Exporter, Prometheus, Webhook
+from tests.live.transfers import into_a_pipe, new_pipe
 from tests.live.waiting import PATIENCE, eventually
 
 pytestmark = pytest.mark.nightly
@@ -121,6 +122,8 @@ def leave_traces_of_trouble(terminal):
         if isinstance(value, int | float | str) and "Expr(" not in str(value)
     }
     pool.advertise([kept | {"Machine": "silent.pool.test", "LastHeardFrom": int(time.time()) - 700}])
+    schedd.submit(on=startd, **into_a_pipe(new_pipe(pool.folder / "hung"), 1))
+    eventually(lambda: schedd.jobs("ProcId", constraint="TransferringOutput"))
     terminal.running_job()
 
 

@@ -4,6 +4,8 @@ import os
 import threading
 import time
 
+from tests.live.daemons import give_to_nobody
+
 ALL_THROUGH_THE_QUEUE = {"BYTES_REQUIRED_TO_QUEUE_FOR_TRANSFER": 0, "TRANSFER_IO_REPORT_INTERVAL": 1}
 
 _MEBIBYTE = 2**20
@@ -11,8 +13,7 @@ _MEBIBYTE = 2**20
 
 def new_pipe(path):
     os.mkfifo(path)
-    path.chmod(0o666)
-    return path
+    return give_to_nobody(path)  # the shadow sets its mode, and fails the transfer if it may not
 
 
 def into_a_pipe(pipe, mebibytes):

@@ -250,4 +250,5 @@ def _describe(holder: Holder) -> str:
 
 
 def _show_transfers(schedd: str) -> str:
-    return command("condor_q", "-name", schedd, "-allusers", "-io")
+    selection = ("-allusers", "-constraint", "JobStatus == 2 && (TransferringInput || TransferringOutput)")
+    return command("condor_q", "-name", schedd, *selection, "-af:jh", "TransferQueued", "RemoteHost")
