@@ -102,7 +102,7 @@ def test_what_is_stuck_is_named_and_what_moves_is_not(pool):
         ]
 
     # The advice cures each of them.
-    stuck.run("condor_hold", holder)
+    stuck.run("condor_vacate_job", "-fast", holder)
     stuck.run("condor_continue", suspended)
     if pool.release is OLD:  # its condor_vacate cannot find a slot
         for starter in startd.named("condor_starter"):

@@ -60,7 +60,7 @@ def test_it_names_the_schedd_the_holders_the_cpus_and_the_curb():
         "it is also held by 2 younger transfers",
         "the schedd has curbed matchmaking, so its idle jobs get no new slots",
     )
-    assert "$ condor_hold -name ap 1.0" in finding.next_steps
+    assert "$ condor_vacate_job -fast -name ap 1.0" in finding.next_steps
 
 
 def test_the_notification_does_not_change_as_time_passes():

@@ -54,8 +54,8 @@ _WORDS: dict[StuckKind, _Words] = {
     "transferring": _Words(
         "in one transfer",
         "A large transfer may rightly take so long. Otherwise look for a hung mount or plugin at either end.",
-        ("condor_hold",),
-        "That ends this one job's run, and frees its slot.",
+        ("condor_vacate_job", "-fast"),
+        "That ends this one job's run and its transfer. The job then starts again.",
     ),
     "suspended": _Words(
         "suspended",

@@ -118,8 +118,8 @@ class StuckTransfers(Facts, frozen=True):
         ]
         if named:
             steps += [
-                command("condor_hold", "-name", self.schedd, named[0].job),
-                "That ends this one job's run, and frees its place. Release it when its files can be reached.",
+                command("condor_vacate_job", "-fast", "-name", self.schedd, named[0].job),
+                "That ends this one job's run, and frees its place. The job then starts again.",
             ]
         headline = f"Jobs have waited {VALUE} in the transfer queue of {self.schedd}"
         return Wording(headline + ("" if self.by_age_alone else ", and it has not moved"), steps, key_evidence=evidence)
