@@ -21,12 +21,16 @@ StuckKind = Literal["transferring", "suspended", "suspended_on_no_slot", "remove
 
 JOBS = Metric(
     "schedd_stuck_jobs",
-    "Jobs that have been too long: transferring, suspended, suspended_on_no_slot, removed or completed.",
+    "Jobs that have been too long in a state: transferring, suspended, suspended_on_no_slot, removed or completed.",
     ("schedd", "kind"),
 )
 
-LONG_TRANSFER = Threshold("long_transfer", Duration(120 * MINUTE), "Time in one transfer from which a job is stuck")
-LONG_SUSPENSION = Threshold("long_suspension", Duration(120 * MINUTE), "Time suspended from which a job is stuck")
+LONG_TRANSFER = Threshold(
+    "long_transfer", Duration(120 * MINUTE), "A job counts as stuck after this long in one transfer"
+)
+LONG_SUSPENSION = Threshold(
+    "long_suspension", Duration(120 * MINUTE), "A job counts as stuck after being suspended for this long"
+)
 
 TOPICS: dict[StuckKind, Topic] = {
     "transferring": Topic(name="jobs_long_in_transfer", when="Jobs have been in one transfer for `long_transfer`"),

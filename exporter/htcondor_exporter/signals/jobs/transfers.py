@@ -28,9 +28,13 @@ WAIT = Metric("schedd_transfer_wait_seconds", "The longest current wait in the t
 BYTES = Metric(
     "schedd_transfer_bytes_total", "Bytes that went through the transfer queue (FileTransfer*loadBytes).", _LABELS
 )
-CURBED = Metric("schedd_matchmaking_curbed", "1 while it asks for no more matches (CurbMatchmaking).", ("schedd",))
+CURBED = Metric(
+    "schedd_matchmaking_curbed", "1 while the schedd asks for no more matches (CurbMatchmaking).", ("schedd",)
+)
 
-STALL = Threshold("transfer_stall", Duration(30 * MINUTE), "How long jobs may wait in a transfer queue that is at rest")
+STALL = Threshold(
+    "transfer_stall", Duration(30 * MINUTE), "Warn when jobs wait this long in a transfer queue that does not move"
+)
 
 STUCK = Alert(
     name="HTCondorTransfersStuck",
@@ -60,7 +64,7 @@ class ByteCounter(NamedTuple):
     """A schedd's count of the bytes that it has moved in one direction."""
 
     bytes_moved: float
-    first_read: Moment  # with that value
+    first_read: Moment  # when the count was first seen to have that value
     was_moving: bool | None  # just before that; None when nothing tells
 
 
@@ -175,7 +179,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
 
 
 class _TransferQueue:
-    """One schedd's, as its own ad and its jobs show it. A dump may lack that ad."""
+    """One schedd's transfer queue, as its own ad and its jobs show it. A dump may lack that ad."""
 
     directions: tuple[Direction, ...] = ("upload", "download")
 
@@ -188,7 +192,7 @@ class _TransferQueue:
         return transfers.waiting if transfers else len(_queued(self.phases, direction))
 
     def is_stalled(self, direction: Direction) -> bool:
-        """A job has long waited, and in that time no transfer in its way has begun or moved a byte."""
+        """Whether a job has long waited, and in that time no transfer in its way has begun or moved a byte."""
         waits = map(self.phases.seconds_of, _queued(self.phases, direction))
         if not self.waiting(direction) or max(waits, default=0) < self._stall:
             return False
@@ -205,7 +209,7 @@ class _TransferQueue:
         return active[: self._transfers[direction].active] if direction in self._transfers else active
 
     def is_seen_at_rest(self, direction: Direction) -> bool:
-        """Its counter was the same in two answers. Unless its own average agrees, they must be far enough apart."""
+        """Whether two answers had the same count. They must be far apart, unless the schedd's own average agrees."""
         counter = self._counters.get(direction)
         if not counter or self._now <= counter.first_read:
             return False
