@@ -45,7 +45,7 @@ def crashing_jobs(recipe, dice):
 def jobs_with_a_missing_file(recipe, dice):
     mistake = dice.choice([{"transfer_output_files": "never-written"}, {"executable": "$(FILES)/no-interpreter"}])
     recipe.files["no-interpreter"] = "#!/no/such/shell\n"
-    jobs = recipe.submit(0, 11, minutes=_MOMENTS, user=dice.choice(USERS), **_TRANSFERRING | mistake)
+    jobs = recipe.submit(0, 11, minutes=_MOMENTS, user=_LIGHT_USER, **_TRANSFERRING | mistake)
     recipe.expect(Jobs(f"{jobs} && JobStatus == 5", 8))
 
 
@@ -143,7 +143,8 @@ def jobs_that_limit_themselves(recipe, dice):
 
 def jobs_that_rerun(recipe, dice):
     """A service that ends well, and stays in the queue to run again."""
-    jobs = recipe.submit(0, 1, minutes=dice.choice([_MOMENTS, 3]), on_exit_remove="NumJobCompletions >= 12")
+    minutes = dice.choice([_MOMENTS, 3])
+    jobs = recipe.submit(0, 1, minutes=minutes, user=_LIGHT_USER, on_exit_remove="NumJobCompletions >= 12")
     recipe.expect(Jobs(f"{jobs} && NumJobCompletions >= 5"))
 
 
