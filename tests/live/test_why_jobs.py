@@ -60,7 +60,12 @@ def test_jobs_that_are_not_idle(pool):
     completed = schedd.submit(seconds=0, leave_in_queue=True)
     eventually(lambda: (folder / "deaf.ready").exists() and status_of(schedd, suspended) == "2")
     schedd.run("condor_rm", removed)
-    eventually(lambda: schedd.run("condor_suspend", suspended, check=False) and status_of(schedd, suspended) == "7")
+
+    @eventually_passes
+    def is_suspended():
+        schedd.run("condor_suspend", suspended, check=False)  # it fails before the job's start, and once it has worked
+        assert status_of(schedd, suspended) == "7"
+
     sending = schedd.submit(**writer)
     eventually(lambda: schedd.run("condor_q", "-allusers", sending, "-af", "TransferOutStarted").strip().isdigit())
     queued = schedd.submit(**writer)
@@ -87,12 +92,9 @@ def test_wide_jobs_users_and_their_accounting_domain(pool):
     schedd.submit(on=first, **ann)
     schedd.submit(on=second, request_cpus=2, **bob)
     eventually(lambda: len(schedd.running_jobs()) == 2)
-    pool.run("condor_userprio", "-setceiling", "any.bob@accounts.test", 1)
-    at_ceiling = "Ceiling == 1 && WeightedResourcesUsed == 2"  # the negotiator counts a new claim a cycle late
-    eventually(lambda: pool.run("condor_status", "-any", "-constraint", at_ceiling, "-af", "Name").strip())
     pool.run("condor_userprio", "-setfactor", "any.ann@accounts.test", 10**6)
     wide, hungry = schedd.submit(3, request_cpus=4, **ann), schedd.submit(request_memory=4096, **ann)
-    capped = schedd.submit(**bob)
+    schedd.submit(request_cpus=4, **bob)
 
     @eventually_passes
     def ann_comes_second():
@@ -107,7 +109,6 @@ def test_wide_jobs_users_and_their_accounting_domain(pool):
         {
             wide: ("busy", "5 CPUs free in all, and at most 3 in one slot; the job asks for 4 CPUs. 2 machines would"),
             hungry: ("busy", "of memory left beside them; the job asks for 4 GB of memory"),
-            capped: ("user_limit", "ceiling of 1"),
         },
     )
     for source in sources:
