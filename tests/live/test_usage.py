@@ -53,3 +53,12 @@ def test_memory_that_is_held_unused_scattered_cpus_and_a_drain(pool):
     assert_usage(run("usage", "--from", dump))
     topics = {note["topic"] for note in run("check", "--pool", pool.hosts)["notes"]}
     assert topics >= {"cpus_left_over", "wide_jobs_wait", "drain_held_up"}
+
+    schedd.kill()
+    answer = run("usage", "--pool", pool.hosts)
+    assert (answer["holders"], answer["modes"]["draining"]["cpus"]) == ([], 3)
+    assert any(schedd.name in gap and "refused" in gap for gap in answer["gaps"])
+    assert any("no running job was read for 3 claimed CPUs" in gap for gap in answer["gaps"])
+    pool.collector.kill()
+    done = admin.run("usage", "--pool", pool.hosts)
+    assert (done.returncode, done.stdout, "connection refused" in done.stderr) == (1, "", True)
