@@ -96,7 +96,9 @@ def peak_megabytes(program, action):
 
 
 def _tree(program):
-    return [program.process, *program.descendants()] if program.process else []
+    with contextlib.suppress(psutil.NoSuchProcess):  # a command may end while it is being measured
+        return [program.process, *program.descendants()] if program.process else []
+    return []
 
 
 def _when_idle(read):

@@ -49,7 +49,8 @@ def _figures(pool, size, most_times_the_baseline):
     yield Figure("CPUs in the modes", round(sum(mode["cpus"] for mode in answer["modes"].values())), exactly=size.slots)
     yield Figure("jobs with a holder", sum(holder["jobs"] for holder in answer["holders"]), exactly=jobs_here)
     advised = sum(advice["jobs"] for advice in answer["advice"] if advice["resource"] == "memory")
-    yield Figure("jobs told to ask for less memory", advised, exactly=jobs_here)
+    transferring = answer["modes"]["transferring"]["cpus"]  # each job has one CPU
+    yield Figure("jobs advised on memory, or transferring", advised + transferring, exactly=jobs_here)
     yield Figure("baseline: wall time", baseline.wall, "s")
     yield Figure("usage: wall time", cost.wall, "s")
     yield Figure("usage: the collector's CPU", cost.collector, "s")
