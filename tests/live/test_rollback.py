@@ -64,8 +64,12 @@ def test_upgrading_and_rolling_back(pytestconfig, version):
     command(new, "maintenance", "add", kept.machine, "--for=1h", "--reason=a new disk")
     exporter.after_polls(2)
     assert roster_under(old) == before
+    with_modes = json.loads(command(new, "report", "--format=json"))["modes"]["recorded_seconds"]
+    assert with_modes, "the release left the modes alone"
     assert not has_findings or b"a new disk" in command(old, "maintenance", "list")
     assert roster_under(new) == before
     assert b"a new disk" in command(new, "maintenance", "list")
+    exporter.after_polls(2)
+    assert json.loads(command(new, "report", "--format=json"))["modes"]["recorded_seconds"] > with_modes
     assert len(found_at) == has_findings, "each start took the finding over, and none found it anew"
     assert "damaged" not in exporter.log() and "cannot be read" not in exporter.log()

@@ -87,9 +87,9 @@ def test_a_consumption_policy_overrides_the_request(policy, memory, reason):
 
 def test_a_consumption_policy_counts_only_on_its_own_slot():
     slots = [slot("policy", ConsumptionMemory=128), slot("plain")]
-    assert analysis_of(slots, job(RequestMemory=2**21)).with_fitting_jobs == ("policy",)
+    assert [*analysis_of(slots, job(RequestMemory=2**21)).stall.free_since] == ["policy"]
     assert wait_of(slots, job(Requirements="TARGET.Memory >= 100 * RequestMemory")).reason == "no_machine"
-    assert analysis_of(slots, job()).with_fitting_jobs == ("plain", "policy")
+    assert sorted(analysis_of(slots, job()).stall.free_since) == ["plain", "policy"]
 
 
 IPV4, IPV6, BOTH = (
@@ -136,7 +136,7 @@ def test_a_pool_that_its_schedd_cannot_reach_has_stalled():
 def test_a_local_job_is_matched_against_its_schedd(requirements, start, reason, words):
     schedd = texts(DetectedCpus=4, DetectedMemory=8000, TotalLocalJobsRunning=2, StartLocalUniverse=start)
     waiting = analysis_of([slot()], job(JobUniverse=12, Requirements=requirements), schedd=schedd)
-    assert (waiting.waits[0].reason, words in waiting.waits[0].why, waiting.with_fitting_jobs) == (reason, True, ())
+    assert (waiting.waits[0].reason, words in waiting.waits[0].why, waiting.withheld) == (reason, True, ())
 
 
 @pytest.mark.parametrize(

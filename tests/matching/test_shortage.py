@@ -41,5 +41,4 @@ def test_cpus_are_left_over_only_where_no_waiting_job_fits():
         Leftover("b", "cpus", 2, 2),
         Leftover("c", "memory", 6, 2),
     )
-    assert analysis_of(slots, job(RequestCpus=4), job(RequestCpus=3)).with_fitting_jobs == ("a",)
     assert analysis_of(slots, job(RequestCpus=4, DeferralTime=2**31)).leftovers == ()

@@ -109,7 +109,6 @@ def analyse(ads: PoolAds, config: Config, deadline: float = math.inf, offset: fl
         waits=tuple(sorted([*_waits(explained), *ungrouped], key=lambda wait: -wait.jobs)),
         passed_over=tuple(_passed_over(explained, matchmaker.slots)),
         leftovers=tuple(_leftovers(explained, matchmaker.slots, usable)),
-        with_fitting_jobs=tuple(sorted({matchmaker.slots.machines[row] for row in rows_in(usable)})),
         leftover_gpus=tuple(leftover_gpus(demands, matchmaker.slots).items()),
         withheld=tuple(withheld(demands, matchmaker.slots)),
         stall=_stall(explained, matchmaker.slots, offset),

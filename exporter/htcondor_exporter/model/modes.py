@@ -16,17 +16,17 @@ CLAIMED_MODES: tuple[Mode, ...] = ("computing", "claimed_unused", "transferring"
 MEANINGS: dict[str, str] = {
     "computing": "claimed, and in use",
     "claimed_unused": "claimed, and not in use",
-    "transferring": "claimed by a job that moves its files",
+    "transferring": "claimed by a job that transfers files",
     "suspended": "claimed by a suspended job",
     "claimed_unknown": "claimed, and the use cannot be told",
-    "free": "free, and no waiting job could use it",
-    "leftover": "free, but its machine has too little left for the jobs that wait",
-    "withheld": "free, while jobs that fit wait for a limit or the negotiator",
-    "draining": "kept free by a drain",
-    "owner": "kept free by the site's START policy",
-    "maintenance": "in maintenance, or switched off on purpose",
-    "lost": "away, broken, or useless by a finding",
-    "unknown": "out of the exporter's sight",
+    "free": "no waiting job could use them",
+    "leftover": "free, with too little beside them for the waiting jobs",
+    "withheld": "free, and jobs that fit wait for a limit or the negotiator",
+    "draining": "kept empty by a drain",
+    "owner": "kept for the machine's owner, or by its policy",
+    "maintenance": "out of work on purpose",
+    "lost": "away, broken or useless",
+    "unknown": "out of sight",
 }
 THROWN_AWAY = "thrown_away"  # no mode, but a part of the claimed time: that of runs whose work was lost
 

@@ -102,7 +102,6 @@ class Waiting(Value, frozen=True):
     waits: tuple[Wait, ...] = ()  # most jobs first; each idle job is in just one
     passed_over: tuple[PassedOver, ...] = ()
     leftovers: tuple[Leftover, ...] = ()
-    with_fitting_jobs: tuple[str, ...] = ()  # machines with a free slot that some waiting job fits now
     leftover_gpus: tuple[tuple[str, float], ...] = ()  # each machine that has any, and how many
     withheld: tuple[Withheld, ...] = ()
     stall: Stall | None = None

@@ -11,25 +11,10 @@ from htcondor_exporter.commands.usage.advice import Advice
 from htcondor_exporter.commands.usage.room import LeftOverCpus, Room
 from htcondor_exporter.commands.usage.summary import Holder, Holding, InMode, Usage
 from htcondor_exporter.hostnames.listing import naming
-from htcondor_exporter.model.modes import MODES, Mode
+from htcondor_exporter.model.modes import MEANINGS, MODES
 from htcondor_exporter.render.columns import columns, csv_cell
 
 _MOST_ROWS = 10
-_MEANINGS: dict[Mode, str] = {
-    "computing": "claimed, and in use",
-    "claimed_unused": "claimed, and not in use",
-    "transferring": "claimed by a job that transfers files",
-    "suspended": "claimed by a suspended job",
-    "claimed_unknown": "claimed, and the use cannot be told",
-    "free": "no waiting job could use them",
-    "leftover": "free, with too little beside them for the waiting jobs",
-    "withheld": "free, and jobs that fit wait for a limit or the negotiator",
-    "draining": "kept empty by a drain",
-    "owner": "kept for the machine's owner, or by its policy",
-    "maintenance": "out of work on purpose",
-    "lost": "away, broken or useless",
-    "unknown": "out of sight",
-}
 _NOUNS = {"cpus": "CPUs", "gpus": "GPUs"}
 
 
@@ -68,7 +53,7 @@ def _modes(usage: Usage, cpus: float, gpus: float) -> Iterator[str]:
     for mode, amounts in usage.modes.items():
         if amounts.cpus or amounts.gpus:
             of_gpus = [_with_share(amounts.gpus, gpus)] if gpus else []
-            rows.append([mode, _with_share(amounts.cpus, cpus), *of_gpus, _MEANINGS[mode]])
+            rows.append([mode, _with_share(amounts.cpus, cpus), *of_gpus, MEANINGS[mode]])
     return columns(rows if len(rows) > 1 else ())
 
 
