@@ -19,8 +19,8 @@ from htcondor_exporter.sources.hold_messages import kind_of
             " Details: reading from file <path>: (errno N) No such file or directory",
         ),
         (
-            "Error from slot1@wn4.example.org: Failed to execute '/home/bob/my program': (errno=2: 'No such file')",
-            "Error from <name>: Failed to execute <path>: (<name>: <name>)",
+            "Error from slot1@wn4: Failed to execute '/my program' with arguments a secret: (errno=2: 'No such file')",
+            "Error from <name>: Failed to execute <path>: (errno N) No such file",
         ),
         ("via condor_hold (by user bob)", "via <name> (by user <name>)"),
         ("Job has gone over its limit of 2048MB. Peak: 2,100.5", "Job has gone over its limit of N. Peak: N,N"),

@@ -6,6 +6,8 @@ _MOST_READ = 1000  # characters
 _LONGEST_KIND = 240
 _SHORTEST_OWNER_IN_A_WORD = 4  # a shorter name, such as `ed`, is part of too many plain words
 
+_ERRNO = re.compile(r"\(errno=[0-9]+: '([^']*)'\)")  # its quoted text is the cause, and no name
+_ARGUMENTS = re.compile(r" with arguments .*?(?=: \(errno|$)", re.DOTALL)  # a job's arguments may hold secrets
 _QUOTED = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*")(?!\w)""")
 _NAMED = re.compile(r"\b(access point|execution point|by user|from host|resolve host:?) [^\s,:;)]+", re.IGNORECASE)
 _WORD = re.compile(r"[^\s(),;|]+")
@@ -17,7 +19,8 @@ _NAME, _PATH = "<name>", "<path>"
 
 def kind_of(message: str, owner: str) -> str:
     """Only what looks like a plain word is kept, so a form that nobody foresaw is taken out too."""
-    text = _QUOTED.sub(lambda quoted: _PATH if "/" in quoted[0] else _NAME, message[:_MOST_READ])
+    text = _ERRNO.sub(r"(errno N) \1", _ARGUMENTS.sub("", message[:_MOST_READ]))
+    text = _QUOTED.sub(lambda quoted: _PATH if "/" in quoted[0] else _NAME, text)
     text = _NAMED.sub(rf"\1 {_NAME}", text)
     text = " ".join(_WORD.sub(lambda word: _generalized(word[0], owner.lower()), text).split())
     if len(text) > _LONGEST_KIND:  # HTCondor puts the cause last
