@@ -22,9 +22,10 @@ from htcondor_exporter.signals.jobs import holds
 from htcondor_exporter.signals.machines.stalled import LONGEST_REST
 from htcondor_exporter.sources.accounting import AccountingQuestion
 from htcondor_exporter.sources.collector import CollectorQuestion
-from htcondor_exporter.sources.cpu_use import CpuUseQuestion
+from htcondor_exporter.sources.cpu_use_question import CpuUseQuestion
 from htcondor_exporter.sources.custom import CustomAdsQuestion, CustomJobsQuestion
-from htcondor_exporter.sources.gpu_use import GpuUseQuestion, has_gpus
+from htcondor_exporter.sources.gpu_use import has_gpus
+from htcondor_exporter.sources.gpu_use_question import GpuUseQuestion
 from htcondor_exporter.sources.holds import HoldsQuestion, may_be_a_surge
 from htcondor_exporter.sources.hosts import InventoryQuestion, LivenessQuestion, ProbeQuestion
 from htcondor_exporter.sources.kinds import (
@@ -40,7 +41,7 @@ from htcondor_exporter.sources.kinds import (
     SCHEDD,
     is_configured,
 )
-from htcondor_exporter.sources.phases import PhasesQuestion
+from htcondor_exporter.sources.phases_question import PhasesQuestion
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.schedd import HistoryQuestion, QueueQuestion
 from htcondor_exporter.state.advance import Memory

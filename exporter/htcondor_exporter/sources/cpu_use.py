@@ -1,19 +1,13 @@
-"""Asking one schedd how much CPU some of its jobs use, and how their owners' other jobs do."""
+"""How much CPU some jobs use, and how their owners' other jobs do, from their ads."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 
 import classad2
 
-from htcondor_exporter import clock
 from htcondor_exporter.model.cpu_use import COMPUTING_CORES, CpuUse, JobCpu
 from htcondor_exporter.sources.ads import Ad
-from htcondor_exporter.sources.condor import explained
 from htcondor_exporter.sources.job_ads import owner_digest
-from htcondor_exporter.sources.kinds import CPU_USE
-from htcondor_exporter.sources.rows import at_once
-from htcondor_exporter.sources.schedd import ScheddQuestion
 
 # Jobs of the vanilla and Java universes that execute, and are not interactive, in transfer or using a GPU.
 _SHOULD_COMPUTE = (
@@ -21,12 +15,12 @@ _SHOULD_COMPUTE = (
     " && InteractiveJob =!= true && (RequestGPUs > 0) =!= true"
     " && TransferringInput =!= true && TransferringOutput =!= true"
 )
-_ATTRIBUTES = (
+ATTRIBUTES = (
     *("ClusterId", "ProcId", "RemoteHost", "Owner", "CpusProvisioned", "RequestCpus", "JobCurrentStartExecutingDate"),
     *("RemoteUserCpu", "RemoteSysCpu", "CpusUsage", "WantDocker", "WantDockerImage"),
 )
 DUMP_ATTRIBUTES = (
-    *_ATTRIBUTES,
+    *ATTRIBUTES,
     *("JobStatus", "JobUniverse", "JobCurrentStartDate", "InteractiveJob", "RequestGPUs"),
     *("TransferringInput", "TransferringOutput"),
 )
@@ -36,26 +30,6 @@ _MOST_SAMPLES = 3
 
 JobId = tuple[int, int]
 Query = Callable[[str, int], list[Ad]]  # takes a constraint, and the most ads to give
-
-
-@dataclass(frozen=True, kw_only=True)
-class CpuUseQuestion(ScheddQuestion):
-    kind = CPU_USE
-
-    suspects: tuple[JobId, ...] = ()  # without any, the schedd is not asked, and `known` is the answer
-    known: CpuUse
-    offset: float  # the schedd's clock, less our timeline
-    least_seconds: float  # a younger job may not have reported its use yet
-
-    def ask(self) -> CpuUse:
-        if not self.suspects:
-            return self.known
-        now = clock.now()
-        with explained(self.location.address, self):
-            return CpuUse(now, *read_use(self._query, self.suspects, now + self.offset, self.least_seconds))
-
-    def _query(self, constraint: str, limit: int) -> list[Ad]:
-        return list(map(at_once, self.jobs(constraint, _ATTRIBUTES, limit)))
 
 
 def read_use(

@@ -1,15 +1,10 @@
-"""Asking one schedd for its jobs that transfer files, are suspended, or have ended and not left."""
+"""Reading the ads of jobs that are in transfer, suspended, or ended and still queued."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from htcondor_exporter import clock
-from htcondor_exporter.model.phases import JobInPhase, Phase, Phases
+from htcondor_exporter.model.phases import JobInPhase, Phase
 from htcondor_exporter.sources.ads import Ad, UnusableAd
-from htcondor_exporter.sources.condor import explained
 from htcondor_exporter.sources.daemon_ads import read_each
-from htcondor_exporter.sources.kinds import PHASES
-from htcondor_exporter.sources.schedd import ScheddQuestion
 
 _RUNNING, _REMOVED, _COMPLETED, _TRANSFERRING_OUTPUT, _SUSPENDED = 2, 3, 4, 6, 7
 ENDED_STATUSES = (_REMOVED, _COMPLETED)
@@ -34,24 +29,6 @@ def in_a_phase(ended_before: float) -> str:
     transferring = "TransferringInput =?= true || TransferringOutput =?= true"
     others = f"JobStatus > 5 || (JobStatus < 5 && ({ended}))"
     return f"JobStatus > 1 && (JobStatus == {_RUNNING} ? ({transferring}) : ({others}))"
-
-
-@dataclass(frozen=True, kw_only=True)
-class PhasesQuestion(ScheddQuestion):
-    kind = PHASES
-
-    offset: float  # the schedd's clock, less our timeline
-    time_to_leave: float  # that a job gets once it has ended
-    polls_to_skip: int = 0  # after this one
-    known: Phases | None = None  # with it, the schedd is left in peace
-
-    def ask(self) -> Phases:
-        if self.known:
-            return self.known
-        now = clock.now()
-        with explained(self.location.address, self):
-            ads = self.jobs(in_a_phase(now + self.offset - self.time_to_leave), ATTRIBUTES)
-        return Phases(now, read_phases(ads, self.offset), self.polls_to_skip)
 
 
 def read_phases(ads: Iterable[Ad], offset: float) -> tuple[JobInPhase, ...]:
