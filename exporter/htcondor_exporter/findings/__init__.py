@@ -1,4 +1,4 @@
-"""From what the signals find to what alerts, and to the verdict on the whole pool."""
+"""Decides which of the signals' findings raise alerts, and gives the verdict on the whole pool."""
 
 from msgspec.structs import replace
 
@@ -15,9 +15,10 @@ def judge(
     memory: Memory, answers: Answers, config: Config, now: float, clock_step: float = 0.0, bugs: Bugs = None
 ) -> Memory:
     """The whole pure step from answers to findings."""
-    memory = replace(memory, pool=replace(memory.pool, clock_step=clock_step))  # windows end by the wall clock
+    # `advance` needs the clock's step, because maintenance windows end by the wall clock.
+    memory = replace(memory, pool=replace(memory.pool, clock_step=clock_step))
     memory = advance(memory, answers, config, now)
-    # Signals read the outages, so the outages are worked out first. They use the findings of the step before.
+    # Outages depend on findings, and signals read the outages. So the outages use the findings of the previous step.
     pool = replace(memory.pool, clock_step=clock_step, useless=useless_machines(memory.tracked))
     pool = signals.remember(pool, config, bugs)
     tracked = track(memory.tracked, signals.find(pool, config, bugs), pool, config)

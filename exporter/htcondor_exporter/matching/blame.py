@@ -24,7 +24,7 @@ _MOST_VALUES, _SAMPLE = 3, 200
 
 
 def blame(job: Texts, checks: list[Check], slots: PoolSlots) -> WhyIdle:
-    """If the job would take some slots, their clauses are to blame. Otherwise one or several of its own are."""
+    """If some slots meet the job's requirements, those slots' clauses are to blame. Otherwise the job's own are."""
     if not slots.all:
         return WhyIdle("no_machine", "The pool has no machine now.", "Wait for machines to join the pool.")
     job_wishes = wishes(checks, slots)
@@ -35,19 +35,22 @@ def blame(job: Texts, checks: list[Check], slots: PoolSlots) -> WhyIdle:
     if offline := offline_universe(job_wishes, slots):
         return offline
     guilty = _conflicting(job_wishes, slots)
-    sized = next((check for check in guilty if _size(check, job, slots, slots.all)), None)
+    sized = next((check for check in guilty if _too_large(check, job, slots, slots.all)), None)
     if len(guilty) == 1:
-        return _nowhere(guilty[0], job, slots)
+        return _passed_by_no_slot(guilty[0], job, slots)
     named = " and ".join(f"`{shortened(check.clause)}`" for check in guilty)
     why = f"No machine passes {named} at once, though each is true somewhere."
     others = _passing([check for check in guilty if check is not sized], slots)
-    if sized and (size := _size(sized, job, slots, others)):
+    if sized and (size := _too_large(sized, job, slots, others)):
         why += f" Of those that pass the rest, {size}."
     return WhyIdle("no_machine", why, "Drop or loosen one of them.")
 
 
 def wishes(checks: list[Check], slots: PoolSlots) -> list[Check]:
-    """The clauses that the job asks of a slot. A slot with no disk at all is let pass, since no job is to blame."""
+    """The clauses that a slot must pass to suit the job.
+
+    A slot that has none of a resource, such as disk, passes the clauses that read it: that lack is not the job's fault.
+    """
     return [check._replace(empty=check.empty | _excused(check, slots)) for check in checks if check.side != "slot"]
 
 
@@ -90,9 +93,9 @@ def _excused(check: Check, slots: PoolSlots) -> int:
     return in_any([rows for name, rows in slots.lacking.items() if name in check.inputs.of_slot])
 
 
-def _nowhere(check: Check, job: Texts, slots: PoolSlots) -> WhyIdle:
+def _passed_by_no_slot(check: Check, job: Texts, slots: PoolSlots) -> WhyIdle:
     resource, _, other = slots.table.sides(check.clause, job, of_slot=check.side != "job") or ("", "", "")
-    if size := _size(check, job, slots, slots.all):
+    if size := _too_large(check, job, slots, slots.all):
         return WhyIdle("no_machine", f"No machine is large enough: {size}.", f"Lower request_{resource}.")
     if reads_a_policy(check.inputs) and other.lower().rpartition(".")[2] == f"request{resource}":
         why = f"The machines' consumption policy changes its request, which then fails `{shortened(check.clause)}`."
@@ -120,8 +123,8 @@ def _nowhere(check: Check, job: Texts, slots: PoolSlots) -> WhyIdle:
     return WhyIdle("no_machine", f"{why}.", advice)
 
 
-def _size(check: Check, job: Texts, slots: PoolSlots, among: int) -> str:
-    """As "the largest machine has 256 GB of memory; the job asks for 2 TB", if the clause is of that kind."""
+def _too_large(check: Check, job: Texts, slots: PoolSlots, among: int) -> str:
+    """Words such as "the largest has 256 GB of memory; the job asks for 2 TB". Empty if size is not the trouble."""
     sides = slots.table.sides(check.clause, job, of_slot=check.side != "job")
     if not sides or sides[1] != ">=" or f"request{sides[0]}" not in check.inputs.of_job:
         return ""
@@ -138,15 +141,19 @@ def _size(check: Check, job: Texts, slots: PoolSlots, among: int) -> str:
 
 
 def _refused(job: Texts, checks: list[Check], wanted: int, slots: PoolSlots) -> WhyIdle:
-    """A fault comes first: mending it would let the job run, whatever other machines do."""
-    closed = wanted & slots.out_of_order or wanted & slots.draining
-    if closed or not wanted & ~set_of(slots.closures):
+    """Why the `wanted` slots, which suit the job, refuse it.
+
+    Faulty slots are named first, since mending them would let the job run, whatever the other machines do.
+    """
+    closed = (wanted & slots.out_of_order) or (wanted & slots.draining)
+    open_slots = wanted & ~set_of(slots.closures)
+    if closed or not open_slots:
         rows = itertools.islice(rows_in(closed or wanted), _SAMPLE)
         [(closure, _)] = Counter(slots.closures[row] for row in rows).most_common(1)
         refused = _refused_by_closed(closure, are_all_closed=closed in (0, wanted))
-        return _with_its_own_side(refused, checks, slots) if closure.kind == "undefined" else refused
-    failed = (check for check in checks if check.side == "slot")
-    worst = max(failed, key=lambda check: (wanted & ~check.empty).bit_count(), default=None)
+        return _with_jobs_own_clause(refused, checks, slots) if closure.kind == "undefined" else refused
+    slot_clauses = (check for check in checks if check.side == "slot")
+    worst = max(slot_clauses, key=lambda check: (wanted & ~check.empty).bit_count(), default=None)
     if worst is None or not wanted & ~worst.empty:
         return WhyIdle("unknown", "The machines that fit refuse it, and their ads do not say why.")
     values = values_in(worst.clause, job, as_target=True)
@@ -156,11 +163,11 @@ def _refused(job: Texts, checks: list[Check], wanted: int, slots: PoolSlots) -> 
     advice = "Give the job what that clause asks for, or wait until it is true."
     if slots.come_and_go or any(map(_OF_GLIDEINS.search, worst.inputs.of_slot)):
         advice = "Give the job what that clause asks for, or wait for a glidein that accepts it."
-    return _with_its_own_side(WhyIdle("refused_by_machines", why, advice), checks, slots)
+    return _with_jobs_own_clause(WhyIdle("refused_by_machines", why, advice), checks, slots)
 
 
-def _with_its_own_side(refused: WhyIdle, checks: list[Check], slots: PoolSlots) -> WhyIdle:
-    """Other machines may accept the job, and be turned down by it."""
+def _with_jobs_own_clause(refused: WhyIdle, checks: list[Check], slots: PoolSlots) -> WhyIdle:
+    """If other machines would accept the job, adds the clause of the job that excludes the most of their slots."""
     accepting = _passing((check for check in checks if check.side != "job"), slots) & ~slots.away & ~slots.draining
     own = (check for check in checks if check.side == "job")
     worst = max(own, key=lambda check: (accepting & ~check.empty).bit_count(), default=None)
@@ -185,7 +192,7 @@ def _refused_by_closed(closure: Closure, are_all_closed: bool) -> WhyIdle:
             advice = "Wait until the policy lets jobs in."
         case "undefined":
             why = f"The machines that fit refuse it: {closure.sentence}."
-            advice = "If jobs are meant to set that attribute, set it. Else an administrator must mend START."
+            advice = "If jobs are meant to set that attribute, set it. Otherwise an administrator must mend START."
         case _:
             why = f"{'The machines' if are_all_closed else 'Machines'} that fit refuse every job: {closure.sentence}."
             advice = "An administrator must mend those machines."

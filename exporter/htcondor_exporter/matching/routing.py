@@ -3,17 +3,19 @@
 from htcondor_exporter.matching.texts import Texts, string_of
 from htcondor_exporter.matching.why_idle import WhyIdle
 
-ROUTING_ATTRIBUTES = ("Managed",)  # RoutedToJobId would make each job a group of its own
+# Idle jobs are grouped by the attributes that are read. RoutedToJobId is left out, since it differs for every job.
+ROUTING_ATTRIBUTES = ("Managed",)
 
 _ROUTED = WhyIdle(
     "set_aside",
     "The job router has taken it, and it stays idle here until its routed copy runs.",
-    "Its RoutedToJobId names the copy. Ask the batch system why that waits.",
+    "Its RoutedToJobId names the copy. Ask the batch system why the copy waits.",
 )
 _NOT_ROUTED = WhyIdle(
     "not_routed",
     "It waits to be routed: this pool has no machines, and its job router has not taken the job.",
-    "If it stays so, no route matches it, or its route is at MaxJobs or MaxIdleJobs. Have JobRouterLog read.",
+    "If this lasts, either no route matches it, or its route is at MaxJobs or MaxIdleJobs. "
+    "Ask an administrator to read JobRouterLog.",
 )
 
 

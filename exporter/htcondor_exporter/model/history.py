@@ -31,7 +31,7 @@ class Episode(msgspec.Struct, frozen=True, gc=False, array_like=True):
     start: Moment
     end: Moment | None = None  # None while it lasts
     cause: str = ""
-    cpus: float = 0  # that an outage keeps from working
+    cpus: float = 0  # the CPUs that an outage keeps from working
     gpus: float = 0
     alert: str = ""
     severity: str = ""
@@ -70,7 +70,7 @@ class Span(NamedTuple):
 
 
 class Past(NamedTuple):
-    """History that is given whole, as the demo's is. The pool was watched throughout its periods."""
+    """A ready-made history, such as the demo's. The pool counts as watched throughout its periods."""
 
     episodes: Sequence[Episode]
     periods: Sequence[ModePeriod]

@@ -25,7 +25,7 @@ from htcondor_exporter.sources.token import Token
 
 log = logging.getLogger(__name__)
 
-Credentials = tuple[Token, Path] | None  # with its folder from `make_token_folder`
+Credentials = tuple[Token, Path] | None  # the token, and the folder that `make_token_folder` made for it
 
 # The bindings leak memory and sockets, above all in history queries and after errors.
 _MOST_QUESTIONS = 200
@@ -49,7 +49,7 @@ def work(channel: socket.socket) -> None:
 
 
 def _outcome(question: Question) -> tuple[Any, str, bool]:
-    """The body, the error and `denied` of its answer."""
+    """Asks the question. Returns the answer's body, its error, and whether access was denied."""
     try:
         return question.ask(), "", False
     except (SourceError, InputError) as error:
@@ -105,7 +105,7 @@ class Worker:
         except OSError:
             return False
         worn = self._questions >= _MOST_QUESTIONS or self._kilobytes() - self._first_size > _MOST_GROWTH_KB
-        return 0 < descriptors <= _MOST_DESCRIPTORS and not worn  # a zombie has none
+        return 0 < descriptors <= _MOST_DESCRIPTORS and not worn  # a zombie has no descriptors
 
     def end(self) -> None:
         self._fork_server.end(self._pid)
@@ -124,9 +124,10 @@ class Worker:
         return (resident - shared) * mmap.PAGESIZE // 1024
 
     def _cpu_time(self) -> int:
-        """In steps of 50 ms, so that reading an answer that only trickles in does not count as work."""
+        """Its CPU time in steps of 50 ms: coarse, so that reading an answer that trickles in does not count as work."""
         try:
             fields = Path(f"/proc/{self._pid}/stat").read_text().rpartition(")")[2].split()
         except OSError:
             return 0
-        return (int(fields[11]) + int(fields[12])) // 5
+        user_ticks, system_ticks = int(fields[11]), int(fields[12])  # a tick is 10 ms
+        return (user_ticks + system_ticks) // 5

@@ -8,8 +8,9 @@ from htcondor_exporter.model.pool import Dwell
 
 
 def find_dwells(startds: Iterable[Startd], thresholds: Thresholds, idle_under_job: Set[str]) -> Iterator[Dwell]:
-    """The time runs up to the collector's answer, so it keeps growing while the startd is frozen.
+    """Each slot that is in such a state, with how long it has been there and how long it may stay.
 
+    The time is counted up to the collector's answer, not to the slot's last ad, so it grows while a startd is frozen.
     A glidein's stale ad is left out, since glideins often end without withdrawing their ads.
     """
     for startd in startds:
@@ -20,7 +21,11 @@ def find_dwells(startds: Iterable[Startd], thresholds: Thresholds, idle_under_jo
 
 
 def _limit(slot: Slot, thresholds: Thresholds, under_job: bool) -> float | None:
-    """For how long the slot may stay in its state; None for no limit. `under_job`: a schedd calls its job running."""
+    """For how long the slot may stay in its state; None for no limit.
+
+    A claim that is kept for the next job may idle for longer. That does not hold if the slot is `under_job`, which
+    means that a schedd says a job is running on it.
+    """
     if slot.state == "Matched":
         return thresholds.matched
     if slot.state == "Preempting":

@@ -38,14 +38,17 @@ def _why_no_windows(store: RosterStore) -> Iterator[Gap]:
 def _why_no_roster(config: Config) -> Iterator[Gap]:
     """A misspelt pool or folder must not pass for a pool with nothing missing."""
     if choices := pool_flags(config):
-        text = f"no roster in {state_folder(config)} is of this pool, as it is spelt; there is one for {choices}"
+        text = f"{state_folder(config)} has no roster for a pool of exactly this name; there is one for {choices}"
         yield Gap(text, could_hide_faults=bool(config.state_dir) and not config.inventories)
     elif config.state_dir:
         yield Gap(f"there is no roster in {config.state_dir}; is it the exporter's state folder?")
 
 
 def with_remembered_inventories(roster: Roster, config: Config) -> tuple[Roster, Config, str]:
-    """Given no inventory, use the exporter's last lists: without them, machines in maintenance would be missing."""
+    """If `check` is given no inventory, it uses the roster's copies of the exporter's inventories.
+
+    Without them, machines in maintenance would count as missing. The text returned tells the user of this.
+    """
     if config.inventories or not roster.inventories:
         return roster, config, ""
     copies = {InventorySettings(f"roster-{number}"): hosts for number, hosts in enumerate(roster.inventories.values())}
@@ -59,8 +62,9 @@ def with_remembered_inventories(roster: Roster, config: Config) -> tuple[Roster,
 def first_memory(roster: Roster, config: Config, now: float) -> Memory:
     """The memory that `check` starts from.
 
-    Alone, `check` treats any trouble as an old one. But if a serving exporter has just seen a machine as present, its
-    trouble is new, and gets the full grace. So `check` also respects a collector's warm-up that the exporter knows of.
+    With no exporter running, `check` assumes that any trouble has outlasted its grace. But if a serving exporter has
+    just seen a machine as present, that machine's trouble is new, and gets the full grace. In this way `check` also
+    respects a collector's warm-up that the exporter knows of.
     """
     polled = max(roster.collectors.values(), default=0)
     is_served = now - polled <= ANSWER_LIFETIME_POLLS * config.poll.interval

@@ -40,7 +40,7 @@ class _Bearer(requests.auth.AuthBase):
 
 
 def download(settings: InventorySettings) -> tuple[str, bool]:
-    """The answer's text, and whether it repeats a credential and so must not be quoted."""
+    """The answer's text, and whether it contains one of the request's credentials and so must not be quoted."""
     token = _read_token(settings.token_file) if settings.token_file else None
     if settings.ca_file and not settings.ca_file.exists():
         raise InputError("the CA file does not exist", settings.ca_file)

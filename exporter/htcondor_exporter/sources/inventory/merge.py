@@ -1,9 +1,10 @@
-"""Entries become hosts: counted, expanded, checked and merged."""
+"""Turns an inventory's entries into hosts: expands ranges, checks names, and merges the entries for one machine."""
 
 import ipaddress
 import re
 from collections import Counter
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from htcondor_exporter.errors import ContentError, quoted
 from htcondor_exporter.hostnames import MACHINE_LIMIT, count, expand, normalize
@@ -11,13 +12,20 @@ from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.sources.inventory.entries import Details, Entry, too_many_machines
 
 _NAME = re.compile(r"(?=.{1,253}$)(?![0-9-]+$)\w[\w-]*(?:\.[\w-]+)*", re.ASCII)
-_PATTERN_LENGTH = 500_000
+_LONGEST_PATTERN = 500_000
+
+
+class _Counted(NamedTuple):
+    size: int  # how many machines the name or range stands for
+    details: Details
+    line: int | None
 
 
 def merge(entries: Iterable[Entry], default_group: str | None) -> list[Host]:
     """Of two entries for a machine, the narrower range wins, then the later one. A blank overrides nothing."""
     machines: dict[str, Details] = {}
-    for pattern, (size, details, line) in sorted(_counted(entries).items(), key=lambda item: -item[1][0]):
+    widest_first = sorted(_counted(entries).items(), key=lambda item: -item[1].size)
+    for pattern, (size, details, line) in widest_first:
         for spelling in expand(pattern) if size > 1 or "[" in pattern else (pattern,):
             name = normalize(spelling)
             if not _NAME.fullmatch(name) and not _is_ipv6(name):
@@ -31,19 +39,19 @@ def merge(entries: Iterable[Entry], default_group: str | None) -> list[Host]:
     ]
 
 
-def _counted(entries: Iterable[Entry]) -> dict[str, tuple[int, Details, int | None]]:
+def _counted(entries: Iterable[Entry]) -> dict[str, _Counted]:
     """Each distinct name or range, with its size. Counting first refuses a huge list before any range is expanded."""
-    patterns: dict[str, tuple[int, Details, int | None]] = {}
+    patterns: dict[str, _Counted] = {}
     total = 0
     for pattern, details, line in entries:
         if earlier := patterns.pop(pattern, None):
-            patterns[pattern] = (earlier[0], details.over(earlier[1]), earlier[2])
+            patterns[pattern] = earlier._replace(details=details.over(earlier.details))
             continue
         size = _size(pattern, line) if "[" in pattern else 1
         total += size
         if total > MACHINE_LIMIT:
             raise too_many_machines(line)
-        patterns[pattern] = (size, details, line)
+        patterns[pattern] = _Counted(size, details, line)
     return patterns
 
 
@@ -56,7 +64,7 @@ def _spellings(groups: Iterable[str | None]) -> dict[str, str]:
 
 def _size(pattern: str, line: int | None) -> int:
     try:
-        if len(pattern) > _PATTERN_LENGTH:
+        if len(pattern) > _LONGEST_PATTERN:
             raise ValueError("the range is too long")
         return count(pattern)
     except ValueError as error:
