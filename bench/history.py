@@ -9,6 +9,8 @@ import time
 
 from bench.figures import Figure
 from htcondor_exporter.config import Config
+from htcondor_exporter.config.settings import Poll
+from htcondor_exporter.durations import Duration
 from htcondor_exporter.model.history import CpuTimeKey, Episode
 from htcondor_exporter.model.modes import MODES, THROWN_AWAY, ModeKey, ModePeriod
 from htcondor_exporter.model.roster import Roster
@@ -24,7 +26,7 @@ _STEP, _DAY = 900, 86400
 
 def history(release, size):
     """A simulated year. Each machine has an outage, with its restart and its finding, every ten days."""
-    config = Config(pool="127.0.0.1", state_dir=new_folder("state"), demo=True)
+    config = Config(pool="127.0.0.1", state_dir=new_folder("state"), poll=Poll(interval=Duration(_STEP)))
     chance = random.Random(0)
     machines = size.slots // 20
     store, end = RosterStore(roster_path(config)), time.time()
