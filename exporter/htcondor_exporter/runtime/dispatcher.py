@@ -64,7 +64,7 @@ class Dispatcher:
 
     def only_waiting(self, seconds: float) -> bool:
         """Whether every busy worker, but those in the background, has heard nothing from its daemon for that long."""
-        return all(worker.waiting_for() >= seconds for worker in self._busy if not worker.question.background)
+        return all(worker.seconds_waiting() >= seconds for worker in self._busy if not worker.question.background)
 
     def step(self, until: float, wake: socket.socket | None = None) -> list[Answer[Any]]:
         """Work until there are answers, `wake` can be read, or `until` has come."""
@@ -112,7 +112,7 @@ class Dispatcher:
     def _start_queued(self) -> None:
         if not self._queued:
             return
-        working = (worker for worker in self._busy if worker.waiting_for() < _lanes(worker.question).patience)
+        working = (worker for worker in self._busy if worker.seconds_waiting() < _lanes(worker.question).patience)
         held = Counter(_lanes(worker.question) for worker in working)
         daemons: set[SourceId] = {worker.question.daemon for worker in self._busy}
         for question, _ in sorted(self._queued.values(), key=lambda queued: queued.question.failed_before):

@@ -47,7 +47,8 @@ from htcondor_exporter.sources.schedd import HistoryQuestion, QueueQuestion
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.state.listing import pool_names
 
-HISTORY_OVERLAP_SECONDS = 10  # epoch records have one-second stamps, and many writers
+# Epoch records are stamped in whole seconds, and many processes write them, so they can be slightly out of order.
+HISTORY_OVERLAP_SECONDS = 10
 _START_UP_SECONDS = 5
 _UNKNOWN_SIZE = 100_000
 
@@ -74,12 +75,12 @@ class Plan:
         self._known = pool_names(memory.roster, pool.answers(COLLECTOR).values()) if config.inventories else set()
         # The pool's machine names show which column of an inventory holds the machines. So at a first start,
         # inventories are read only after a collector has answered.
-        self._lists_wait = not self._known and all(self._last(COLLECTOR, name).up for name in config.collectors)
+        self._inventories_wait = not self._known and all(self._last(COLLECTOR, name).up for name in config.collectors)
 
     def opening(self) -> list[Question]:
         """The questions that start a poll. Known schedds are asked at once, the one that has waited longest first."""
         schedds = sorted(self._schedds.values(), key=lambda location: self._last(SCHEDD, location.name).asked)
-        lists = [*(() if self._lists_wait else self._inventories(self.started)), *self._liveness()]
+        lists = [*(() if self._inventories_wait else self._inventories(self.started)), *self._liveness()]
         return [*map(self._collector, self.config.collectors), *lists, *map(self._queue, schedds)]
 
     def following(self, answer: Answer[Any]) -> Iterator[Question]:
@@ -88,8 +89,8 @@ class Plan:
         if answer.body is None:
             return
         if kind == COLLECTOR:
-            if self._lists_wait:
-                self._known, self._lists_wait = pool_names(Roster(), [answer.body]), False
+            if self._inventories_wait:
+                self._known, self._inventories_wait = pool_names(Roster(), [answer.body]), False
                 yield from self._inventories(answer.at + answer.seconds)
             for location in answer.body.schedds:
                 if self._is_new_or_moved(location):
@@ -155,7 +156,7 @@ class Plan:
         if is_configured(SourceId(ACCOUNTING, name), self.config):
             yield AccountingQuestion(**self._common(ACCOUNTING, name), ad_stale=self.config.thresholds.ad_stale)
         gpu_use = self._last(GPU_USE, name)
-        # Once it has been asked it goes on being asked, or it would seem to have failed when the last GPU leaves.
+        # Go on asking for GPU use after the last GPU has left, or that source would seem to have failed.
         if is_configured(SourceId(GPU_USE, name), self.config) and (gpu_use.asked or has_gpus(ads)):
             known = gpu_use.body if gpu_use.body and self.started < gpu_use.body.good_until else None
             yield GpuUseQuestion(**self._common(GPU_USE, name), poll_interval=self.config.poll.interval, known=known)
@@ -208,21 +209,21 @@ class Plan:
         for settings in self.config.inventory_settings:
             last = self._last(INVENTORY, settings.name)
             if not (settings.is_url and last.up and self.started - last.asked < settings.refresh):
-                common = self._of_a_list(INVENTORY, settings, now)
+                common = self._host_list_arguments(INVENTORY, settings, now)
                 yield InventoryQuestion(**common, traits=self.config.traits, known=self._known)
 
     def _liveness(self) -> Iterator[Question]:
         if self.config.liveness:
-            yield LivenessQuestion(**self._of_a_list(LIVENESS, self.config.liveness, self.started))
+            yield LivenessQuestion(**self._host_list_arguments(LIVENESS, self.config.liveness, self.started))
 
-    def _of_a_list(self, kind: Kind[Body], settings: InventorySettings, now: float) -> dict[str, Any]:
-        """A URL has its own timeout, and only the first poll waits for it."""
+    def _host_list_arguments(self, kind: Kind[Body], settings: InventorySettings, now: float) -> dict[str, Any]:
+        """For an inventory or the liveness list. A URL has its own timeout, and only the first poll waits for it."""
         of_a_url = {"background": bool(self._last(kind, settings.name).asked), "deadline": now + settings.timeout + 1}
         return self._common(kind, settings.name) | (of_a_url if settings.is_url else {}) | {"settings": settings}
 
 
 def probe_question(targets: tuple[ProbeTarget, ...], config: Config, now: float, seconds: float) -> ProbeQuestion:
-    """As many of the targets as are sure to be done in about that time."""
+    """Probes only as many of the targets as fit into about `seconds`, even if every probe times out."""
     settings = config.probes
     rounds = max(1, int(seconds // settings.timeout))
     return ProbeQuestion(

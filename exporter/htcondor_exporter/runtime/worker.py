@@ -92,7 +92,7 @@ class Worker:
     def failure(self, error: str) -> Answer[Any]:
         return Answer(self.question.source, self.asked, None, error, clock.now() - self.asked)
 
-    def waiting_for(self) -> float:
+    def seconds_waiting(self) -> float:
         """How long it has used next to no CPU, and so has been waiting for its daemon."""
         if (cpu := self._cpu_time()) > self._cpu:
             self._cpu, self._worked = cpu, clock.now()
