@@ -112,7 +112,8 @@ def _queues(board: Board) -> None:
         "Small sandboxes skip the queue, and are not counted.",
         Line(
             "{{direction}}",
-            "sum by (direction) (max by (schedd, direction) (rate(htcondor_schedd_transfer_bytes_total[15m])))",
+            "sum by (direction) (max by (schedd, direction) "
+            "(rate(htcondor_schedd_transfer_bytes_total[$__rate_interval])))",
         ),
         unit="Bps",
     )

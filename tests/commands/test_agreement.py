@@ -66,7 +66,8 @@ def useless_as(findings):
 
 
 def is_silent(findings):
-    return any(finding.get("cause") for finding in findings)
+    """A stuck slot has a cause too, but its machine may well be heard from."""
+    return any(finding.get("cause") for finding in findings if finding["alert"] != "HTCondorSlotStuck")
 
 
 def test_why_gives_the_same_findings_and_does_not_contradict_them(findings):

@@ -16,7 +16,7 @@ from htcondor_exporter.rules import DEFAULT_SELECTOR
 
 DASHBOARDS = load_dashboards()
 DATASOURCE = {"type": "prometheus", "uid": "${datasource}"}
-UNITS = {"locale", "s", "percentunit", "string", "dateTimeAsIso"}
+UNITS = {"locale", "s", "Bps", "percentunit", "string", "dateTimeAsIso"}
 TARGET_LABELS = {"job", "instance", "pool"}
 LABELS = {"up": TARGET_LABELS} | {
     PREFIX + metric.name: {*metric.labels, *TARGET_LABELS}
