@@ -3,7 +3,10 @@
 import csv
 import io
 import json
+import os
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -201,3 +204,9 @@ def test_the_demos_groups_add_up_to_its_pool(usage):
     assert {holder["name"] for holder in answer["holders"]} >= {"compute", "gpu"}
     for mode, cpus in cpu_modes(answer).items():
         assert sum(holder["modes"][mode]["cpus"] for holder in answer["holders"]) == pytest.approx(cpus, abs=0.1)
+
+
+def test_a_dump_needs_no_htcondor_configuration():
+    command = [sys.executable, "-m", "htcondor_exporter", "usage", "--from", *STRANDED]
+    done = subprocess.run(command, env=os.environ | {"CONDOR_CONFIG": "/no/such"}, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -7,7 +7,7 @@ from htcondor_exporter.model.collector import ScheddLocation
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.runtime.plan import Plan
 from htcondor_exporter.sources.collector import CollectorQuestion
-from htcondor_exporter.sources.job_use import JobUseQuestion
+from htcondor_exporter.sources.job_use_question import JobUseQuestion
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.schedd import QueueQuestion
 
