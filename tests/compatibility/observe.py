@@ -92,7 +92,7 @@ def fields_of_commands(folder):
         ("check", "check", "--demo"),
         ("why", "why", "3004.0", "--demo"),
         ("why", "why", MACHINE, "--demo"),
-        ("report", "report", "--demo"),
+        ("report", "report", "--since=30d", "--demo"),  # longer than the demo's history, so some time is unwatched
         ("report", "report", MACHINE, "--demo"),
         ("roster", "roster", "list", *stored),
         ("maintenance", "maintenance", "list", *stored),
