@@ -167,10 +167,11 @@ groups:
   - alert: HTCondorScheddUnreachable
     expr: |-
       max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
-        last_over_time(instance:htcondor_finding:judged{alert="HTCondorScheddUnreachable"}[2h]) >= 0
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorScheddUnreachable", severity="critical"}[2h]) >= 0
+        or on (pool, schedd) last_over_time(instance:htcondor_finding:judged{alert="HTCondorScheddUnreachable"}[2h]) >= 0
       ))
     labels:
-      severity: warning
+      severity: '{{ $labels.severity }}'
       instance: ''
       text: ''
     annotations:
@@ -423,6 +424,24 @@ groups:
       details_url: http://{{ $labels.instance }}/
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorDaemonRestarting
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+  - alert: HTCondorTransfersStuck
+    expr: |-
+      max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorTransfersStuck"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: An HTCondor schedd's file transfers are stuck.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
+      details_url: http://{{ $labels.instance }}/
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorTransfersStuck
+      dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
+- name: htcondor-2
+  rules:
   - alert: HTCondorDaemonSaturated
     expr: |-
       max by (pool, daemon, daemon_name, severity, instance, text) (topk by (pool, daemon, daemon_name) (1,
@@ -439,8 +458,6 @@ groups:
       details_url: http://{{ $labels.instance }}/
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorDaemonSaturated
       dashboard_url: /d/htcondor-daemons?var-pool={{ urlquery $labels.pool }}
-- name: htcondor-2
-  rules:
   - alert: HTCondorScheddAtLimit
     expr: |-
       max by (pool, schedd, severity, instance, text) (topk by (pool, schedd) (1,
@@ -653,7 +670,7 @@ groups:
       text: ''
       cause: ''
     annotations:
-      summary: An HTCondor slot is stuck in Claimed/Idle or Preempting.
+      summary: An HTCondor slot is stuck in Claimed or Preempting.
       headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) | reReplaceAll "\n.*" "" }}'
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value | humanizeDuration) }}'
       cause: '{{ or $labels.cause "unknown" }}'
@@ -707,6 +724,22 @@ groups:
       description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
       details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
       runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorClaimStranded
+      dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
+  - alert: HTCondorMachineStalled
+    expr: |-
+      max by (pool, machine, machine_group, severity, instance, text) (topk by (pool, machine, machine_group) (1,
+        last_over_time(instance:htcondor_finding:judged{alert="HTCondorMachineStalled"}[2h]) >= 0
+      ))
+    labels:
+      severity: warning
+      instance: ''
+      text: ''
+    annotations:
+      summary: Jobs have stopped computing on an HTCondor machine.
+      headline: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) | reReplaceAll "\n.*" "" }}'
+      description: '{{ $labels.text | reReplaceAll "[{]value[}]" (printf "%.0f" $value) }}'
+      details_url: http://{{ $labels.instance }}/{{ with $labels.machine }}machines/{{ urlquery . | reReplaceAll "[+]" "%20" }}{{ end }}
+      runbook_url: http://{{ or $labels.instance "localhost:19618" }}/runbooks/HTCondorMachineStalled
       dashboard_url: /d/htcondor-machine?var-pool={{ urlquery $labels.pool }}&var-machine={{ urlquery $labels.machine }}
   - alert: HTCondorClaimsFailing
     expr: |-
