@@ -218,7 +218,7 @@ def test_activation_failures(release, method):
     ticket = drill.message("HTCondorMachineActivationFailures", big.machine)
     assert ticket.receiver == "tickets"
     assert int(re.search(r"(\d+) activations failed", ticket.title)[1]) >= 5
-    assert "(timed_out_or_refused)" in ticket.text
+    assert "the startd did not answer in time" in ticket.text
     assert "JOB_START_DELAY" in ticket.text
     page = drill.message("HTCondorActivationFailures", schedd.name)
     assert page.receiver == "pager"
