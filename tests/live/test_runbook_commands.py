@@ -212,6 +212,21 @@ class Cures:
         self.frees_only(claim, advice)
 
     def condor_vacate(self, advice):
+        if advised.ends_other_jobs(advice.command):
+            self.vacate_the_machine(advice)
+        else:
+            self.vacate_a_slot(advice)
+
+    def vacate_the_machine(self, advice):
+        """Both of its jobs are evicted and start again, under the same startd."""
+        self.claim_a_slot(seconds=3600, activity="Busy")
+        processes = self.startd.named("sleep")
+        self.succeeds(advice)
+        eventually(lambda: not any(process.is_running() for process in processes), advice.command)
+        eventually(lambda: len(self.schedd.jobs("ProcId", constraint="NumShadowStarts > 1")) == 2, advice.command)
+        assert self.startd_pids() == self.pids
+
+    def vacate_a_slot(self, advice):
         is_for_an_idle_claim = "Idle" in advice.command
         claim = self.claim_a_slot(*((0, "Idle") if is_for_an_idle_claim else (3600, "Busy")))
         if self.terminal.pool.release is OLD:  # it cannot find a slot, as the runbook says
