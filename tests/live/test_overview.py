@@ -34,13 +34,14 @@ def test_resources_equal_condor_status(pool):
     gpus = {"MACHINE_RESOURCE_GPUs": 2, "SLOT_TYPE_1": "100%"}
     roomy, tight = pool.add_startd(**gpus), pool.add_startd()
     static, drained = pool.add_startd(cpus=3, static=True), pool.add_startd(cpus=5)
-    sick = pool.add_startd(cpus=6, NODE_IS_HEALTHY=False, STARTD_ATTRS="NODE_IS_HEALTHY", START="NODE_IS_HEALTHY")
+    failed_check = {"NODE_IS_HEALTHY": False, "STARTD_ATTRS": "NODE_IS_HEALTHY", "START": "NODE_IS_HEALTHY"}
+    sick = pool.add_startd(cpus=6, **failed_check)
     owned = pool.add_startd(cpus=1, static=True, START="KeyboardIdle > 1000000000", IS_OWNER="START =?= false")
     schedd.submit(on=roomy, request_gpus=1)
     schedd.submit(on=tight, request_memory=4096)
     schedd.submit(on=static)
     pool.run("condor_drain", drained.slots("Name")[0]["Name"].partition("@")[2])
-    exporter = watch(pool, expressions={"healthy": "NODE_IS_HEALTHY"})
+    exporter = watch(pool, thresholds={"refusing_machines": 2}, expressions={"healthy": "NODE_IS_HEALTHY"})
 
     @eventually_passes
     def the_figures_agree():
@@ -66,6 +67,14 @@ def test_resources_equal_condor_status(pool):
 
     eventually(lambda: alerts(exporter) == {"HTCondorMachineUnusable"})
     pool.run("condor_drain", owned.slots("Name")[0]["Name"].partition("@")[2])
+
+    @eventually_passes
+    def two_drains_are_only_a_note():
+        report = exporter.get("/api/findings").json()
+        assert "machines_draining" in {note["topic"] for note in report["notes"]}
+        assert {finding["alert"] for finding in report["findings"]} == {"HTCondorMachineUnusable"}
+
+    pool.add_startd(**failed_check)
     eventually(lambda: "HTCondorMachinesRefusingWork" in alerts(exporter))
 
 
