@@ -37,6 +37,10 @@ def test_a_failure_is_not_tried_again_at_every_poll():
     assert plan(busy("a", 1), last={"ap": DOWN}, after=600)["ap"].suspects
 
 
+def test_a_failure_ends_at_the_next_poll_if_there_is_nothing_to_ask():
+    assert plan(busy("a", 1), last={"other": DOWN})["other"] == NextReading()
+
+
 def test_machines_under_load_come_first(monkeypatch):
     monkeypatch.setattr(cpu_use_plan, "MOST_SUSPECTS", 1)
     assert plan(busy("a", 1, host_load=0), busy("b", 2, host_load=1))["ap"].suspects == ((2, 0),)

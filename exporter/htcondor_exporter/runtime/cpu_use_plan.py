@@ -25,17 +25,21 @@ def plan_cpu_use(pool: Pool, config: Config, now: float) -> dict[str, NextReadin
     if not pool.settled:
         return {}
     interval, sources = LONGEST_REST(config), pool.sources_of(CPU_USE)
-    planned, due = {}, []
+    planned, due = {}, {}
     for name in pool.answers(SCHEDD):
         last = sources.get(name) or Source[CpuUse](up=True)
         if last.body and now < last.body.read + interval:
             planned[name] = NextReading(known=last.body)
-        elif last.up or now >= last.asked + interval / _TRIES_AFTER_A_FAILURE:
-            due.append(name)
+        else:
+            due[name] = last
     on_resting_machines = _jobs_on_resting_machines(pool) if due else {}
-    for name in due:
+    for name, last in due.items():
         numbers = on_resting_machines.get(name, [])
-        planned[name] = NextReading(suspects=_born_before(now - interval, numbers, name, pool) if numbers else ())
+        suspects = _born_before(now - interval, numbers, name, pool) if numbers else ()
+        has_just_failed = not last.up and now < last.asked + interval / _TRIES_AFTER_A_FAILURE
+        # A question without suspects never reaches the schedd, so it need not wait after a failure.
+        if not (suspects and has_just_failed):
+            planned[name] = NextReading(suspects=suspects)
     return planned
 
 
