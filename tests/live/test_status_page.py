@@ -131,7 +131,8 @@ def the_figures_add_up(page, url):
     counts = {status: int(number) for number, status in map(str.split, page.locator(".counts a").all_inner_texts())}
     assert sum(counts.values()) == len(requests.get(f"{url}api/machines").json()["machines"])
     causes = list(map(int, page.locator("#causes b").all_inner_texts()))
-    assert sum(causes) == counts["stale"] + counts["missing"] == int(re.search(r"Why (\d+) are stale", text)[1])
+    in_the_heading = int(re.search(r"Why (\d+) machines are stale", text)[1])
+    assert sum(causes) == counts["stale"] + counts["missing"] == in_the_heading
     parts = re.findall(r"\d+", re.search("those machines are (.*)", text)[1])
     assert sum(map(int, parts)) == int(re.search(r"on (\d+) machines", text)[1])
     alive = sum(map(int, re.findall(r"(\d+) alive", page.inner_text("#causes"))))
