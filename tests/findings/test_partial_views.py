@@ -26,7 +26,7 @@ from tests.state.watching import START
 
 CONFIG = Config(pool="cm1,cm2", inventories=("hosts",))
 WATCHED, PARTIAL = 30, 12  # polls; the second is longer than any alert lingers
-SOURCES = 9  # two collectors, three schedds with their histories, and the inventory
+SOURCES = 15  # two collectors, the inventory, and four questions to each of three schedds
 
 
 @functools.cache

@@ -151,7 +151,7 @@ def test_no_control_character_of_an_ad_reaches_a_label():
     watch = Watch()
     watch.poll(*WELL, with_slot(startd("a\x1b[2J\nb\u202e" + "x" * 900), state="Matched", since=-999))
     [labels] = series(watch)
-    assert labels["text"].count("\n") == 2 and len(labels["text"]) <= 1000
+    assert "\nb" not in labels["text"] and len(labels["text"]) <= 1000
     assert all(str(value).isprintable() for value in (labels | {"text": labels["text"].replace("\n", "")}).values())
 
 

@@ -170,7 +170,7 @@ def test_the_sick_pools_tiles_agree_with_the_exporter(stories):
         "Pool": (total("machines", status="present"), "dark-purple"),
         LOST: (total("machines_lost"), RED),
         STALE: (len(machines("MachineAdStale", "UpdatesLost")), AMBER),
-        STUCK: (1, AMBER),
+        STUCK: (len(machines("SlotStuck")), AMBER),
         CLAIMS: (1, RED),
         STARTS: (failed + total("stalled_activations") + swallowed, RED),
         OTHER: (sum(finding.alert.removeprefix("HTCondor") not in verdicts.FIVE for finding in findings), AMBER),
@@ -305,8 +305,9 @@ def test_two_exporters_double_nothing(stories):
 def test_the_released_wall_still_tells_the_truth(stories, version):
     sick, healthy = (stories.board(story, f"{version} {WALL}") for story in ("sick", "healthy"))
     for title in (VERDICT, AGE, LOST, STUCK, CLAIMS, STARTS):
-        assert shown(sick, title)[0][1:] == stories.tile("sick", title)
-        assert shown(healthy, title)[0][1:] == stories.tile("healthy", title)
+        released_title = "Time in a passing state" if title == STUCK else title
+        assert shown(sick, released_title)[0][1:] == stories.tile("sick", title)
+        assert shown(healthy, released_title)[0][1:] == stories.tile("healthy", title)
     worst = ("node058 ", "Black hole") if version == "0.1.0" else ("Black hole: node058", "critical")
     assert shown(sick, WORST)[0][:2] == worst
 
