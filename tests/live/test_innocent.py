@@ -89,6 +89,8 @@ def test_turnover_and_an_upgrade_behind_ccb_and_then_a_real_ghost(pool):
         quiet_until(exporter, lambda: not any(schedd.jobs("ProcId") for schedd in schedds), refused)
 
     turn_jobs_over()
+    # 23.9 parses the `?:` in 25.14's own WithinResourceLimits differently, and would match no job to the slot.
+    startd.configure(WithinResourceLimits="MY.Cpus > 0 && TARGET.RequestCpus <= MY.Cpus")
     startd.upgrade(RELEASES[-1])
     while_answering(exporter, lambda metrics: not metrics.value("htcondor_cpus_lost"), "collector", pool.collector.host)
     in_sight(exporter, 1)
