@@ -29,7 +29,10 @@ class Terminal:
     def __init__(self, pool):
         self.pool = pool.start(ALLOW_ADVERTISE_STARTD="*/127.0.0.*")
         self.schedd = pool.add_schedd(gated=True)
-        self.startd = pool.add_startd(shared_port=True, MASTER_BACKOFF_CONSTANT=1, MASTER_BACKOFF_FACTOR=1)
+        no_vm_universe = {"STARTD_ATTRS": "OfflineUniverses", "OfflineUniverses": '{"VM"}'}
+        self.startd = pool.add_startd(
+            shared_port=True, MASTER_BACKOFF_CONSTANT=1, MASTER_BACKOFF_FACTOR=1, **no_vm_universe
+        )
         eventually(lambda: pool.ads("master", "Name"))  # condor_off finds the machine by it
         self.hosts = {"": pool, "MACHINE": self.startd, "SCHEDD": self.schedd, "COLLECTOR": pool.collector}
         self.hosts["NEGOTIATOR"] = pool.negotiator
@@ -38,6 +41,7 @@ class Terminal:
             "SLOT": f"slot1_1@{self.startd.machine}",
             "SCHEDD": self.schedd.name,
             "COLLECTOR": pool.hosts,
+            "NEGOTIATOR": pool.negotiator.machine,
         }
         self.own_environment = {}
 
