@@ -14,7 +14,7 @@ from tests.live.daemons import AS_NOBODY, condor_environment
 from tests.live.install import OLD
 from tests.live.process import new_folder, signal_all
 from tests.live.services import EXPORTER, Alertmanager, Exporter, Prometheus, Webhook
-from tests.live.transfers import into_a_pipe, new_pipe
+from tests.live.transfers import ALL_THROUGH_THE_QUEUE, into_a_pipe, new_pipe
 from tests.live.waiting import PATIENCE, eventually
 
 pytestmark = pytest.mark.nightly
@@ -28,7 +28,7 @@ class Terminal:
 
     def __init__(self, pool):
         self.pool = pool.start(ALLOW_ADVERTISE_STARTD="*/127.0.0.*")
-        self.schedd = pool.add_schedd(gated=True)
+        self.schedd = pool.add_schedd(gated=True, **ALL_THROUGH_THE_QUEUE)
         no_vm_universe = {"STARTD_ATTRS": "OfflineUniverses", "OfflineUniverses": '{"VM"}'}
         self.startd = pool.add_startd(
             shared_port=True, MASTER_BACKOFF_CONSTANT=1, MASTER_BACKOFF_FACTOR=1, **no_vm_universe
@@ -152,7 +152,9 @@ def test_commands_that_look(pool):
     terminal = Terminal(pool)
     leave_traces_of_trouble(terminal)
     start_monitoring(terminal)
-    complaints = {advice.command: complaint(advice.command, terminal.run(*advice)) for advice in commands(cures=False)}
+    # Other commands need the names that `roster forget` removes.
+    in_order = sorted(commands(cures=False), key=lambda advice: "roster forget" in advice.command)
+    complaints = {advice.command: complaint(advice.command, terminal.run(*advice)) for advice in in_order}
     wrong = [f"{command}\n    {text}" for command, text in complaints.items() if text]
     assert not wrong, "\n".join(wrong)
 
