@@ -170,7 +170,7 @@ def test_the_sick_pools_tiles_agree_with_the_exporter(stories):
         "Pool": (total("machines", status="present"), "dark-purple"),
         LOST: (total("machines_lost"), RED),
         STALE: (len(machines("MachineAdStale", "UpdatesLost")), AMBER),
-        STUCK: (len(machines("SlotStuck")), AMBER),
+        STUCK: (len(machines("SlotStuckMatched", "SlotStuck")), AMBER),
         CLAIMS: (1, RED),
         STARTS: (failed + total("stalled_activations") + swallowed, RED),
         OTHER: (sum(finding.alert.removeprefix("HTCondor") not in verdicts.FIVE for finding in findings), AMBER),
