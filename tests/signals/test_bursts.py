@@ -17,9 +17,12 @@ def timed_out(machine, began, cluster=99):
 
 
 def watching(jobs, *runs):
-    watch = Watch()
+    return poll(Watch(), jobs, *runs)
+
+
+def poll(watch, jobs, *runs, after=60):
     sources = {"schedd": {"s": Queue(Jobs.of(jobs))}, "history": {"s": EndedRuns("epoch_history", runs)}}
-    watch.poll(startd("a"), startd("b"), schedds=["s"], **sources)
+    watch.poll(startd("a"), startd("b"), schedds=["s"], after=after, **sources)
     return watch
 
 
@@ -36,6 +39,13 @@ def watching(jobs, *runs):
 )
 def test_the_largest_burst_that_went_well(jobs, runs, largest):
     assert watching(jobs, *runs).series("largest_sound_burst") == largest
+
+
+@pytest.mark.parametrize(("starts", "after", "largest"), [(4, 280, 4), (4, 279, 3), (2, 280, 3)])
+def test_a_later_burst_counts_at_the_next_look_if_it_is_larger(starts, after, largest):
+    watch = watching(started(*[SETTLED] * 3))
+    poll(watch, started(*[NOW] * starts), after=after)
+    assert watch.series("largest_sound_burst") == {"8": largest}
 
 
 def test_a_failed_burst_is_set_against_it():

@@ -16,7 +16,7 @@ def draining(seconds=TWO_DAYS, empty=4, state="Drained", activity="Retiring", ag
 
 def notes(machine):
     watch = Watch()
-    watch.poll(machine)
+    watch.poll(startd("bystander"), machine)
     return [note for note in watch.notes if note.topic == "drain_held_up"]
 
 

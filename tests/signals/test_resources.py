@@ -23,6 +23,7 @@ def uses(ad, metric="cpus"):
     ("free", "changes", "expected"),
     [
         (Resources(3, GIB), {}, {"claimed": 5, "idle": 3}),
+        (Resources(1, 128 * 2**20), {}, {"claimed": 7, "idle": 1}),
         (Resources(3, 127 * 2**20), {}, {"claimed": 5, "unusable": 3}),
         (Resources(3, 0), {"refusal": "draining"}, {"claimed": 5, "draining": 3}),
         (WHOLE, {"refusal": "broken"}, {"unhealthy": 8}),

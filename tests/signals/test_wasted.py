@@ -45,3 +45,21 @@ def test_the_released_memory_holds_no_reason_that_0_2_0_lacks():
     stored = msgspec.to_builtins(WASTAGE(watch.pool))
     assert (set(stored), stored["totals"]) == ({"setbacks", "ended_well", "totals"}, {"s": {"evicted": 200}})
     assert len(stored["setbacks"]) == 1
+
+
+@pytest.mark.parametrize(
+    ("slot", "outcome", "waste", "last_exit"),
+    [
+        ("slot2@a", "finished", None, START + 10),
+        ("slot2@a", "errored", None, START + 10),
+        ("slot2@a", "evicted", None, 0),
+        ("slot2@a", "errored", "crashed", 0),
+        ("slot2@b", "finished", None, 0),
+    ],
+)
+def test_a_machine_that_lost_a_run_remembers_when_a_job_last_ended_there_by_itself(slot, outcome, waste, last_exit):
+    watch = Watch()
+    poll(watch, lost("crashed"), Run(2, 0, 1, slot, START + 10, 50, outcome, waste=waste))
+    assert WASTAGE(watch.pool).last_exit == {"a": last_exit}
+    poll(watch)
+    assert WASTAGE(watch.pool).last_exit == {"a": last_exit}
