@@ -64,9 +64,17 @@ def test_a_schedds_rate_needs_volume(attempts, failures, expected):
     assert said(judged(attempts, failures, failed(failures))) == expected
 
 
+def test_the_failing_schedd_is_named_beside_a_quiet_one():
+    watch = Watch()
+    for total in (Activations(0, 0), Activations(40, 10)):
+        watch.poll(schedds=["quiet", "s"], schedd={"quiet": Queue(run=1), "s": Queue(run=1, total=total)})
+    assert [finding.schedd for finding in watch.found("ActivationFailures")] == ["s"]
+
+
 NOTE = ["reused_claims_refused"]
 CONFIRMATIONS = {
     "CLAIM_WORKLIFE = 5, and one job is refused": (1, races(1), "epoch_history", []),
+    "five are": (5, races(5), "epoch_history", NOTE),
     "many are": (10, races(10), "epoch_history", NOTE),
     "the records have not come yet": (10, [], "epoch_history", []),
     "races and four timeouts": (10, races(6) + failed(4), "epoch_history", NOTE),

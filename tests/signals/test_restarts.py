@@ -93,6 +93,12 @@ def test_a_job_that_has_run_far_longer_accuses_other_machines_and_clears_its_own
     assert said(watching(thrown_back(), [running])) == expected
 
 
+def test_a_machines_oldest_job_clears_it_and_no_other_machine():
+    running = [job(8, "slot2@a", "", NOW - 161), job(9, "slot3@a", "", NOW - 5)]
+    for order in (running, running[::-1]):
+        assert said(watching(thrown_back("ab", waste="crashed"), order)) == "B"
+
+
 def test_an_optional_group_may_throw_jobs_back():
     desktops = Group("desktops", machines=(Pattern("a"),), optional=True)
     assert said(watching(thrown_back("ab", waste="crashed"), groups=(desktops,))) == "B"

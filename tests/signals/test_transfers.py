@@ -63,6 +63,14 @@ def test_it_names_the_schedd_the_holders_the_cpus_and_the_curb():
     assert "$ condor_vacate_job -fast -name ap 1.0" in finding.next_steps
 
 
+def test_a_schedd_that_does_not_answer_hides_no_other_schedds_queue():
+    watch, phases = Watch(), Phases(START, (holder(), waiter()))
+    answers = {"a": DOWN, "b": Queue(load=Load(transfers=(side(),)))}
+    for _ in range(2):
+        watch.poll(schedds=["a", "b"], schedd=answers, phases=dict.fromkeys(answers, phases))
+    assert [finding.schedd for finding in watch.found("TransfersStuck")] == ["b"]
+
+
 def test_the_notification_does_not_change_as_time_passes():
     schedd = Schedd().twice()
     [before], [after] = schedd.findings, schedd.look(after=120).findings
