@@ -19,5 +19,5 @@ scrape_configs:
       - targets: [exporter:19618]
         labels:
           pool: main # needed only to tell several pools apart
-          # Links in alerts lead to this address, so a browser must reach it. Leave it out if the target's will do.
+          # The links in alerts use this address. Leave it out if a browser can reach the target's own address.
           instance: localhost:19618

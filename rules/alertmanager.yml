@@ -1,4 +1,5 @@
-# An example for the HTCondor alerts. Put in your own addresses, or copy the routes and inhibitions to your config.
+# A whole config for the HTCondor alerts; put in your own addresses. If you have a config already, getting-started.md
+# in the manual gives the part to merge into it.
 # If you tell pools apart with `rules --keep-label`, add that label wherever `pool` stands.
 global:
   smtp_smarthost: localhost:25

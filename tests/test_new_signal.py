@@ -32,5 +32,5 @@ def test_one_file_gives_a_metric_a_config_key_a_rule_a_tile_and_rows_in_the_docs
     assert f"- alert: {ALERT}\n" in python("-m", "htcondor_exporter", "rules")
     wall = python("-Wignore", "-c", "from grafana.builders import wall; print(wall.build().finish())")
     assert "An HTCondor machine has very many slots" in wall
-    assert "A machine has 500 (`crowded`) slots" in python("-c", "from tools.alert_reference import *; print(table())")
+    assert "A machine has 500 (`crowded`) slots" in python("-c", "from tools.alert_reference import *; print(tables())")
     assert "| `htcondor_most_slots` | gauge |" in python("tools/metric_reference.py")

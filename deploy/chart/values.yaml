@@ -20,7 +20,7 @@ state:
 
 serviceMonitor:
   enabled: true
-  labels: {} # what your Prometheus selects by
+  labels: {} # the labels by which your Prometheus selects ServiceMonitors
   interval: 15s
   pool: "" # the `pool` label; default: the release's name
 
@@ -30,7 +30,7 @@ prometheusRule:
   labels: {}
   # Where a browser reaches the exporter, such as https://condor.example.org. Default: the pod's address.
   exporterUrl: ""
-  # The alerts' `namespace` label: where your AlertmanagerConfig is. Default: the release's namespace.
+  # The namespace of your AlertmanagerConfig, which becomes the alerts' `namespace` label. Default: the release's.
   alertNamespace: ""
   # Your own output of `htcondor-exporter rules`: --set-file prometheusRule.file=my.rules.yml
   file: ""

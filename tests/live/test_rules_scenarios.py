@@ -7,14 +7,14 @@ import functools
 import re
 
 from tests.live.install import NEW
-from tests.rules.promtool import RELEASED_PACKS
+from tests.rules.promtool import FOLDER, RELEASED_PACKS
 from tests.rules.scenarios import DEMOS_PAGES, demo_polls, play
 from tests.scenarios.alerts import SETTLING, alerting, identity
 from tests.scenarios.incidents import INTERRUPTED, THE_FIVE
 from tests.scenarios.quiet import QUIET
 from tests.scenarios.replay import VICTIM, replay
-from tools.alert_reference import PAGE
 
+PAGE = FOLDER.parent / "docs/alerting.md"
 RESTARTS = [
     scenario for scenario in INTERRUPTED if re.match("(missing machines|black hole), while the exporter", scenario.name)
 ]
