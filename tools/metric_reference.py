@@ -11,15 +11,21 @@ INTRODUCTION = """\
 
 <!-- Made by `make generated` from the declarations in the code. -->
 
-The exporter polls in the background, and a scrape returns the last poll's figures. That departs from the usual advice
-to collect during the scrape, and keeps the load on the pool the same however many scrapers there are.
+This page lists every metric, and at its end the [thresholds](#thresholds) that you can set in the config. The
+[glossary](glossary.md) explains the words, and [How faults are found](signals.md) the methods.
 
-- What is unknown is left out, never given as zero. The source's `_up` metric says why.
-- A `recent` metric is a gauge over `thresholds.recent_window`, since a counter that is born with its first burst has
-  no `increase()`.
-- Add `pool` as a target label in the scrape config to tell several pools apart.
+- A scrape returns the figures of the last poll, and never asks the pool anything. Most exporters collect during the
+  scrape. This one does not, so that more scrapers put no more load on the pool.
+- A figure that is unknown is left out, and never given as zero. The `_up` metrics show which source has failed.
+- A metric with `recent` in its name is a gauge that counts the events of the last `thresholds.recent_window`. A counter
+  would not do: it would first appear with a machine's first burst of failures, and `increase()` would miss that burst.
+- To tell several pools apart, give each a `pool` label in Prometheus's scrape config.
+"""
+THRESHOLDS = """\
+## Thresholds
 
-[How each signal is worked out](signals.md) explains the terms.
+Set these under `thresholds` in the [config](configuration.md). A share is a number from 0 to 1. Each threshold is also
+exported as a gauge, for use in your own rules and dashboards.
 """
 
 
@@ -45,7 +51,7 @@ def reference() -> str:
             title = module.__name__.removesuffix(".metrics").rpartition(".")[2].replace("_", " ").capitalize()
             page += f"\n## {title}\n\n{(module.__doc__ or '').splitlines()[0]}\n\n"
             page += "| Name | Type | Labels | Meaning |\n|---|---|---|---|\n" + "".join(map(row, metrics))
-    return f"{page}\n## Thresholds\n\nEach threshold of the config is a gauge too.\n\n{threshold_table()}"
+    return f"{page}\n{THRESHOLDS}\n{threshold_table()}"
 
 
 if __name__ == "__main__":
