@@ -1,7 +1,7 @@
 apiVersion: v2
 name: htcondor-exporter
 description: Health monitoring for an HTCondor pool, with its alert rules and dashboards
-version: 0.2.0
-appVersion: "0.2.0"
+version: 0.3.0
+appVersion: "0.3.0"
 annotations:
   licenses: Apache-2.0

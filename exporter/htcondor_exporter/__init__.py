@@ -1,3 +1,3 @@
 """Health monitoring for HTCondor pools."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
