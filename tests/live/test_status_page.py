@@ -1,101 +1,23 @@
-"""The status pages in Chromium, on a phone and on a desktop. With SCREENSHOTS=FOLDER they leave pictures there."""
+"""The status pages in Chromium, on a phone and on a desktop."""
 
-import contextlib
-import os
 import re
-import shutil
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
-import pytest
 import requests
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from htcondor_exporter.demo import faults as simulated
 from htcondor_exporter.render.own_metrics import OwnHealth
 from htcondor_exporter.runtime.snapshots import render
 from tests.live import faults
+from tests.live.browser import IN_CHROMIUM, PATIENCE, behind_a_prefix, browsing, follow, listed, look, search, serving
 from tests.live.install import NEW
 from tests.live.pool import Pool
 from tests.live.services import Exporter
 from tests.live.waiting import eventually
 from tests.live.watching import in_sight, no_warm_up
 from tests.scenarios.replay import Scenario, replay
-from tests.web.serving import Served
 
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-SCREENS = {"phone": {"width": 390, "height": 720}, "desktop": {"width": 1280, "height": 900}}
-PATIENCE = 90_000
-
-pytestmark = [
-    pytest.mark.nightly,
-    pytest.mark.skipif(not CHROMIUM, reason="THE STATUS PAGE IS NOT TESTED: install chromium"),
-    pytest.mark.parametrize("screen", SCREENS),
-    pytest.mark.usefixtures("sandbox"),
-]
-
-
-@contextlib.contextmanager
-def browsing(screen, url):
-    """Fails if a page asks for anything outside `url`, or the browser has a complaint."""
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=CHROMIUM, timeout=PATIENCE).new_page(viewport=SCREENS[screen])
-        page.set_default_timeout(PATIENCE)
-        wrong = []
-        page.on("request", lambda request: request.url.startswith((url, "data:")) or wrong.append(request.url))
-        page.on("console", lambda message: "Failed to load" in message.text or wrong.append(message.text))
-        page.on("pageerror", wrong.append)
-        page.goto(url)
-        yield page
-        assert not wrong
-
-
-def look(page, name):
-    """The page's text, once it is seen to be whole."""
-    cut_off = "[...document.querySelectorAll('html, pre, table')].filter(e => e.scrollWidth > e.clientWidth + 1).length"
-    assert not page.evaluate(cut_off), name
-    for scheme in ("dark", "light") if (folder := os.environ.get("SCREENSHOTS")) else ():
-        page.emulate_media(color_scheme=scheme)
-        page.screenshot(path=Path(folder, f"{name}-{page.viewport_size['width']}-{scheme}.png"), full_page=True)
-    return page.inner_text("main")
-
-
-def listed(page):
-    return [name.partition(".")[0] for name in page.locator("tbody td:first-child").all_inner_texts()]
-
-
-def search(page, text):
-    page.get_by_role("searchbox").fill(text)
-    with page.expect_navigation():
-        page.get_by_role("button", name="Find").click()
-    return listed(page)
-
-
-def follow(page, link):
-    with page.expect_navigation():
-        link.first.click()
-
-
-def behind_a_prefix(exporter):
-    class Proxy(BaseHTTPRequestHandler):
-        def do_GET(self):
-            try:
-                reply = requests.get(exporter.url + self.path.removeprefix("/condor"), allow_redirects=False)
-            except requests.ConnectionError:
-                return self.send_error(502)
-            self.send_response(reply.status_code if self.path.startswith("/condor/") else 404)
-            for name in ("Content-Type", "Content-Security-Policy", "Location"):
-                self.send_header(name, reply.headers.get(name, ""))
-            self.end_headers()
-            return self.wfile.write(reply.content)
-
-        def log_message(self, *_):
-            pass
-
-    server = ThreadingHTTPServer(("127.0.0.1", 0), Proxy)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    return f"http://127.0.0.1:{server.server_port}/condor/"
+pytestmark = IN_CHROMIUM
 
 
 def test_the_demo_behind_a_proxys_prefix(screen):
@@ -206,9 +128,7 @@ def test_a_simulated_pool(screen):
             stage.at(0, simulated.drop_updates, node, 2)
 
     *_, last = replay(Scenario("", script, 40))
-    served = Served()
-    served.server.snapshot = render(last.memory, last.config, OwnHealth(polls=1))
-    served.run(served.server.start())
+    served = serving(render(last.memory, last.config, OwnHealth(polls=1)))
     with browsing(screen, served.server.url) as page:
         assert page.inner_text("h1") == "Losing updates: 120 machines"
         look(page, "lossy")

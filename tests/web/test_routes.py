@@ -153,3 +153,24 @@ def test_heavy_libraries_stay_unloaded():
 
     assert not loaded_by("web.server") & {"jinja2", "markdown_it", "bcrypt", "classad2", "htcondor2"}
     assert "aiohttp" not in loaded_by("web.snapshot, htcondor_exporter.web.pages")
+
+
+@pytest.mark.parametrize(
+    ("path", "status", "root"),
+    [
+        ("/nothing", 404, "./"),
+        ("/a/b/c", 404, "../../"),
+        ("/runbooks/x", 404, "../"),
+        ("/machines/?alive=x", 400, "../"),
+    ],
+)
+def test_an_error_page_has_the_navigation(serve, path, status, root):
+    response = serve().get(path)
+    assert (response.status, response.headers.get_content_type()) == (status, "text/html")
+    assert f'<a href="{root}history">' in response.body.decode()
+
+
+@pytest.mark.parametrize("path", ["/api/machines?alive=x", "/api/nothing", "/-/nothing"])
+def test_a_program_gets_its_error_in_one_line(serve, path):
+    response = serve().get(path)
+    assert (response.headers.get_content_type(), response.body.count(b"\n")) == ("text/plain", 1)

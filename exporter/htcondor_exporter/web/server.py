@@ -17,7 +17,8 @@ from htcondor_exporter.web.auth import BasicAuth
 from htcondor_exporter.web.config import WatchedWebConfig, WebConfig, load_web_config
 from htcondor_exporter.web.listener import Listener
 from htcondor_exporter.web.negotiation import accepts_gzip
-from htcondor_exporter.web.routes import BROKEN, Reload, Reply, message, part_for, route
+from htcondor_exporter.web.replies import Reply, bug_reply, message
+from htcondor_exporter.web.routes import Reload, part_for, route
 from htcondor_exporter.web.snapshot import Body, Snapshot
 
 __all__ = ["WebServer", "load_web_config", "parse_listen_address"]
@@ -114,7 +115,7 @@ class WebServer:
         with contained(part_for(request.path), bugs):
             return await route(request, self.snapshot, self._reload if self.reload_enabled else None)
         self._on_bug(bugs[0])
-        return BROKEN
+        return bug_reply(request)
 
     async def _refusal(self, request: web.BaseRequest, config: WebConfig) -> Reply | None:
         """The reply for a client that is not let in, or None if it is."""
