@@ -30,9 +30,9 @@ async def _no_reload():
 
 
 class Served:
-    def __init__(self, address="127.0.0.1:0", config=None, reload=_no_reload):
+    def __init__(self, address="127.0.0.1:0", config=None, reload=_no_reload, draw=asyncio.to_thread):
         self.server = WebServer(
-            snapshot(), listen_address=address, web_config_file=config, reload=reload, reload_enabled=False
+            snapshot(), listen_address=address, web_config_file=config, draw=draw, reload=reload, reload_enabled=False
         )
         self._clients = contextlib.ExitStack()
         self._loop = asyncio.new_event_loop()

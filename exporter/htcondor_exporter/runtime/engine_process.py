@@ -3,43 +3,23 @@
 import asyncio
 import contextlib
 import os
-import pickle
-import socket
-import sys
-from dataclasses import dataclass
 
 import msgspec
 
-from htcondor_exporter import clock
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.runtime.messages import FromEngine, Polled, Start, Started, StartFailed, ToEngine
-from htcondor_exporter.runtime.process import LENGTH, release_memory
+from htcondor_exporter.runtime.child import Child
+from htcondor_exporter.runtime.messages import FromEngine, Polled, Start, Started, StartFailed
+from htcondor_exporter.runtime.process import release_memory
 from htcondor_exporter.web.snapshot import Snapshot
 
 _STOP_SECONDS = 2
 _PEEK = os.WEXITED | os.WNOHANG | os.WNOWAIT
 
 
-@dataclass
-class EngineProcess:
-    process: asyncio.subprocess.Process
-    reader: asyncio.StreamReader
-    writer: asyncio.StreamWriter
-
+class EngineProcess(Child):
     @classmethod
     async def spawn(cls) -> "EngineProcess":
-        ours, theirs = socket.socketpair()
-        command = [sys.executable, "-P", "-m", "htcondor_exporter.runtime.engine"]
-        with theirs:
-            process = await asyncio.create_subprocess_exec(
-                *command,
-                str(os.getpid()),
-                str(theirs.fileno()),
-                stdin=asyncio.subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-                env=os.environ | clock.CHILD_ENVIRONMENT,
-            )
-        return cls(process, *await asyncio.open_connection(sock=ours))
+        return await cls.running("htcondor_exporter.runtime.engine")
 
     async def start(self, start: Start) -> Started:
         self.send(start)
@@ -54,11 +34,6 @@ class EngineProcess:
         self._reap_orphans()
         release_memory()
         return reply.snapshot if isinstance(reply, Polled) else None
-
-    def send(self, message: ToEngine) -> None:
-        data = pickle.dumps(message)
-        if not self.writer.is_closing():
-            self.writer.write(LENGTH.pack(len(data)) + data)
 
     async def stop(self) -> None:
         with contextlib.suppress(ProcessLookupError):
@@ -79,8 +54,7 @@ class EngineProcess:
 
     async def _receive(self) -> FromEngine | None:
         try:
-            (length,) = LENGTH.unpack(await self.reader.readexactly(LENGTH.size))
-            reply: FromEngine = msgspec.msgpack.decode(await self.reader.readexactly(length), type=FromEngine)
+            reply: FromEngine = msgspec.msgpack.decode(await self.receive(), type=FromEngine)
         except (EOFError, ConnectionError):
             return None
         return reply

@@ -39,5 +39,4 @@ class Polled(msgspec.Struct, tag=True):
     snapshot: Snapshot
 
 
-ToEngine = Start | Reload | PageFailed
 FromEngine = StartFailed | Started | Polled

@@ -17,6 +17,7 @@ from htcondor_exporter.errors import InputError
 from htcondor_exporter.runtime.engine_process import EngineProcess
 from htcondor_exporter.runtime.logs import set_up_logging
 from htcondor_exporter.runtime.messages import PageFailed, Reload, Start
+from htcondor_exporter.runtime.page_process import PageProcess
 from htcondor_exporter.web.server import WebServer
 from htcondor_exporter.web.snapshot import Snapshot
 
@@ -58,11 +59,13 @@ class Supervisor:
             self._engine = await EngineProcess.spawn()
             cleanup.push_async_callback(lambda: self._engine.stop())
             started = await self._engine.start(Start(self._config, first=True))
-            web = self._config.web
+            web, pages = self._config.web, PageProcess()
+            cleanup.push_async_callback(pages.close)
             self._server = WebServer(
                 started.before_first_poll,
                 listen_address=web.listen_address,
                 web_config_file=web.config_file,
+                draw=pages.draw,
                 reload=self._reload,
                 reload_enabled=web.enable_lifecycle,
                 on_web_config=self._note_web_config,

@@ -4,11 +4,10 @@ import contextlib
 from dataclasses import dataclass, field
 from http import HTTPStatus
 
-from aiohttp.web import BaseRequest
-
 from htcondor_exporter import clock
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.text import printable
+from htcondor_exporter.web.request import Request
 from htcondor_exporter.web.snapshot import AGE_MARK, Body, Snapshot
 
 HTML = "text/html; charset=utf-8"
@@ -34,7 +33,7 @@ def page_reply(page: bytes, snapshot: Snapshot, status: int = 200) -> Reply:
     return Reply(Body.of(page.replace(AGE_MARK, humanize(clock.now() - snapshot.moment).encode())), HTML, status)
 
 
-def error_reply(request: BaseRequest, status: int, text: str) -> Reply:
+def error_reply(request: Request, status: int, text: str) -> Reply:
     """A page with the navigation, or one line on the paths that programs read."""
     if request.path.startswith(_FOR_PROGRAMS):
         return message(status, text)
@@ -44,12 +43,12 @@ def error_reply(request: BaseRequest, status: int, text: str) -> Reply:
     return Reply(render_page("error.html", root=root_of(request), title=title, text=text), HTML, status)
 
 
-def bug_reply(request: BaseRequest) -> Reply:
+def bug_reply(request: Request) -> Reply:
     with contextlib.suppress(Exception):  # the bug may lie in what all pages share
         return error_reply(request, 500, _BUG)
     return message(500, _BUG)
 
 
-def root_of(request: BaseRequest) -> str:
+def root_of(request: Request) -> str:
     """The relative link from this request's page to `/`."""
-    return "../" * (request.rel_url.raw_path.count("/") - 1) or "./"
+    return "../" * (request.url.raw_path.count("/") - 1) or "./"

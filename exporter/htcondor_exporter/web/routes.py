@@ -4,18 +4,19 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from importlib import resources
 
-from aiohttp.web import BaseRequest
-
 from htcondor_exporter.bugs import Part
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.web.negotiation import prefers_openmetrics
 from htcondor_exporter.web.replies import HTML, Reply, bug_reply, error_reply, message, page_reply, root_of
+from htcondor_exporter.web.request import Request
 from htcondor_exporter.web.snapshot import Body, Snapshot
 
 _TEXT = "text/plain; version=0.0.4; charset=utf-8"
 _OPENMETRICS = "application/openmetrics-text; version=1.0.0; charset=utf-8"
 
 Reload = Callable[[], Awaitable[None]]
+Page = Callable[[Request, Snapshot], Reply]  # a module-level function, since another process runs it
+Draw = Callable[[Page, Request, Snapshot], Awaitable[Reply]]
 
 
 def part_for(path: str) -> Part:
@@ -24,11 +25,11 @@ def part_for(path: str) -> Part:
     return Part(f"{pages}_pages", f"cannot draw some of its {pages} pages")
 
 
-async def route(request: BaseRequest, snapshot: Snapshot, reload: Reload | None) -> Reply:
+async def route(request: Request, snapshot: Snapshot, reload: Reload | None, draw: Draw) -> Reply:
     if request.path == "/-/reload":
         return await _reload(request, reload)
     try:
-        reply = await _read(request, snapshot)
+        reply = await _read(request, snapshot, draw)
     except InputError as error:
         reply = error_reply(request, 400, f"{error}.")
     if reply is None:
@@ -38,10 +39,10 @@ async def route(request: BaseRequest, snapshot: Snapshot, reload: Reload | None)
     return reply
 
 
-async def _read(request: BaseRequest, snapshot: Snapshot) -> Reply | None:
+async def _read(request: Request, snapshot: Snapshot, draw: Draw) -> Reply | None:
     match request.url.parts[1:] or ("",):
         case ["metrics"]:
-            if prefers_openmetrics(",".join(request.headers.getall("Accept", ()))):
+            if prefers_openmetrics(request.accept):
                 return Reply(snapshot.openmetrics, _OPENMETRICS)
             return Reply(snapshot.text, _TEXT)
         case [""] if not request.query.get("q", "").strip():
@@ -51,7 +52,7 @@ async def _read(request: BaseRequest, snapshot: Snapshot) -> Reply | None:
         case [""] | ["machines", _] | ["api", "machines"]:
             if snapshot.machines is None or snapshot.findings is None:
                 return bug_reply(request)
-            return await asyncio.to_thread(_about_machines, request, snapshot)
+            return await draw(_about_machines, request, snapshot)
         case ["refresh.js"]:
             return Reply(resources.files(__package__).joinpath("refresh.js").read_bytes(), "text/javascript")
         case ["api", "findings"]:
@@ -63,16 +64,13 @@ async def _read(request: BaseRequest, snapshot: Snapshot) -> Reply | None:
         case ["-", "ready"]:
             return message(200, "Ready.") if snapshot.ready else message(503, "The first poll has not ended yet.")
         case ["runbooks" | "machines" as folder]:
-            return message(
-                301, f"See {folder}/", {"Location": f"{folder}/?{request.rel_url.raw_query_string}".rstrip("?")}
-            )
-        case ["runbooks", name]:
-            page = await asyncio.to_thread(_runbook_page, name)
-            return Reply(page, HTML) if page else error_reply(request, 404, "No runbook has this name.")
+            return message(301, f"See {folder}/", {"Location": f"{folder}/?{request.url.raw_query_string}".rstrip("?")})
+        case ["runbooks", _]:
+            return await draw(_runbook_page, request, snapshot)
     return None
 
 
-def _about_machines(request: BaseRequest, snapshot: Snapshot) -> Reply:
+def _about_machines(request: Request, snapshot: Snapshot) -> Reply:
     from htcondor_exporter.web import machines  # imported here, so that Jinja loads only when it is needed
 
     name = request.url.parts[-1]
@@ -85,13 +83,14 @@ def _about_machines(request: BaseRequest, snapshot: Snapshot) -> Reply:
     return page_reply(page or machines.list_page(snapshot, {"q": name}, "../"), snapshot, 200 if page else 404)
 
 
-def _runbook_page(name: str) -> Body | None:
+def _runbook_page(request: Request, snapshot: Snapshot) -> Reply:
     from htcondor_exporter.web.runbooks import runbook_page  # Jinja and Markdown load only once somebody reads one
 
-    return runbook_page(name)
+    page = runbook_page(request.url.parts[-1])
+    return Reply(page, HTML) if page else error_reply(request, 404, "No runbook has this name.")
 
 
-async def _reload(request: BaseRequest, reload: Reload | None) -> Reply:
+async def _reload(request: Request, reload: Reload | None) -> Reply:
     if request.method != "POST":
         return message(405, "Use POST.", {"Allow": "POST"})
     if reload is None:

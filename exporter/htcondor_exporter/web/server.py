@@ -18,7 +18,8 @@ from htcondor_exporter.web.config import WatchedWebConfig, WebConfig, load_web_c
 from htcondor_exporter.web.listener import Listener
 from htcondor_exporter.web.negotiation import accepts_gzip
 from htcondor_exporter.web.replies import Reply, bug_reply, message
-from htcondor_exporter.web.routes import Reload, part_for, route
+from htcondor_exporter.web.request import Request
+from htcondor_exporter.web.routes import Draw, Reload, part_for, route
 from htcondor_exporter.web.snapshot import Body, Snapshot
 
 __all__ = ["WebServer", "load_web_config", "parse_listen_address"]
@@ -58,6 +59,7 @@ class WebServer:
         *,
         listen_address: str,
         web_config_file: Path | None,
+        draw: Draw,
         reload: Reload,
         reload_enabled: bool,
         on_web_config: Callable[[bool], None] = lambda rejected: None,
@@ -68,6 +70,7 @@ class WebServer:
         self.url = ""
         self._listen_address = listen_address
         self._web_config_file = web_config_file
+        self._draw = draw
         self._reload = reload
         self._on_web_config = on_web_config
         self._on_bug = on_bug
@@ -107,13 +110,13 @@ class WebServer:
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         self._listener.note_request(request.protocol)
         config = self._config.current()
-        reply = await self._refusal(request, config) or await self._reply(request)
+        reply = await self._refusal(request, config) or await self._reply(_what_is_asked(request))
         return await _send(request, reply, config)
 
-    async def _reply(self, request: web.BaseRequest) -> Reply:
+    async def _reply(self, request: Request) -> Reply:
         bugs: list[Bug] = []
         with contained(part_for(request.path), bugs):
-            return await route(request, self.snapshot, self._reload if self.reload_enabled else None)
+            return await route(request, self.snapshot, self._reload if self.reload_enabled else None, self._draw)
         self._on_bug(bugs[0])
         return bug_reply(request)
 
@@ -134,6 +137,10 @@ def _new_request(head: RawRequestMessage, *rest: Any) -> web.BaseRequest:
     """Drop the host from `GET http://host/path`: aiohttp fails on a malformed one, with a traceback."""
     head = head._replace(url=head.url.relative()) if head.url.absolute else head
     return web.BaseRequest(head, *rest, loop=asyncio.get_running_loop())  # type: ignore[misc]
+
+
+def _what_is_asked(request: web.BaseRequest) -> Request:
+    return Request(request.method, request.rel_url, ",".join(request.headers.getall("Accept", ())))
 
 
 async def _send(request: web.BaseRequest, reply: Reply, config: WebConfig) -> web.StreamResponse:
