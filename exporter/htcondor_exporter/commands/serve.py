@@ -6,12 +6,14 @@ import contextlib
 import sys
 
 from htcondor_exporter.commands.flags import add_pool_flags, add_web_flags, load_config
+from htcondor_exporter.commands.own_flags import own_flags
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.runtime.supervisor import Supervisor
 from htcondor_exporter.signals.daemons.token import TOKEN_EXPIRY
 from htcondor_exporter.text import printable
+from htcondor_exporter.web.own_flags import suggesting
 from htcondor_exporter.web.server import load_web_config, parse_listen_address
 
 
@@ -26,7 +28,8 @@ def run(arguments: argparse.Namespace) -> int:
         _check(load_config(arguments))
         print("The configuration is valid.")
     else:
-        asyncio.run(Supervisor(lambda: load_config(arguments, serving=True)).run())
+        with suggesting(own_flags(arguments, load_config(arguments, serving=True))):
+            asyncio.run(Supervisor(lambda: load_config(arguments, serving=True)).run())
     return 0
 
 

@@ -59,6 +59,11 @@ def without_a_file(config: Config, pool: list[str] | None) -> Config:
     return replace(config, state_dir=_state_folder())
 
 
+def finds_by_itself(file: Path | None, state: Path) -> bool:
+    """Whether a command that is given no flags takes this config and this state folder."""
+    return [file] == _files(None) and state == Path(_STATE)
+
+
 def _state_folder() -> Path:
     return Path(os.environ.get("STATE_DIRECTORY") or _STATE)
 
