@@ -2,7 +2,6 @@
 
 import argparse
 import io
-import re
 import sys
 
 import msgspec
@@ -18,13 +17,9 @@ from htcondor_exporter.commands.why.jobs import why_job, why_user
 from htcondor_exporter.commands.why.lines import lines_of
 from htcondor_exporter.commands.why.machine import MachineReport, why_machine
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.model.job_ids import JobId
 from htcondor_exporter.render.terminal import Screen
 from htcondor_exporter.text import printable
-
-# As condor_q, a job's event log or a GlobalJobId writes it: 12, 12., 12.0, 012.000.000, ap.example.org#12.0#1700000000
-_JOB = re.compile(
-    r"(?:(?P<schedd>.+?)#)?0*(?P<cluster>[0-9]{1,9})(?:\.(?:0*(?P<proc>[0-9]{1,9})(?:\.0+)?)?)?(?:#[0-9]+)?"
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,9 +43,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise InputError("name a job, a machine or a user")
     if arguments.user:
         explanation = why_user(arguments.user.strip(), arguments, config)
-    elif found := _JOB.fullmatch(arguments.subject.strip()):
-        job = f"{found['cluster']}.{found['proc'] or 0}"
-        explanation = why_job(job, arguments.schedd or found["schedd"], arguments, config)
+    elif found := JobId.read(arguments.subject):
+        explanation = why_job(found.job, arguments.schedd or found.schedd, arguments, config)
     else:
         explanation, report = why_machine(arguments, config)
     if arguments.format == "json":
