@@ -1,6 +1,7 @@
 """The manual says what the code does."""
 
 import argparse
+import operator
 import re
 import subprocess
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from htcondor_exporter import signals, strict_yaml
+from htcondor_exporter import __version__, signals, strict_yaml
 from htcondor_exporter.commands import serve
 from htcondor_exporter.config.settings import Config, Group
 from tools.alert_reference import NOTES_PAGE, with_current_table
@@ -37,18 +38,54 @@ def test_every_key_and_flag_is_documented():
     assert [name for name in keys + flags if f"`{name}`" not in CONFIGURATION] == []
 
 
-def test_the_example_loads(tmp_path):
-    (tmp_path / "c.yml").write_text(re.search(r"```yaml\n(.*?)```", CONFIGURATION, re.DOTALL)[1])
-    assert strict_yaml.load(tmp_path / "c.yml", signals.Config).group("desktops").optional
+@pytest.mark.parametrize(
+    ("page", "position"), [("configuration", 0), ("expected-machines", 0), ("inventories", 0), ("inventories", 1)]
+)
+def test_the_example_of_a_config_loads(tmp_path, page, position):
+    examples = re.findall(r"```yaml\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.DOTALL)
+    (tmp_path / "config.yml").write_text(examples[position])
+    assert strict_yaml.load(tmp_path / "config.yml", signals.Config) != signals.Config()
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/waiting-jobs.md"])
-def test_the_demo_prints_what_is_shown(page):
-    command, *shown = re.search(r"```console\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)[1].splitlines()
-    words = [sys.executable, "-m", "htcondor_exporter", *command.split()[2:]]
-    printed = subprocess.run(words, capture_output=True, text=True, check=False).stdout.splitlines()
+def demo_excerpts():
+    for page in PAGES:
+        for command, shown in re.findall(r"```console\n\$ \S+ (.*--demo.*)\n([\s\S]*?)```", page.read_text()):
+            yield pytest.param(command.split(), shown, id=f"{page.name}: {command}")
 
-    assert [line for line in shown if line not in printed] == []
+
+def figures_and_words(line):
+    parts = re.split(r"(\d[\d,]*(?:\.\d+)?)", " ".join(line.split()))
+    return [float(figure.replace(",", "")) for figure in parts[1::2]], parts[::2]
+
+
+def is_about_the_same(shown, printed):
+    figures, words = figures_and_words(shown)
+    return figures_and_words(printed) == (pytest.approx(figures, rel=0.01), words)
+
+
+@pytest.mark.parametrize(("arguments", "shown"), list(demo_excerpts()))
+def test_the_demo_prints_what_is_shown(arguments, shown):
+    result = subprocess.run([sys.executable, "-m", "htcondor_exporter", *arguments], capture_output=True, text=True)
+    printed = iter(result.stdout.splitlines())  # so that the lines must come in order
+    # A report's hours move a little with the minute in which it is run.
+    is_same = is_about_the_same if arguments[0] == "report" else operator.eq
+
+    for line in filter(None, shown.splitlines()):
+        assert any(is_same(line, other) for other in printed), f"{line}\nis not in\n{result.stdout}{result.stderr}"
+
+
+def test_the_readme_answers_its_three_questions_with_the_demo():
+    commands = [excerpt.values[0][0] for excerpt in demo_excerpts() if excerpt.id.startswith("README")]
+    assert commands == ["check", "why", "report"]
+
+
+def test_the_readme_lists_every_page():
+    table = (ROOT / "README.md").read_text().partition("## Manual")[2]
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in table] == []
+
+
+def test_the_changelog_has_this_version():
+    assert f"\n## {__version__}\n" in (ROOT / "CHANGELOG.md").read_text()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
