@@ -13,7 +13,7 @@ STALE = [*WELL, slot("ep3", age=800)]
 
 
 def test_the_demo_names_each_incident_and_its_cure(check):
-    done = check("--demo")
+    done = check("--demo", "--names")
     assert done.code == 2
     assert done.out.startswith("HTCONDOR CRITICAL (simulated): ")
     for subject, cure in {

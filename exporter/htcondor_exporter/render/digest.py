@@ -106,6 +106,22 @@ def digest(findings: Sequence[WordedFinding], *, folding: bool = True) -> list[S
     return sorted(blocks, key=_rank)
 
 
+def by_kind(findings: Sequence[WordedFinding]) -> list[list[WordedFinding]]:
+    """Those with the same alert and severity together, in the order in which they first appear."""
+    kinds = defaultdict(list)
+    for finding in findings:
+        kinds[_likeness(finding)].append(finding)
+    return list(kinds.values())
+
+
+def fold_of(kind: Sequence[WordedFinding]) -> Fold:
+    """Each subject stands in it with its first finding."""
+    members: dict[str, WordedFinding] = {}
+    for finding in kind:
+        members.setdefault(_subject(finding) or "", finding)
+    return _fold(members)
+
+
 def _rank(block: Section | Fold) -> tuple[bool, ...]:
     """Of equal severity, the pool's troubles come first, then those of many machines, then those of one."""
     first = block.first

@@ -14,6 +14,7 @@ from htcondor_exporter.commands.flags import add_dump_flags, add_pool_flags, add
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.render.exposition import expose
+from htcondor_exporter.render.one_screen import on_one_screen
 from htcondor_exporter.render.own_metrics import DEMO
 from htcondor_exporter.render.report import CheckedPool, report_on, served_samples
 from htcondor_exporter.render.terminal import Screen, show_progress
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_dump_flags(parser)
     add = parser.add_argument
     add("--format", choices=("text", "json", "prometheus"), default="text", help="default: text")
-    add("--names", action="store_true", help="print whole host lists")
+    add("--names", action="store_true", help="print whole host lists and every cure, even past one screen")
     add("--all", action="store_true", help="print every finding in full, with nothing folded")
 
 
@@ -59,7 +60,10 @@ def _check(arguments: argparse.Namespace) -> int:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")
         screen = Screen.of_stdout(whole_lists=arguments.names, folding=not arguments.all)
-        sys.stdout.write(screen.render(report, checked.basis))
+        if arguments.names or arguments.all:
+            sys.stdout.write(screen.render(report, checked.basis))
+        else:
+            sys.stdout.write(on_one_screen(screen, report, checked.basis))
     for bug in bugs:
         log.error("%s", bug.for_the_log)
     return EXIT_CODES[report.verdict]
