@@ -107,6 +107,7 @@ def test_a_healthy_pool_is_unknown_while_a_signal_fails_but_not_while_its_metric
     [
         ("runtime.snapshots.status_page", "overview_page", {"page"}),
         ("runtime.snapshots.rows_of", "machine_list", {"machines"}),
+        ("runtime.snapshots.queues_of", "job_list", {"jobs"}),
         ("render.report._waiting", "waiting_list", set()),
         ("findings.gaps._of_machines", "verdict", set()),
     ],
@@ -116,7 +117,7 @@ def test_the_metrics_go_on_whatever_else_cannot_be_rendered(function, part, lost
     watch.wait(2, STUCK)
     monkeypatch.setattr(f"htcondor_exporter.{function}", fail)
     snapshot = poll_with_bugs(watch)
-    assert {field for field in ("page", "machines", "findings") if getattr(snapshot, field) is None} == lost
+    assert {field for field in ("page", "machines", "jobs", "findings") if getattr(snapshot, field) is None} == lost
     assert f'htcondor_exporter_part_failing{{part="{part}"'.encode() in snapshot.text.plain
     assert b'htcondor_finding{alert="HTCondorSlotStuckMatched"' in snapshot.text.plain
     assert snapshot.verdict[0] == ("unknown" if part == "verdict" else "warning")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import requests
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.web.serving import Served
 
@@ -51,6 +51,11 @@ def look(page, name):
     cut_off = "[...document.querySelectorAll('html, pre, table')].filter(e => e.scrollWidth > e.clientWidth + 1).length"
     assert not page.evaluate(cut_off), name
     return page.inner_text("main")
+
+
+def banner_says(page, words):
+    expect(page.get_by_role("alert")).to_contain_text(words, timeout=PATIENCE)
+    expect(page.get_by_role("alert")).to_be_in_viewport(ratio=1)
 
 
 def serving(snapshot):

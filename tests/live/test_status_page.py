@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 import requests
 from playwright.sync_api import expect
 
@@ -9,7 +10,17 @@ from htcondor_exporter.demo import faults as simulated
 from htcondor_exporter.render.own_metrics import OwnHealth
 from htcondor_exporter.runtime.snapshots import render
 from tests.live import faults
-from tests.live.browser import IN_CHROMIUM, PATIENCE, behind_a_prefix, browsing, follow, listed, look, search, serving
+from tests.live.browser import (
+    IN_CHROMIUM,
+    banner_says,
+    behind_a_prefix,
+    browsing,
+    follow,
+    listed,
+    look,
+    search,
+    serving,
+)
 from tests.live.install import NEW
 from tests.live.pool import Pool
 from tests.live.services import Exporter
@@ -23,20 +34,18 @@ pytestmark = IN_CHROMIUM
 def test_the_demo_behind_a_proxys_prefix(screen):
     exporter = Exporter(None, "--demo", interval="1h").start()
     with browsing(screen, url := behind_a_prefix(exporter)) as page:
-        for job in (the_first_screen, the_figures_add_up, the_missing, a_causes_names, looking_up, searching, runbooks):
+        for job in (
+            the_first_screen,
+            the_figures_add_up,
+            the_missing,
+            a_causes_names,
+            jobs,
+            looking_up,
+            searching,
+            runbooks,
+        ):
             page.goto(url)
             job(page, url)
-
-        page.goto(url)
-        page.locator("details[id^=HTCondorBlackHole] summary").click()
-        page.evaluate("window.old = document.getElementById('live'); scrollTo(0, 900)")
-        while page.evaluate("old.isConnected"):
-            page.wait_for_timeout(500)
-        assert page.evaluate("[scrollY, document.querySelector('details[id^=HTCondorBlackHole]').open]") == [900, True]
-        exporter.stop()
-        expect(page.get_by_role("alert")).to_contain_text("NOT UPDATING", timeout=PATIENCE)
-        expect(page.get_by_role("alert")).to_be_in_viewport()
-        look(page, "stopped")
 
 
 def the_first_screen(page, url):
@@ -44,6 +53,8 @@ def the_first_screen(page, url):
     assert all(part in text for part in ("is simulated", "jobs wait", "The last day", "What failing machines share"))
     for words in ("The pool has lost", "its updates do not reach the collector", "node023", "node058"):
         expect(page.locator(".verdict").get_by_text(words)).to_be_in_viewport(ratio=1)
+    for link in ("What happened", "Why jobs wait"):
+        expect(page.get_by_role("link", name=link)).to_be_in_viewport(ratio=1)
     for link in set(page.eval_on_selector_all("a", "links => links.map(link => link.href)")):
         assert requests.get(link).ok, link
 
@@ -57,6 +68,9 @@ def the_figures_add_up(page, url):
     assert sum(causes) == counts["stale"] + counts["missing"] == in_the_heading
     parts = re.findall(r"\d+", re.search("those machines are (.*)", text)[1])
     assert sum(map(int, parts)) == int(re.search(r"on (\d+) machines", text)[1])
+    cpus = [float(figure.replace(",", "")) for figure in page.locator("#cpus b").all_inner_texts()]
+    in_all = int(re.search(r"What the ([\d,]+) CPUs", text)[1].replace(",", ""))
+    assert sum(cpus) == pytest.approx(in_all, abs=len(cpus) / 2) and "Use is an estimate" in text
     alive = sum(map(int, re.findall(r"(\d+) alive", page.inner_text("#causes"))))
     assert alive == len(requests.get(f"{url}api/machines?status=stale,missing&alive=true").json()["machines"])
 
@@ -80,6 +94,23 @@ def the_missing(page, url):
 def a_causes_names(page, url):
     follow(page, page.locator("#causes li", has_text="its startd is not running").get_by_role("link", name="Names"))
     assert sorted(page.inner_text("body").splitlines()) == [f"lab{number}.demo.invalid" for number in range(100, 109)]
+
+
+def jobs(page, url):
+    follow(page, page.get_by_role("link", name="Why jobs wait"))
+    text = look(page, "jobs")
+    waiting = requests.get(f"{url}api/findings").json()["waiting"]
+    assert all(row["advice"].replace("`", "") in text for row in waiting)
+    shown = [int(badge.split()[0].replace(",", "")) for badge in page.locator("#waiting .badge").all_inner_texts()]
+    assert sum(shown) == sum(row["jobs"] for row in waiting) > 0
+    follow(page, page.get_by_role("link", name="no machine meets their requirements"))
+    assert "Lower request_memory" in page.inner_text("main") and page.locator("article").count() < len(shown)
+    search(page, "3004.0")
+    assert re.search(r"htcondor-exporter why 3004.0 .*--demo", page.inner_text("main"))
+    page.goto(f"{url}jobs?reason=tired")
+    assert "reason is one of" in look(page, "error").lower()
+    follow(page, page.get_by_role("navigation").get_by_role("link", name="Jobs"))
+    assert page.inner_text("h1") == "Jobs"
 
 
 def looking_up(page, url):
@@ -145,7 +176,16 @@ def test_all_collectors_die_while_it_serves(screen):
     in_sight(exporter, 1)
     with browsing(screen, exporter.url) as page:
         eventually(lambda: page.reload() and page.inner_text(".counts").split() == ["1", "present"])
+        assert look(page, "healthy")
+        page.get_by_role("searchbox").click()
+        page.evaluate("scrollTo(0, 1e6)")
         faults.crash(pool.collector)
+        banner_says(page, "No collector answers")
+        expect(page.locator("h1")).to_contain_text("o collector answers")
+        expect(page.get_by_role("searchbox")).to_be_focused()
+        assert "doing" not in page.inner_text("main")
+        follow(page, page.get_by_role("link", name="Why jobs wait"))
+        assert "cannot be told while no collector answers" in look(page, "blind-jobs")
         exporter.shows("htcondor_up", 0)
         for _ in ("while its last answer stands", "and once it has expired"):
             page.goto(exporter.url)

@@ -55,6 +55,7 @@ def test_the_note_names_the_oldest_and_what_all_of_them_keep():
     assert note.summary == "4 jobs of ap have been suspended for up to 4d"
     assert note.evidence == (
         *(f"job {n}.0 for {5 - n}d, on slot{n}@ep" for n in (1, 2, 3)),
+        "and 1 more job",
         "that keeps 8 CPUs and 4 GPUs claimed",
     )
     assert "$ condor_continue -name ap 1.0" in note.next_steps

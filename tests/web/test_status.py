@@ -3,21 +3,20 @@ import re
 from urllib.parse import quote
 
 import pytest
+from msgspec.structs import replace
 
-from htcondor_exporter import clock, signals
-from htcondor_exporter.findings.tracking import track
+from htcondor_exporter import clock
 from htcondor_exporter.model.answers import Answer, SourceId
-from htcondor_exporter.model.findings import Tracked
+from htcondor_exporter.model.findings import Finding, Tracked
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.wording import Wording
 from htcondor_exporter.render.own_metrics import OwnHealth
 from htcondor_exporter.runtime.snapshots import render
-from htcondor_exporter.sources.kinds import SCHEDD
+from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
 from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.state.mode_counters import ModeCounters, count_modes
 from tests.check.pools import CONFIG, NOW, campus, collector, seen, startd
-
-
-def judged(pool, config):
-    return Memory(pool=pool, tracked=track(Tracked(), signals.find(pool, config), pool, config))
+from tests.web.queued import failing, snapshot_of
 
 
 @pytest.fixture
@@ -26,7 +25,7 @@ def showing(serve, monkeypatch):
 
     def show(pool, config=CONFIG, health=None):
         served = serve()
-        served.server.snapshot = render(judged(pool, config), config, health or OwnHealth(polls=1))
+        served.server.snapshot = snapshot_of(pool, config, health)
         return served
 
     return show
@@ -122,3 +121,40 @@ def test_foreign_text_stays_text(showing):
         assert "&lt;script&gt;" in text and "<script>" not in text
     assert served.get("/api/machines?format=names").body.count(b"\n") == 1
     assert served.get("/?q=%ff%00").status == 200
+
+
+@pytest.mark.parametrize("path", ["/", "/jobs", "/machines/", "/machines/ep.test"])
+def test_a_page_that_is_not_current_has_a_banner(showing, path):
+    def banner(pool, health=None):
+        text = showing(pool, health=health).get(path).body.decode()
+        return re.search('<p id="alarm"[^>]*>(.*?)</p>', text)[1]
+
+    pool = seen(collector([startd("ep.test")]))
+    assert banner(pool) == ""
+    assert "No collector answers" in banner(failing(pool, COLLECTOR, "cm.test"))
+    assert "first poll has not ended" in banner(pool, OwnHealth())
+    assert "stopped polling" in banner(Pool(0.0), OwnHealth(stale=True))
+
+
+def test_the_cpus_modes_add_up_and_go_with_the_collector(showing):
+    pool, config = campus(["a.test", "b.test", "c.test"], ["gone.test"])
+    pool = replace(pool, remembered={"modes": count_modes(ModeCounters(), pool, config)})
+    text = " ".join(re.sub("<[^>]*>", "", page(showing(pool, config))).split())
+    assert "What the 8 CPUs are doing 6 free 75%" in text and "2 lost 25%" in text and "Use is an estimate" in text
+    assert "are doing" not in page(showing(failing(pool, COLLECTOR, "cm.test"), config))
+
+
+def test_the_overview_counts_what_it_leaves_out(serve):
+    findings = [
+        Finding(
+            alert="HTCondorJobsNotStarting", severity="critical", daemon_name=f"d{number}", facts=Wording(f"F{number}")
+        )
+        for number in range(70)
+    ]
+    served = serve()
+    memory = Memory(pool=seen(collector([startd("ep.test")])), tracked=Tracked(findings=tuple(findings)))
+    served.server.snapshot = render(memory, CONFIG, OwnHealth(polls=1))
+    text = page(served)
+    assert "and 61 more that are critical" in text and "10 more are not shown" in text
+    ids = re.findall(' id="([^"]+)"', text)
+    assert len(ids) == len(set(ids)) and set(re.findall('href="#([^"]+)"', text)) <= set(ids)

@@ -34,9 +34,7 @@ def gaps_in(pool: Pool, config: Config, bugs: Bugs = None) -> list[Gap]:
 
 
 def _of_sources(pool: Pool, config: Config) -> Iterator[Gap]:
-    def down(kind: str) -> set[str]:
-        return {key.name for key, source in pool.sources.items() if key.kind == kind and not source.up}
-
+    down = pool.down
     if down(COLLECTOR) and down(COLLECTOR) == pool.sources_of(COLLECTOR).keys():
         denied = all(source.denied for source in pool.sources_of(COLLECTOR).values())
         problem = "the pool denies us READ access" if denied else "no collector answers"

@@ -251,6 +251,10 @@ class Pool(Frozen, frozen=True):
         """The current answers, by the source's name."""
         return {name: source.body for name, source in self.answered(kind).items()}
 
+    def down(self, kind: str) -> set[str]:
+        """The names of the sources of that kind that failed when they were last asked."""
+        return {key.name for key, source in self.sources.items() if key.kind == kind and not source.up}
+
     def failing(self, query: LesserQuery) -> set[str]:
         """The collectors or schedds on which that query failed, although they gave an answer."""
         return {

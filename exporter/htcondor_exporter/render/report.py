@@ -21,7 +21,7 @@ from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.waiting import WaitReason
 from htcondor_exporter.render.digest import MOST_UNFOLDED
 from htcondor_exporter.render.limit import limit_series
-from htcondor_exporter.signals.shared.idle_jobs import analysis_of
+from htcondor_exporter.signals.shared.idle_jobs import current_analysis
 from htcondor_exporter.sources.kinds import SCHEDD
 
 _WAITING = Part("waiting_list", "cannot list why jobs wait")
@@ -114,8 +114,10 @@ def served_samples(
 
 def _waiting(pool: Pool) -> list[WaitingJobs]:
     alike = defaultdict(list)
-    for wait in analysis_of(pool).waits:
-        alike[wait.reason, wait.why, wait.advice].append(wait)
+    analysis, unseen = current_analysis(pool), pool.down(SCHEDD)
+    for wait in analysis.body.waits if analysis else ():
+        if wait.schedd not in unseen:
+            alike[wait.reason, wait.why, wait.advice].append(wait)
     rows = []
     for (reason, why, advice), waits in alike.items():
         oldest = min(waits, key=lambda wait: wait.since or pool.now)

@@ -1,10 +1,12 @@
 """HTML from the templates in templates/, which all extend base.html."""
 
+import hashlib
 from datetime import UTC, datetime
 from urllib.parse import quote
 
 import jinja2
 
+from htcondor_exporter.amounts import count
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.text import printable
 
@@ -19,6 +21,9 @@ _templates = jinja2.Environment(
 _templates.filters |= {"humanize": humanize, "printable": printable, "number": "{:,.10g}".format}
 _templates.filters |= {
     "path": lambda name: quote(name, safe="", errors="replace"),
+    "count": count,
+    # An element's id, from what it is about. By it a refresh knows the element again, wherever it has moved.
+    "as_id": lambda about, prefix: f"{prefix}-{hashlib.blake2s(ascii(about).encode(), digest_size=6).hexdigest()}",
     "total": lambda counts: counts.total(),
     "utc": lambda moment: f"{datetime.fromtimestamp(moment, UTC):%d %b %H:%M} UTC",
 }

@@ -12,6 +12,7 @@ from htcondor_exporter.web.snapshot import AGE_MARK, Body, Snapshot
 
 HTML = "text/html; charset=utf-8"
 
+_NO_ALARM = b'<p id="alarm" role="alert"></p>'  # as live.html has it
 _FOR_PROGRAMS = ("/api/", "/-/", "/metrics")
 _BUG = "A bug in the exporter keeps it from showing this; its log has the details. /metrics still works."
 
@@ -29,8 +30,12 @@ def message(status: int, text: str, headers: dict[str, str] | None = None) -> Re
 
 
 def page_reply(page: bytes, snapshot: Snapshot, status: int = 200) -> Reply:
-    """A page about the pool, with the age that its data has at this moment."""
-    return Reply(Body.of(page.replace(AGE_MARK, humanize(clock.now() - snapshot.moment).encode())), HTML, status)
+    """A page about the pool, with the age that its data has at this moment, and a banner if it is not current."""
+    page = page.replace(AGE_MARK, humanize(clock.now() - snapshot.moment).encode())
+    if snapshot.doubt:
+        kind = "blind" if snapshot.has_data else "no-data"
+        page = page.replace(_NO_ALARM, f'<p id="alarm" role="alert" class="{kind}">{snapshot.doubt}</p>'.encode())
+    return Reply(Body.of(page), HTML, status)
 
 
 def error_reply(request: Request, status: int, text: str) -> Reply:

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from importlib import resources
 
 from htcondor_exporter.bugs import Part
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.web.negotiation import prefers_openmetrics
 from htcondor_exporter.web.replies import HTML, Reply, bug_reply, error_reply, message, page_reply, root_of
 from htcondor_exporter.web.request import Request
+from htcondor_exporter.web.scripts import script
 from htcondor_exporter.web.snapshot import Body, Snapshot
 
 _TEXT = "text/plain; version=0.0.4; charset=utf-8"
@@ -21,7 +21,7 @@ Draw = Callable[[Page, Request, Snapshot], Awaitable[Reply]]
 
 def part_for(path: str) -> Part:
     """The part of the exporter to report as failing if a bug keeps this path from being answered."""
-    pages = "runbook" if path.startswith("/runbooks") else "machine"
+    pages = {"runbooks": "runbook", "jobs": "job", "history": "history"}.get(path.strip("/").split("/")[0], "machine")
     return Part(f"{pages}_pages", f"cannot draw some of its {pages} pages")
 
 
@@ -53,8 +53,10 @@ async def _read(request: Request, snapshot: Snapshot, draw: Draw) -> Reply | Non
             if snapshot.machines is None or snapshot.findings is None:
                 return bug_reply(request)
             return await draw(_about_machines, request, snapshot)
+        case ["jobs"]:
+            return bug_reply(request) if snapshot.jobs is None else await draw(_jobs_page, request, snapshot)
         case ["refresh.js"]:
-            return Reply(resources.files(__package__).joinpath("refresh.js").read_bytes(), "text/javascript")
+            return Reply(script(), "text/javascript")
         case ["api", "findings"]:
             if snapshot.findings is None:
                 return bug_reply(request)
@@ -81,6 +83,12 @@ def _about_machines(request: Request, snapshot: Snapshot) -> Reply:
         return page_reply(machines.list_page(snapshot, request.query, root_of(request)), snapshot)
     page = machines.machine_page(snapshot, name)
     return page_reply(page or machines.list_page(snapshot, {"q": name}, "../"), snapshot, 200 if page else 404)
+
+
+def _jobs_page(request: Request, snapshot: Snapshot) -> Reply:
+    from htcondor_exporter.web.jobs import jobs_page
+
+    return page_reply(jobs_page(snapshot, request.query), snapshot)
 
 
 def _runbook_page(request: Request, snapshot: Snapshot) -> Reply:

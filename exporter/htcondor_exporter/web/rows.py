@@ -13,8 +13,8 @@ from htcondor_exporter.model.roster import Cause, Record, Roster, Status
 from htcondor_exporter.render.report import Report
 from htcondor_exporter.signals import ALERT_NAMED
 from htcondor_exporter.signals.machines.presence import is_overdue
+from htcondor_exporter.signals.shared.answers import no_collector_answers
 from htcondor_exporter.signals.shared.idle_jobs import analysis_of
-from htcondor_exporter.sources.kinds import COLLECTOR
 
 Amount = tuple[float, float]  # advertised, and expected
 
@@ -44,10 +44,6 @@ class Row(msgspec.Struct, kw_only=True, gc=False):
     alerts: list[str] = []
     findings: list[int] = []  # indexes into the findings of /api/findings
     notes: list[int] = []  # indexes into the notes of /api/findings
-
-
-def no_collector_answers(pool: Pool) -> bool:
-    return not any(source.up for source in pool.sources_of(COLLECTOR).values())
 
 
 def rows_of(pool: Pool, roster: Roster, report: Report, config: Config) -> Iterator[Row]:

@@ -25,13 +25,16 @@ class Body(msgspec.Struct, frozen=True):
 class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     text: Body  # Prometheus text format 0.0.4
     openmetrics: Body
-    # The next three are None when a bug kept them from being rendered.
+    # The next four are None when a bug kept them from being rendered.
     findings: Body | None  # JSON, for /api/findings
     page: Body | None  # HTML, for /
     machines: bytes | None = b""  # the Rows of rows.py, as MessagePack
+    jobs: bytes | None = b""  # the Queues of queues.py, as MessagePack
     history: str = ""  # the path of the history file
     time: float = 0.0  # when the data was polled, by the wall clock
     moment: float = 0.0  # the same by `clock.now()`; 0 when there is no data
     simulated: bool = False
     verdict: tuple[str, str] = ("unknown", "")  # the verdict and its headline
+    doubt: str = ""  # why the pages do not show the pool as it is now; each says so in a banner
+    has_data: bool = True  # False in the first poll, and once polling has stopped
     ready: bool  # the first poll has ended

@@ -10,6 +10,7 @@ from htcondor_exporter.bugs import Bugs, Part, contained
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.model.history import Incident
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.roster import Cause, Status
@@ -19,12 +20,15 @@ from htcondor_exporter.render.report import Report
 from htcondor_exporter.signals.shared.causes import CAUSES, CURES
 from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, LIVENESS, SCHEDD
 from htcondor_exporter.store.history import History
+from htcondor_exporter.web.cpus_now import cpus_now
 from htcondor_exporter.web.pages import render_page
+from htcondor_exporter.web.queues import REASONS, Queues, jobs_by_reason
 from htcondor_exporter.web.rows import Row
 from htcondor_exporter.web.snapshot import Body
 
 _MAIN_KINDS = (COLLECTOR, SCHEDD, INVENTORY, LIVENESS)
 _MOST_SOURCES = 40
+_NAMES_WIDTH = 200
 _MOST_INCIDENTS = 12
 _INCIDENTS = Part("incident_list", "cannot list the last day's incidents")
 
@@ -46,7 +50,13 @@ class Trouble(NamedTuple):
 
 
 def status_page(
-    report: Report, pool: Pool, rows: Sequence[Row], config: Config, history: Path | None, bugs: Bugs = None
+    report: Report,
+    pool: Pool,
+    rows: Sequence[Row],
+    queues: Queues,
+    config: Config,
+    history: Path | None,
+    bugs: Bugs = None,
 ) -> Body:
     """The page's size depends on how many kinds of fault there are, and not on the number of machines."""
     now, sources = pool.now + pool.clock_step, _sources(pool)
@@ -60,8 +70,13 @@ def status_page(
         report=report,
         pool_name=", ".join(config.collectors),
         blocks=[(isinstance(block, Fold), block) for block in blocks],
+        subjects_of=_subjects_of,
         statuses={status: statuses[status] for status in (*get_args(Status), "unknown") if statuses[status]},
         ailing=sum(row.status == "present" and row.severity is not None for row in rows),
+        cpus=cpus_now(pool),
+        queues=queues,
+        by_reason=jobs_by_reason(queues.waiting),
+        reasons=REASONS,
         notes=by_topic(report.notes),
         troubles=_troubles(rows),
         causes=CAUSES,
@@ -74,6 +89,10 @@ def status_page(
         since=lambda moment: humanize(pool.now - moment),
     )
     return Body.of(page)
+
+
+def _subjects_of(fold: Fold) -> str:
+    return brief([name for row in fold.rows for names in row.names.values() for name in names], _NAMES_WIDTH)
 
 
 def _troubles(rows: Sequence[Row]) -> list[Trouble]:

@@ -108,6 +108,8 @@ class StuckJobs(Facts, frozen=True):
             f"job {job} for {humanize(seconds)}" + (f", on {slot}" if slot else "")
             for job, slot, seconds in self.oldest
         ]
+        if self.jobs > len(self.oldest):
+            evidence.append(f"and {count(self.jobs - len(self.oldest), 'more job')}")
         if self.cpus:
             gpus = f" and {count(self.gpus, 'GPU')}" if self.gpus else ""
             evidence.append(f"that keeps {count(self.cpus, 'CPU')}{gpus} claimed")
@@ -119,19 +121,19 @@ class StuckJobs(Facts, frozen=True):
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     for schedd, phases in pool.answers(PHASES).items():
-        yield from (JOBS(len(jobs), schedd, kind) for kind, jobs in _stuck_by_kind(phases, config).items())
+        yield from (JOBS(len(jobs), schedd, kind) for kind, jobs in stuck_by_kind(phases, config).items())
 
 
 def find(pool: Pool, config: Config) -> Iterator[Note]:
     for schedd, phases in pool.answers(PHASES).items():
-        for kind, jobs in _stuck_by_kind(phases, config).items():
+        for kind, jobs in stuck_by_kind(phases, config).items():
             if jobs:
                 oldest = tuple(StuckJob(job.id, job.slot, phases.seconds_of(job)) for job in jobs[:_MOST_NAMED])
                 cpus, gpus = sum(job.cpus for job in jobs), sum(job.gpus for job in jobs)
                 yield TOPICS[kind](StuckJobs(schedd, kind, len(jobs), cpus, gpus, oldest), schedd=schedd)
 
 
-def _stuck_by_kind(phases: Phases, config: Config) -> dict[StuckKind, list[JobInPhase]]:
+def stuck_by_kind(phases: Phases, config: Config) -> dict[StuckKind, list[JobInPhase]]:
     """Oldest first. A job that waits in the transfer queue is not stuck by itself: that queue is judged as a whole."""
     limits: dict[StuckKind, float] = {"transferring": LONG_TRANSFER(config), "suspended": LONG_SUSPENSION(config)}
     stuck: dict[StuckKind, list[JobInPhase]] = {kind: [] for kind in get_args(StuckKind)}

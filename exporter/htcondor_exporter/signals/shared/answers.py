@@ -22,3 +22,7 @@ def best_answer(pool: Pool, kind: Kind[Body]) -> Body | None:
 
     names = sorted(sources.keys() & collectors.keys())
     return sources[max(names, key=merit)].body if names else None
+
+
+def no_collector_answers(pool: Pool) -> bool:
+    return not any(source.up for source in pool.sources_of(COLLECTOR).values())

@@ -8,10 +8,11 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.config.thresholds import minutes
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.findings import Finding
-from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.pool import Answered, Pool
 from htcondor_exporter.model.waiting import IdleJobs, Obstacle, PassedOver, Wait, Waiting
 from htcondor_exporter.model.wording import Wording
 from htcondor_exporter.signals.shared.alert import MINUTE
+from htcondor_exporter.signals.shared.answers import no_collector_answers
 from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.signals.shared.excuses import is_negotiation_excused
@@ -53,6 +54,12 @@ class OldestJob(msgspec.Struct, frozen=True):
 def analysis_of(pool: Pool) -> Waiting:
     """The last analysis of the idle jobs, or an empty one."""
     return pool.answers(ANALYSIS).get(IDLE_JOBS) or Waiting()
+
+
+def current_analysis(pool: Pool) -> Answered[Waiting] | None:
+    """The last analysis outlives a failure, so that findings do not flap. People must not take it for the present."""
+    analysis = pool.answered(ANALYSIS).get(IDLE_JOBS)
+    return analysis if analysis and analysis.up and not no_collector_answers(pool) else None
 
 
 def is_unanalysed(pool: Pool, config: Config, finding: Finding) -> bool:
