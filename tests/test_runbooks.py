@@ -15,9 +15,7 @@ from htcondor_exporter.sources.kinds import KINDS
 from htcondor_exporter.web.runbooks import FOLDER, runbook_page
 
 TEXTS = {file.name: file.read_text() for file in sorted(FOLDER.glob("*.md"))}
-EASILY_CONFUSED = [
-    f"HTCondor{alert}.md" for alert in ("MachineBroken", "MachineUnusable", "MachineUnused", "MachinesRefusingWork")
-]
+ALIKE = [f"HTCondor{name}.md" for name in ("MachineBroken", "MachineUnusable", "MachineUnused", "MachinesRefusingWork")]
 each_runbook = pytest.mark.parametrize("name", TEXTS)
 
 
@@ -54,10 +52,10 @@ def test_it_says_what_its_alert_rests_on(name):
     assert "**What it rests on:**" in TEXTS[name].partition("## Cost")[0]
 
 
-@pytest.mark.parametrize("name", EASILY_CONFUSED)
+@pytest.mark.parametrize("name", ALIKE)
 def test_it_begins_by_telling_itself_from_the_alerts_like_it(name):
     beginning = TEXTS[name].partition("**What it rests on:**")[0]
-    assert all(f"]({other})" in beginning for other in EASILY_CONFUSED if other != name)
+    assert all(f"]({other})" in beginning for other in ALIKE if other != name)
 
 
 def test_each_source_that_degrades_the_exporter_has_its_cost_and_its_cure():
