@@ -14,7 +14,7 @@ from tests.live.daemons import AS_NOBODY, condor_environment
 from tests.live.install import OLD
 from tests.live.process import new_folder, signal_all
 from tests.live.services import EXPORTER, Alertmanager, Exporter, Prometheus, Webhook
-from tests.live.transfers import ALL_THROUGH_THE_QUEUE, into_a_pipe, new_pipe
+from tests.live.transfers import into_a_pipe, new_pipe
 from tests.live.waiting import PATIENCE, eventually
 
 pytestmark = pytest.mark.nightly
@@ -28,10 +28,11 @@ class Terminal:
 
     def __init__(self, pool):
         self.pool = pool.start(ALLOW_ADVERTISE_STARTD="*/127.0.0.*")
-        self.schedd = pool.add_schedd(gated=True, **ALL_THROUGH_THE_QUEUE)
+        self.schedd = pool.add_schedd(gated=True)
         no_vm_universe = {"STARTD_ATTRS": "OfflineUniverses", "OfflineUniverses": '{"VM"}'}
+        # On 23.9 a job whose shadow is killed keeps its slot until its lease ends, and runs again on another.
         self.startd = pool.add_startd(
-            shared_port=True, MASTER_BACKOFF_CONSTANT=1, MASTER_BACKOFF_FACTOR=1, **no_vm_universe
+            cpus=8, shared_port=True, MASTER_BACKOFF_CONSTANT=1, MASTER_BACKOFF_FACTOR=1, **no_vm_universe
         )
         eventually(lambda: pool.ads("master", "Name"))  # condor_off finds the machine by it
         self.hosts = {"": pool, "MACHINE": self.startd, "SCHEDD": self.schedd, "COLLECTOR": pool.collector}
