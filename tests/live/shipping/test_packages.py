@@ -1,4 +1,4 @@
-"""The deb in a clean Debian root, and the RPM's contents. No systemd runs there: a unit's commands are run by hand."""
+"""The deb in a clean Debian root, and the RPM's contents."""
 
 import json
 import os
@@ -14,6 +14,7 @@ from htcondor_exporter import __version__
 from tests.live.install import NEW
 from tests.live.pool import Pool
 from tests.live.shipping import trial
+from tests.live.shipping.host import Host
 from tests.live.waiting import eventually
 from tests.live.watching import no_warm_up
 
@@ -39,32 +40,7 @@ def test_the_packages(run, isolated, tmp_path):
     assert "/usr/bin/python3.11" in run("rpm", "-qp", "--requires", rpm).split()
 
 
-class Host:
-    def __init__(self, root):
-        self.root = root
-        for folder in ("proc", "dev", "etc/hosts", "etc/nsswitch.conf"):
-            subprocess.run(["mount", "--rbind", f"/{folder}", root / folder], check=True)
-
-    def command(self, user, *words):
-        clean = ["env", "-i", "PATH=/usr/sbin:/usr/bin", "HOME=/nonexistent"]
-        return ["chroot", f"--userspec={user}", str(self.root), *clean, *map(str, words)]
-
-    def run(self, *words, user="root", code=0):
-        done = subprocess.run(self.command(user, *words), capture_output=True, text=True)
-        assert code in (None, done.returncode), f"{words}: {done.stdout[-2000:]}{done.stderr[-2000:]}"
-        return done.stdout
-
-    def exporter(self, *words, **options):
-        return self.run("htcondor-exporter", *words, **options)
-
-    def start(self, unit, instance=""):
-        text = (self.root / "usr/lib/systemd/system" / unit).read_text().replace("%i", instance)
-        unit = dict(re.findall(r"^(\w+)=(.*)", text, re.M))
-        user, state = "{User}:{User}".format(**unit), "STATE_DIRECTORY=/var/lib/{StateDirectory}".format(**unit)
-        with_umask = ("sh", "-c", f'umask {unit["UMask"]} && exec "$@"', "sh")
-        self.run(*with_umask, *unit["ExecStartPre"].removeprefix("-").split(), user=user)
-        return trial.serve(self.command(user, state, *with_umask, *unit["ExecStart"].split()))
-
+class PackagedHost(Host):
     def answers(self, user):
         """What the commands that only read say, less what changes from moment to moment."""
         check = json.loads(self.exporter("check", "--format=json", user=user, code=None))
@@ -155,7 +131,6 @@ def the_rpm(host):
 
 if __name__ == "__main__":
     os.umask(0o022)
-    Path(sys.argv[1], "etc/hosts").touch()
-    host = Host(Path(sys.argv[1]))
+    host = PackagedHost(Path(sys.argv[1]))
     the_deb(host)
     the_rpm(host)
