@@ -50,7 +50,7 @@ def earlier_days(hosts: Iterable[Host], end: float) -> Past:
         outages.append(Episode("outage", host.name, host.group or "", start, start + hours * _HOUR, cause, *size))
     starts = [end - hours_ago * _HOUR for hours_ago in range(_HOURS, 0, -1)]
     periods = [ModePeriod(start, start + _HOUR, dict(_seconds(sizes, outages, start, end))) for start in starts]
-    return Past(outages, periods, [_totals(period) for period in periods])
+    return Past(outages, periods, [_totals(period) for period in periods], list(by_name))
 
 
 def _seconds(

@@ -9,6 +9,7 @@ from htcondor_exporter.model.modes import ModePeriod
 from htcondor_exporter.model.moments import Moment
 
 EpisodeKind = Literal["outage", "restart", "maintenance", "finding"]
+Standing = Literal["expected", "offline"]
 UselessCause = Literal["black_hole", "claims_refused", "stalled"]
 
 
@@ -44,16 +45,13 @@ class Episode(msgspec.Struct, frozen=True, gc=False, array_like=True):
         return self.kind, self.machine, self.alert, self.severity, self.subject
 
 
-class Incident(NamedTuple):
-    """The findings of one alert that began within one hour."""
+class Stay(NamedTuple):
+    """A stretch of time in which a machine belonged to the pool. Ephemeral machines have none."""
 
-    alert: str
-    severity: str
+    machine: str
+    standing: Standing
     start: float
-    end: float | None  # None while any lasts
-    findings: int
-    machine: str  # `machine` and `text` are those of one of the findings
-    text: str
+    end: float | None  # None while it lasts
 
 
 class CpuTimeKey(NamedTuple):
@@ -75,3 +73,4 @@ class Past(NamedTuple):
     episodes: Sequence[Episode]
     periods: Sequence[ModePeriod]
     totals: Sequence[Mapping[CpuTimeKey, float]]  # for each period
+    machines: Sequence[str] = ()  # expected throughout

@@ -1,20 +1,24 @@
 """The history on disk, and reading it: SQLite, in a file beside the roster. Its times are the wall clock's."""
 
 import contextlib
+import itertools
 import math
 import sqlite3
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
+from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar, get_args
 
 import msgspec
 
-from htcondor_exporter.model.history import CpuTimeKey, Episode, EpisodeKind, Incident, Span
+from htcondor_exporter.model.history import CpuTimeKey, Episode, EpisodeKind, Span, Stay
 from htcondor_exporter.model.modes import ModePeriod
-from htcondor_exporter.store.database import Database
+from htcondor_exporter.store.database import Database, has_table
 from htcondor_exporter.store.history_clock import follow_clock, read_clock
 from htcondor_exporter.store.mode_history import read_periods
 from htcondor_exporter.store.stamps import Stamp
+from htcondor_exporter.store.stays import read_stays
 
 Row = TypeVar("Row")
 
@@ -29,7 +33,8 @@ CREATE INDEX IF NOT EXISTS totals_by_end ON totals ("end");
 CREATE TABLE IF NOT EXISTS watched (start, "end");
 CREATE TABLE IF NOT EXISTS written (moment)
 """
-_OF_MACHINES = "AND machine IN (SELECT value FROM json_each(:machines))"
+_WEEK = 7 * 86400
+_MOST_WEEKS = 520
 
 
 def history_path(roster: Path) -> Path:
@@ -41,7 +46,10 @@ def history_database(path: Path) -> Database:
 
 
 class History:
-    """Safe beside a serving exporter. A history that does not exist yet is empty."""
+    """Safe beside a serving exporter. A history that does not exist yet is empty.
+
+    The exporter cannot write while a query runs, so a long time is read a week at a time.
+    """
 
     def __init__(self, path: Path) -> None:
         self._database = history_database(path)
@@ -54,23 +62,34 @@ class History:
         kinds: Collection[EpisodeKind] = get_args(EpisodeKind),
     ) -> list[Episode]:
         """The episodes that overlap that time, uncut and oldest first. One with no end lasted until the last write."""
-        select = f"""
-            SELECT {COLUMNS} FROM episodes {"" if machines is None else "INDEXED BY by_machine"}
-            WHERE kind IN (SELECT value FROM json_each(:kinds)) {"" if machines is None else _OF_MACHINES}
-            AND start < :until AND "end" """
-        names = {"machines": [*(machines or ())], "kinds": [*kinds]}
-        values = {key: msgspec.json.encode(listed).decode() for key, listed in names.items()}
-        query = f"{select} >= :since UNION ALL {select} IS NULL ORDER BY start"
-        return self._rows(list[Episode], query, values | {"since": since, "until": until})
+        values = {"kinds": msgspec.json.encode([*kinds]).decode(), "since": since, "until": until}
+        overlapping = "kind IN (SELECT value FROM json_each(:kinds)) AND start < :until"
+        if machines is None:
+            select = f'SELECT {COLUMNS} FROM episodes WHERE {overlapping} AND "end"'
+            query = f'{select} >= :first AND "end" < :last UNION ALL {select} IS NULL AND :is_last'
+            episodes = self._rows_by_week(list[Episode], query, values, since)
+        else:
+            query = f"""SELECT {COLUMNS} FROM episodes INDEXED BY by_machine WHERE {overlapping}
+                AND machine IN (SELECT value FROM json_each(:machines)) AND coalesce("end" >= :since, TRUE)"""
+            episodes = self._rows(
+                list[Episode], query, values | {"machines": msgspec.json.encode([*machines]).decode()}
+            )
+        return sorted(episodes, key=attrgetter("start"))
 
-    def incidents(self, since: float, most: int) -> list[Incident]:
-        """The latest first."""
-        query = """SELECT alert, severity, min(start), CASE WHEN count("end") = count(*) THEN max("end") END,
-                count(*), min(machine), min(text)
-            FROM (SELECT * FROM episodes WHERE kind = 'finding' AND "end" >= :since
-                UNION ALL SELECT * FROM episodes WHERE kind = 'finding' AND "end" IS NULL AND start >= :since)
-            GROUP BY alert, severity, CAST(start / 3600 AS INT) ORDER BY 3 DESC LIMIT :most"""
-        return self._rows(list[Incident], query, {"since": since, "most": most})
+    def outages_that_ended(self, spans: Collection[Span]) -> set[Episode]:
+        query = f"""SELECT {COLUMNS} FROM episodes WHERE kind = 'outage' AND "end" BETWEEN ? AND ?"""
+        with self._reading() as db:
+            return msgspec.convert([row for span in spans for row in db.execute(query, span)], set[Episode])
+
+    def restarts(self, since: float, until: float) -> list[tuple[str, str]]:
+        """The machine and the group of each."""
+        query = """SELECT machine, "group" FROM episodes
+            WHERE kind = 'restart' AND "end" >= :first AND "end" < min(:last, :until)"""
+        return self._rows_by_week(list[tuple[str, str]], query, {"until": until}, since)
+
+    def stays(self, machines: Collection[str], since: float, until: float = math.inf) -> list[Stay]:
+        with self._reading() as db:
+            return read_stays(db, machines, since, until)
 
     def watched(self, since: float, until: float = math.inf) -> list[Span]:
         """The parts of that time in which an exporter saw the pool. Nothing is known of the rest."""
@@ -86,26 +105,50 @@ class History:
         """CPU seconds in that time. A row covers at most an hour; one that lies partly outside counts in proportion."""
         query = """SELECT kind, name, reason,
             total(seconds * (min("end", :until) - max(start, :since)) / ("end" - start))
-            FROM totals WHERE "end" > :since AND start < :until GROUP BY 1, 2, 3"""
-        rows = self._rows(list[tuple[str, str, str, float]], query, {"since": since, "until": until})
-        return {CpuTimeKey(kind, name, reason): seconds for kind, name, reason, seconds in rows}  # type: ignore[arg-type]
+            FROM totals WHERE "end" >= :first AND "end" < :last AND start < :until GROUP BY 1, 2, 3"""
+        totals = Counter[CpuTimeKey]()
+        values = {"since": since, "until": until}
+        for kind, name, reason, seconds in self._rows_by_week(list[tuple[str, str, str, float]], query, values, since):
+            totals[CpuTimeKey(kind, name, reason)] += seconds  # type: ignore[arg-type, assignment]
+        return dict(+totals)
 
     def mode_periods(self, since: float, until: float) -> list[ModePeriod]:
         with self._reading() as db:
             return read_periods(db, since, until)
 
     def machines(self) -> set[str]:
-        return {name for (name,) in self._rows(list[tuple[str]], "SELECT DISTINCT machine FROM episodes", {})} - {""}
+        """All that it has anything of. The query leaps through the index, from each name to the next."""
+        query = """WITH RECURSIVE names (name) AS (
+                SELECT '' UNION ALL SELECT (SELECT min(machine) FROM episodes WHERE machine > name)
+                FROM names WHERE name IS NOT NULL)
+            SELECT name FROM names WHERE name > '' """
+        with self._reading() as db:
+            query += " UNION SELECT machine FROM stays" if has_table(db, "stays") else ""
+            return {name for (name,) in msgspec.convert(db.execute(query).fetchall(), list[tuple[str]])}
 
     def groups(self, since: float, until: float) -> set[str]:
         """Those that were ever expected, and any other that has modes in that time, such as one of glideins."""
-        query = "SELECT DISTINCT name FROM totals WHERE kind = 'expected'"
-        expected = {name for (name,) in self._rows(list[tuple[str]], query, {})}
+        query = """SELECT DISTINCT name FROM totals WHERE kind = 'expected' AND "end" >= :first AND "end" < :last"""
+        expected = {name for (name,) in self._rows_by_week(list[tuple[str]], query, {}, 0)}
         return expected | {key.group for period in self.mode_periods(since, until) for key in period.seconds}
 
     def _rows(self, shape: type[list[Row]], query: str, values: Mapping[str, object]) -> list[Row]:
         with self._reading() as db:
             return msgspec.convert(db.execute(query, values).fetchall(), shape)
+
+    def _rows_by_week(
+        self, shape: type[list[Row]], query: str, values: Mapping[str, object], since: float
+    ) -> list[Row]:
+        """Runs the query for each week from `:first` to `:last`. The last has no end, and `:is_last` is true for it."""
+        rows: list[Row] = []
+        with self._reading() as db:
+            written = read_clock(db).stamp.wall
+            weeks = int(min(_MOST_WEEKS, (written - since) // _WEEK))
+            edges = [since, *(written - back * _WEEK for back in range(weeks, 0, -1)), math.inf]
+            for first, last in itertools.pairwise(edges):
+                week = {"first": first, "last": last, "is_last": last == math.inf}
+                rows += msgspec.convert(db.execute(query, {**values, **week}).fetchall(), shape)
+        return rows
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
@@ -113,8 +156,10 @@ class History:
         with self._database.reading() as db, contextlib.closing(sqlite3.connect("")) as copy:
             now = Stamp.now()
             if not now.step_since(read_clock(db).stamp):
+                db.rollback()  # from here on, each query locks the file only while it runs
                 yield db
                 return
             db.backup(copy)
+            db.rollback()
             follow_clock(copy, now)
             yield copy

@@ -70,7 +70,7 @@ def _move(db: sqlite3.Connection, older_end: float, older_step: float, step: flo
 
     if step:
         values = {"older_end": older_end, "older_step": older_step, "step": step}
-        for table in ("episodes", "totals", "watched", "modes"):
+        for table in ("episodes", "totals", "watched", "modes", "stays"):
             if has_table(db, table):
                 db.execute(f"UPDATE {table} SET {moving('start')}, {moving('end')}", values)
         db.execute(f"UPDATE written SET {moving('moment')}", values)

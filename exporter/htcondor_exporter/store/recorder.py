@@ -14,7 +14,7 @@ from msgspec.structs import astuple
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.findings import Finding, Subject
-from htcondor_exporter.model.history import CpuTimeKey, Episode, Past
+from htcondor_exporter.model.history import CpuTimeKey, Episode, Past, Standing
 from htcondor_exporter.model.modes import THROWN_AWAY, ModeKey, ModePeriod
 from htcondor_exporter.model.moments import moved
 from htcondor_exporter.model.pool import Pool
@@ -27,6 +27,7 @@ from htcondor_exporter.store.history import COLUMNS, history_database
 from htcondor_exporter.store.history_clock import HistoryClock, follow_clock, write_clock
 from htcondor_exporter.store.mode_history import add_periods, is_in_hour_of, joined, trim_periods
 from htcondor_exporter.store.stamps import NO_OFFSETS, Offsets, Stamp, offsets_of
+from htcondor_exporter.store.stays import trim_stays, write_stays
 
 log = logging.getLogger(__name__)
 
@@ -52,6 +53,7 @@ class News(NamedTuple):
     clock_step: float = 0.0  # turns these times into the wall clock's
     offsets: Offsets = NO_OFFSETS
     modes: ModePeriod | None = None
+    standings: Mapping[str, Standing] | None = None  # by machine; None while the pool is out of sight
 
 
 def news_of(before: Pool, memory: Memory) -> News:
@@ -62,7 +64,16 @@ def news_of(before: Pool, memory: Memory) -> News:
     added = {key: seconds - earlier.get(key, 0) for key, seconds in _totals(pool).items()}
     seen_at = outages.at if pool.visible else None
     modes = _mode_period(before, pool)
-    return News(pool.now, seen_at, lasting, outages.ended, added, pool.clock_step, offsets_of(pool), modes)
+    standings = _standings(pool) if pool.visible else None
+    return News(pool.now, seen_at, lasting, outages.ended, added, pool.clock_step, offsets_of(pool), modes, standings)
+
+
+def _standings(pool: Pool) -> dict[str, Standing]:
+    return {
+        name: "offline" if machine.status == "offline" else "expected"
+        for name, machine in pool.machines.items()
+        if machine.status and not machine.ephemeral
+    }
 
 
 def _mode_period(before: Pool, pool: Pool) -> ModePeriod | None:
@@ -122,6 +133,7 @@ class Recorder:
             db.execute("INSERT INTO watched VALUES (?, ?)", (past.periods[0].start, past.periods[-1].end))
             db.executemany(f"INSERT INTO episodes VALUES ({_MARKS})", map(astuple, past.episodes))
             add_periods(db, past.periods)
+            write_stays(db, dict.fromkeys(past.machines, "expected"), past.periods[0].start)
             for period, totals in zip(past.periods, past.totals, strict=True):
                 rows = ((*key, period.start, period.end, seconds) for key, seconds in totals.items())
                 db.executemany("INSERT INTO totals VALUES (?, ?, ?, ?, ?, ?)", rows)
@@ -173,6 +185,8 @@ class Recorder:
                 for key, seconds in self._added.items():
                     _add_total(db, key, seconds, since, now)
                 add_periods(db, periods)
+                if news.standings is not None:
+                    write_stays(db, news.standings, now)
                 if now // _HOUR != last // _HOUR:
                     _trim(db, clock, config)
             except TypeError as error:  # a column holds something else than a number
@@ -222,6 +236,7 @@ def _trim(db: sqlite3.Connection, clock: HistoryClock, config: Config) -> None:
     trim_periods(db, first + age, config.history.keep_totals, _MODES_SHARE * config.history.max_megabytes * 1e6)
     for oldest in _cuts(db, clock, config):
         db.execute(f'DELETE FROM episodes WHERE {_ANY_KIND} AND "end" < ?', (oldest,))
+        trim_stays(db, oldest)
         db.execute('DELETE FROM totals WHERE "end" < ?', (oldest,))
         db.execute('DELETE FROM watched WHERE "end" < ?', (oldest,))
         db.execute("UPDATE watched SET start = ? WHERE start < ?", (oldest, oldest))

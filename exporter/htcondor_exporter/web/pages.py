@@ -8,6 +8,8 @@ import jinja2
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.durations import humanize
+from htcondor_exporter.hostnames.listing import brief
+from htcondor_exporter.render.history import figures
 from htcondor_exporter.text import printable
 
 _templates = jinja2.Environment(
@@ -26,6 +28,14 @@ _templates.filters |= {
     "as_id": lambda about, prefix: f"{prefix}-{hashlib.blake2s(ascii(about).encode(), digest_size=6).hexdigest()}",
     "total": lambda counts: counts.total(),
     "utc": lambda moment: f"{datetime.fromtimestamp(moment, UTC):%d %b %H:%M} UTC",
+}
+_templates.globals |= {
+    "availability_text": figures.availability_text,
+    "brief": brief,
+    "count": count,
+    "hours_text": figures.hours_text,
+    "local": figures.local,
+    "share_text": figures.share_text,
 }
 
 

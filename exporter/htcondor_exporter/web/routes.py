@@ -55,6 +55,8 @@ async def _read(request: Request, snapshot: Snapshot, draw: Draw) -> Reply | Non
             return await draw(_about_machines, request, snapshot)
         case ["jobs"]:
             return bug_reply(request) if snapshot.jobs is None else await draw(_jobs_page, request, snapshot)
+        case ["history"]:
+            return await draw(_history_page, request, snapshot)
         case ["refresh.js"]:
             return Reply(script(), "text/javascript")
         case ["api", "findings"]:
@@ -89,6 +91,13 @@ def _jobs_page(request: Request, snapshot: Snapshot) -> Reply:
     from htcondor_exporter.web.jobs import jobs_page
 
     return page_reply(jobs_page(snapshot, request.query), snapshot)
+
+
+def _history_page(request: Request, snapshot: Snapshot) -> Reply:
+    from htcondor_exporter.web.history.page import history_page
+
+    page, status = history_page(snapshot, request.query)
+    return page_reply(page, snapshot, status)
 
 
 def _runbook_page(request: Request, snapshot: Snapshot) -> Reply:

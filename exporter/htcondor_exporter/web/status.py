@@ -1,17 +1,14 @@
 """The overview, at /."""
 
-import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from htcondor_exporter.bugs import Bugs, Part, contained
+from htcondor_exporter.bugs import Bugs
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
-from htcondor_exporter.errors import InputError
 from htcondor_exporter.hostnames.listing import brief
-from htcondor_exporter.model.history import Incident
 from htcondor_exporter.model.pool import Pool, Source
 from htcondor_exporter.model.roster import Cause, Status
 from htcondor_exporter.render.digest import Fold, digest
@@ -19,8 +16,8 @@ from htcondor_exporter.render.notes import by_topic
 from htcondor_exporter.render.report import Report
 from htcondor_exporter.signals.shared.causes import CAUSES, CURES
 from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, LIVENESS, SCHEDD
-from htcondor_exporter.store.history import History
 from htcondor_exporter.web.cpus_now import cpus_now
+from htcondor_exporter.web.history.last_day import last_day
 from htcondor_exporter.web.pages import render_page
 from htcondor_exporter.web.queues import REASONS, Queues, jobs_by_reason
 from htcondor_exporter.web.rows import Row
@@ -29,8 +26,6 @@ from htcondor_exporter.web.snapshot import Body
 _MAIN_KINDS = (COLLECTOR, SCHEDD, INVENTORY, LIVENESS)
 _MOST_SOURCES = 40
 _NAMES_WIDTH = 200
-_MOST_INCIDENTS = 12
-_INCIDENTS = Part("incident_list", "cannot list the last day's incidents")
 
 
 class _SourceRow(NamedTuple):
@@ -82,7 +77,7 @@ def status_page(
         causes=CAUSES,
         cures=CURES,
         shared=[sentence for finding in report.findings for sentence in finding.shared],
-        incidents=_incidents(history, now, bugs) if history and pool.sources else [],
+        last_day=last_day(history, now, bugs) if pool.sources else None,
         sources=sources[:_MOST_SOURCES],
         source_count=len(sources),
         sources_up=sum(not row.failures for row in sources),
@@ -102,13 +97,6 @@ def _troubles(rows: Sequence[Row]) -> list[Trouble]:
             alive[row.cause or "unknown"][row.alive] += 1
     troubles = [Trouble(cause, counts) for cause, counts in alive.items()]
     return sorted(troubles, key=lambda trouble: -trouble.alive.total())
-
-
-def _incidents(history: Path, now: float, bugs: Bugs) -> list[Incident]:
-    # An unreadable history is reported with the exporter's own health, so here the list just stays empty.
-    with contained(_INCIDENTS, bugs), contextlib.suppress(InputError):
-        return History(history).incidents(now - 86400, _MOST_INCIDENTS)
-    return []
 
 
 def _sources(pool: Pool) -> list[_SourceRow]:

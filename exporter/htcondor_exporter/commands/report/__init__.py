@@ -8,14 +8,14 @@ from collections.abc import Collection
 
 import msgspec
 
-from htcondor_exporter.commands.flags import add_roster_flags, load_config, period
+from htcondor_exporter.commands.flags import add_roster_flags, load_config
 from htcondor_exporter.commands.report.formats import as_text, write_csv
 from htcondor_exporter.commands.report.modes import without_modes_as_text, write_modes_csv
 from htcondor_exporter.commands.roster.selection import groups_named, names_matching
 from htcondor_exporter.config import Config
 from htcondor_exporter.dates import Period
-from htcondor_exporter.durations import Duration
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.render.history.ranges import read_when
 from htcondor_exporter.render.history.summary import Summary, summarize
 from htcondor_exporter.store.history import History, history_path
 from htcondor_exporter.store.location import find_store
@@ -43,12 +43,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _when(text: str) -> Period:
-    with contextlib.suppress(ValueError):
-        ago = max(1.0, time.time() - Duration.parse(text))
-        return Period(ago, ago)
-    if len(text) < len("1/1/26"):
-        raise argparse.ArgumentTypeError(f"{text!r} is no duration or time; write 3d, 12h or 2026-03-01")
-    return period(text)
+    try:
+        return read_when(text, time.time())
+    except ValueError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -4,12 +4,13 @@ import csv
 from collections.abc import Iterator, Mapping
 from typing import TextIO
 
-from htcondor_exporter.commands.report.cells import Row, hours_text, table
+from htcondor_exporter.commands.report.cells import Row, table
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.model.modes import MEANINGS
 from htcondor_exporter.render.columns import csv_cell, written
-from htcondor_exporter.render.history.hours import GroupHours, Hours, Loss, ModeHours
-from htcondor_exporter.text import printable
+from htcondor_exporter.render.history.figures import hours_text, share_text
+from htcondor_exporter.render.history.hours import GroupHours, Hours, ModeHours
+from htcondor_exporter.render.history.sentences import about_loss, about_thrown_away
 
 _MOST_STRETCHES = 3
 _MOST_OTHER_MODES = 4
@@ -21,29 +22,32 @@ def modes_as_text(modes: ModeHours, whole: bool) -> Iterator[str]:
         return
     has_gpus = any(modes.gpu_hours.values())
     header = ("MODE", "CPU-HOURS", "SHARE", *(("GPU-HOURS", "SHARE") if has_gpus else ()), "MEANING")
-    yield from table("Where the hours went. Use is an estimate.", header, list(_mode_rows(modes, has_gpus)), True)
+    yield from table(
+        "Where the hours went. Use is an estimate.", header, list(_mode_rows(modes, has_gpus)), tuple, True
+    )
     if modes.thrown_away_share is not None:
-        share, hours = _percent(modes.thrown_away_share), hours_text(modes.thrown_away_cpu_hours)
-        yield f"  Thrown away: {share} of the claimed CPU time ({hours} CPU-hours), leaving out jobs that checkpoint."
+        yield f"  {about_thrown_away(modes)}"
 
     largest_first = sorted(modes.groups, key=lambda group: -sum(group.cpu_hours.values()))
     yield from table(
         "CPUs by group",
         ("GROUP", "CPU-HOURS", "COMPUTING", "THROWN AWAY", "OTHER MODES"),
-        [_cpu_row(group, whole) for group in largest_first],
+        largest_first,
+        lambda group: _cpu_row(group, whole),
         whole,
     )
     yield from table(
         "GPUs by group",
         ("GROUP", "GPU-HOURS", "COMPUTING", "OTHER MODES"),
-        [(group.group, *_shares(group.gpu_hours, whole)) for group in largest_first if any(group.gpu_hours.values())],
+        [group for group in largest_first if any(group.gpu_hours.values())],
+        lambda group: (group.group, *_shares(group.gpu_hours, whole)),
         whole,
     )
 
     if modes.largest_losses:
         yield from ("", "The largest losses")
     for number, loss in enumerate(modes.largest_losses, 1):
-        yield from (f"  {number}. {_headline(loss, modes)}", f"     {loss.why}", f"     {loss.advice}")
+        yield from (f"  {number}. {about_loss(loss, modes)}", f"     {loss.why}", f"     {loss.advice}")
 
 
 def write_modes_csv(modes: ModeHours, file: TextIO) -> None:
@@ -76,37 +80,20 @@ def _mode_rows(hours: Hours, has_gpus: bool) -> Iterator[Row]:
 
 def _cpu_row(group: GroupHours, whole: bool) -> Row:
     hours, computing, other_modes = _shares(group.cpu_hours, whole)
-    return group.group, hours, computing, _percent(group.thrown_away_share), other_modes
+    return group.group, hours, computing, share_text(group.thrown_away_share), other_modes
 
 
 def _hours_and_share(hours: float, by_mode: Mapping[str, float]) -> tuple[str, str | None]:
     total = sum(by_mode.values())
-    return hours_text(hours), _percent(hours / total if total else None)
+    return hours_text(hours), share_text(hours / total if total else None)
 
 
 def _shares(by_mode: Mapping[str, float], whole: bool) -> tuple[str, str | None, str]:
     """All the hours, the share of them that is `computing`, and the largest other shares."""
     total = sum(by_mode.values())
     others = sorted(((hours, mode) for mode, hours in by_mode.items() if hours and mode != "computing"), reverse=True)
-    shown = [f"{mode} {_percent(hours / total)}" for hours, mode in others]
+    shown = [f"{mode} {share_text(hours / total)}" for hours, mode in others]
     if not whole and len(shown) > _MOST_OTHER_MODES + 1:
         rest = sum(hours for hours, _ in others[_MOST_OTHER_MODES:])
-        shown = [*shown[:_MOST_OTHER_MODES], f"others {_percent(rest / total)}"]
+        shown = [*shown[:_MOST_OTHER_MODES], f"others {share_text(rest / total)}"]
     return hours_text(total), _hours_and_share(by_mode["computing"], by_mode)[1], ", ".join(shown)
-
-
-def _headline(loss: Loss, modes: ModeHours) -> str:
-    amounts = []
-    for unit, hours, by_mode in (("CPU", loss.cpu_hours, modes.cpu_hours), ("GPU", loss.gpu_hours, modes.gpu_hours)):
-        if hours:
-            amount, share = _hours_and_share(hours, by_mode)
-            amounts.append(f"{amount} {unit}-hours ({share})" if share else f"{amount} {unit}-hours")
-    cause = f" ({loss.cause})" if loss.cause else ""
-    where = f", most of all in {loss.group}" if len(modes.groups) > 1 else ""
-    return printable(f"{loss.mode}{cause}: {' and '.join(amounts)}{where}")
-
-
-def _percent(share: float | None) -> str | None:
-    if share is None:
-        return None
-    return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"

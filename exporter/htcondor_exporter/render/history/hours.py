@@ -15,7 +15,7 @@ from htcondor_exporter.store.history import History
 _HOUR = 3600
 _MOST_LOSSES = 3
 _CPUS_WORTH_A_GPU = 10  # only for ranking the losses
-_UNREMARKABLE_SECONDS = 120  # the time since the last poll never has modes
+UNREMARKABLE_SECONDS = 120  # the time since the last poll is never recorded, and not worth a mention
 
 
 class Hours(Struct, kw_only=True):
@@ -112,5 +112,5 @@ def _loss(mode: str, cause: str, hours: Mapping[ModeKey, float]) -> Loss:
 def _between(periods: Sequence[ModePeriod], since: float, until: float) -> Iterator[Stretch]:
     edges = [since, *(edge for period in periods for edge in (period.start, period.end)), until]
     for start, end in zip(edges[::2], edges[1::2], strict=True):
-        if end - start > _UNREMARKABLE_SECONDS or not periods:
+        if end - start > UNREMARKABLE_SECONDS or not periods:
             yield Stretch(date_of(start), date_of(end))

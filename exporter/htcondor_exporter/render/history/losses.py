@@ -10,7 +10,7 @@ class Explanation(NamedTuple):
     advice: str
 
 
-_SEE_THE_OUTAGES = "The outages below name the machines."
+_SEE_THE_OUTAGES = "The list of outages names the machines."
 _SEE_WHO_ASKS = "`htcondor-exporter usage` shows who asks for more than they use."
 
 _OF_MODES = {

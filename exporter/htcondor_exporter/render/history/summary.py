@@ -1,39 +1,21 @@
 """A stretch of the history, added up. These fields are those of the JSON."""
 
-from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
-from typing import get_args
+from operator import attrgetter
 
 from msgspec import Struct
 
-from htcondor_exporter.model.history import CpuTimeKey, Episode, EpisodeKind, Span
+from htcondor_exporter.model.history import CpuTimeKey, Episode, Stay
 from htcondor_exporter.render.columns import date_of
 from htcondor_exporter.render.history.hours import ModeHours, Stretch, mode_hours
+from htcondor_exporter.render.history.outages import Cost, Outage, losses_in
+from htcondor_exporter.render.history.words import finding_words, first_words
 from htcondor_exporter.store.history import History
 
 _HOUR = 3600
 _REPEATS = 2
-_SLACK_SECONDS = 0.01
-
-
-class Cost(Struct, kw_only=True, gc=False):
-    lost_cpu_hours: float = 0
-    lost_gpu_hours: float = 0
-
-    def add(self, episode: Episode, seconds: float) -> None:
-        self.lost_cpu_hours += episode.cpus * seconds / _HOUR
-        self.lost_gpu_hours += episode.gpus * seconds / _HOUR
-
-
-class Outage(Cost, gc=False):
-    machine: str
-    group: str
-    start: datetime | None
-    end: datetime | None  # None if it lasted until the last poll
-    cause: str
-    seconds: float = 0  # within the report's time, as is the cost
 
 
 class Offender(Cost, gc=False):
@@ -68,6 +50,7 @@ class Event(Struct, gc=False):
     alert: str | None
     cause: str | None
     text: str | None
+    severity: str | None = None
 
 
 class Summary(Cost, kw_only=True):
@@ -84,7 +67,7 @@ class Summary(Cost, kw_only=True):
     wasted: list[Waste]
     repeat_offenders: list[Offender]
     outages: list[Outage]
-    events: list[Event]  # the restarts, findings and maintenance of machines that were named
+    events: list[Event]  # the restarts, findings, maintenance and offline times of machines that were named
     unwatched: list[Stretch]
 
 
@@ -97,18 +80,23 @@ def summarize(
     simulated: bool = False,
 ) -> Summary:
     watched = history.watched(since, until)
-    within = Span(watched[0].start, max(span.end for span in watched)) if watched else Span(until, until)
-    kinds: tuple[EpisodeKind, ...] = ("outage", "restart") if machines is None else get_args(EpisodeKind)
-    episodes = history.episodes(within.start, until, machines, kinds)
-    episodes = [episode for episode in episodes if not groups or episode.group in groups]
-    totals = history.totals(since, until) if machines is None else {}
-
-    lost = list(_lost_seconds(episodes, within))
-    outages = _outages(lost, watched, within.end)
+    first = watched[0].start if watched else until
+    outages, lost = losses_in(history, since, until, machines, groups)
+    if machines is None:
+        events, totals = [], history.totals(since, until)
+        restarts = [
+            (machine, group) for machine, group in history.restarts(first, until) if not groups or group in groups
+        ]
+    else:
+        episodes = history.episodes(first, until, machines, ("restart", "maintenance", "finding"))
+        episodes = [episode for episode in episodes if not groups or episode.group in groups]
+        restarts = [(episode.machine, episode.group) for episode in episodes if episode.kind == "restart"]
+        offline = [stay for stay in history.stays(machines, first, until) if stay.standing == "offline"]
+        stored: list[Episode | Stay] = [*episodes, *offline]
+        events, totals = [event_of(each) for each in sorted(stored, key=attrgetter("start"))], {}
     by_group = _by_group(lost, totals) if machines is None else []
     whole_pool = machines is None and not groups
     wasted = _wasted(totals) if whole_pool else []
-    restarts = [episode for episode in episodes if episode.kind == "restart"]
     watched_seconds = sum(span.end - span.start for span in watched)
     return Summary(
         since=date_of(since),
@@ -126,35 +114,9 @@ def summarize(
         wasted=wasted,
         repeat_offenders=_offenders(outages, restarts),
         outages=outages,
-        events=[] if machines is None else [_event(episode) for episode in episodes if episode.kind != "outage"],
+        events=events,
         unwatched=[Stretch(date_of(start), date_of(end)) for start, end in history.unwatched(since, until)],
     )
-
-
-def _lost_seconds(episodes: Iterable[Episode], within: Span) -> Iterator[tuple[Episode, float]]:
-    """Each episode of an outage, with the part of its length that lies within the report's time."""
-    for episode in episodes:
-        seconds = min(episode.end or within.end, within.end) - max(episode.start, within.start)
-        if episode.kind == "outage" and seconds > 0:
-            yield episode, seconds
-
-
-def _outages(lost: Iterable[tuple[Episode, float]], watched: Sequence[Span], last_poll: float) -> list[Outage]:
-    """Joins each machine's episodes that follow on each other."""
-    outages: list[Outage] = []
-    latest: dict[str, tuple[Outage, float]] = {}  # by machine, with its exact end
-    for episode, seconds in lost:
-        outage, ended = latest.get(episode.machine, (None, 0.0))
-        if outage is None or not _is_unbroken(ended, episode.start, watched):
-            outage = Outage(episode.machine, episode.group, date_of(episode.start), None, episode.cause)
-            outages.append(outage)
-        latest[episode.machine] = outage, episode.end or last_poll
-        outage.end = date_of(episode.end or 0)
-        outage.seconds += seconds
-        outage.add(episode, seconds)
-        if outage.cause == "unknown":
-            outage.cause = episode.cause
-    return outages
 
 
 def _by_group(lost: Iterable[tuple[Episode, float]], totals: Mapping[CpuTimeKey, float]) -> list[GroupCost]:
@@ -162,7 +124,9 @@ def _by_group(lost: Iterable[tuple[Episode, float]], totals: Mapping[CpuTimeKey,
         key.name: GroupCost(key.name, seconds / _HOUR) for key, seconds in totals.items() if key.kind == "expected"
     }
     for episode, seconds in lost:
-        costs.setdefault(episode.group, GroupCost(episode.group)).add(episode, seconds)
+        if episode.group not in costs:
+            costs[episode.group] = GroupCost(episode.group)
+        costs[episode.group].add(episode, seconds)
     for cost in costs.values():
         if cost.expected_cpu_hours:
             cost.availability = max(0.0, 1 - cost.lost_cpu_hours / cost.expected_cpu_hours)
@@ -172,7 +136,9 @@ def _by_group(lost: Iterable[tuple[Episode, float]], totals: Mapping[CpuTimeKey,
 def _by_cause(lost: Iterable[tuple[Episode, float]]) -> list[CauseCost]:
     costs: dict[str, CauseCost] = {}
     for episode, seconds in lost:
-        costs.setdefault(episode.cause, CauseCost(episode.cause)).add(episode, seconds)
+        if episode.cause not in costs:
+            costs[episode.cause] = CauseCost(episode.cause)
+        costs[episode.cause].add(episode, seconds)
     return sorted(costs.values(), key=lambda cost: -cost.lost_cpu_hours)
 
 
@@ -181,21 +147,12 @@ def _wasted(totals: Mapping[CpuTimeKey, float]) -> list[Waste]:
     return sorted(wasted, key=lambda waste: -waste.cpu_hours)
 
 
-def _is_unbroken(end: float, start: float, watched: Sequence[Span]) -> bool:
-    """Whether an episode starts where the one before it ended, apart from time in which the pool was not watched."""
-    following = bisect_right(watched, start + _SLACK_SECONDS, key=lambda span: span.start) - 1
-    if following > 0 and end > watched[following - 1].end - _SLACK_SECONDS:
-        end = max(end, watched[following].start)
-    return start - end < _SLACK_SECONDS
-
-
-def _offenders(outages: Iterable[Outage], restarts: Sequence[Episode]) -> list[Offender]:
+def _offenders(outages: Iterable[Outage], restarts: Sequence[tuple[str, str]]) -> list[Offender]:
     """The machines with repeated outages or restarts. Most outages end in a restart, so the two are not added up."""
     by_machine = defaultdict(list)
     for outage in outages:
         by_machine[outage.machine].append(outage)
-    restarts_of = Counter(restart.machine for restart in restarts)
-    group_of = {restart.machine: restart.group for restart in restarts}
+    restarts_of, group_of = Counter(machine for machine, _ in restarts), dict(restarts)
     offenders = []
     for name in sorted({*by_machine, *restarts_of}):
         its_outages = by_machine[name]
@@ -213,8 +170,13 @@ def _offenders(outages: Iterable[Outage], restarts: Sequence[Episode]) -> list[O
     return sorted(offenders, key=lambda offender: (-max(offender.outages, offender.restarts), -offender.lost_cpu_hours))
 
 
-def _event(episode: Episode) -> Event:
-    dates = date_of(episode.start), date_of(episode.end or 0)
-    return Event(
-        episode.kind, episode.machine, *dates, episode.alert or None, episode.cause or None, episode.text or None
-    )
+def event_of(stored: Episode | Stay) -> Event:
+    dates = date_of(stored.start), date_of(stored.end or 0)
+    if isinstance(stored, Stay):
+        return Event(stored.standing, stored.machine, *dates, None, None, None)
+    text = stored.text
+    if stored.kind == "finding":
+        subject = f" ({stored.subject})" if stored.subject else ""
+        text = ". ".join(filter(None, (finding_words(stored.alert, stored.cause) + subject, first_words(stored))))
+    details = stored.alert, stored.cause, text, stored.severity
+    return Event(stored.kind, stored.machine, *dates, *(detail or None for detail in details))

@@ -1,0 +1,1 @@
+"""The history on the pages: /history, the last day on the overview, and a machine's week."""
