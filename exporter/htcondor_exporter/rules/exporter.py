@@ -103,7 +103,8 @@ def _merged(site: Site, wait: str) -> str:
 _DEGRADED = OwnAlert(
     name="HTCondorExporterDegraded",
     summary="A part of the HTCondor exporter is failing.",
-    when="It cannot save its state, reload its config or read a lesser source; or it has met a bug",
+    when="A part of the exporter fails: it cannot save its state, reload its config or get the answer to one of its"
+    " queries, or it has met a bug",
     wait=10,
     condition=_degraded,
     headline="The exporter at {{ $labels.instance }} {{ $labels.text }}",
@@ -114,7 +115,8 @@ ALERTS = (
     OwnAlert(
         name="HTCondorExporterDown",
         summary="Prometheus cannot scrape the HTCondor exporter.",
-        when="A scrape fails, the target leaves service discovery, or no target is an exporter",
+        when="Prometheus cannot scrape the exporter, or has no target that is one. It is only a warning while a second"
+        " exporter watches the pool",
         wait=5,
         condition=_down,
         severities=("critical", "warning"),
@@ -126,7 +128,8 @@ ALERTS = (
     OwnAlert(
         name="HTCondorDataStale",
         summary="The HTCondor exporter has stopped polling.",
-        when="The exporter has stopped polling",
+        when="The exporter answers scrapes, but has stopped polling. It is only a warning while a second exporter"
+        " watches the pool",
         wait=5,
         condition=_stale,
         severities=("critical", "warning"),
@@ -137,7 +140,7 @@ ALERTS = (
     OwnAlert(
         name="HTCondorPoolsMerged",
         summary="Several HTCondor pools are taken for one.",
-        when="Exporters with the same `pool` label, or none, share no collector and no negotiator",
+        when="Two exporters watch different pools, but have the same `pool` label, or none",
         wait=10,
         condition=_merged,
         headline="The exporter at {{ $labels.instance }} and another watch different pools under one name",

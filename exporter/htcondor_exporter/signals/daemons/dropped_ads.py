@@ -30,17 +30,21 @@ REJOINING = Metric(
     ("collector",),
 )
 
-LEAST = Threshold("rejoining", 3, "Warn when this many ephemeral startds keep rejoining a collector")
+LEAST = Threshold(
+    "rejoining", 3, "Warn when this many ephemeral machines keep vanishing from a collector and coming back"
+)
 WINDOW = Threshold(
-    "rejoining_window", minutes(120), "A startd keeps rejoining if it leaves and returns twice within this time"
+    "rejoining_window",
+    minutes(120),
+    "A machine counts for `rejoining` if it vanishes and comes back twice within this time",
 )
 
 DROPPING = Alert(
     name="HTCondorCollectorDroppingAds",
     summary="An HTCondor collector keeps losing the ads of live glideins.",
     tile="Collector drops ads",
-    when="`rejoining` ephemeral startds have each left a collector and rejoined it twice within `rejoining_window`,"
-    " with no restart",
+    when="`rejoining` glideins or other ephemeral machines have each vanished from a collector and come back twice"
+    " within `rejoining_window`, although their startds kept running",
     rank=76,
     subject=("collector",),
     dashboard="htcondor-daemons",

@@ -55,7 +55,7 @@ MISSING = Alert(
     name="HTCondorNegotiatorMissing",
     summary="The HTCondor negotiator is gone.",
     tile="Negotiator gone",
-    when="A negotiator has gone unheard for `negotiator_missing`",
+    when="No collector has heard from a negotiator for `negotiator_missing`",
     rank=86,
     subject=_NEGOTIATOR,
     severities=("critical",),
@@ -67,8 +67,9 @@ STALLED = Alert(
     name="HTCondorNegotiationStalled",
     summary="HTCondor's negotiation is stalled or very slow.",
     tile="Negotiation stalled",
-    when="No cycle has ended for `negotiation_stalled`, or the last took that long; or the negotiator is alive,"
-    " and has gone unheard for `negotiator_missing` while a schedd does not answer",
+    when="The negotiator runs, but has finished no cycle for `negotiation_stalled`, or its last cycle took that long."
+    " It also fires when a running negotiator has sent no ad for `negotiator_missing`, and is probably waiting for"
+    " a schedd that does not answer",
     rank=84,
     subject=_NEGOTIATOR,
     unit="seconds",

@@ -61,16 +61,20 @@ UNUSABLE = Metric(
 )
 
 DISAGREEMENT = Threshold(
-    "collectors_disagree", 0.1, "Warn when a collector lacks more than this share of the best one's fresh machines"
+    "collectors_disagree",
+    0.1,
+    "Warn when a collector lacks over this share of the machines that another has recent ads of",
 )
 # Well over a schedd's 5 minutes between ads, and just under the warning's wait, so that the page comes in its place.
-SCHEDDS_GONE = Threshold("schedds_gone", minutes(9), "How long all schedds may go without an answer or an ad")
+SCHEDDS_GONE = Threshold(
+    "schedds_gone", minutes(9), "It is critical when no schedd has answered or sent an ad for this long"
+)
 
 COLLECTOR_UNREACHABLE = Alert(
     name="HTCondorCollectorUnreachable",
     summary="An HTCondor collector does not answer.",
     tile="Collector down",
-    when="A collector does not answer; critical when none does",
+    when="A collector does not answer. It is critical when no collector does",
     rank=96,
     subject=("collector",),
     severities=GRADED,
@@ -83,7 +87,7 @@ DISAGREE = Alert(
     name="HTCondorCollectorsDisagree",
     summary="An HTCondor collector knows far fewer machines than another.",
     tile="Collectors disagree",
-    when="A collector has over `collectors_disagree` fewer fresh machines than the best",
+    when="A collector has recent ads of over `collectors_disagree` fewer machines than another collector",
     rank=94,
     subject=("collector",),
     unit="ratio",
@@ -99,8 +103,8 @@ SCHEDD_UNREACHABLE = Alert(
     name="HTCondorScheddUnreachable",
     summary="An HTCondor schedd does not answer.",
     tile="Schedd down",
-    when="A known schedd does not answer. It is critical, with no further wait, when no schedd has answered or sent an"
-    " ad for `schedds_gone`",
+    when="A schedd does not answer. It is critical, with no further wait, once every schedd has been silent and sent"
+    " no ad for `schedds_gone`",
     rank=92,
     subject=("schedd",),
     severities=GRADED,
@@ -119,7 +123,7 @@ INVENTORY_FAILING = Alert(
     name="HTCondorInventoryFailing",
     summary="An inventory of HTCondor machines cannot be used.",
     tile="Inventory failing",
-    when="An inventory cannot be used",
+    when="An inventory cannot be read, has an error, or has lost so many machines that it is held back",
     rank=90,
     subject=("inventory",),
     dashboard="htcondor-daemons",

@@ -74,8 +74,9 @@ OF_A_SCHEDD = Alert(
     name="HTCondorActivationFailures",
     summary="An HTCondor schedd fails to start many of its jobs.",
     tile="Schedd's starts fail",
-    when="Of at least `activation_attempts` activations in `recent_window`, a schedd fails"
-    " `activation_failures_least` and `activation_failures_warning`; critical from `activation_failures_critical`",
+    when="Within `recent_window`, `activation_failures_warning` of a schedd's attempts to start a job have failed. It"
+    " is critical from `activation_failures_critical`. There must be at least `activation_attempts` attempts and"
+    " `activation_failures_least` failures",
     rank=76,
     subject=_SCHEDD,
     severities=GRADED,
@@ -88,7 +89,8 @@ ON_A_MACHINE = Alert(
     name="HTCondorMachineActivationFailures",
     summary="Claims fail to activate on an HTCondor machine.",
     tile="Activations fail",
-    when="In `recent_window`, `machine_activation_failures` activations fail or hang on one machine",
+    when="Within `recent_window`, `machine_activation_failures` attempts to start a job on one machine were refused,"
+    " timed out or still hang",
     rank=54,
     subject=MACHINE,
     dashboard="htcondor-machine",
@@ -96,7 +98,8 @@ ON_A_MACHINE = Alert(
 )
 REFUSED = Topic(
     name="reused_claims_refused",
-    when="Many activations of a schedd are refused, mostly straight after a run on the same claim",
+    when="Startds refuse many of a schedd's attempts to start a job, but mostly just after another job has ended on"
+    " the same claim, which does no harm",
     runbook=OF_A_SCHEDD.name,
 )
 

@@ -40,7 +40,8 @@ SURGE = Alert(
     name="HTCondorHeldJobsSurge",
     summary="Many HTCondor jobs have just been put on hold.",
     tile="Surge of held jobs",
-    when="In `recent_window` a schedd has held `held_jobs_surge` jobs of several users for a failure, not a policy",
+    when="Within `recent_window`, a schedd has put `held_jobs_surge` jobs of several users on hold because something"
+    " failed, such as a transfer",
     rank=25,
     subject=("schedd",),
     dashboard="htcondor-daemons",
@@ -49,7 +50,8 @@ SURGE = Alert(
 )
 EXPLAINED_SURGE = Topic(
     name="jobs_held",
-    when="In `recent_window` a schedd has held `held_jobs_surge` jobs, by a policy or nearly all of one user",
+    when="Within `recent_window`, a schedd has put `held_jobs_surge` jobs on hold. But a policy held them, or nearly"
+    " all are one user's",
     runbook=SURGE.name,
 )
 

@@ -21,7 +21,8 @@ NOT_NEGOTIATED = Alert(
     name="HTCondorScheddNotNegotiated",
     summary="The HTCondor negotiator does not get through to a schedd.",
     tile="Schedd not negotiated",
-    when="A schedd's jobs have waited `waiting` and match free slots, and the negotiator does not get through to it",
+    when="The negotiator cannot get through to a schedd, whose jobs have waited `waiting` although they match free"
+    " slots",
     rank=76,
     subject=("schedd",),
     dashboard="htcondor-daemons",

@@ -38,9 +38,9 @@ NOT_STARTING = Alert(
     name="HTCondorJobsNotStarting",
     summary="HTCondor jobs wait beside free capacity, and none starts.",
     tile="Jobs not starting",
-    when="Jobs have waited `waiting` beside free slots, and none has started anywhere. It is critical if they are"
-    " several users' jobs, if `jobs_not_starting` of the machines refuse work, or if negotiation fails. Otherwise it"
-    " is a warning, and only if nothing runs",
+    when="Jobs have waited `waiting` although slots are free, and no job has started anywhere in the pool. It is"
+    " critical if several users' jobs wait, if `jobs_not_starting` of the machines refuse work, or if negotiation"
+    " fails. If only one user's jobs wait, for no known cause, it is a warning, and only while no job runs at all",
     rank=88,
     severities=GRADED,
     wait=THREE_ANALYSES,

@@ -31,7 +31,8 @@ RESTARTING = Alert(
     name="HTCondorJobsRestarting",
     summary="HTCondor jobs are thrown back again and again.",
     tile="Jobs restarting",
-    when="A machine or a schedd throws its running jobs back `job_restarts` times in a row within `flapping_window`",
+    when="Running jobs are interrupted and go back to the queue `job_restarts` times in a row within"
+    " `flapping_window`, on one machine or from one schedd",
     rank=53,
     subject=(*MACHINE, "schedd"),
     rests_on=(SCHEDD, HISTORY),

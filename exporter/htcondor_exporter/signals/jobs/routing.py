@@ -14,7 +14,7 @@ from htcondor_exporter.sources.kinds import HOLDS
 
 NOT_ROUTED = Topic(
     name="jobs_not_routed",
-    when="In a pool that has a job router and no machine, a job has not been routed for `waiting`",
+    when="On an HTCondor-CE, which has a job router and no machines, a job has waited `waiting` to be routed",
 )
 
 

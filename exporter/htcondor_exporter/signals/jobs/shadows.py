@@ -27,7 +27,8 @@ DYING = Alert(
     name="HTCondorShadowsDying",
     summary="The shadows of an HTCondor schedd crash or are killed.",
     tile="Shadows dying",
-    when="A schedd's shadows die of a signal on `shadow_deaths` occasions within `recent_window`",
+    when="Shadows, the processes that look after a schedd's running jobs, were killed or crashed on `shadow_deaths`"
+    " occasions within `recent_window`",
     rank=75,
     subject=("schedd",),
     dashboard="htcondor-daemons",

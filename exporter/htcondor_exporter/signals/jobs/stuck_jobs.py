@@ -40,7 +40,8 @@ TOPICS: dict[StuckKind, Topic] = {
     ),
     "removed": Topic(name="removed_jobs_stay", when="Jobs are still in the queue `leaving` after they were removed"),
     "completed": Topic(
-        name="completed_jobs_stay", when="Jobs are still in the queue `leaving` after they completed, unasked"
+        name="completed_jobs_stay",
+        when="Jobs are still in the queue `leaving` after completing, without asking to stay",
     ),
 }
 

@@ -40,7 +40,7 @@ STUCK = Alert(
     name="HTCondorTransfersStuck",
     summary="An HTCondor schedd's file transfers are stuck.",
     tile="Transfers stuck",
-    when="Jobs have waited `transfer_stall` in a schedd's transfer queue, and it has not moved",
+    when="A schedd's queue of file transfers has not moved for `transfer_stall`, while jobs wait in it",
     rank=31,
     subject=("schedd",),
     unit="seconds",
@@ -51,7 +51,8 @@ STUCK = Alert(
 )
 CURBED_FOR_TRANSFERS = Topic(
     name="matchmaking_curbed",
-    when="A schedd asks for no more matches while jobs wait for their input, and its transfer queue is not yet stuck",
+    when="A schedd has stopped asking for matches, because jobs wait for their input files. Its transfer queue is not"
+    " yet stuck",
     runbook=STUCK.name,
 )
 

@@ -42,11 +42,17 @@ TYPICAL = Metric(
 )
 BLACK_HOLES = Metric("black_holes", "Machines that are judged to be black holes.")
 
-QUICK_EXIT = Threshold("quick_exit", Duration(30), "A run shorter than this may have been ended by its machine")
-LEAST_JOBS = Threshold("black_hole_jobs", 10, "A black hole must have recently swallowed at least this many jobs")
-SHARE = Threshold("black_hole", 0.5, "A black hole must swallow more than this share of the jobs that it is given")
+QUICK_EXIT = Threshold(
+    "quick_exit", Duration(30), "A run shorter than this counts as having ended at once, as on a black hole"
+)
+LEAST_JOBS = Threshold(
+    "black_hole_jobs", 10, "A machine is a black hole only if this many jobs have recently failed there"
+)
+SHARE = Threshold("black_hole", 0.5, "A machine is a black hole only if over this share of its jobs fail")
 FACTOR = Threshold(
-    "black_hole_factor", 3, "A black hole must swallow over this many times the typical machine's share of jobs"
+    "black_hole_factor",
+    3,
+    "Jobs must fail on a black hole over this many times as often as on a typical machine",
 )
 
 BLACK_HOLE = Alert(
@@ -54,8 +60,9 @@ BLACK_HOLE = Alert(
     summary="An HTCondor machine is swallowing jobs.",
     tile="Black hole",
     useless_as="black_hole",
-    when="In `recent_window` a machine swallows `black_hole_jobs` jobs, over `black_hole` of its attempts, and over"
-    " `black_hole_factor` times the typical share",
+    when="Within `recent_window`, `black_hole_jobs` jobs failed to start on a machine, or ended there at once. They"
+    " must be over `black_hole` of the jobs that it was given, and that share over `black_hole_factor` times a"
+    " typical machine's",
     rank=70,
     subject=MACHINE,
     severities=("critical",),
@@ -64,8 +71,8 @@ BLACK_HOLE = Alert(
 )
 SUSPECTED = Topic(
     name="jobs_end_at_once",
-    when="Most runs on a machine fail or end at once, but they are too few jobs, or too little shows that such jobs do"
-    " better elsewhere",
+    when="Most runs on a machine fail or end at once. But too few different jobs are affected, or it is not known that"
+    " such jobs do better on other machines",
     runbook=BLACK_HOLE.name,
 )
 

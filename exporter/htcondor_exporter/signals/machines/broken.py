@@ -24,7 +24,8 @@ BROKEN = Alert(
     name="HTCondorMachineBroken",
     summary="HTCondor calls a part of a machine broken or offline.",
     tile="Broken",
-    when="A startd calls a slot, some resources, a GPU or a universe broken or offline, or a health check of it fails",
+    when="A startd reports that a slot, some CPUs or memory, a GPU or a universe is broken or offline, or that one of"
+    " its health checks fails",
     rank=48,
     subject=MACHINE,
     dashboard="htcondor-machine",

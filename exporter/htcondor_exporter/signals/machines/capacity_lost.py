@@ -55,8 +55,9 @@ SLOTS_MISSING = Alert(
     name="HTCondorSlotsMissing",
     summary="HTCondor has lost a large share of its slots.",
     tile="Capacity lost",
-    when="`slots_missing_machines` or more machines are lost, and with them `slots_missing_warning` of the slots or"
-    " CPUs; critical from `slots_missing_critical`. A group's alert fires only where it is worse than the pool's",
+    when="The pool has lost `slots_missing_warning` of its slots or CPUs, on at least `slots_missing_machines`"
+    " machines. It is critical from `slots_missing_critical`. A group gets its own alert if that would be more"
+    " severe than the pool's",
     rank=82,
     subject=_GROUP,
     severities=GRADED,
@@ -78,7 +79,7 @@ BELOW_MINIMUM = Alert(
     name="HTCondorGroupBelowMinimum",
     summary="A group of HTCondor machines is below its minimum size.",
     tile="Group too small",
-    when="A group offers less than its `min_cpus`",
+    when="A group's machines offer fewer CPUs than the `min_cpus` that you set for it",
     rank=78,
     subject=_GROUP,
     wait=10 * MINUTE,

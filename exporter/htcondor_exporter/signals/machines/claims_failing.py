@@ -23,7 +23,7 @@ CLAIMS_FAILING = Alert(
     summary="An HTCondor machine is matched again and again, and refuses the claim.",
     tile="Claims refused",
     useless_as="claims_refused",
-    when="A machine is matched again and again to jobs that have waited `waiting`, and starts none",
+    when="The negotiator keeps matching jobs to a machine, which starts none of them. The jobs have waited `waiting`",
     rank=45,
     subject=MACHINE,
     dashboard="htcondor-machine",
@@ -32,7 +32,8 @@ CLAIMS_FAILING = Alert(
 )
 ONE_USERS_CLAIMS_FAIL = Topic(
     name="one_users_claims_fail",
-    when="The claims of one job fail, or those of one user fail on several machines, and no clause is to blame",
+    when="Machines refuse the claims of just one job, or of one user on several machines, and no clause of `START`"
+    " explains it",
     runbook=CLAIMS_FAILING.name,
 )
 

@@ -16,7 +16,8 @@ SKEW = Alert(
     name="HTCondorClockSkew",
     summary="A clock in the HTCondor pool is off.",
     tile="Clock is off",
-    when="A machine's clock is over `clock_skew` from the collector's, or the collector's from the exporter's",
+    when="A machine's clock differs from the collector's by over `clock_skew`, or the collector's clock from the"
+    " exporter's",
     rank=10,
     subject=("collector", *MACHINE),
     unit="seconds",

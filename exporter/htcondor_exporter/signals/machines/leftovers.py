@@ -24,12 +24,12 @@ LONG_WAIT = Threshold(
 
 LEFT_OVER = Topic(
     name="cpus_left_over",
-    when="`leftover` of the CPUs are free with too little memory or disk, for want of which a job has waited"
-    " `leftover_wait`",
+    when="`leftover` of the CPUs are free on machines that have too little memory or disk left, and a job has waited"
+    " `leftover_wait` for that memory or disk",
 )
 SCATTERED = Topic(
     name="wide_jobs_wait",
-    when="`leftover` of the CPUs are free but scattered, and a job that needs more on one machine has waited"
+    when="`leftover` of the CPUs are free, but only a few on each machine, and a job that needs more has waited"
     " `leftover_wait`",
 )
 

@@ -39,8 +39,8 @@ REFUSING = Alert(
     name="HTCondorMachinesRefusingWork",
     summary="Many HTCondor machines are present, but take no work.",
     tile="Machines refuse work",
-    when="`refusing` of the present machines, and at least `refusing_machines`, are broken or refuse every job; or"
-    " `refusing_alike` do so for one reason",
+    when="`refusing` of the present machines, and at least `refusing_machines`, take no job because they are broken or"
+    " unusable. It also fires when `refusing_alike` machines take no job for the same reason",
     rank=77,
     wait=15 * MINUTE,
     replaces=("HTCondorMachineUnusable", "HTCondorMachineBroken"),
@@ -50,7 +50,7 @@ UNUSABLE = Alert(
     name="HTCondorMachineUnusable",
     summary="An HTCondor machine refuses every job.",
     tile="Refuses every job",
-    when="A machine refuses every job, for no reason of time, owner or drain",
+    when="A machine refuses every job, and not because of the time of day, its owner's activity or a drain",
     rank=47,
     subject=MACHINE,
     dashboard="htcondor-machine",

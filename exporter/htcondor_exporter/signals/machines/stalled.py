@@ -31,7 +31,7 @@ STALLED_JOBS = Metric(
 LONGEST_REST = Threshold(
     "stalled",
     minutes(30),
-    "A job counts as stalled after this long without using CPU. Suspect jobs are read this often",
+    "A job counts as stalled after this long without using CPU. It is also how often such jobs are read",
 )
 
 STALLED = Alert(
@@ -39,7 +39,8 @@ STALLED = Alert(
     summary="Jobs have stopped computing on an HTCondor machine.",
     tile="Jobs stalled",
     useless_as="stalled",
-    when="Several users' jobs have used no CPU on a machine for `stalled`, while their others compute elsewhere",
+    when="Several users' jobs have used no CPU on a machine for `stalled`, while the same users' jobs compute on other"
+    " machines",
     rank=46,
     subject=MACHINE,
     dashboard="htcondor-machine",

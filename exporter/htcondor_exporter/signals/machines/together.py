@@ -27,7 +27,8 @@ TOGETHER = Alert(
     name="HTCondorMachinesFailingTogether",
     summary="Several HTCondor machines with one fault have something in common.",
     tile="Failing together",
-    when="`failing_together` machines with one fault share a trait far beyond chance. It waits as their own alerts do",
+    when="At least `failing_together` machines have the same fault, and share something that most healthy ones do not,"
+    " such as a subnet or a kernel. The wait is that of their own alerts",
     rank=79,
     subject=("trait",),
     linger=capacity_lost.SLOTS_MISSING.linger,
