@@ -117,7 +117,7 @@ def test_the_metrics_go_on_whatever_else_cannot_be_rendered(function, part, lost
     watch.wait(2, STUCK)
     monkeypatch.setattr(f"htcondor_exporter.{function}", fail)
     snapshot = poll_with_bugs(watch)
-    assert {field for field in ("page", "machines", "jobs", "findings") if getattr(snapshot, field) is None} == lost
+    assert {field for field in ("page", "machines", "jobs", "report") if getattr(snapshot, field) is None} == lost
     assert f'htcondor_exporter_part_failing{{part="{part}"'.encode() in snapshot.text.plain
     assert b'htcondor_finding{alert="HTCondorSlotStuckMatched"' in snapshot.text.plain
     assert snapshot.verdict[0] == ("unknown" if part == "verdict" else "warning")

@@ -37,7 +37,7 @@ def watching(machines, **settings):
 def test_it_is_shown_everywhere_and_alerts_nowhere():
     watch = watching(1)
     snapshot = render(watch.memory, watch.config, OwnHealth(polls=1))
-    report = json.loads(snapshot.findings.plain)
+    report = json.loads(snapshot.report_json.plain)
     assert (report["verdict"], report["findings"]) == ("ok", [])
     assert report["notes"] == [
         {

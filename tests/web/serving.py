@@ -9,6 +9,10 @@ import threading
 import time
 from urllib.parse import urlsplit
 
+from htcondor_exporter.config import Config
+from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.render.packed_report import pack
+from htcondor_exporter.render.report import report_on
 from htcondor_exporter.web.server import WebServer
 from htcondor_exporter.web.snapshot import Body, Snapshot
 
@@ -19,7 +23,8 @@ def snapshot(text=b"up 1\n", ready=True):
     return Snapshot(
         text=Body.of(text),
         openmetrics=Body.of(text + b"# EOF\n"),
-        findings=Body.of(b'{"findings": []}'),
+        report=pack(report_on(Pool(0), Config())),
+        report_json=Body.of(b'{"findings": []}'),
         page=Body.of(b"<h1>Pool</h1>"),
         ready=ready,
     )

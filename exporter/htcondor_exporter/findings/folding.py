@@ -21,23 +21,27 @@ class Folds:
     def __init__(self, findings: Iterable[Finding], pool: Pool) -> None:
         """A pending finding folds others too. Otherwise they would all be sent just before it."""
         self._pool = pool
-        self._stand_ins: defaultdict[tuple[str, Scope], list[str]] = defaultdict(list)  # by the alert that is folded
+        self._stand_ins: defaultdict[Scope, dict[str, list[str]]] = defaultdict(dict)  # by the alert that is folded
         for finding in findings:
             for folded in () if finding.unconfirmed else _alerts_folded_by(finding):
                 for scope in _scopes_of(finding):
-                    self._stand_ins[folded, scope].append(finding.alert)
+                    self._stand_ins[scope].setdefault(folded, []).append(finding.alert)
 
     def into(self, finding: Finding) -> str | None:
         """The alert that stands for this finding, if there is one."""
-        scopes = [
+        scopes = (
             _POOL,
             ("group", finding.machine_group),
             ("machine", finding.machine),
             ("collector", finding.collector),
             ("schedd", finding.schedd),
-        ]
-        names = [finding.alert, ANY_WARNING] if finding.severity == "warning" else [finding.alert]
-        return next(iter(self._standing_for(names, scopes)), None) or self._into_with_its_machines(finding)
+        )
+        for scope in scopes:
+            if stand_ins := self._stand_ins.get(scope):
+                alerts = stand_ins.get(finding.alert) or (finding.severity == "warning" and stand_ins.get(ANY_WARNING))
+                if alerts:
+                    return alerts[0]
+        return self._into_with_its_machines(finding)
 
     def apply(self, finding: Finding) -> Finding:
         into = self.into(finding)
@@ -50,11 +54,9 @@ class Folds:
         covered = Counter[str]()
         for machine in finding.machines:
             scopes = [_POOL, ("group", self._pool.group_of(machine)), ("machine", machine)]
-            covered.update(set(self._standing_for([finding.waits_as], scopes)))
+            stand_ins = (self._stand_ins.get(scope, {}).get(finding.waits_as, ()) for scope in scopes)
+            covered.update(set().union(*stand_ins))
         return next((alert for alert, machines in covered.most_common(1) if 2 * machines > len(finding.machines)), None)
-
-    def _standing_for(self, alerts: list[str], scopes: list[Scope]) -> list[str]:
-        return [name for scope in scopes for alert in alerts for name in self._stand_ins.get((alert, scope), ())]
 
 
 def _alerts_folded_by(finding: Finding) -> tuple[str, ...]:

@@ -1,12 +1,13 @@
 """The findings as series. The alert rules and the dashboards read these."""
 
-import operator
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from htcondor_exporter.bugs import Bugs
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings.tracking import is_judging
-from htcondor_exporter.model.findings import Subject, Tracked, WordedFinding
+from htcondor_exporter.findings.wording import word_finding
+from htcondor_exporter.model.findings import Finding, Subject, Tracked
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.signals import ALERT_NAMED, ALERTS
 from htcondor_exporter.text import printable
@@ -46,22 +47,7 @@ JUDGING = Metric(
 _AS_LAST_SEEN = "\nAs last seen: it cannot be judged at present."
 
 
-def series_of(findings: Sequence[WordedFinding]) -> list[Sample]:
-    """In the order in which the series limit keeps them.
-
-    Findings that alert come first. Among those, critical ones and each alert's first finding come before the rest, so
-    that a flood of one alert cannot crowd out another.
-    """
-    seen = Counter[tuple[str, bool]]()
-    ranked = []
-    for finding in findings:
-        seen[finding.alert, finding.alerts] += 1
-        nth_of_alert, is_warning = seen[finding.alert, finding.alerts], finding.severity != "critical"
-        ranked.append(((not finding.alerts, is_warning and nth_of_alert > 1, nth_of_alert), _sample(finding)))
-    return [sample for _, sample in sorted(ranked, key=operator.itemgetter(0))]
-
-
-def measure_findings(findings: Sequence[WordedFinding], tracked: Tracked, config: Config) -> Iterator[Sample]:
+def measure_findings(findings: Sequence[Finding], tracked: Tracked, config: Config) -> Iterator[Sample]:
     shown = [finding for finding in findings if not finding.pending]
     totals = Counter((finding.alert, finding.severity) for finding in shown)
     for alert in ALERTS:
@@ -72,28 +58,33 @@ def measure_findings(findings: Sequence[WordedFinding], tracked: Tracked, config
     yield from _worst_of_machines(shown)
 
 
-def _worst_of_machines(findings: Sequence[WordedFinding]) -> Iterator[Sample]:
-    worst: dict[str, Sample] = {}
+def _worst_of_machines(findings: Sequence[Finding]) -> Iterator[Sample]:
+    worst: dict[str, Finding] = {}
     for finding in sorted(findings, key=lambda finding: _rank(finding.alert, finding.severity)):
         if finding.machine:
-            cause = finding.cause.replace("_", " ").capitalize() if finding.cause and finding.cause != "unknown" else ""
-            labels = finding.machine, finding.machine_group or "", cause or ALERT_NAMED[finding.alert].tile
-            worst[finding.machine] = WORST(_rank(finding.alert, finding.severity), *labels)
-    yield from worst.values()
-    by_fault = Counter(sample.labels[-1] for sample in worst.values())
+            worst[finding.machine] = finding
+    for machine, finding in worst.items():
+        yield WORST(_rank(finding.alert, finding.severity), machine, finding.machine_group or "", _fault(finding))
+    by_fault = Counter(map(_fault, worst.values()))
     yield from (MACHINES(machines, fault) for fault, machines in by_fault.items())
+
+
+def _fault(finding: Finding) -> str:
+    is_known = finding.cause and finding.cause != "unknown"
+    return str(finding.cause).replace("_", " ").capitalize() if is_known else ALERT_NAMED[finding.alert].tile
 
 
 def _rank(alert: str, severity: str) -> int:
     return ALERT_NAMED[alert].rank + (2000 if severity == "critical" else 1000)
 
 
-def _sample(finding: WordedFinding) -> Sample:
+def series_of(finding: Finding, bugs: Bugs = None) -> Sample:
     subject = ALERT_NAMED[finding.alert].subject
-    about = (printable(getattr(finding, label) or "") if label in subject else "" for label in SUBJECT_LABELS)
+    about = [printable(getattr(finding, label) or "") if label in subject else "" for label in SUBJECT_LABELS]
     labels = (finding.alert, finding.severity, *about, finding.cause or "")
     if finding.pending:
         return PENDING(finding.figure, *labels)
     if finding.folded_into:
         return FOLDED(finding.figure, *labels, finding.folded_into)
-    return FINDING(finding.figure, *labels, finding.notification + (_AS_LAST_SEEN if finding.as_last_seen else ""))
+    notification = word_finding(finding, bugs).notification
+    return FINDING(finding.figure, *labels, notification + (_AS_LAST_SEEN if finding.as_last_seen else ""))

@@ -1,6 +1,8 @@
 """Each finding from poll to poll: it waits, alerts, is held while it cannot be judged, and lingers after it ends."""
 
-from collections.abc import Iterable
+import functools
+import operator
+from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
 
@@ -52,12 +54,14 @@ def track(before: Tracked, found: Found, pool: Pool, config: Config) -> Tracked:
     # Folding an alert that has been sent would resolve it while it is still true. And a held finding stays folded if
     # it was, since nothing new has been seen of it.
     folds = Folds([*current.values(), *held.values(), *(finding for finding, _ in lingering.values())], pool)
-    findings = [finding if key in sent else folds.apply(finding) for key, finding in current.items()]
+    for key, finding in current.items():
+        if key not in sent:
+            current[key] = folds.apply(finding)
     unconfirmed = [finding for finding in found.findings if finding.unconfirmed]
     returning = _by_key(unconfirmed)  # as after a restart, when everything must be confirmed again
     return Tracked(
         at=now,
-        findings=tuple(worst_first([*findings, *held.values(), *unconfirmed])),
+        findings=tuple(worst_first([*current.values(), *held.values(), *unconfirmed])),
         lingering=tuple(
             (finding, ended)
             for key, (finding, ended) in lingering.items()
@@ -115,9 +119,14 @@ def _by_key(findings: Iterable[Finding]) -> dict[Key, Finding]:
 
 
 def _key(finding: Finding) -> Key:
+    return _key_reader(finding.alert, bool(finding.machine))(finding)
+
+
+@functools.cache
+def _key_reader(alert: str, of_a_machine: bool) -> Callable[[Finding], Key]:
     """A machine that moves to another group is still the same subject."""
-    labels = (label for label in ALERT_NAMED[finding.alert].subject if label != "machine_group" or not finding.machine)
-    return finding.alert, finding.severity, *(getattr(finding, label) for label in labels)
+    labels = (label for label in ALERT_NAMED[alert].subject if label != "machine_group" or not of_a_machine)
+    return operator.attrgetter("alert", "severity", *labels)
 
 
 def _is_hidden(finding: Finding, pool: Pool, config: Config) -> bool:

@@ -76,16 +76,23 @@ class Finding(Judged, frozen=True, kw_only=True):
     facts: Facts
     unit: Unit = "number"
 
+    def headline(self) -> str:
+        """Much quicker than `worded`."""
+        return self._with_figure(self.facts.wording().headline)
+
     def worded(self) -> "WordedFinding":
         wording = self.facts.wording()
         return WordedFinding(
-            summary=wording.headline.replace(VALUE, _written(self.figure, self.unit)),
+            summary=self._with_figure(wording.headline),
             evidence=(*wording.evidence, *wording.key_evidence),
             next_steps=tuple(wording.steps),
             shared=tuple(wording.shared),
             notification=as_label(wording.lines),
             **_fields(self, Judged),
         )
+
+    def _with_figure(self, headline: str) -> str:
+        return headline.replace(VALUE, _written(self.figure, self.unit))
 
 
 class WordedFinding(Judged, frozen=True, kw_only=True):

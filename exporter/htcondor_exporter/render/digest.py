@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.durations import humanize
+from htcondor_exporter.findings.wording import WordedWhenRead
 from htcondor_exporter.hostnames.listing import brief
-from htcondor_exporter.model.findings import WordedFinding
+from htcondor_exporter.model.findings import Finding, Judged, WordedFinding
 from htcondor_exporter.model.wording import is_command
 from htcondor_exporter.signals.shared.causes import CAUSES, with_cause
 
@@ -77,12 +78,13 @@ class Fold(NamedTuple):
         return subjects + (f", {alive:,} of them alive" if alive else "")
 
 
-def digest(findings: Sequence[WordedFinding], *, folding: bool = True) -> list[Section | Fold]:
-    """`findings` are worst first, and so is the result."""
-    alike: defaultdict[object, dict[str, WordedFinding]] = defaultdict(dict)
-    for finding in findings:
+def digest(findings: WordedWhenRead, *, folding: bool = True) -> list[Section | Fold]:
+    """`findings` are worst first, and so is the result. Of a fold, only each subject's first finding is worded."""
+    likenesses = [_likeness(finding) for finding in findings.unworded]
+    alike: defaultdict[object, dict[str, Finding]] = defaultdict(dict)
+    for finding, likeness in zip(findings.unworded, likenesses, strict=True):
         if folding and (subject := _subject(finding)):
-            alike[_likeness(finding)].setdefault(subject, finding)
+            alike[likeness].setdefault(subject, finding)
     folded = {key: members for key, members in alike.items() if len(members) > MOST_UNFOLDED}
     # A fold that already lists the hung machines under that cause makes their own alert redundant.
     shown_hung = {
@@ -92,14 +94,13 @@ def digest(findings: Sequence[WordedFinding], *, folding: bool = True) -> list[S
         if finding.cause == "startd_hung" and finding.alert != _HUNG
     }
 
-    grouped: defaultdict[object, list[WordedFinding]] = defaultdict(list)
-    for index, finding in enumerate(findings):
-        if _likeness(finding) in folded:
-            grouped[_likeness(finding)].append(finding)
-        else:
-            grouped[finding.machine or index].append(finding)
+    grouped: defaultdict[object, list[Finding]] = defaultdict(list)
+    for index, (finding, likeness) in enumerate(zip(findings.unworded, likenesses, strict=True)):
+        grouped[likeness if likeness in folded else finding.machine or index].append(finding)
     blocks: list[Section | Fold] = [
-        _fold(folded[key]) if key in folded else section(members, folding=folding)
+        _fold({name: findings.word(first) for name, first in folded[key].items()})
+        if key in folded
+        else section([*map(findings.word, members)], folding=folding)
         for key, members in grouped.items()
         if not all(finding.alert == _HUNG and finding.machine in shown_hung for finding in members)
     ]
@@ -128,11 +129,11 @@ def _rank(block: Section | Fold) -> tuple[bool, ...]:
     return first.unconfirmed, first.severity != "critical", bool(first.machine), isinstance(block, Section)
 
 
-def _subject(finding: WordedFinding) -> str | None:
-    return next(filter(None, (getattr(finding, field) for field in _SUBJECTS)), None)
+def _subject(finding: Judged) -> str | None:
+    return finding.machine or finding.schedd or finding.collector or finding.machine_group
 
 
-def _likeness(finding: WordedFinding) -> object:
+def _likeness(finding: Judged) -> object:
     return finding.alert, finding.severity, finding.unconfirmed, bool(_subject(finding))
 
 

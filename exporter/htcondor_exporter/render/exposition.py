@@ -49,17 +49,16 @@ class _Families(list[Family]):
 def _lines(metric: Metric, series: dict[tuple[str, ...], float]) -> bytes:
     """The same bytes as prometheus_client writes. That is slow, since it checks each label's name on each line."""
     if metric.sparse:
-        rows = ((dict(zip(metric.labels, labels, strict=True)), value) for labels, value in sorted(series.items()))
-        return b"".join(_sparse_line(metric, labels, value) for labels, value in rows)
+        return "".join([_sparse_line(metric, labels, series[labels]) for labels in sorted(series)]).encode()
     pairs = ",".join(f'{name}="{{{metric.labels.index(name)}}}"' for name in sorted(metric.labels))
     start = (PREFIX + metric.name + (f"{{{{{pairs}}}}}" if pairs else "")).format
     lines = [f"{start(*map(_escaped, labels))} {floatToGoString(value)}\n" for labels, value in sorted(series.items())]  # type: ignore[no-untyped-call]
     return "".join(lines).encode()
 
 
-def _sparse_line(metric: Metric, labels: dict[str, str], value: float) -> bytes:
-    pairs = ",".join(f'{name}="{_escaped(text)}"' for name, text in labels.items() if text)
-    return f"{PREFIX}{metric.name}{{{pairs}}} {float(value)!r}\n".encode()
+def _sparse_line(metric: Metric, labels: tuple[str, ...], value: float) -> str:
+    pairs = ",".join([f'{name}="{_escaped(text)}"' for name, text in zip(metric.labels, labels, strict=True) if text])
+    return f"{PREFIX}{metric.name}{{{pairs}}} {float(value)!r}\n"
 
 
 def _escaped(label: str) -> str:

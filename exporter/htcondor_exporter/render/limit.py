@@ -1,11 +1,14 @@
 """Holds the series of sick machines to series.fault_limit, and keeps those of the worst faults."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from htcondor_exporter.bugs import Bugs
 from htcondor_exporter.config.settings import Series
-from htcondor_exporter.model.findings import WordedFinding
+from htcondor_exporter.findings.metrics import series_of
+from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
+from htcondor_exporter.signals import ALERT_NAMED
 
 OMITTED = Metric("fault_series_omitted", "Series of sick machines left out by series.fault_limit; totals stay exact.")
 
@@ -13,17 +16,14 @@ _SLOT_LABEL = len(MACHINE)
 
 
 def limit_series(
-    samples: Sequence[Sample], of_findings: Sequence[Sample], findings: Sequence[WordedFinding], settings: Series
+    samples: Iterable[Sample], served: Sequence[Finding], findings: Sequence[Finding], settings: Series, bugs: Bugs
 ) -> list[Sample]:
-    """`of_findings` are the findings' own series, which are the last to be cut. They and `findings` are worst first.
-
-    The other series of one machine, or of one slot, are kept or cut together, since queries join them.
-    """
+    """Each of the `served` findings has a series, and those are the last to be cut. `findings` are worst first."""
     kept, room, omitted = [], settings.fault_limit, 0
-    for sample in of_findings:
-        of_a_machine = bool(sample.labels[sample.metric.labels.index("machine")])
+    for finding in _most_needed_first(served):
+        of_a_machine = bool(finding.machine) and "machine" in ALERT_NAMED[finding.alert].subject
         if room or not of_a_machine:
-            kept.append(sample)
+            kept.append(series_of(finding, bugs))
             room -= of_a_machine
         else:
             omitted += 1
@@ -35,6 +35,33 @@ def limit_series(
         else:
             kept.append(sample)
 
+    of_sick_machines = []
+    for series in of_machines.values():
+        if not all(sample.metric.routine for sample in series):
+            of_sick_machines += series
+        elif settings.healthy_machines:
+            kept += series
+    fitting = list(_fitting(of_sick_machines, findings, room)) if room else []
+    return [*kept, *fitting, OMITTED(omitted + len(of_sick_machines) - len(fitting))]
+
+
+def _most_needed_first(findings: Sequence[Finding]) -> list[Finding]:
+    """Findings that alert come first. Among those, critical ones and each alert's first finding come before the rest.
+
+    So a flood of one alert cannot crowd out another.
+    """
+    seen: defaultdict[tuple[str, bool], int] = defaultdict(int)
+
+    def rank(finding: Finding) -> tuple[bool, bool, int]:
+        kind = finding.alert, finding.alerts
+        nth = seen[kind] = seen[kind] + 1
+        return not kind[1], finding.severity != "critical" and nth > 1, nth
+
+    return sorted(findings, key=rank)
+
+
+def _fitting(samples: Sequence[Sample], findings: Sequence[Finding], room: int) -> Iterator[Sample]:
+    """The series of one machine, or of one slot, are kept or cut together, since queries join them."""
     # Machines with a finding come first. Among those, each alert's first does, so that no alert is crowded out.
     ranks: dict[tuple[str | None, str | None], tuple[int, bool, int, bool]] = {}
     seen: defaultdict[str, int] = defaultdict(int)
@@ -46,17 +73,11 @@ def limit_series(
             ranks[subject] = min(rank, ranks.get(subject, rank))
 
     bundles: defaultdict[tuple[str, str | None], list[Sample]] = defaultdict(list)
-    for machine, series in of_machines.items():
-        if all(sample.metric.routine for sample in series):
-            kept += series if settings.healthy_machines else []
-            continue
-        for sample in series:
-            bundles[machine, sample.labels[_SLOT_LABEL] if "slot" in sample.metric.labels else None].append(sample)
+    for sample in samples:
+        bundles[sample.labels[0], sample.labels[_SLOT_LABEL] if "slot" in sample.metric.labels else None].append(sample)
 
     for subject in sorted(bundles, key=lambda key: (ranks.get(key, (1,)), key[0], key[1] or "")):
-        if omitted or len(bundles[subject]) > room:
-            omitted += len(bundles[subject])
-        else:
-            kept += bundles[subject]
-            room -= len(bundles[subject])
-    return [*kept, OMITTED(omitted)]
+        room -= len(bundles[subject])
+        if room < 0:
+            return
+        yield from bundles[subject]

@@ -1,7 +1,7 @@
 """The verdict, the findings and the sources' health: what `check`, `/api/findings` and the status page all show."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -11,11 +11,11 @@ from htcondor_exporter.amounts import count
 from htcondor_exporter.bugs import Bug, Bugs, Part, contained
 from htcondor_exporter.config import Config
 from htcondor_exporter.findings.gaps import Gap, gaps_in
-from htcondor_exporter.findings.metrics import measure_findings, series_of
+from htcondor_exporter.findings.metrics import measure_findings
 from htcondor_exporter.findings.tracking import without_waiting
 from htcondor_exporter.findings.verdict import Level, Verdict, verdict_of
-from htcondor_exporter.findings.wording import word_findings, word_notes
-from htcondor_exporter.model.findings import Tracked, WordedFinding, WordedNote
+from htcondor_exporter.findings.wording import WordedWhenRead, word_finding, word_findings, word_notes
+from htcondor_exporter.model.findings import Finding, Tracked, WordedNote
 from htcondor_exporter.model.metrics import Sample
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.waiting import WaitReason
@@ -51,11 +51,20 @@ class Report(msgspec.Struct, frozen=True, kw_only=True):
     headline: str  # the one thing that most needs saying
     tally: str  # such as "1 critical, 3 warnings"
     simulated: bool
-    findings: list[WordedFinding]
+    findings: WordedWhenRead
     notes: list[WordedNote]
     gaps: list[Gap]  # first those that could hide a fault
     sources: list[SourceReport]
     waiting: list[WaitingJobs]  # most first
+
+    def json_pieces(self) -> Iterator[bytes]:
+        """Its JSON, finding by finding. Of a sick pool, the whole is larger than all else that is held."""
+        without_findings = msgspec.json.encode(self, enc_hook=lambda findings: [])
+        before, opening, after = without_findings.partition(b'"findings":[')
+        yield before + opening
+        for index, finding in enumerate(self.findings):
+            yield (b"," if index else b"") + msgspec.json.encode(finding)
+        yield after
 
 
 class CheckedPool(NamedTuple):
@@ -79,16 +88,18 @@ def report_on(
 ) -> Report:
     """`tracked` is a serving exporter's; without it nothing waits. With `one_look`, unconfirmed findings count."""
     tracked = tracked or without_waiting(signals.find(pool, config, bugs), pool)
-    found, notes = word_findings(tracked.findings, bugs), word_notes(tracked.notes, bugs)
+    found, notes = WordedWhenRead(tracked.findings, bugs), word_notes(tracked.notes, bugs)
+    # One finding of each kind is worded now, so that a bug in its wording is among the gaps.
+    word_findings({type(finding.facts): finding for finding in tracked.findings}.values(), bugs)
     waiting = []
     with contained(_WAITING, bugs):
         waiting = _waiting(pool)
     unseen = sorted([*gaps, *gaps_in(pool, config, bugs)], key=lambda gap: not gap.could_hide_faults)
-    counting = [finding for finding in found if one_look or not finding.unconfirmed]
+    counting = [finding for finding in tracked.findings if one_look or not finding.unconfirmed]
     verdict = verdict_of(counting, unseen)
     return Report(
         verdict=verdict.level,
-        headline=_headline(verdict, counting, pool),
+        headline=_headline(verdict, counting, pool, bugs),
         tally=_counts_in_words(counting, len(found) - len(counting), unseen),
         simulated=config.demo,
         findings=found,
@@ -106,10 +117,11 @@ def served_samples(
     pool: Pool, report: Report, config: Config, tracked: Tracked = Tracked(), bugs: Bugs = None
 ) -> list[Sample]:
     """An alert that lingers is served as if its finding were still there."""
-    confirmed = [finding for finding in report.findings if not finding.unconfirmed]
-    served = confirmed + word_findings((finding for finding, _ in tracked.lingering), bugs)
+    findings = report.findings.unworded
+    served = [finding for finding in findings if not finding.unconfirmed]
+    served += [finding for finding, _ in tracked.lingering]
     samples = [*signals.measure(pool, config, bugs), *measure_findings(served, tracked, config)]
-    return limit_series(samples, series_of(served), report.findings, config.series)
+    return limit_series(samples, served, findings, config.series, bugs)
 
 
 def _waiting(pool: Pool) -> list[WaitingJobs]:
@@ -128,22 +140,22 @@ def _waiting(pool: Pool) -> list[WaitingJobs]:
     return sorted(rows, key=lambda row: -row.jobs)
 
 
-def _headline(verdict: Verdict, findings: Sequence[WordedFinding], pool: Pool) -> str:
+def _headline(verdict: Verdict, findings: Sequence[Finding], pool: Pool, bugs: Bugs) -> str:
     if isinstance(verdict.reason, Gap):
         return verdict.reason.text
-    if not isinstance(worst := verdict.reason, WordedFinding):
+    if not isinstance(worst := verdict.reason, Finding):
         if pool.only_routes:
             return f"no fault found on {count(len(pool.answers(SCHEDD)), 'schedd')}, whose jobs are routed elsewhere"
         return f"no fault found on {count(len(pool.machines), 'machine')}"
-    alike = [finding for finding in findings if (finding.alert, finding.severity) == (worst.alert, worst.severity)]
+    alike = (finding for finding in findings if finding.alert == worst.alert and finding.severity == worst.severity)
     machines = {finding.machine for finding in alike if finding.machine}
-    headline = worst.summary
+    headline = word_finding(worst, bugs).summary
     if len(machines) > MOST_UNFOLDED:
         headline = f"{signals.ALERT_NAMED[worst.alert].tile}: {count(len(machines), 'machine')}"
     return f"{headline}, unconfirmed" if worst.unconfirmed else headline
 
 
-def _counts_in_words(findings: Sequence[WordedFinding], unconfirmed: int, gaps: Sequence[Gap]) -> str:
+def _counts_in_words(findings: Sequence[Finding], unconfirmed: int, gaps: Sequence[Gap]) -> str:
     severities = Counter(finding.severity for finding in findings)
     parts = {
         f"{severities['critical']:,} critical": severities["critical"],

@@ -13,6 +13,7 @@ from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.wording import Wording
 from htcondor_exporter.render.exposition import expose
 from htcondor_exporter.render.own_metrics import OwnHealth, measure_own
+from htcondor_exporter.render.packed_report import pack
 from htcondor_exporter.render.report import Report, report_on, served_samples
 from htcondor_exporter.signals.shared.answers import no_collector_answers
 from htcondor_exporter.state.advance import Memory
@@ -30,6 +31,8 @@ _STALE = Finding(
         steps=["Read the exporter's log, and restart it."],
     ),
 )
+
+MOST_FINDINGS_READY = 1000  # with more, the JSON is written only when it is asked for
 
 _MACHINE_LIST = Part("machine_list", "cannot make its list of machines")
 _JOB_LIST = Part("job_list", "cannot make its list of waiting and stuck jobs")
@@ -53,7 +56,7 @@ def render(
     report = _report(memory, config, health, bugs)
     of_pool = expose(served_samples(pool, report, config, memory.tracked, bugs) if pool.sources else (), bugs)
     rows: list[Row] = []
-    machines = jobs = findings = page = None
+    machines = jobs = packed = findings = page = None
     queues = Queues()
     with contained(_MACHINE_LIST, bugs):
         rows = list(rows_of(pool, memory.roster, report, config))
@@ -62,7 +65,9 @@ def render(
         queues = queues_of(pool, report, config)
         jobs = msgspec.msgpack.encode(queues)
     with contained(_JSON, bugs):
-        findings = Body.of(msgspec.json.encode(report))
+        packed = pack(report)
+        if len(report.findings) <= MOST_FINDINGS_READY:
+            findings = Body.of(b"".join(report.json_pieces()))
     with contained(_OVERVIEW, bugs):
         page = status_page(report, pool, rows, queues, config, history, bugs)
     if poll_started is not None:
@@ -71,7 +76,8 @@ def render(
     return Snapshot(
         text=Body.of(text),
         openmetrics=Body.of(openmetrics),
-        findings=findings,
+        report=packed,
+        report_json=findings,
         page=page,
         machines=machines,
         jobs=jobs,

@@ -13,7 +13,7 @@ from msgspec.structs import astuple
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.model.findings import Finding, Subject
+from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.history import CpuTimeKey, Episode, Past, Standing
 from htcondor_exporter.model.modes import THROWN_AWAY, ModeKey, ModePeriod
 from htcondor_exporter.model.moments import moved
@@ -23,6 +23,7 @@ from htcondor_exporter.signals.machines.mode_seconds import MODE_COUNTERS
 from htcondor_exporter.signals.machines.outages import OUTAGES
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.database import Damaged
+from htcondor_exporter.store.finding_history import add_findings
 from htcondor_exporter.store.history import COLUMNS, history_database
 from htcondor_exporter.store.history_clock import HistoryClock, follow_clock, write_clock
 from htcondor_exporter.store.mode_history import add_periods, is_in_hour_of, joined, trim_periods
@@ -38,7 +39,7 @@ _MOST_UNSAVED_HOURS = 1000
 _MODES_SHARE = 0.5  # of the size limit, that the modes may fill
 _TRIMMED_SHARE = 0.05  # the share of the history's time that each step towards the size limit deletes
 _MARKS = ", ".join("?" * len(Episode.__struct_fields__))
-_SUBJECT = [label for label in Subject.__annotations__ if label != "machine"]
+_OF_MACHINES = "kind IN ('outage', 'restart', 'maintenance')"
 _ANY_KIND = "kind IN ('outage', 'restart', 'maintenance', 'finding')"  # lets SQLite use its index
 
 
@@ -47,25 +48,28 @@ class News(NamedTuple):
 
     now: float
     seen: float | None  # when a collector last answered; None if none does
-    lasting: Sequence[Episode] = ()
+    lasting: Sequence[Episode] = ()  # outages and maintenance
     ended: Sequence[Episode] = ()
     added: Mapping[CpuTimeKey, float] = {}  # CPU seconds
     clock_step: float = 0.0  # turns these times into the wall clock's
     offsets: Offsets = NO_OFFSETS
     modes: ModePeriod | None = None
     standings: Mapping[str, Standing] | None = None  # by machine; None while the pool is out of sight
+    findings: Sequence[Finding] = ()  # those that last
 
 
 def news_of(before: Pool, memory: Memory) -> News:
     pool, outages = memory.pool, OUTAGES(memory.pool)
-    findings = (finding for finding in memory.tracked.findings if not (finding.pending or finding.unconfirmed))
-    lasting = [*(seen.episode for seen in outages.machines.values() if seen.episode), *map(_as_episode, findings)]
+    findings = [finding for finding in memory.tracked.findings if not (finding.pending or finding.unconfirmed)]
+    lasting = [seen.episode for seen in outages.machines.values() if seen.episode]
     earlier = _totals(before)
     added = {key: seconds - earlier.get(key, 0) for key, seconds in _totals(pool).items()}
     seen_at = outages.at if pool.visible else None
     modes = _mode_period(before, pool)
     standings = _standings(pool) if pool.visible else None
-    return News(pool.now, seen_at, lasting, outages.ended, added, pool.clock_step, offsets_of(pool), modes, standings)
+    return News(
+        pool.now, seen_at, lasting, outages.ended, added, pool.clock_step, offsets_of(pool), modes, standings, findings
+    )
 
 
 def _standings(pool: Pool) -> dict[str, Standing]:
@@ -100,21 +104,6 @@ def _totals(pool: Pool) -> dict[CpuTimeKey, float]:
         for reason, seconds in reasons.items()
     }
     return expected | wasted
-
-
-def _as_episode(finding: Finding) -> Episode:
-    labels = (label for label in _SUBJECT if label != "machine_group" or not finding.machine)
-    return Episode(
-        kind="finding",
-        machine=finding.machine or "",
-        group=finding.machine_group or "",
-        start=finding.since,
-        cause=finding.cause or "",
-        alert=finding.alert,
-        severity=finding.severity,
-        subject=" ".join(filter(None, (getattr(finding, label) for label in labels))),
-        text=finding.worded().summary,
-    )
 
 
 class Recorder:
@@ -181,6 +170,7 @@ class Recorder:
                 for moment in seen:
                     _add_watched(db, moment, gap)
                 _add_episodes(db, ended, lasting, last)
+                add_findings(db, news.findings, stamp.step, last)
                 since = min(now - 0.001, max(last, min(seen, default=now) - gap))
                 for key, seconds in self._added.items():
                     _add_total(db, key, seconds, since, now)
@@ -206,7 +196,7 @@ def _add_episodes(db: sqlite3.Connection, ended: Sequence[Episode], lasting: Seq
 
     An open one that is in neither list, as after a crash, is closed at the time of the `last` write.
     """
-    rows = db.execute(f'SELECT rowid, {COLUMNS} FROM episodes WHERE {_ANY_KIND} AND "end" IS NULL').fetchall()
+    rows = db.execute(f'SELECT rowid, {COLUMNS} FROM episodes WHERE {_OF_MACHINES} AND "end" IS NULL').fetchall()
     stored = {}
     for rowid, *columns in rows:
         episode = msgspec.convert(columns, Episode)

@@ -11,7 +11,7 @@ import msgspec
 
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.hostnames import match_names, normalize
-from htcondor_exporter.model.findings import WordedFinding, WordedNote
+from htcondor_exporter.model.findings import WordedFinding
 from htcondor_exporter.model.history import Episode
 from htcondor_exporter.render.digest import section
 from htcondor_exporter.render.report import SourceReport
@@ -20,6 +20,7 @@ from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.store.history import History
 from htcondor_exporter.text import printable
 from htcondor_exporter.web.pages import render_page
+from htcondor_exporter.web.report import report_of
 from htcondor_exporter.web.rows import Row
 from htcondor_exporter.web.selection import FACETS, select, terms_of
 from htcondor_exporter.web.snapshot import Snapshot
@@ -31,14 +32,6 @@ _MOST_EPISODES = 50
 _MOST_DAEMONS = 20
 # The CSS class for each kind of episode, in the order in which they are drawn.
 _TONES = {"maintenance": "maintenance", "finding": "warning", "restart": "warning", "outage": "critical"}
-
-
-class _Report(msgspec.Struct):
-    """The parts of /api/findings that these pages read."""
-
-    findings: list[msgspec.Raw]  # only those that are shown get decoded
-    notes: list[WordedNote] = []
-    sources: list[SourceReport] = []
 
 
 class Stretch(NamedTuple):
@@ -85,9 +78,8 @@ def machine_page(snapshot: Snapshot, name: str) -> bytes | None:
     row = _row_named(name, _rows(snapshot.machines))
     if row is None:
         return None
-    report = _report(snapshot) if row.findings or row.notes else _Report([])
-    raw = report.findings
-    findings = [msgspec.json.decode(raw[index], type=WordedFinding) for index in row.findings[:_MOST_FINDINGS]]
+    report = report_of(snapshot)
+    findings = [report.findings[index] for index in row.findings[:_MOST_FINDINGS]]
     try:
         episodes, stretches = _timeline(snapshot, row.machine)
         trouble = ""
@@ -126,23 +118,25 @@ def _rows(packed: bytes | None) -> list[Row]:
     return msgspec.msgpack.decode(packed, type=list[Row]) if packed else []
 
 
-def _report(snapshot: Snapshot) -> _Report:
-    return msgspec.json.decode(snapshot.findings.plain, type=_Report) if snapshot.findings else _Report([])
-
-
 def _daemons(snapshot: Snapshot, terms: Sequence[str]) -> list[tuple[SourceReport, list[WordedFinding]]]:
     """The collectors and schedds that a search names, with the findings about them."""
     if not terms:
         return []
-    report = _report(snapshot)
+    report = report_of(snapshot)
     daemons = [source for source in report.sources if source.kind in ("collector", "schedd")]
     named = [daemon for daemon in daemons if any(term in daemon.name.lower() for term in terms)]
     if not named:
         return []
-    findings = [msgspec.json.decode(raw, type=WordedFinding) for raw in report.findings]
+    findings = [
+        finding for finding in report.findings.unworded if finding.schedd or finding.collector or finding.daemon_name
+    ]
 
     def findings_about(name: str) -> list[WordedFinding]:
-        return [finding for finding in findings if name in (finding.schedd, finding.collector, finding.daemon_name)]
+        return [
+            report.findings.word(finding)
+            for finding in findings
+            if name in (finding.schedd, finding.collector, finding.daemon_name)
+        ]
 
     return [(daemon, findings_about(daemon.name)) for daemon in named[:_MOST_DAEMONS]]
 

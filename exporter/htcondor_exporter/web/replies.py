@@ -11,6 +11,7 @@ from htcondor_exporter.web.request import Request
 from htcondor_exporter.web.snapshot import AGE_MARK, Body, Snapshot
 
 HTML = "text/html; charset=utf-8"
+JSON = "application/json"
 
 _NO_ALARM = b'<p id="alarm" role="alert"></p>'  # as live.html has it
 _FOR_PROGRAMS = ("/api/", "/-/", "/metrics")

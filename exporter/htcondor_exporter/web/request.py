@@ -10,6 +10,7 @@ class Request(NamedTuple):
     method: str
     url: URL  # without the host
     accept: str = ""
+    accept_encoding: str = ""
 
     @property
     def path(self) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 from htcondor_exporter.bugs import Part
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.web.negotiation import prefers_openmetrics
-from htcondor_exporter.web.replies import HTML, Reply, bug_reply, error_reply, message, page_reply, root_of
+from htcondor_exporter.web.replies import HTML, JSON, Reply, bug_reply, error_reply, message, page_reply, root_of
 from htcondor_exporter.web.request import Request
 from htcondor_exporter.web.scripts import script
 from htcondor_exporter.web.snapshot import Body, Snapshot
@@ -50,7 +50,7 @@ async def _read(request: Request, snapshot: Snapshot, draw: Draw) -> Reply | Non
                 return bug_reply(request)
             return page_reply(snapshot.page.plain, snapshot)
         case [""] | ["machines", _] | ["api", "machines"]:
-            if snapshot.machines is None or snapshot.findings is None:
+            if snapshot.machines is None or snapshot.report is None:
                 return bug_reply(request)
             return await draw(_about_machines, request, snapshot)
         case ["jobs"]:
@@ -60,9 +60,11 @@ async def _read(request: Request, snapshot: Snapshot, draw: Draw) -> Reply | Non
         case ["refresh.js"]:
             return Reply(script(), "text/javascript")
         case ["api", "findings"]:
-            if snapshot.findings is None:
+            if snapshot.report is None:
                 return bug_reply(request)
-            return Reply(snapshot.findings, "application/json", 200 if snapshot.ready else 503)
+            if snapshot.report_json is None:
+                return await draw(_large_report, request, snapshot)
+            return Reply(snapshot.report_json, JSON, 200 if snapshot.ready else 503)
         case ["-", "healthy"]:
             return message(200, "Healthy.")
         case ["-", "ready"]:
@@ -98,6 +100,12 @@ def _history_page(request: Request, snapshot: Snapshot) -> Reply:
 
     page, status = history_page(snapshot, request.query)
     return page_reply(page, snapshot, status)
+
+
+def _large_report(request: Request, snapshot: Snapshot) -> Reply:
+    from htcondor_exporter.web.report import report_as_json
+
+    return report_as_json(request, snapshot)
 
 
 def _runbook_page(request: Request, snapshot: Snapshot) -> Reply:

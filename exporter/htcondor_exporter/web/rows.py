@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 
 from htcondor_exporter.config import Config
-from htcondor_exporter.model.findings import Severity, WordedFinding
+from htcondor_exporter.model.findings import Finding, Severity
 from htcondor_exporter.model.pool import Machine, Pool
 from htcondor_exporter.model.roster import Cause, Record, Roster, Status
 from htcondor_exporter.render.report import Report
@@ -56,14 +56,14 @@ def rows_of(pool: Pool, roster: Roster, report: Report, config: Config) -> Itera
         for name in [note.machine] if note.machine else note.machines:
             note_indexes[name].append(index)
     finding_indexes: defaultdict[str, list[int]] = defaultdict(list)
-    for index, finding in enumerate(report.findings):
+    for index, finding in enumerate(report.findings.unworded):
         if finding.machine:
             finding_indexes[finding.machine].append(index)
     obstacles = {passed.machine: passed.why for passed in analysis_of(pool).passed_over if passed.why}
     out_of_sight = no_collector_answers(pool)
     for name in {**finding_indexes, **pool.machines, **roster.machines}:
         machine = pool.machines.get(name)
-        findings = [report.findings[index] for index in finding_indexes.get(name, ())]
+        findings = [report.findings.unworded[index] for index in finding_indexes.get(name, ())]
         if machine and machine.status and not out_of_sight:
             row = _seen(machine, findings, pool, config)
             if not row.no_work and name in obstacles:
@@ -76,7 +76,7 @@ def rows_of(pool: Pool, roster: Roster, report: Report, config: Config) -> Itera
         yield row
 
 
-def _seen(machine: Machine, findings: Sequence[WordedFinding], pool: Pool, config: Config) -> Row:
+def _seen(machine: Machine, findings: Sequence[Finding], pool: Pool, config: Config) -> Row:
     now, equipment, window = pool.now + pool.clock_step, machine.equipment, machine.maintenance
     worst = next((finding for finding in findings if not finding.unconfirmed), None)
     refusal, broken = machine.refusal, [why for startd in machine.startds for why in startd.broken]

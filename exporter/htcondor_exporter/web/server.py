@@ -140,7 +140,8 @@ def _new_request(head: RawRequestMessage, *rest: Any) -> web.BaseRequest:
 
 
 def _what_is_asked(request: web.BaseRequest) -> Request:
-    return Request(request.method, request.rel_url, ",".join(request.headers.getall("Accept", ())))
+    accepted = (",".join(request.headers.getall(header, ())) for header in ("Accept", "Accept-Encoding"))
+    return Request(request.method, request.rel_url, *accepted)
 
 
 async def _send(request: web.BaseRequest, reply: Reply, config: WebConfig) -> web.StreamResponse:

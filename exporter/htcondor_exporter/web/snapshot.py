@@ -26,10 +26,11 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     text: Body  # Prometheus text format 0.0.4
     openmetrics: Body
     # The next four are None when a bug kept them from being rendered.
-    findings: Body | None  # JSON, for /api/findings
+    report: bytes | None  # see render/packed_report.py
     page: Body | None  # HTML, for /
     machines: bytes | None = b""  # the Rows of rows.py, as MessagePack
     jobs: bytes | None = b""  # the Queues of queues.py, as MessagePack
+    report_json: Body | None = None  # for /api/findings; None also when there are very many findings
     history: str = ""  # the path of the history file
     time: float = 0.0  # when the data was polled, by the wall clock
     moment: float = 0.0  # the same by `clock.now()`; 0 when there is no data

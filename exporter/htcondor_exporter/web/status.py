@@ -76,7 +76,7 @@ def status_page(
         troubles=_troubles(rows),
         causes=CAUSES,
         cures=CURES,
-        shared=[sentence for finding in report.findings for sentence in finding.shared],
+        shared=report.findings.shared(),
         last_day=last_day(history, now, bugs) if pool.sources else None,
         sources=sources[:_MOST_SOURCES],
         source_count=len(sources),

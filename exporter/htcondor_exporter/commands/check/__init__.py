@@ -52,7 +52,7 @@ def _check(arguments: argparse.Namespace) -> int:
     bugs = list(checked.bugs)
     report = report_on(checked.pool, checked.config, checked.gaps, one_look=bool(arguments.dumps), bugs=bugs)
     if arguments.format == "json":
-        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
+        sys.stdout.buffer.write(msgspec.json.format(b"".join(report.json_pieces())) + b"\n")
     elif arguments.format == "prometheus":
         samples = served_samples(checked.pool, report, checked.config, bugs=bugs)
         sys.stdout.buffer.write(expose([DEMO(report.simulated), *samples], bugs).text)

@@ -40,7 +40,7 @@ def why_machine(arguments: argparse.Namespace, config: Config) -> tuple[Explanat
     pool, report = read_judgement(arguments, config, wanted)
     ads = read_ads(arguments, config, IDLE_JOBS, arguments.schedd)
     advertised = {normalize(string_of(slot, "machine")) for slot in ads.slots}
-    judged = {*pool.machines, *(finding.machine for finding in report.findings if finding.machine)}
+    judged = {*pool.machines, *(finding.machine for finding in report.findings.unworded if finding.machine)}
     name = _full_name(wanted, advertised | judged)
     if name in advertised:
         explanation = explain_machine(ads, name, config, matching_deadline())
@@ -69,7 +69,7 @@ def _full_name(name: str, known: Collection[str]) -> str:
 
 def _part_of(report: Report, name: str) -> MachineReport:
     return MachineReport(
-        [finding for finding in report.findings if finding.machine == name],
+        [report.findings.word(finding) for finding in report.findings.unworded if finding.machine == name],
         [note for note in report.notes if name == note.machine or name in note.machines],
         [gap for gap in report.gaps if gap.could_hide_faults],
     )

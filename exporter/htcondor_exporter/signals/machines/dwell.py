@@ -1,5 +1,7 @@
 """Slots that stay in Matched, Claimed/Idle or Preempting, or with a removed job, and the hung startds behind them."""
 
+import itertools
+import operator
 from collections import Counter
 from collections.abc import Iterator
 
@@ -191,19 +193,22 @@ def _count_slots(pool: Pool) -> Counter[tuple[str, str, str]]:
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    yield from (_stuck_slot(dwell, pool) for dwell in pool.dwells if dwell.stuck)
+    stuck = (dwell for dwell in pool.dwells if dwell.stuck)
+    for name, dwells in itertools.groupby(stuck, key=operator.attrgetter("machine")):
+        # A dynamic slot may outlast its parent's ad, and then its machine is not known.
+        machine = pool.machines.get(name) or Machine(name, pool.group_of(name), None)
+        diagnosis = Diagnosis.of(machine)
+        yield from (_stuck_slot(dwell, machine, diagnosis, pool) for dwell in dwells)
     for name, machine in pool.machines.items():
         if machine.cause == "startd_hung":
             yield diagnosed(HUNG, machine.silent_for, HungStartd(name, Diagnosis.of(machine)), machine)
 
 
-def _stuck_slot(dwell: Dwell, pool: Pool) -> Finding:
+def _stuck_slot(dwell: Dwell, machine: Machine, diagnosis: Diagnosis, pool: Pool) -> Finding:
     slot = dwell.slot
-    # A dynamic slot may outlast its parent's ad, and then its machine is not known.
-    machine = pool.machines.get(dwell.machine) or Machine(dwell.machine, pool.group_of(dwell.machine), None)
     if dwell.job_is_removed:
         schedd, _, job = slot.job.rpartition("#")
-        held = SlotOfRemovedJob(machine.name, slot.name, schedd, job, Diagnosis.of(machine))
+        held = SlotOfRemovedJob(machine.name, slot.name, schedd, job, diagnosis)
         finding = diagnosed(STUCK_OTHERWISE, dwell.seconds, held, machine, slot=slot.name, state=slot.state)
         return replace(finding, shown_by=(schedd,))
     facts = StuckSlot(
@@ -213,7 +218,7 @@ def _stuck_slot(dwell: Dwell, pool: Pool) -> Finding:
         slot.activity,
         limit=dwell.limit or 0,
         job_shows_as_running=slot.name in pool.claims.idle_under_job,
-        diagnosis=Diagnosis.of(machine),
+        diagnosis=diagnosis,
     )
     alert = STUCK_MATCHED if slot.state == "Matched" else STUCK_OTHERWISE
     return diagnosed(alert, dwell.seconds, facts, machine, slot=slot.name, state=slot.state)

@@ -1,5 +1,6 @@
 """The commands that findings suggest. A name from an ad is quoted, so that it can only ever be a name."""
 
+import functools
 import shlex
 
 from htcondor_exporter.model.wording import PROMPT
@@ -15,6 +16,7 @@ def quoted(text: str) -> str:
     return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
 
 
+@functools.lru_cache(maxsize=64)  # the findings of a machine's slots come in a row, and each has this command
 def show_slots(machine: str, *attributes: str) -> str:
     return command("condor_status", "-constraint", f"Machine == {quoted(machine)}", "-af:h", "Name", *attributes)
 
