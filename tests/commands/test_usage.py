@@ -10,8 +10,11 @@ import sys
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from htcondor_exporter import cli
+from htcondor_exporter.commands.usage.reading import without_unread_children
+from htcondor_exporter.model.collector import Children, Slot, Slots, Startd, TopSlot
 from tests.check.ads import NOW, job, long_form, slot
 
 STRANDED = sorted((Path(__file__).parents[1] / "check/cases/cpus-stranded-by-memory").glob("*.txt"))
@@ -143,6 +146,15 @@ def test_advice_suits_the_hungriest_job_of_a_kind_even_a_young_one(usage, peak, 
     kind = {"RequestCpus": 1, "RequestMemory": 16384}
     answer = usage(machine(), running(1, MemoryUsage=100, **kind), running(2, age=60, MemoryUsage=peak, **kind))
     assert advice(answer) == ([("memory", expected)] if expected else [])
+
+
+def test_a_parent_keeps_only_the_children_that_were_read():
+    parent = TopSlot("slot1@ep", "Unclaimed", "Idle", NOW, children=Children.of([("slot1_1@ep", 5), ("slot1_2@ep", 6)]))
+    unlisting = replace(parent, name="slot2@ep", children=None)
+    idle = Slots.of([Slot("slot1_2@ep", "Claimed", "Idle", NOW)])
+    startd = without_unread_children(Startd("ep", "ep", 1, NOW, (parent, unlisting), idle))
+    assert (list(startd.slots[0].children), startd.slots[1].children) == ([("slot1_2@ep", 6)], None)
+    assert startd.agrees_on_children
 
 
 def test_unused_gpus(usage):

@@ -28,5 +28,5 @@ class JobUseQuestion(ScheddQuestion):
     def _read(self, now: float) -> Iterator[JobUse]:
         parts = 1 + self.expected_ads // _MOST_ADS_AT_ONCE
         for part in range(parts):
-            for ad in drain(self.jobs(f"(ClusterId + ProcId) % {parts} == {part} && ({RUNNING})", ATTRIBUTES)):
+            for ad in drain(self.jobs(f"{RUNNING} && (ClusterId + ProcId) % {parts} == {part}", ATTRIBUTES)):
                 yield read_job_use(with_plain_values_at_once(ad), now)

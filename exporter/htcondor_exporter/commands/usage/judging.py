@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
 
+from htcondor_exporter.model.base import Value
 from htcondor_exporter.model.job_use import JobUse
 from htcondor_exporter.model.modes import Share
 from htcondor_exporter.model.pool import Pool
@@ -12,7 +12,7 @@ from htcondor_exporter.model.pool import Pool
 LEAST_AGE_SECONDS = 30 * 60
 
 
-class Split(NamedTuple):
+class Split(Value, frozen=True):
     """One resource of one job. What is neither used nor unused is not judged."""
 
     held: float
@@ -20,7 +20,7 @@ class Split(NamedTuple):
     unused: float
 
 
-class JudgedJob(NamedTuple):
+class JudgedJob(Value, frozen=True):
     job: JobUse
     machine: str
     cpus: Split

@@ -11,6 +11,7 @@ from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.answers import Answer
+from htcondor_exporter.model.collector import Children, Startd
 from htcondor_exporter.model.job_use import JobUse
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.render.terminal import show_progress
@@ -56,7 +57,7 @@ def _from_pool(config: Config) -> Reading:
             first += batch
             show_progress("Waiting for a daemon that is slow to answer")
         now = clock.now()  # time stands still from here, so that no answer grows old
-        memory = judge(memory, _without_job_use(first), judging, now)
+        memory = judge(memory, _to_judge(first), judging, now)
         if not memory.pool.visible:
             sources = memory.pool.sources_of(COLLECTOR).items()
             raise InputError("; ".join(f"{name}: {source.error}" for name, source in sources))
@@ -71,11 +72,29 @@ def _from_pool(config: Config) -> Reading:
     jobs = [job for answer in answers if answer.source.kind == JOB_USE for job in answer.body or ()]
     gaps = [gap.text for gap in roster_gaps]
     gaps += (f"{answer.source.name} ({answer.source.kind}): {answer.error}" for answer in answers if answer.error)
-    return Reading(judge(memory, _without_job_use(later), judging, now).pool, jobs, gaps)
+    return Reading(judge(memory, _to_judge(later), judging, now).pool, jobs, gaps)
 
 
-def _without_job_use(answers: list[Answer[Any]]) -> list[Answer[Any]]:
-    return [answer for answer in answers if answer.source.kind != JOB_USE]
+def _to_judge(answers: list[Answer[Any]]) -> list[Answer[Any]]:
+    return [
+        replace(answer, body=replace(answer.body, startds=tuple(map(without_unread_children, answer.body.startds))))
+        if answer.source.kind == COLLECTOR and answer.body
+        else answer
+        for answer in answers
+        if answer.source.kind != JOB_USE
+    ]
+
+
+def without_unread_children(startd: Startd) -> Startd:
+    """The busy dynamic slots were not asked for. If their parents still listed them, each would look like a lost ad."""
+    was_read = {slot.name for slot in startd.dynamic}
+    slots = (
+        replace(slot, children=Children.of([child for child in slot.children if child[0] in was_read]))
+        if slot.children
+        else slot
+        for slot in startd.slots
+    )
+    return replace(startd, slots=tuple(slots))
 
 
 def _from_dumps(paths: list[str], at: float | None, config: Config) -> Reading:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
 from typing import Literal
 
 import msgspec
@@ -123,7 +124,7 @@ def _holders(by: By, jobs: list[JudgedJob], pool: Pool, shares: Mapping[str, Seq
 
 
 def _holding(splits: list[Split]) -> Holding:
-    held, used, unused = map(sum, zip(Split(0, 0, 0), *splits, strict=True))
+    held, used, unused = (sum(map(attrgetter(part), splits)) for part in ("held", "used", "unused"))
     return Holding(*(round(amount, _DIGITS) for amount in (held, used, unused, max(0, held - used - unused))))
 
 
