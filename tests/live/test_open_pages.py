@@ -1,8 +1,8 @@
 """A page that stays open: it keeps the reader's place, and says in view when it is not current."""
 
-import re
 import signal
 
+import pytest
 from playwright.sync_api import expect
 
 from htcondor_exporter.model.answers import Answer, SourceId
@@ -12,6 +12,7 @@ from htcondor_exporter.sources.kinds import SCHEDD
 from tests.check.pools import NOW, collector, seen, startd
 from tests.live.browser import IN_CHROMIUM, PATIENCE, banner_says, browsing, follow, look, serving
 from tests.live.services import Exporter
+from tests.live.waiting import eventually
 from tests.web.queued import queued, snapshot_of, suspended, wait
 
 pytestmark = IN_CHROMIUM
@@ -19,7 +20,7 @@ pytestmark = IN_CHROMIUM
 PLACE = """mark => ({
     top: Math.round(mark.getBoundingClientRect().top),
     open: [...document.querySelectorAll("details[open]")].map(section => section.id),
-    selection: String(getSelection()),
+    selection: String(getSelection()).trim().replace(/polled .* ago/, ""),
     focus: document.activeElement.localName + document.activeElement.closest("[id]")?.id,
 })"""
 FIRST_POLL = OwnHealth()
@@ -51,9 +52,12 @@ def scroll_to(mark):
 
 
 def stays(mark, place):
-    now = mark.evaluate(PLACE)
-    assert abs(now["top"] - place["top"]) <= 1
-    assert now | {"top": 0} == place | {"top": 0}
+    def is_there():
+        now = mark.evaluate(PLACE)
+        assert now == place | {"top": pytest.approx(place["top"], abs=1)}
+        return True
+
+    eventually(is_there, "the reader's place")
 
 
 def test_the_place_outlasts_changes_a_restart_and_back(screen):
@@ -152,12 +156,7 @@ def test_back_on_every_kind_of_page(screen):
             assert place["selection"] and page.evaluate("scrollY"), path
             page.goto(f"{exporter.url}/nothing")
             page.go_back()
-            page.wait_for_function("() => !getSelection().isCollapsed")
-            now = mark.evaluate(PLACE)
-            for each in (now, place):  # a page's age and the like go on counting
-                each["selection"] = re.sub(r"\d+[smh]?", "", each["selection"]).split()
-            assert abs(now.pop("top") - place.pop("top")) <= 1, path
-            assert now == place, path
+            stays(mark, place)
 
 
 def test_an_exporter_hangs_dies_and_comes_back(screen):

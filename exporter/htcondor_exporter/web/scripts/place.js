@@ -112,11 +112,18 @@ const keepingPlace = (() => {
   }
 
   addEventListener("pagehide", () => withStorage(storage => storage.setItem(location.href, JSON.stringify(chosenPlace()))));
-  addEventListener("pageshow", event => {
-    const isReturn = !event.persisted && performance.getEntriesByType("navigation")[0]?.type !== "navigate";
-    const place = isReturn && withStorage(storage => JSON.parse(storage.getItem(location.href)));
-    if (place) returnTo(place);
-  });
+  const isReturn = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  const saved = isReturn && withStorage(storage => JSON.parse(storage.getItem(location.href)));
+  if (saved) {
+    // The browser would go to the old pixel, where other words may be by now. It may try until the page has loaded.
+    history.scrollRestoration = "manual";
+    const settle = () => {
+      returnTo(saved);
+      history.scrollRestoration = "auto";
+    };
+    returnTo(saved);
+    addEventListener("load", () => requestAnimationFrame(() => setTimeout(settle)));
+  }
 
   return change => {
     const place = chosenPlace();
