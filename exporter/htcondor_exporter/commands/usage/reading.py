@@ -103,12 +103,12 @@ def _from_dumps(paths: list[str], at: float | None, config: Config) -> Reading:
     from htcondor_exporter.matching.texts import texts_of
     from htcondor_exporter.sources.dump.answers import is_running
     from htcondor_exporter.sources.dump.sorting import SortedAds, wanted_attributes
-    from htcondor_exporter.sources.job_use import ATTRIBUTES, read_job_use
+    from htcondor_exporter.sources.job_use import JOB_ROWS, read_job_use
 
     pool = look_at_dumps(paths, at, config, show_progress).pool
     if not pool.visible:
         raise InputError("the dump holds no usable slot ads; add the output of `condor_status -any -long`")
-    ads = SortedAds.read(paths, {*wanted_attributes(config.expressions), *ATTRIBUTES, "Owner"}, show_progress)
+    ads = SortedAds.read(paths, {*wanted_attributes(config.expressions), *JOB_ROWS.attributes}, show_progress)
     # If a job was saved twice, the later copy counts. The slot tells jobs apart where the dump lacks their numbers.
     running = {
         (schedd, job_id(texts_of(ad.classad)), ad.text("RemoteHost")): ad
@@ -119,7 +119,7 @@ def _from_dumps(paths: list[str], at: float | None, config: Config) -> Reading:
     gaps = [text for text, _ in ads.gaps]
     if not ads.jobs and not ads.empty_files:
         gaps.append("the dump holds no jobs; add the output of `condor_q -global -allusers -long`")
-    return Reading(pool, [read_job_use(ad, pool.now) for ad in running.values()], gaps)
+    return Reading(pool, [read_job_use(JOB_ROWS.read(ad), pool.now) for ad in running.values()], gaps)
 
 
 def _from_demo(config: Config) -> Reading:
