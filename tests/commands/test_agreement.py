@@ -15,7 +15,7 @@ from htcondor_exporter.commands.why import machine as why
 from htcondor_exporter.render.own_metrics import OwnHealth
 from htcondor_exporter.runtime.demo_poller import DemoPoller
 from htcondor_exporter.runtime.snapshots import render
-from htcondor_exporter.web.machines import machine_page
+from htcondor_exporter.web.machine import machine_page
 
 NOW = 1_800_000_000.0
 BLACK_HOLE, REFUSES_CLAIMS = "node058.demo.invalid", "node069.demo.invalid"

@@ -1,7 +1,6 @@
 """Each command, and the pages' search, reads dates and names in the same way."""
 
 import json
-from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +8,8 @@ from htcondor_exporter import cli
 from htcondor_exporter.config.values import Pattern
 from htcondor_exporter.store.history import history_database, history_path
 from htcondor_exporter.web import selection
+from htcondor_exporter.web.catalog import Catalog
+from htcondor_exporter.web.rows import Row
 from tests.commands.test_roster import make_store
 
 pytestmark = pytest.mark.usefixtures("in_berlin")
@@ -33,11 +34,8 @@ def run(store, capsys):
 
 
 def search(names, text):
-    rows = [SimpleNamespace(machine=name, alerts=(), traits={}, alive=None, **FACETS) for name in names]
-    return [row.machine for row in selection.select(rows, {"q": text})]
-
-
-FACETS = {"status": "present", "cause": None, "severity": None, "group": "default", "state": "present"}
+    rows = [Row(machine=name, group="default", status="present", state="present") for name in names]
+    return [row.machine for row in selection.select(Catalog(rows), {"q": text}).rows]
 
 
 def test_a_report_takes_whole_local_days_and_prints_their_zone(run):

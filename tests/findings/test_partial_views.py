@@ -21,7 +21,7 @@ from htcondor_exporter.runtime.snapshots import render
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.memory import encode, restore
 from htcondor_exporter.store.recorder import news_of
-from htcondor_exporter.web import machines
+from htcondor_exporter.web import machine, machines
 from tests.state.watching import START
 
 CONFIG = Config(pool="cm1,cm2", inventories=("hosts",))
@@ -66,7 +66,7 @@ def render_everything(before, memory):
     snapshot = render(memory, CONFIG, OwnHealth(polls=1))
     Screen().render(report_on(memory.pool, CONFIG, tracked=memory.tracked))
     machines.list_page(snapshot, {}, "../")
-    machines.machine_page(snapshot, "node3")
+    machine.machine_page(snapshot, "node3")
     news_of(before.pool, memory)
     encode(memory)
 

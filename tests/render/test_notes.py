@@ -13,7 +13,7 @@ from htcondor_exporter.render.terminal import Screen
 from htcondor_exporter.runtime.snapshots import render
 from htcondor_exporter.signals.shared.alert import on
 from htcondor_exporter.signals.shared.notes import Topic
-from htcondor_exporter.web.machines import machine_page
+from htcondor_exporter.web.machine import machine_page
 from tests.state.watching import Watch, startd
 
 ODD = Topic(name="odd", when="", runbook="HTCondorBlackHole")

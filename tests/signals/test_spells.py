@@ -8,6 +8,15 @@ def drain(stage, minute):
     stage.at(minute, stage.victim().change, f"slot1@{VICTIM}", state="Drained", refusal="draining")
 
 
+def test_a_drain_that_was_under_way_is_dated_by_its_retiring_job():
+    def script(stage):
+        changes = {"activity": "Retiring", "refusal": "draining", "busy_since": FAULT - 1200}
+        stage.at(-20, stage.victim().change, f"slot1@{VICTIM}", **changes)
+
+    *_, last = replay(Scenario("", script, 0), 0, with_samples=False)
+    assert SPELLS(last.pool).machines[VICTIM].since == FAULT - 1200
+
+
 @pytest.mark.parametrize(
     ("drained", "unseen", "since", "at_least"),
     [

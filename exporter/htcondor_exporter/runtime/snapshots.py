@@ -17,6 +17,7 @@ from htcondor_exporter.render.packed_report import pack
 from htcondor_exporter.render.report import Report, report_on, served_samples
 from htcondor_exporter.signals.shared.answers import no_collector_answers
 from htcondor_exporter.state.advance import Memory
+from htcondor_exporter.web.departures import departures_of
 from htcondor_exporter.web.queues import Queues, queues_of
 from htcondor_exporter.web.rows import Row, rows_of
 from htcondor_exporter.web.snapshot import Body, Snapshot
@@ -84,6 +85,7 @@ def render(
         history=str(history or ""),
         time=pool.now + pool.clock_step if pool.sources else 0,
         moment=pool.now if pool.sources else 0,
+        departures=departures_of(memory.roster, pool.clock_step),
         simulated=config.demo,
         doubt=_doubt(pool, health),
         has_data=health.polls > 0 and not health.stale,

@@ -11,6 +11,7 @@ from htcondor_exporter.durations import humanize
 from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.render.history import figures
 from htcondor_exporter.text import printable
+from htcondor_exporter.web.own_flags import pasteable
 
 _templates = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__),
@@ -24,6 +25,7 @@ _templates.filters |= {"humanize": humanize, "printable": printable, "number": "
 _templates.filters |= {
     "path": lambda name: quote(name, safe="", errors="replace"),
     "count": count,
+    "pasteable": pasteable,
     # An element's id, from what it is about. By it a refresh knows the element again, wherever it has moved.
     "as_id": lambda about, prefix: f"{prefix}-{hashlib.blake2s(ascii(about).encode(), digest_size=6).hexdigest()}",
     "total": lambda counts: counts.total(),

@@ -77,16 +77,17 @@ async def _read(request: Request, snapshot: Snapshot, draw: Draw) -> Reply | Non
 
 
 def _about_machines(request: Request, snapshot: Snapshot) -> Reply:
-    from htcondor_exporter.web import machines  # imported here, so that Jinja loads only when it is needed
+    from htcondor_exporter.web import machine, machines  # imported here, so that Jinja loads only when it is needed
 
     name = request.url.parts[-1]
     if request.path == "/api/machines":
         kind = "text/plain; charset=utf-8" if request.query.get("format") == "names" else "application/json"
-        return Reply(Body.of(machines.as_data(snapshot, request.query)), kind, 200 if snapshot.ready else 503)
+        data, is_sound = machines.as_data(snapshot, request.query)
+        return Reply(Body.of(data), kind, 200 if snapshot.ready and is_sound else 503)
     if name in ("", "/"):
         return page_reply(machines.list_page(snapshot, request.query, root_of(request)), snapshot)
-    page = machines.machine_page(snapshot, name)
-    return page_reply(page or machines.list_page(snapshot, {"q": name}, "../"), snapshot, 200 if page else 404)
+    page = machine.machine_page(snapshot, name)
+    return page_reply(page or machine.unknown_page(snapshot, name), snapshot, 200 if page else 404)
 
 
 def _jobs_page(request: Request, snapshot: Snapshot) -> Reply:
@@ -111,7 +112,7 @@ def _large_report(request: Request, snapshot: Snapshot) -> Reply:
 def _runbook_page(request: Request, snapshot: Snapshot) -> Reply:
     from htcondor_exporter.web.runbooks import runbook_page  # Jinja and Markdown load only once somebody reads one
 
-    page = runbook_page(request.url.parts[-1])
+    page = runbook_page(request.url.parts[-1], request.query)
     return Reply(page, HTML) if page else error_reply(request, 404, "No runbook has this name.")
 
 

@@ -13,6 +13,7 @@ from htcondor_exporter.model.roster import Cause, Record, Roster, Status
 from htcondor_exporter.render.report import Report
 from htcondor_exporter.signals import ALERT_NAMED
 from htcondor_exporter.signals.machines.presence import is_overdue
+from htcondor_exporter.signals.machines.spells import SPELLS, Spell
 from htcondor_exporter.signals.shared.answers import no_collector_answers
 from htcondor_exporter.signals.shared.idle_jobs import analysis_of
 
@@ -30,6 +31,9 @@ class Row(msgspec.Struct, kw_only=True, gc=False):
     cause: Cause | None = None
     alive: bool | None = None  # whether its host is up
     since: float | None = None  # when it was last heard, if it is stale or missing; else when its worst finding began
+    state_since: float | None = None  # when its `state` began
+    at_least: bool = False  # nobody saw that state begin, so it may be older
+    started: float | None = None  # when its startd did
     grace_until: float | None = None  # a missing machine raises no alert before this time
     last_status: Status | None = None  # its last known status; set only while the status is unknown
     heard: float | None = None
@@ -60,6 +64,7 @@ def rows_of(pool: Pool, roster: Roster, report: Report, config: Config) -> Itera
         if finding.machine:
             finding_indexes[finding.machine].append(index)
     obstacles = {passed.machine: passed.why for passed in analysis_of(pool).passed_over if passed.why}
+    spells = SPELLS(pool)
     out_of_sight = no_collector_answers(pool)
     for name in {**finding_indexes, **pool.machines, **roster.machines}:
         machine = pool.machines.get(name)
@@ -70,6 +75,8 @@ def rows_of(pool: Pool, roster: Roster, report: Report, config: Config) -> Itera
                 row.no_work = [obstacles[name]]
         else:
             row = _last_seen(name, roster.machines.get(name) or Record(pool.group_of(name)), pool)
+        if spell := spells.machines.get(name):
+            _date(row, spell, spells.unseen.get(name, spells.at), pool, config)
         row.findings = finding_indexes.get(name, [])
         row.alerts = list(dict.fromkeys([finding.alert for finding in findings]))
         row.notes = note_indexes.get(name, [])
@@ -97,6 +104,7 @@ def _seen(machine: Machine, findings: Sequence[Finding], pool: Pool, config: Con
         cause=machine.cause,
         alive=machine.alive,
         since=since or None,
+        state_since=since or None,
         grace_until=now - machine.silent_for + config.thresholds.missing_grace if in_grace else None,
         heard=None if machine.age is None else now - machine.age,
         slots=(machine.advertised.slots, machine.expected.slots),
@@ -108,6 +116,21 @@ def _seen(machine: Machine, findings: Sequence[Finding], pool: Pool, config: Con
         maintenance=window.text if window else "switched off by the site" if status == "maintenance" else None,
         maintenance_until=window.until if window else None,
     )
+
+
+def _date(row: Row, spell: Spell, last_judged: float, pool: Pool, config: Config) -> None:
+    """Its spell dates its state, unless its silence or a finding is what the state tells of."""
+    step = pool.clock_step
+    if row.status == "unknown":
+        row.state_since = last_judged + step
+        return
+    row.state_since, row.at_least = spell.since + step, spell.at_least
+    row.started = spell.started + step if spell.started else None
+    if row.since and row.status in ("stale", "missing"):
+        row.state_since, row.at_least = row.since, pool.machines[row.machine].never_seen
+    elif row.since and row.status == "present" and row.state != spell.state.replace("_", " "):
+        found_at_once = row.since <= row.state_since + config.poll.longest_gap
+        row.state_since, row.at_least = row.since, spell.at_least and found_at_once
 
 
 def _last_seen(name: str, record: Record, pool: Pool) -> Row:

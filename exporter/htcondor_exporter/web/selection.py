@@ -1,121 +1,84 @@
 """Which machines a request asks for, and in what order."""
 
-import contextlib
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, get_args
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+from typing import Any, NamedTuple
 
-from htcondor_exporter.config.values import LONGEST_WILD_RANGE, Pattern, any_matches, has_wildcard, split_patterns
 from htcondor_exporter.errors import InputError, quoted
-from htcondor_exporter.hostnames import count, expand, normalize
-from htcondor_exporter.model.roster import Cause, Status
+from htcondor_exporter.web.catalog import FACETS, Catalog, words_of
 from htcondor_exporter.web.rows import Row
+from htcondor_exporter.web.search import Term, term_for, terms_of
 
-_ALIVE = {True: ("alive", "true"), False: ("off", "false"), None: ()}
-
-# What machines can be filtered by. Each key is a query parameter, and each function gives a machine's values for it.
-# The same values can be typed into the search box.
-FACETS: dict[str, Callable[[Row], Iterable[str | None]]] = {
-    "status": lambda row: (row.status,),
-    "cause": lambda row: (row.cause,),
-    "alive": lambda row: _ALIVE[row.alive],
-    "severity": lambda row: (row.severity,),
-    "alert": lambda row: row.alerts,
-    "group": lambda row: (row.group,),
-    "state": lambda row: (row.state,),
-    "trait": lambda row: row.traits.values(),
-}
-# The facets that have a fixed set of values.
-_CHOICES = {
-    "status": (*get_args(Status), "unknown"),
-    "cause": get_args(Cause),
-    "alive": ("true", "false", "alive", "off"),
-    "severity": ("critical", "warning"),
-}
 ORDERS: dict[str, Callable[[Row], Any]] = {
     "machine": lambda row: re.sub("[0-9]+", lambda number: number[0].zfill(12), row.machine),
     "state": lambda row: row.state,
     "cause": lambda row: (row.cause is None, row.cause or "", row.alive is not True),
-    "since": lambda row: (row.since is None, row.since or 0),
+    "since": lambda row: (row.state == "present", row.state_since is None, row.state_since or 0),
     "group": lambda row: row.group,
 }
 
-_MOST_TERMS = 200
-_MOST_NAMES = 50_000  # that ranges may expand to
+
+class Selection(NamedTuple):
+    filters: list[Term]  # from the query's parameters
+    terms: list[Term]  # from the search box
+    rows: list[Row]
+    asks_for_state: bool  # which cannot be told of a machine that is out of sight
+    unseen: int  # how many more might match, if their state could be told
 
 
-def select(rows: Sequence[Row], query: Mapping[str, str]) -> list[Row]:
-    """The rows that the query asks for, sorted as it asks.
+def select(catalog: Catalog, query: Mapping[str, str], *, as_last_seen: bool = False) -> Selection:
+    """A machine must match one term of each kind: one of the names, one of the groups, and so on.
 
-    A search term that is a value of some facet filters by that facet, and any other term is taken as a name. A machine
-    must have one of the wanted values of each facet, and match one of the names.
+    With `as_last_seen`, a machine that is out of sight also matches the status that it last had.
     """
-    wanted = _from_parameters(query)
-    names = []
-    if terms := terms_of(query.get("q", "")):
-        known = {facet: _known_words(rows, facet) for facet in FACETS}
-        for term in terms:
-            if facet := next((facet for facet, words in known.items() if term in words), ""):
-                wanted[facet].add(term)
-            else:
-                names.append(term)
-    chosen = list(filter(_matcher(names), rows)) if names else list(rows)
-    for facet, words in wanted.items():
-        chosen = [row for row in chosen if not words.isdisjoint(_words(row, facet))]
-    order = query.get("sort", "")
-    if key := ORDERS.get(order.lstrip("-")):
-        chosen.sort(key=key, reverse=order.startswith("-"))
-    return chosen
+    filters, terms = list(_filters(query, catalog)), terms_of(query.get("q", ""), catalog)
+    every, everyone = [*filters, *terms], set(range(len(catalog.rows)))
+    chosen = _matching(everyone, [_or_last_seen(term, catalog) for term in every] if as_last_seen else every)
+    unseen = set[int]()
+    asks_for_state = any(not (term.is_lasting or _asks_for_the_unseen(term)) for term in every)
+    if asks_for_state:
+        out_of_sight = set(catalog.having("status", ("unknown",)))
+        unseen = _matching(out_of_sight, [term for term in every if term.is_lasting]) - chosen
+    rows = [catalog.rows[position] for position in sorted(chosen)]
+    if order := query.get("sort"):
+        if order.lstrip("-") not in ORDERS:
+            raise _not_one_of("sort", order, ORDERS)
+        rows.sort(key=ORDERS[order.lstrip("-")], reverse=order.startswith("-"))
+    return Selection(filters, terms, rows, asks_for_state, len(unseen))
 
 
-def terms_of(text: str) -> list[str]:
-    return split_patterns(text.lower())[:_MOST_TERMS]
+def _filters(query: Mapping[str, str], catalog: Catalog) -> Iterator[Term]:
+    """Each one's text is what to type into the search box for it."""
+    for name, facet in FACETS.items():
+        if not (text := query.get(name)):
+            continue
+        for value in dict.fromkeys(text.lower().split(",")) if facet.is_strict else [text]:
+            if facet.is_strict and value not in facet.choices:
+                raise _not_one_of(name, value, facet.choices)
+            is_plain = facet.choices and value not in ("true", "false", "unknown")
+            yield term_for(value if is_plain else f"{name}:{value}", [name], words_of(value), catalog)
 
 
-def _from_parameters(query: Mapping[str, str]) -> defaultdict[str, set[str]]:
-    wanted = defaultdict[str, set[str]](set)
-    for facet in FACETS.keys() & {name for name, text in query.items() if text}:
-        wanted[facet] = set(query[facet].lower().split(",") if facet in _CHOICES else [query[facet].lower()])
-        if facet in _CHOICES and (wrong := wanted[facet].difference(_CHOICES[facet])):
-            raise InputError(f"{facet} cannot be {quoted(min(wrong))}; it is one of {', '.join(_CHOICES[facet])}")
-    return wanted
-
-
-def _known_words(rows: Sequence[Row], facet: str) -> set[str]:
-    return {*_CHOICES.get(facet, ()), *(word for row in rows for word in _words(row, facet))}
-
-
-def _words(row: Row, facet: str) -> list[str]:
-    return [word.lower() for word in FACETS[facet](row) if word]
-
-
-def _matcher(terms: Sequence[str]) -> Callable[[Row], bool]:
-    """A range or a wildcard matches whole names, short or full. Any other word matches a part of a name, or a release.
-
-    The limits are for all terms together, so that no request keeps the server busy.
-    """
-    whole: set[str] = set()
-    wild: list[Pattern] = []
-    parts: list[str] = []
-    wild_name_count = 0
+def _matching(machines: Set[int], terms: Iterable[Term]) -> set[int]:
+    kinds = defaultdict[str, set[int]](set)
     for term in terms:
-        name = term.rpartition("@")[2]
-        with contextlib.suppress(ValueError):  # a range that is still being typed matches nothing
-            if has_wildcard(name):
-                wild_name_count += count(name)
-                if wild_name_count <= LONGEST_WILD_RANGE:
-                    wild.append(Pattern.parse(name))
-            elif "[" in name:
-                whole.update(expand(name, _MOST_NAMES - len(whole)))
-            else:
-                parts.append(normalize(name) or term)
-    search = re.compile("|".join(map(re.escape, parts)) or "(?!)").search  # (?!) matches nothing
-    releases = tuple(f"{part}." for part in parts)
-    return lambda row: bool(
-        row.machine in whole
-        or row.machine.partition(".")[0] in whole
-        or any_matches(wild, row.machine)
-        or search(row.machine)
-        or row.traits.get("release", "").startswith(releases)
-    )
+        kinds["state" if term.facet == "status" else term.facet] |= term.machines  # the list has one column for both
+    return set(machines).intersection(*kinds.values())
+
+
+def _or_last_seen(term: Term, catalog: Catalog) -> Term:
+    were_so = catalog.having("remark", ("was", *_value_of(term))) if term.facet == "status" else ()
+    return term._replace(machines={*term.machines, *were_so})
+
+
+def _asks_for_the_unseen(term: Term) -> bool:
+    return term.facet in ("status", "state") and _value_of(term) in (("unknown",), ("cannot", "tell"))
+
+
+def _value_of(term: Term) -> tuple[str, ...]:
+    return words_of(term.text.lower().removeprefix("status:").removeprefix("state:"))
+
+
+def _not_one_of(parameter: str, value: str, choices: Iterable[str]) -> InputError:
+    return InputError(f"{parameter} cannot be {quoted(value)}; it is one of {', '.join(choices)}")

@@ -22,6 +22,13 @@ class Body(msgspec.Struct, frozen=True):
         return cls(data, gzip.compress(data, GZIP_LEVEL, mtime=0))
 
 
+class Departure(msgspec.Struct, frozen=True):
+    """A machine is no longer expected."""
+
+    at: float
+    why: str
+
+
 class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     text: Body  # Prometheus text format 0.0.4
     openmetrics: Body
@@ -34,6 +41,7 @@ class Snapshot(msgspec.Struct, frozen=True, kw_only=True):
     history: str = ""  # the path of the history file
     time: float = 0.0  # when the data was polled, by the wall clock
     moment: float = 0.0  # the same by `clock.now()`; 0 when there is no data
+    departures: dict[str, Departure] = {}  # by machine
     simulated: bool = False
     verdict: tuple[str, str] = ("unknown", "")  # the verdict and its headline
     doubt: str = ""  # why the pages do not show the pool as it is now; each says so in a banner

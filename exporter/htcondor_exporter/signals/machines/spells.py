@@ -37,13 +37,18 @@ def _follow(before: Spells, pool: Pool, config: Config) -> Spells:
         spell = before.machines.get(name)
         if machine.status is None:
             unseen[name] = before.unseen.get(name, before.at)
-        elif (now := _state_and_run(machine)) != (spell and (spell.state, spell.run)):
-            seen_to_begin = watched and spell is not None and name not in before.unseen
-            starts = (startd.run - startd.skew - offset for startd in machine.startds if startd.run == now[1] != 0)
-            spell = Spell(*now, since=at, at_least=not seen_to_begin, started=min(next(starts, 0.0), at))
+        elif not spell or (spell.state, spell.run) != _state_and_run(machine):
+            spell = _begun(machine, at, offset, is_seen=watched and spell is not None and name not in before.unseen)
         if spell:
             spells[name] = spell
     return Spells(at, spells, unseen)
+
+
+def _begun(machine: Machine, at: float, collector_offset: float, is_seen: bool) -> Spell:
+    state, run = _state_and_run(machine)
+    starts = (run - startd.skew - collector_offset for startd in machine.startds if run and startd.run == run)
+    earlier = _retiring_since(machine) if state == "draining" and not is_seen else []
+    return Spell(state, run, min([at, *earlier]), at_least=not is_seen, started=min(next(starts, 0.0), at))
 
 
 def _state_and_run(machine: Machine) -> tuple[str, int]:
@@ -52,6 +57,12 @@ def _state_and_run(machine: Machine) -> tuple[str, int]:
     refusal, broken = machine.refusal, any(startd.broken for startd in machine.startds)
     state = "broken" if broken else refusal.word if refusal else "present"
     return state, max([startd.run for startd in machine.startds], default=0)
+
+
+def _retiring_since(machine: Machine) -> list[float]:
+    """A job's slot turns to Retiring when a drain begins."""
+    slots = (slot for startd in machine.startds for slot in (*startd.slots, *startd.dynamic))
+    return [slot.busy_since for slot in slots if slot.activity == "Retiring" and slot.busy_since]
 
 
 SPELLS = Remembered("spells", Spells, _follow)
