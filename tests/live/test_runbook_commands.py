@@ -29,10 +29,14 @@ class Terminal:
     def __init__(self, pool):
         self.pool = pool.start(ALLOW_ADVERTISE_STARTD="*/127.0.0.*")
         self.schedd = pool.add_schedd(gated=True)
-        no_vm_universe = {"STARTD_ATTRS": "OfflineUniverses", "OfflineUniverses": '{"VM"}'}
-        # On 23.9 a job whose shadow is killed keeps its slot until its lease ends, and runs again on another.
         self.startd = pool.add_startd(
-            cpus=8, shared_port=True, MASTER_BACKOFF_CONSTANT=1, MASTER_BACKOFF_FACTOR=1, **no_vm_universe
+            cpus=8,  # on 23.9, a job whose shadow is killed keeps its slot, and runs again on another
+            shared_port=True,
+            USE_PROCD=True,  # HTCondor's default. Without it, a 25.14 startd may crash when its starter is killed.
+            MASTER_BACKOFF_CONSTANT=1,
+            MASTER_BACKOFF_FACTOR=1,
+            STARTD_ATTRS="OfflineUniverses",
+            OfflineUniverses='{"VM"}',
         )
         eventually(lambda: pool.ads("master", "Name"))  # condor_off finds the machine by it
         self.hosts = {"": pool, "MACHINE": self.startd, "SCHEDD": self.schedd, "COLLECTOR": pool.collector}
