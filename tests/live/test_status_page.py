@@ -102,6 +102,7 @@ def jobs(page, url):
     waiting = requests.get(f"{url}api/findings").json()["waiting"]
     assert all(row["advice"].replace("`", "") in text for row in waiting)
     shown = [int(badge.split()[0].replace(",", "")) for badge in page.locator("#waiting .badge").all_inner_texts()]
+    assert "in the transfer queue" in text and "condor_rm -forcex" in text
     assert sum(shown) == sum(row["jobs"] for row in waiting) > 0
     follow(page, page.get_by_role("link", name="no machine meets their requirements"))
     assert "Lower request_memory" in page.inner_text("main") and page.locator("article").count() < len(shown)

@@ -5,10 +5,12 @@ from html import unescape
 import pytest
 from msgspec.structs import replace
 
+from htcondor_exporter.model.answers import Answer, SourceId
+from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.waiting import WAIT_REASONS
 from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, IDLE_JOBS, PHASES, SCHEDD
 from htcondor_exporter.web.queues import REASONS
-from tests.check.pools import CONFIG, collector, seen, startd
+from tests.check.pools import CONFIG, NOW, campus, collector, seen, startd
 from tests.web.queued import failing, queued, snapshot_of, suspended, wait
 
 LARGE = [
@@ -63,13 +65,14 @@ def test_reasons_come_with_advice_and_a_command(showing):
 def test_old_reasons_are_not_shown_as_current(showing, source, caveat):
     served = showing(failing(queued(LARGE), *source))
     assert caveat in words(served)
-    assert "asks for" not in words(served) and "No job waits." not in words(served)
+    assert "asks for" not in words(served) and "No job was waiting." not in words(served)
     assert "Why jobs wait Cannot tell" in words(served, "/")
     assert json.loads(served.get("/api/findings").body)["waiting"] == []
 
 
 def test_no_job_waits_only_if_an_analysis_says_so(showing):
-    assert "No job waits." in words(showing(queued()))
+    assert "No job was waiting." in words(showing(queued()))
+    assert words(showing(Pool(0.0))).count("without a current poll") == 2
     unanalysed = seen(collector([startd("ep.test")]))
     assert "not been analysed yet" in words(showing(unanalysed))
     text = words(showing(unanalysed, replace(CONFIG, overview=replace(CONFIG.overview, waiting=False, jobs=False))))
@@ -84,6 +87,21 @@ def test_stuck_jobs_are_listed_with_their_cure_while_they_can_be_seen(showing):
     assert "23 stuck" in words(showing(pool), "/") and "and 20 more jobs" in words(showing(pool), "/")
     text = words(showing(failing(pool, PHASES, "ap.test")))
     assert "The stuck jobs of 1 schedd (ap.test) cannot be seen" in text and "slot1_19" not in text
+
+
+def test_findings_about_schedds_are_shown_and_the_rest_are_counted(showing):
+    down = [Answer(SourceId(SCHEDD, f"ap{number}.test"), NOW, error="refused") for number in range(8)]
+    text = words(showing(seen(collector([startd("ep.test", age=900)]), *down)))
+    assert text.count("Runbook") == 6 and "2 more are on the overview" in text and "ep.test" not in text
+
+
+def test_with_5000_machines_and_as_many_reasons_the_pages_stay_small(showing):
+    pool, config = campus([f"up{n}.test" for n in range(2500)], [f"gone{n}.test" for n in range(2500)])
+    waits = [wait(f"It needs {as_word(kind)}.") for kind in range(5000)]
+    served = showing(queued(waits, {f"ap{number}.test": suspended(100) for number in range(50)}, pool), config)
+    for path in ("/", "/jobs"):
+        response = served.get(path)
+        assert (response.status, len(response.body) < 300_000) == (200, True)
 
 
 def test_long_lists_are_paged_and_nothing_is_lost(showing):

@@ -140,7 +140,7 @@ def test_the_cpus_modes_add_up_and_go_with_the_collector(showing):
     pool, config = campus(["a.test", "b.test", "c.test"], ["gone.test"])
     pool = replace(pool, remembered={"modes": count_modes(ModeCounters(), pool, config)})
     text = " ".join(re.sub("<[^>]*>", "", page(showing(pool, config))).split())
-    assert "What the 8 CPUs are doing 6 free 75%" in text and "2 lost 25%" in text and "Use is an estimate" in text
+    assert "What the 8 CPUs are doing 6 75% free" in text and "2 25% lost" in text and "Use is an estimate" in text
     assert "are doing" not in page(showing(failing(pool, COLLECTOR, "cm.test"), config))
 
 
@@ -155,6 +155,6 @@ def test_the_overview_counts_what_it_leaves_out(serve):
     memory = Memory(pool=seen(collector([startd("ep.test")])), tracked=Tracked(findings=tuple(findings)))
     served.server.snapshot = render(memory, CONFIG, OwnHealth(polls=1))
     text = page(served)
-    assert "and 61 more that are critical" in text and "10 more are not shown" in text
+    assert "and 64 more that are critical" in text and "10 more are not shown" in text
     ids = re.findall(' id="([^"]+)"', text)
     assert len(ids) == len(set(ids)) and set(re.findall('href="#([^"]+)"', text)) <= set(ids)

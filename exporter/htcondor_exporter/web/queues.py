@@ -7,16 +7,19 @@ import msgspec
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.hostnames.listing import naming
-from htcondor_exporter.model.findings import WordedNote
+from htcondor_exporter.model.findings import Finding, WordedFinding, WordedNote
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.waiting import WaitReason
 from htcondor_exporter.render.report import Report, WaitingJobs
+from htcondor_exporter.signals.jobs.not_starting import NOT_STARTING
 from htcondor_exporter.signals.jobs.stuck_jobs import TOPICS, StuckJob, stuck_by_kind
 from htcondor_exporter.signals.shared.answers import no_collector_answers
 from htcondor_exporter.signals.shared.idle_jobs import current_analysis
 from htcondor_exporter.sources.kinds import ANALYSIS, IDLE_JOBS, PHASES, SCHEDD
 
-MOST_STUCK = 20  # of one kind on one schedd
+_NOT_POLLED = "This cannot be told without a current poll."
+_MOST_FINDINGS = 6
+_MOST_STUCK = 20  # of one kind on one schedd
 
 REASONS: dict[WaitReason, str] = {
     "busy": "every machine that would take them is busy",
@@ -30,7 +33,7 @@ REASONS: dict[WaitReason, str] = {
     "quota": "their accounting group is at its quota",
     "no_common_protocol": "their schedd and the machines share no IP version",
     "claims_failing": "they are matched, and the claims fail",
-    "set_aside": "they are not up for matching",
+    "set_aside": "they are deferred, or otherwise set aside",
     "not_routed": "the job router has not taken them",
     "unexplained": "they match a free slot, and have not started",
     "unknown": "the reason cannot be told",
@@ -47,6 +50,8 @@ class Stuck(msgspec.Struct):
 
 class Queues(msgspec.Struct):
     totals: dict[str, float] = {}  # jobs by status, on the schedds that answer
+    findings: list[WordedFinding] = []  # the worst of those about jobs or schedds
+    more_findings: int = 0
     waiting: list[WaitingJobs] = []
     analysed: float = 0.0  # in Unix seconds; 0 while there is no current analysis
     waiting_caveats: list[str] = []
@@ -59,8 +64,11 @@ def queues_of(pool: Pool, report: Report, config: Config) -> Queues:
     for queue in pool.answered(SCHEDD).values():
         totals.update(queue.body.load.jobs if queue.up else {})
     analysis = current_analysis(pool)
+    about_jobs = [finding for finding in report.findings.unworded if _is_about_jobs(finding)]
     return Queues(
         totals=dict(totals),
+        findings=[report.findings.word(finding) for finding in about_jobs[:_MOST_FINDINGS]],
+        more_findings=len(about_jobs[_MOST_FINDINGS:]),
         waiting=report.waiting,
         analysed=analysis.answered + pool.clock_step if analysis else 0,
         waiting_caveats=list(_waiting_caveats(pool, config)),
@@ -77,11 +85,17 @@ def jobs_by_reason(waiting: list[WaitingJobs]) -> dict[WaitReason, int]:
     return dict(jobs.most_common())
 
 
+def _is_about_jobs(finding: Finding) -> bool:
+    return finding.alert == NOT_STARTING.name or bool(finding.schedd and not finding.machine)
+
+
 def _waiting_caveats(pool: Pool, config: Config) -> Iterator[str]:
     """Why jobs may wait that the report does not list."""
     analysis = pool.sources_of(ANALYSIS).get(IDLE_JOBS)
     if not config.overview.waiting:
         yield "The analysis of idle jobs is switched off, by `--no-collector.waiting` or `overview.waiting`."
+    elif not pool.sources:
+        yield _NOT_POLLED
     elif no_collector_answers(pool):
         yield "Why jobs wait cannot be told while no collector answers."
     elif analysis and not analysis.up:
@@ -98,13 +112,15 @@ def _stuck(pool: Pool, report: Report, config: Config) -> Iterator[Stuck]:
     for schedd, phases in pool.answers(PHASES).items():
         for kind, jobs in stuck_by_kind(phases, config).items():
             if jobs and schedd not in unseen and (note := notes.get((TOPICS[kind].name, schedd))):
-                oldest = [StuckJob(job.id, job.slot, phases.seconds_of(job)) for job in jobs[:MOST_STUCK]]
+                oldest = [StuckJob(job.id, job.slot, phases.seconds_of(job)) for job in jobs[:_MOST_STUCK]]
                 yield Stuck(note, len(jobs), oldest)
 
 
 def _stuck_caveats(pool: Pool, config: Config) -> Iterator[str]:
     if not config.overview.jobs:
         yield "Jobs are not read, because of `--no-collector.jobs`."
+    elif not pool.sources:
+        yield _NOT_POLLED
     elif unseen := _without_phases(pool):
         yield f"The stuck jobs of {naming(unseen, 'schedd')} cannot be seen."
     elif not pool.answers(SCHEDD):
@@ -112,4 +128,5 @@ def _stuck_caveats(pool: Pool, config: Config) -> Iterator[str]:
 
 
 def _without_phases(pool: Pool) -> set[str]:
-    return pool.down(SCHEDD) | pool.down(PHASES)
+    awaited = {source.name for source in pool.awaited if source.kind in (SCHEDD, PHASES)}
+    return awaited | pool.down(SCHEDD) | pool.down(PHASES)

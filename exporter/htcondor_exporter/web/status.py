@@ -15,7 +15,7 @@ from htcondor_exporter.render.digest import Fold, digest
 from htcondor_exporter.render.notes import by_topic
 from htcondor_exporter.render.report import Report
 from htcondor_exporter.signals.shared.causes import CAUSES, CURES
-from htcondor_exporter.sources.kinds import COLLECTOR, INVENTORY, LIVENESS, SCHEDD
+from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, INVENTORY, LIVENESS, SCHEDD
 from htcondor_exporter.web.cpus_now import cpus_now
 from htcondor_exporter.web.history.last_day import last_day
 from htcondor_exporter.web.pages import render_page
@@ -23,7 +23,7 @@ from htcondor_exporter.web.queues import REASONS, Queues, jobs_by_reason
 from htcondor_exporter.web.rows import Row
 from htcondor_exporter.web.snapshot import Body
 
-_MAIN_KINDS = (COLLECTOR, SCHEDD, INVENTORY, LIVENESS)
+_MAIN_KINDS = (COLLECTOR, SCHEDD, INVENTORY, LIVENESS, ANALYSIS)
 _MOST_SOURCES = 40
 _NAMES_WIDTH = 200
 
