@@ -7,8 +7,10 @@ from msgspec.structs import replace
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Poll
 from htcondor_exporter.durations import Duration
+from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.history import CpuTimeKey, Episode
 from htcondor_exporter.model.modes import ModeKey, ModePeriod
+from htcondor_exporter.model.wording import Wording
 from htcondor_exporter.store.recorder import News, Recorder
 from tests.web.serving import snapshot
 
@@ -49,6 +51,12 @@ def a_bad_weekend():
     ]
 
 
+def _found(episode):
+    about = {"machine": episode.machine, "machine_group": episode.group, "slot": episode.subject}
+    how = {"alert": episode.alert, "severity": episode.severity, "cause": episode.cause}
+    return Finding(since=episode.start, facts=Wording(episode.text), **about, **how)
+
+
 def recorded(folder, episodes=(), days=8, unwatched=(0, 0), standings=lambda now: {}):
     """A snapshot whose history has a poll every hour. `standings` changes a machine's, and None takes it away."""
     recorder = Recorder(folder / "pool.history")
@@ -66,7 +74,10 @@ def recorded(folder, episodes=(), days=8, unwatched=(0, 0), standings=lambda now
         modes = ModePeriod(now - HOUR, now, seconds | {ModeKey("cluster", "cpu", "lost", "host_unreachable"): lost})
         present = {name: each for name, each in (dict.fromkeys(MACHINES, "expected") | standings(now)).items() if each}
         added = {CpuTimeKey("expected", "cluster"): expected}
-        recorder.record(News(now, now, lasting, ended, added, modes=modes, standings=present), _CONFIG)
+        outages = [each for each in lasting if each.kind != "finding"]
+        findings = [_found(each) for each in waiting if each.kind == "finding" and each.start <= now and not each.end]
+        news = News(now, now, outages, ended, added, modes=modes, standings=present, findings=findings)
+        recorder.record(news, _CONFIG)
     return showing(recorder.path)
 
 

@@ -30,6 +30,8 @@ def track(before: Tracked, found: Found, pool: Pool, config: Config) -> Tracked:
     sent = lingering.keys() | {key for key, finding in last.items() if finding.alerts}
 
     current = _by_key(finding for finding in found.findings if not finding.unconfirmed)
+    unconfirmed = [finding for finding in found.findings if finding.unconfirmed]
+    found = found._replace(findings=[])  # each is now replaced by a copy, and a sick pool has too many to hold twice
     for key, finding in current.items():
         earlier = last.pop(key, None) or lingering.pop(key, (None,))[0]
         current[key] = _with_its_wait(finding, earlier, now, config)
@@ -57,7 +59,6 @@ def track(before: Tracked, found: Found, pool: Pool, config: Config) -> Tracked:
     for key, finding in current.items():
         if key not in sent:
             current[key] = folds.apply(finding)
-    unconfirmed = [finding for finding in found.findings if finding.unconfirmed]
     returning = _by_key(unconfirmed)  # as after a restart, when everything must be confirmed again
     return Tracked(
         at=now,

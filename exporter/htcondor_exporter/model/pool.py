@@ -93,8 +93,10 @@ class Machine(Frozen, frozen=True):
     @property
     def refusal(self) -> Refused | None:
         """The worst reason, if none of its slots takes any job."""
-        if not all(slot.refusal or slot.backfill for startd in self.startds for slot in startd.slots):
-            return None
+        for startd in self.startds:
+            for slot in startd.slots:
+                if not (slot.refusal or slot.backfill):
+                    return None
         slots = [slot for startd in self.startds for slot in startd.slots if not slot.backfill]
         reasons = [Refused(slot.refusal, slot.why) for slot in slots]
         return min(reasons, key=lambda reason: (get_args(Refusal).index(reason.word), reason.why), default=None)

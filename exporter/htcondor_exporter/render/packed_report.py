@@ -3,6 +3,7 @@
 import functools
 import itertools
 import pickle
+import zlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -29,7 +30,7 @@ class _Batches(Sequence[Finding]):
     def __init__(self, findings: Sequence[Finding]) -> None:
         self._count = len(findings)
         batches = (findings[start : start + _BATCH] for start in range(0, len(findings), _BATCH))
-        self._batches = [pickle.dumps([*map(astuple, batch)]) for batch in batches]  # tuples are the quicker to pickle
+        self._batches = [*map(_pickled, batches)]
 
     def __getitem__(self, index: Any) -> Any:
         chosen = range(self._count)[index]
@@ -44,6 +45,11 @@ class _Batches(Sequence[Finding]):
         return self._count
 
 
+def _pickled(batch: Sequence[Finding]) -> bytes:
+    return zlib.compress(pickle.dumps([*map(astuple, batch)]), level=1)  # tuples are far quicker to pickle
+
+
 @functools.lru_cache(maxsize=8)
 def _unpickled(batch: bytes) -> list[Finding]:
-    return [Finding(**dict(zip(Finding.__struct_fields__, fields, strict=True))) for fields in pickle.loads(batch)]
+    rows = pickle.loads(zlib.decompress(batch))
+    return [Finding(**dict(zip(Finding.__struct_fields__, fields, strict=True))) for fields in rows]

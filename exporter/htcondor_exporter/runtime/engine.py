@@ -10,6 +10,7 @@ import socket
 import sys
 
 import msgspec
+from msgspec.structs import replace
 
 from htcondor_exporter import clock
 from htcondor_exporter.bugs import Bug, Part, contained
@@ -103,6 +104,8 @@ class Engine:
         if snapshot.ready and snapshot.verdict[0] != self._verdict:
             self._verdict = snapshot.verdict[0]
             log.info("the verdict is %s: %s", *snapshot.verdict)
+        # Each step works them out anew. A sick pool has one for each slot, too many to hold beside the next ones.
+        self._memory = replace(self._memory, pool=replace(self._memory.pool, dwells=()))
         gc.collect()
         release_memory()
 

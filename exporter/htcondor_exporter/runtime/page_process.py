@@ -32,7 +32,7 @@ MOST_WAITING = 32
 DEADLINE_SECONDS = 60
 IDLE_SECONDS = 60
 _NICENESS = 5
-_NOTHING = Body(b"", b"")
+_NOTHING = Body(b"")
 
 
 class PageProcess:

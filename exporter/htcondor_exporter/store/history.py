@@ -76,6 +76,18 @@ class History:
             )
         return sorted(episodes, key=attrgetter("start"))
 
+    def findings_by_machine(self, since: float) -> list[Episode]:
+        """As `episodes`, but of findings that differ only by the slot, one stands for all. There may be very many."""
+        select = """SELECT rowid, machine, alert, severity, cause, start, "end", CASE machine WHEN '' THEN subject END
+            FROM episodes WHERE kind = 'finding' AND "end" """
+        firsts: dict[tuple[object, ...], int] = {}
+        with self._reading() as db:
+            for row in db.execute(f"{select} >= ? UNION ALL {select} IS NULL", (since,)):
+                firsts.setdefault(row[1:], row[0])
+        query = f"SELECT {COLUMNS} FROM json_each(:rows) CROSS JOIN episodes ON episodes.rowid = value"
+        episodes = self._rows(list[Episode], query, {"rows": msgspec.json.encode([*firsts.values()]).decode()})
+        return sorted(episodes, key=attrgetter("start"))
+
     def outages_that_ended(self, spans: Collection[Span]) -> set[Episode]:
         query = f"""SELECT {COLUMNS} FROM episodes WHERE kind = 'outage' AND "end" BETWEEN ? AND ?"""
         with self._reading() as db:

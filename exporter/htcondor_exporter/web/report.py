@@ -6,10 +6,9 @@ import io
 
 from htcondor_exporter.render.packed_report import unpack
 from htcondor_exporter.render.report import Report
-from htcondor_exporter.web.negotiation import accepts_gzip
 from htcondor_exporter.web.replies import JSON, Reply
 from htcondor_exporter.web.request import Request
-from htcondor_exporter.web.snapshot import GZIP_LEVEL, Snapshot
+from htcondor_exporter.web.snapshot import GZIP_LEVEL, Body, Snapshot
 
 _unpacked = functools.lru_cache(maxsize=1)(unpack)
 
@@ -19,11 +18,8 @@ def report_of(snapshot: Snapshot) -> Report:
 
 
 def report_as_json(request: Request, snapshot: Snapshot) -> Reply:
-    """For a report that is too large to be kept ready. It is sent in one encoding only, to save memory."""
-    gzipped = _gzipped_json(snapshot.report or b"")
-    if accepts_gzip(request.accept_encoding):
-        return Reply(gzipped, JSON, 200 if snapshot.ready else 503, {"Content-Encoding": "gzip"})
-    return Reply(gzip.decompress(gzipped), JSON, 200 if snapshot.ready else 503)
+    """For a report that is too large to be kept ready."""
+    return Reply(Body(_gzipped_json(snapshot.report or b"")), JSON, 200 if snapshot.ready else 503)
 
 
 @functools.lru_cache(maxsize=1)

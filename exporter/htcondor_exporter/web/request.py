@@ -10,7 +10,6 @@ class Request(NamedTuple):
     method: str
     url: URL  # without the host
     accept: str = ""
-    accept_encoding: str = ""
 
     @property
     def path(self) -> str:

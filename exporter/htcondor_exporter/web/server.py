@@ -140,8 +140,7 @@ def _new_request(head: RawRequestMessage, *rest: Any) -> web.BaseRequest:
 
 
 def _what_is_asked(request: web.BaseRequest) -> Request:
-    accepted = (",".join(request.headers.getall(header, ())) for header in ("Accept", "Accept-Encoding"))
-    return Request(request.method, request.rel_url, *accepted)
+    return Request(request.method, request.rel_url, ",".join(request.headers.getall("Accept", ())))
 
 
 async def _send(request: web.BaseRequest, reply: Reply, config: WebConfig) -> web.StreamResponse:
@@ -154,7 +153,7 @@ async def _send(request: web.BaseRequest, reply: Reply, config: WebConfig) -> we
         data = reply.body.gzipped
         response.headers["Content-Encoding"] = "gzip"
     else:
-        data = reply.body.plain
+        data = await asyncio.to_thread(getattr, reply.body, "plain")
     response.content_length = len(data)
     if reply.status in (400, 403):  # a new connection can use TLS, or another certificate
         response.force_close()

@@ -1,5 +1,6 @@
 """What the polling process hands to the web server: every answer, ready to send."""
 
+import functools
 import gzip
 from typing import Self
 
@@ -11,15 +12,18 @@ GZIP_LEVEL = 1
 AGE_MARK = b"<!--age-->"  # the server replaces this in each page with the age of the data
 
 
-class Body(msgspec.Struct, frozen=True):
-    """One response body, in both encodings."""
+class Body(msgspec.Struct, frozen=True, dict=True):
+    """One response body. Nearly every client takes it gzipped, so it is unpacked only for one that does not."""
 
-    plain: bytes
     gzipped: bytes
 
     @classmethod
     def of(cls, data: bytes) -> Self:
-        return cls(data, gzip.compress(data, GZIP_LEVEL, mtime=0))
+        return cls(gzip.compress(data, GZIP_LEVEL, mtime=0))
+
+    @functools.cached_property
+    def plain(self) -> bytes:
+        return gzip.decompress(self.gzipped)
 
 
 class Departure(msgspec.Struct, frozen=True):

@@ -51,6 +51,7 @@ DROPPING = Alert(
     rests_on=(COLLECTOR,),
 )
 
+_DEPARTURES_ALWAYS_KEPT = 10_000
 _MOST_NAMED = 5
 
 
@@ -110,7 +111,9 @@ def _take_attendance(last: Attendance, ads: CollectorAds, pool: Pool, oldest: fl
     departures += [Event(name, run, pool.now) for name, run in last.runs.items() if name not in runs]
     returns = [event for event in last.returns if event.at > oldest]
     returns += [event._replace(at=pool.now) for event in last.departures if runs.get(event.startd) == event.run]
-    return Attendance(runs, tuple(departures), tuple(returns))
+    # Where glideins turn over fast, the oldest departures make room, so that the memory stays level.
+    most = max(_DEPARTURES_ALWAYS_KEPT, len(last.departures), len(last.runs))
+    return Attendance(runs, tuple(departures[-most:]), tuple(returns))
 
 
 def _is_ephemeral(startd: Startd, pool: Pool) -> bool:

@@ -14,6 +14,7 @@ from htcondor_exporter.model.wording import Facts, Wording
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
 from htcondor_exporter.signals.shared.causes import RESTART_PEACEFULLY
 from htcondor_exporter.signals.shared.commands import show_slots
+from htcondor_exporter.signals.shared.slots import machines_with_a_slot
 
 CPUS = Metric(
     "machine_broken_cpus", "CPUs that the machine's startd calls broken; only where anything is broken.", MACHINE
@@ -113,15 +114,21 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
 
 def _broken(pool: Pool) -> Iterator[tuple[Machine, Resources]]:
     """Each broken machine with what it has lost: nothing, if the broken part is a universe or never became a slot."""
-    for machine in pool.machines.values():
-        lost = [
-            slot.total if slot.refusal == "broken" else slot.lost
-            for slot in _slots(machine)
-            if slot.refusal == "broken" or slot.lost != NOTHING
-        ]
-        says_so = any(startd.broken or startd.offline_universes for startd in machine.startds)
-        if machine.status == "present" and (lost or says_so):
+    has_lost = {machine.name for machine in machines_with_a_slot(pool, _has_lost)}
+    says_so = {
+        name
+        for name, machine in pool.machines.items()
+        for startd in machine.startds
+        if startd.broken or startd.offline_universes
+    }
+    for name, machine in pool.machines.items():
+        if (name in has_lost or name in says_so) and machine.status == "present":
+            lost = (slot.total if slot.refusal == "broken" else slot.lost for slot in _slots(machine))
             yield machine, reduce(Resources.plus, lost, NOTHING)
+
+
+def _has_lost(slot: TopSlot) -> bool:
+    return not slot.backfill and (slot.refusal == "broken" or slot.lost != NOTHING)
 
 
 def _slots(machine: Machine) -> list[TopSlot]:

@@ -7,7 +7,7 @@ from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.wording import VALUE, Facts, Wording
-from htcondor_exporter.signals.machines.freshness import clock_skew
+from htcondor_exporter.signals.machines.freshness import skewed_machines
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
 from htcondor_exporter.signals.shared.commands import command, show_slots
 from htcondor_exporter.sources.kinds import COLLECTOR
@@ -57,9 +57,8 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
         yield SKEW(abs(ahead), CollectorClock(name, ahead), collector=name)
     if skewed:  # beside a collector's wrong clock, every machine's would look wrong
         return
-    for name, machine in pool.machines.items():
-        if machine.status in ("present", "stale") and (skew := clock_skew(machine, config)):
-            yield SKEW(abs(skew), MachineClock(name, skew), **on(pool, name))
+    for name, skew in skewed_machines(pool, config).items():
+        yield SKEW(abs(skew), MachineClock(name, skew), **on(pool, name))
 
 
 def _in_words(skew: float) -> str:

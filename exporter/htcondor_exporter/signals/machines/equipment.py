@@ -88,6 +88,8 @@ def _shortfalls(pool: Pool, config: Config) -> Iterator[Shortfall]:
     least = MEMORY_SHARE(config)
     for name, machine in pool.machines.items():
         equipment = machine.equipment
+        if equipment.gpus >= equipment.gpus_expected and equipment.memory_bytes >= equipment.memory_bytes_expected:
+            continue
         gpus = _missing_share(equipment.gpus, equipment.gpus_expected)
         memory = _missing_share(equipment.memory_bytes, equipment.memory_bytes_expected)
         if not equipment.memory_bytes or memory < least:  # no memory at all means that its ads do not say

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from htcondor_exporter.config import Config
 from htcondor_exporter.durations import humanize
+from htcondor_exporter.model.collector import Updates
 from htcondor_exporter.model.findings import Finding
 from htcondor_exporter.model.metrics import MACHINE, Metric, Sample
 from htcondor_exporter.model.pool import Machine, Pool
@@ -12,9 +13,11 @@ from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.shared.alert import Alert, on
 from htcondor_exporter.signals.shared.causes import USE_TCP, Diagnosis, diagnosed
 from htcondor_exporter.signals.shared.commands import show_slots
+from htcondor_exporter.signals.shared.slots import machines_with_a_slot
 from htcondor_exporter.state.machines import is_lossy, latest_updates
 
 _AGE_STEPS = (60, 180, 330, 660, 900, 1800)
+_WATCHED = ("present", "stale")
 
 AGE = Metric(
     "machine_ad_age_seconds",
@@ -101,10 +104,14 @@ class LostUpdates(Facts, frozen=True):
         )
 
 
-def clock_skew(machine: Machine, config: Config) -> float:
-    """How far the machine's clock is ahead of the collector's, or 0 if that is within the threshold."""
-    skew = max([startd.skew for startd in machine.startds], key=abs, default=0)
-    return skew if abs(skew) > config.thresholds.clock_skew else 0
+def skewed_machines(pool: Pool, config: Config) -> dict[str, float]:
+    """How far each machine's clock is ahead of the collector's, where that is beyond the threshold either way."""
+    skews: dict[str, float] = {}
+    for machine in _watched(pool):
+        for startd in machine.startds:
+            if abs(startd.skew) > abs(skews.get(machine.name, config.thresholds.clock_skew)):
+                skews[machine.name] = startd.skew
+    return skews
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
@@ -113,15 +120,14 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         yield UPDATES_LOST(collector.updates_lost, name)
     ages = []
     for machine in _watched(pool):
-        labels, updates = (machine.name, machine.group), latest_updates(machine.startds)
         if not machine.ephemeral and machine.age is not None:
             ages.append(machine.age)
-            yield AGE(round(machine.age, 3), *labels)
-        if updates.latest_lost:
-            yield LOSS(updates.latest_lost / updates.latest, *labels)
-            yield LOST(updates.latest_lost, *labels)
-        if skew := clock_skew(machine, config):
-            yield SKEW(skew, *labels)
+            yield AGE(round(machine.age, 3), machine.name, machine.group)
+    for name, updates in _with_lost_updates(pool).items():
+        yield LOSS(updates.latest_lost / updates.latest, name, pool.group_of(name))
+        yield LOST(updates.latest_lost, name, pool.group_of(name))
+    for name, skew in skewed_machines(pool, config).items():
+        yield SKEW(skew, name, pool.group_of(name))
     if pool.visible:
         ages.sort()
         yield from (HEARD_WITHIN(bisect.bisect_right(ages, step), str(step)) for step in _AGE_STEPS)
@@ -129,15 +135,20 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    for machine in _watched(pool):
-        name, updates = machine.name, latest_updates(machine.startds)
+    for machine in pool.machines.values():
         if machine.status == "stale":
-            facts = StaleMachine(name, machine.stale_after, Diagnosis.of(machine))
+            facts = StaleMachine(machine.name, machine.stale_after, Diagnosis.of(machine))
             yield diagnosed(STALE, machine.silent_for, facts, machine)
+    for name, updates in _with_lost_updates(pool).items():
         if is_lossy(updates, config.thresholds):
             losses = LostUpdates(name, updates.latest_lost, updates.latest)
             yield LOSSY(losses.lost / losses.sent, losses, **on(pool, name))
 
 
-def _watched(pool: Pool) -> Iterator[Machine]:
-    return (machine for machine in pool.machines.values() if machine.status in ("present", "stale"))
+def _with_lost_updates(pool: Pool) -> dict[str, Updates]:
+    machines = machines_with_a_slot(pool, lambda slot: slot.updates.latest_lost)
+    return {machine.name: latest_updates(machine.startds) for machine in machines if machine.status in _WATCHED}
+
+
+def _watched(pool: Pool) -> list[Machine]:
+    return [machine for machine in pool.machines.values() if machine.status in _WATCHED]

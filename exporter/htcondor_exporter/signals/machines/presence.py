@@ -124,7 +124,8 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         yield from (MACHINES(statuses[group, status], group, status) for status in get_args(Status))
         yield UNJUDGED(statuses[group, None], group)
     for machine in pool.machines.values():
-        yield from _measure_machine(machine, pool.warming)
+        if machine.cause or not (machine.ephemeral and machine.status == "present"):  # most glideins have no series
+            yield from _measure_machine(machine, pool.warming)
     for name, slots in Counter(child.machine for child in pool.claims.unadvertised if child.confirmed).items():
         yield UNADVERTISED(slots, name, pool.group_of(name))
 

@@ -15,6 +15,7 @@ from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
 from htcondor_exporter.signals.shared.commands import command, quoted
 from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.signals.shared.notes import Topic
+from htcondor_exporter.signals.shared.slots import machines_with_a_slot
 
 MACHINES = Metric(
     "machines_refusing",
@@ -166,9 +167,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
 
 
 def _with_refusals(pool: Pool) -> Iterator[Machine]:
-    for machine in pool.machines.values():
-        if machine.status == "present" and any(slot.refusal for startd in machine.startds for slot in startd.slots):
-            yield machine
+    return (machine for machine in machines_with_a_slot(pool, lambda slot: slot.refusal) if machine.status == "present")
 
 
 def _refusing_slots(machine: Machine) -> Counter[Refusal]:

@@ -30,7 +30,7 @@ def last_day(path: Path | None, now: float, bugs: Bugs) -> LastDay | None:
 
 
 def _worst(history: History, now: float) -> LastDay:
-    findings = history.episodes(now - _DAY, kinds=["finding"])
+    findings = history.findings_by_machine(now - _DAY)
     of_outages, of_findings = incidents_of(losses_in(history, now - _DAY, now).outages, findings, now)
     others = sorted([*of_outages[_COSTLIEST:], *of_findings], key=lambda incident: incident.severity or "~")
     ranked = [*of_outages[:_COSTLIEST], *others]
