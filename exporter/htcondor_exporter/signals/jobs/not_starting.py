@@ -40,7 +40,8 @@ NOT_STARTING = Alert(
     tile="Jobs not starting",
     when="Jobs have waited `waiting` although slots are free, and no job has started anywhere in the pool. It is"
     " critical if several users' jobs wait, if `jobs_not_starting` of the machines refuse work, or if negotiation"
-    " fails. If only one user's jobs wait, for no known cause, it is a warning, and only while no job runs at all",
+    " fails. If only one user's jobs wait, for no known cause, it is a warning, and only while no job runs at all."
+    " The wait is part of the time that the jobs have waited",
     rank=88,
     severities=GRADED,
     wait=THREE_ANALYSES,
