@@ -81,5 +81,5 @@ def recorded(folder, episodes=(), days=8, unwatched=(0, 0), standings=lambda now
     return showing(recorder.path)
 
 
-def showing(path):
-    return replace(snapshot(), history=str(path), time=MONDAY, moment=MONDAY)
+def showing(path, now=MONDAY):
+    return replace(snapshot(), history=str(path), time=now, moment=now)
