@@ -4,8 +4,8 @@ import contextlib
 import itertools
 import math
 import sqlite3
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from operator import attrgetter
 from pathlib import Path
 from typing import TypeVar, get_args
@@ -23,6 +23,7 @@ from htcondor_exporter.store.stays import read_stays
 Row = TypeVar("Row")
 
 COLUMNS = ", ".join(f'"{name}"' for name in Episode.__struct_fields__)
+_COLUMNS_OF_OUTAGES = COLUMNS.partition(', "alert"')[0]  # the others are empty
 
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS episodes ({COLUMNS});
@@ -65,9 +66,10 @@ class History:
         values = {"kinds": msgspec.json.encode([*kinds]).decode(), "since": since, "until": until}
         overlapping = "kind IN (SELECT value FROM json_each(:kinds)) AND start < :until"
         if machines is None:
-            select = f'SELECT {COLUMNS} FROM episodes WHERE {overlapping} AND "end"'
+            columns = _COLUMNS_OF_OUTAGES if set(kinds) == {"outage"} else COLUMNS
+            select = f'SELECT {columns} FROM episodes WHERE {overlapping} AND "end"'
             query = f'{select} >= :first AND "end" < :last UNION ALL {select} IS NULL AND :is_last'
-            episodes = self._rows_by_week(list[Episode], query, values, since)
+            episodes: Iterable[Episode] = self._rows_by_week(list[Episode], query, values, since)
         else:
             query = f"""SELECT {COLUMNS} FROM episodes INDEXED BY by_machine WHERE {overlapping}
                 AND machine IN (SELECT value FROM json_each(:machines)) AND coalesce("end" >= :since, TRUE)"""
@@ -93,11 +95,14 @@ class History:
         with self._reading() as db:
             return msgspec.convert([row for span in spans for row in db.execute(query, span)], set[Episode])
 
-    def restarts(self, since: float, until: float) -> list[tuple[str, str]]:
-        """The machine and the group of each."""
-        query = """SELECT machine, "group" FROM episodes
-            WHERE kind = 'restart' AND "end" >= :first AND "end" < min(:last, :until)"""
-        return self._rows_by_week(list[tuple[str, str]], query, {"until": until}, since)
+    def restarts(self, since: float, until: float) -> dict[str, Counter[str]]:
+        """How many, by group and machine."""
+        query = """SELECT "group", json_group_array(machine) FROM episodes
+            WHERE kind = 'restart' AND "end" >= :first AND "end" < min(:last, :until) GROUP BY 1"""
+        restarts = defaultdict[str, Counter[str]](Counter)
+        for group, machines in self._rows_by_week(list[tuple[str, str]], query, {"until": until}, since):
+            restarts[group].update(msgspec.json.decode(machines))
+        return restarts
 
     def stays(self, machines: Collection[str], since: float, until: float = math.inf) -> list[Stay]:
         with self._reading() as db:
@@ -150,17 +155,15 @@ class History:
 
     def _rows_by_week(
         self, shape: type[list[Row]], query: str, values: Mapping[str, object], since: float
-    ) -> list[Row]:
+    ) -> Iterator[Row]:
         """Runs the query for each week from `:first` to `:last`. The last has no end, and `:is_last` is true for it."""
-        rows: list[Row] = []
         with self._reading() as db:
             written = read_clock(db).stamp.wall
             weeks = int(min(_MOST_WEEKS, (written - since) // _WEEK))
             edges = [since, *(written - back * _WEEK for back in range(weeks, 0, -1)), math.inf]
             for first, last in itertools.pairwise(edges):
                 week = {"first": first, "last": last, "is_last": last == math.inf}
-                rows += msgspec.convert(db.execute(query, {**values, **week}).fetchall(), shape)
-        return rows
+                yield from msgspec.convert(db.execute(query, {**values, **week}).fetchall(), shape)
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:

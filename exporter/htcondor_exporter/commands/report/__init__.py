@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import sys
 import time
 from collections.abc import Collection
@@ -91,4 +92,8 @@ def _summary(history: History, expected: Collection[str], arguments: argparse.Na
     machines = names_matching(arguments.names, {*history.machines(), *expected}) if arguments.names else None
     since, until = arguments.since.start, min(arguments.until.end, time.time())
     groups = groups_named(arguments.group, history.groups(since, until)) if arguments.group else set()
-    return summarize(history, since, until, machines, groups, simulated)
+    gc.disable()  # a year is a million small objects without cycles
+    try:
+        return summarize(history, since, until, machines, groups, simulated)
+    finally:
+        gc.enable()

@@ -1,17 +1,16 @@
 """Outages and findings that began together, as one incident each."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from operator import attrgetter, itemgetter
+import math
+from collections.abc import Callable, Iterable, Sequence
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from htcondor_exporter.model.history import Episode
 from htcondor_exporter.render.history.outages import Outage
 from htcondor_exporter.render.history.words import cause_words, finding_words, first_words
-
-Member = TypeVar("Member")
 
 TOGETHER_SECONDS = 900  # an outage is dated from its machine's last update, and updates are minutes apart
 _LEEWAY_SECONDS = 60
@@ -25,8 +24,8 @@ class Incident(Struct, gc=False):
     end: float | None  # None while any of it lasts
     shortest: float  # of its members, in seconds; a member that goes on has lasted until now
     longest: float
-    outages: Sequence[Outage] = ()
-    findings: Sequence[Episode] = ()  # with outages: those that their machines had because of them
+    outages: list[Outage] = []
+    findings: list[Episode] = []  # with outages: those that their machines had because of them
     lost_cpu_hours: float = 0
     lost_gpu_hours: float = 0
 
@@ -65,58 +64,89 @@ class Incidents(NamedTuple):
     of_findings: list[Incident]  # critical ones first, and then the longest
 
 
-def incidents_of(outages: Iterable[Outage], findings: Iterable[Episode], now: float) -> Incidents:
-    of_outages = []
-    spans_of = defaultdict[str, list[tuple[float, float, list[Episode]]]](list)  # by machine
-    dated = ((outage.cause, outage.start.timestamp(), outage) for outage in outages if outage.start)
-    for cause, members in _together(sorted(dated, key=itemgetter(1))):
-        its_findings: list[Episode] = []
-        spans = [(start, outage.end.timestamp() if outage.end else None) for start, outage in members]
-        for (start, end), (_, outage) in zip(spans, members, strict=True):
-            spans_of[outage.machine].append((start - _LEEWAY_SECONDS, end or now, its_findings))
-        incident = _incident(cause, spans, now)
-        incident.outages, incident.findings = [outage for _, outage in members], its_findings
-        incident.lost_cpu_hours = sum(map(attrgetter("lost_cpu_hours"), incident.outages))
-        incident.lost_gpu_hours = sum(map(attrgetter("lost_gpu_hours"), incident.outages))
-        of_outages.append(incident)
+class _Dated(Struct, gc=False):
+    """An outage, with its dates as numbers."""
 
-    others: list[Episode] = []
-    for finding in findings:
-        spans_near = spans_of.get(finding.machine, ())
-        next((its for start, end, its in spans_near if start <= finding.start <= end), others).append(finding)
+    kind: str
+    start: float
+    end: float | None
+    outage: Outage
+    incident: Incident | None = None
+
+
+Member = TypeVar("Member", _Dated, Episode)
+
+
+def incidents_of(outages: Iterable[Outage], findings: Iterable[Episode], now: float) -> Incidents:
+    """The outages and the findings are in the order of time."""
+    dated = [
+        _Dated(each.cause, each.start.timestamp(), each.end.timestamp() if each.end else None, each)
+        for each in outages
+        if each.start
+    ]
+    of_outages = []
+    for members in _together(dated, attrgetter("kind")):
+        incident = _incident(members[0].kind, members, now)
+        for member in members:
+            member.incident = incident
+            incident.outages.append(member.outage)
+            incident.lost_cpu_hours += member.outage.lost_cpu_hours
+            incident.lost_gpu_hours += member.outage.lost_gpu_hours
+        of_outages.append(incident)
     of_findings = []
-    for alert, alike in _together((finding.alert, finding.start, finding) for finding in others):
-        incident = _incident(alert, _spans_by_subject(finding for _, finding in alike), now)
-        incident.findings = [finding for _, finding in alike]
-        of_findings.append(incident)
+    for alike in _together(_hand_to_outages(findings, dated, now), attrgetter("alert")):
+        of_findings.append(_incident(alike[0].alert, _one_for_each_subject(alike), now))
+        of_findings[-1].findings = alike
 
     of_outages.sort(key=lambda incident: (-incident.lost_cpu_hours, -incident.lost_gpu_hours))
     of_findings.sort(key=lambda incident: (incident.severity, -incident.longest))
     return Incidents(of_outages, of_findings)
 
 
-def _together(dated: Iterable[tuple[str, float, Member]]) -> list[tuple[str, list[tuple[float, Member]]]]:
-    """Gathers what is of one kind, and began soon after the first of it. `dated` is in the order of time."""
+def _hand_to_outages(findings: Iterable[Episode], outages: Sequence[_Dated], now: float) -> list[Episode]:
+    """A finding that began while its machine was out is part of that incident. Returns the others."""
+    others: list[Episode] = []
+    latest: dict[str, _Dated] = {}  # by machine, as the time goes on
+    begun = 0
+    for finding in findings:
+        while begun < len(outages) and outages[begun].start <= finding.start + _LEEWAY_SECONDS:
+            latest[outages[begun].outage.machine] = outages[begun]
+            begun += 1
+        outage = latest.get(finding.machine)
+        if outage and outage.incident and finding.start <= (outage.end or now):
+            outage.incident.findings.append(finding)
+        else:
+            others.append(finding)
+    return others
+
+
+def _together(members: Iterable[Member], kind_of: Callable[[Member], str]) -> list[list[Member]]:
+    """Gathers what is of one kind, and began soon after the first of it."""
     gathered = []
-    latest: dict[str, list[tuple[float, Member]]] = {}
-    for kind, start, member in dated:
-        if kind not in latest or start - latest[kind][0][0] > TOGETHER_SECONDS:
-            latest[kind] = []
-            gathered.append((kind, latest[kind]))
-        latest[kind].append((start, member))
+    latest: dict[str, list[Member]] = {}
+    for member in members:
+        alike = latest.get(kind_of(member))
+        if alike and member.start - alike[0].start <= TOGETHER_SECONDS:
+            alike.append(member)
+        else:
+            latest[kind_of(member)] = [member]
+            gathered.append(latest[kind_of(member)])
     return gathered
 
 
-def _spans_by_subject(findings: Iterable[Episode]) -> list[tuple[float, float | None]]:
+def _one_for_each_subject(findings: Iterable[Episode]) -> list[Episode]:
     """A finding is stored anew when its severity changes."""
-    spans: dict[tuple[str, str], tuple[float, float | None]] = {}
+    whole: dict[tuple[str, str], Episode] = {}
     for finding in findings:
-        start, end = spans.get((finding.machine, finding.subject), (finding.start, finding.end))
-        spans[finding.machine, finding.subject] = start, end and finding.end and max(end, finding.end)
-    return list(spans.values())
+        first = whole.setdefault((finding.machine, finding.subject), finding)
+        if first.end and (finding.end or math.inf) > first.end:
+            whole[finding.machine, finding.subject] = replace(first, end=finding.end)
+    return list(whole.values())
 
 
-def _incident(kind: str, spans: Sequence[tuple[float, float | None]], now: float) -> Incident:
-    lengths = [(end or now) - start for start, end in spans]
-    ends = [end for _, end in spans if end]
-    return Incident(kind, spans[0][0], max(ends) if len(ends) == len(spans) else None, min(lengths), max(lengths))
+def _incident(kind: str, members: Sequence[_Dated | Episode], now: float) -> Incident:
+    lengths = [(member.end or now) - member.start for member in members]
+    ends = [member.end for member in members if member.end]
+    return Incident(
+        kind, members[0].start, max(ends) if len(ends) == len(members) else None, min(lengths), max(lengths)
+    )

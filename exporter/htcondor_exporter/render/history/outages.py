@@ -1,7 +1,9 @@
 """Each machine's outages, joined from the episodes that the history stores. These fields are those of the JSON."""
 
+import itertools
 import math
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from operator import attrgetter
@@ -21,9 +23,9 @@ class Cost(Struct, kw_only=True, gc=False):
     lost_cpu_hours: float = 0
     lost_gpu_hours: float = 0
 
-    def add(self, episode: Episode, seconds: float) -> None:
-        self.lost_cpu_hours += episode.cpus * seconds / _HOUR
-        self.lost_gpu_hours += episode.gpus * seconds / _HOUR
+    def add(self, cpu_hours: float, gpu_hours: float) -> None:
+        self.lost_cpu_hours += cpu_hours
+        self.lost_gpu_hours += gpu_hours
 
 
 class Outage(Cost, gc=False):
@@ -37,7 +39,7 @@ class Outage(Cost, gc=False):
 
 class Losses(NamedTuple):
     outages: list[Outage]  # oldest first
-    episodes: list[tuple[Episode, float]]  # theirs, each with its seconds within the report's time
+    costs: dict[tuple[str, str], Cost]  # by group and cause; a later part of an outage may have another cause
 
 
 def losses_in(
@@ -47,7 +49,7 @@ def losses_in(
     watched = history.watched(0)
     in_sight = history.watched(since, until)
     if not in_sight:
-        return Losses([], [])
+        return Losses([], {})
     first, last = in_sight[0].start, max(span.end for span in in_sight)
     episodes = history.episodes(first, until, machines, ["outage"])
     if groups:
@@ -78,26 +80,34 @@ def _earlier(history: History, episodes: Iterable[Episode], first: float, watche
 
 def _joined(episodes: Iterable[Episode], within: Span, watched: Sequence[Span]) -> Losses:
     """Joins each machine's episodes that follow on each other."""
-    outages, counted = [], []
+    outages, costs = [], defaultdict[tuple[str, str], Cost](Cost)
     latest: dict[str, tuple[Outage, float]] = {}  # by machine, with its exact end
     first, last = within
+    last_poll = watched[-1].end
+    surely_apart = _SLACK_SECONDS * 2 + max(
+        (new.start - old.end for old, new in itertools.pairwise(watched)), default=0
+    )
     for episode in episodes:
-        start, end = episode.start, episode.end or watched[-1].end
+        start, end = episode.start, episode.end or last_poll
         if end <= start:
             continue
         outage, ended = latest.get(episode.machine, (None, 0.0))
-        if outage is None or ended < _earliest_end(start, watched):
-            outage = Outage(episode.machine, episode.group, date_of(start), None, episode.cause)
+        end_date = date_of(end) if episode.end else None
+        if outage is None or start - ended > surely_apart or ended < _earliest_end(start, watched):
+            outage = Outage(episode.machine, episode.group, date_of(start), end_date, episode.cause)
             outages.append(outage)
+        else:
+            outage.end = end_date
+            if outage.cause == "unknown":
+                outage.cause = episode.cause
         latest[episode.machine] = outage, end
-        outage.end = date_of(episode.end or 0)
-        if outage.cause == "unknown":
-            outage.cause = episode.cause
-        if (seconds := min(end, last) - max(start, first)) > 0:
+        seconds = end - start if first <= start and end <= last else min(end, last) - max(start, first)
+        if seconds > 0:
             outage.seconds += seconds
-            outage.add(episode, seconds)
-            counted.append((episode, seconds))
-    return Losses([outage for outage in outages if outage.seconds], counted)
+            cpu_hours, gpu_hours = episode.cpus * seconds / _HOUR, episode.gpus * seconds / _HOUR
+            outage.add(cpu_hours, gpu_hours)
+            costs[episode.group, episode.cause].add(cpu_hours, gpu_hours)
+    return Losses([outage for outage in outages if outage.seconds], costs)
 
 
 def _earliest_end(start: float, watched: Sequence[Span]) -> float:

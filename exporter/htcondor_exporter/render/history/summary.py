@@ -1,7 +1,7 @@
 """A stretch of the history, added up. These fields are those of the JSON."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime
 from operator import attrgetter
 
@@ -81,16 +81,20 @@ def summarize(
 ) -> Summary:
     watched = history.watched(since, until)
     first = watched[0].start if watched else until
+    modes = mode_hours(history, since, until, groups) if machines is None else None
     outages, lost = losses_in(history, since, until, machines, groups)
     if machines is None:
         events, totals = [], history.totals(since, until)
-        restarts = [
-            (machine, group) for machine, group in history.restarts(first, until) if not groups or group in groups
-        ]
+        restarts = {
+            group: its for group, its in history.restarts(first, until).items() if not groups or group in groups
+        }
     else:
         episodes = history.episodes(first, until, machines, ("restart", "maintenance", "finding"))
         episodes = [episode for episode in episodes if not groups or episode.group in groups]
-        restarts = [(episode.machine, episode.group) for episode in episodes if episode.kind == "restart"]
+        restarts = defaultdict(Counter)
+        for episode in episodes:
+            if episode.kind == "restart":
+                restarts[episode.group][episode.machine] += 1
         offline = [stay for stay in history.stays(machines, first, until) if stay.standing == "offline"]
         stored: list[Episode | Stay] = [*episodes, *offline]
         events, totals = [event_of(each) for each in sorted(stored, key=attrgetter("start"))], {}
@@ -102,12 +106,12 @@ def summarize(
         since=date_of(since),
         until=date_of(until),
         simulated=simulated,
-        modes=mode_hours(history, since, until, groups) if machines is None else None,
+        modes=modes,
         watched_seconds=watched_seconds,
         unwatched_seconds=max(0.0, until - since - watched_seconds),
         lost_cpu_hours=sum(outage.lost_cpu_hours for outage in outages),
         lost_gpu_hours=sum(outage.lost_gpu_hours for outage in outages),
-        restarts=len(restarts),
+        restarts=sum(map(Counter.total, restarts.values())),
         wasted_cpu_hours=sum(waste.cpu_hours for waste in wasted) if whole_pool else None,
         groups=[cost for cost in by_group if not groups or cost.group in groups],
         causes=_by_cause(lost),
@@ -119,26 +123,22 @@ def summarize(
     )
 
 
-def _by_group(lost: Iterable[tuple[Episode, float]], totals: Mapping[CpuTimeKey, float]) -> list[GroupCost]:
+def _by_group(lost: Mapping[tuple[str, str], Cost], totals: Mapping[CpuTimeKey, float]) -> list[GroupCost]:
     costs = {
         key.name: GroupCost(key.name, seconds / _HOUR) for key, seconds in totals.items() if key.kind == "expected"
     }
-    for episode, seconds in lost:
-        if episode.group not in costs:
-            costs[episode.group] = GroupCost(episode.group)
-        costs[episode.group].add(episode, seconds)
+    for (group, _), cost in lost.items():
+        costs.setdefault(group, GroupCost(group)).add(cost.lost_cpu_hours, cost.lost_gpu_hours)
     for cost in costs.values():
         if cost.expected_cpu_hours:
             cost.availability = max(0.0, 1 - cost.lost_cpu_hours / cost.expected_cpu_hours)
     return [costs[group] for group in sorted(costs)]
 
 
-def _by_cause(lost: Iterable[tuple[Episode, float]]) -> list[CauseCost]:
+def _by_cause(lost: Mapping[tuple[str, str], Cost]) -> list[CauseCost]:
     costs: dict[str, CauseCost] = {}
-    for episode, seconds in lost:
-        if episode.cause not in costs:
-            costs[episode.cause] = CauseCost(episode.cause)
-        costs[episode.cause].add(episode, seconds)
+    for (_, cause), cost in lost.items():
+        costs.setdefault(cause, CauseCost(cause)).add(cost.lost_cpu_hours, cost.lost_gpu_hours)
     return sorted(costs.values(), key=lambda cost: -cost.lost_cpu_hours)
 
 
@@ -147,12 +147,13 @@ def _wasted(totals: Mapping[CpuTimeKey, float]) -> list[Waste]:
     return sorted(wasted, key=lambda waste: -waste.cpu_hours)
 
 
-def _offenders(outages: Iterable[Outage], restarts: Sequence[tuple[str, str]]) -> list[Offender]:
+def _offenders(outages: Iterable[Outage], restarts: Mapping[str, Counter[str]]) -> list[Offender]:
     """The machines with repeated outages or restarts. Most outages end in a restart, so the two are not added up."""
     by_machine = defaultdict(list)
     for outage in outages:
         by_machine[outage.machine].append(outage)
-    restarts_of, group_of = Counter(machine for machine, _ in restarts), dict(restarts)
+    restarts_of = sum(restarts.values(), Counter[str]())
+    group_of = {name: group for group, names in restarts.items() for name in names}
     offenders = []
     for name in sorted({*by_machine, *restarts_of}):
         its_outages = by_machine[name]
