@@ -71,15 +71,15 @@ class Terminal:
     def startd_processes(self):
         return self.startd.master.named("condor_startd", recursive=False)  # a startd's own forks bear its name
 
+    def jobs_on_busy_slots(self):
+        """The jobs that run by the account of both the schedd and the startd."""
+        busy = {slot["PublicClaimId"] for slot in self.startd.slots(constraint='Activity == "Busy"')}
+        jobs = self.schedd.running_jobs("RemoteHost", "PublicClaimId")
+        return [job for job in jobs if job.get("PublicClaimId") in busy]
+
     def running_job(self):
-        """Waits for the schedd and the startd to agree on one, and names it JOB and its slot SLOT."""
-
-        def agreed():
-            busy = {slot["PublicClaimId"] for slot in self.startd.slots(constraint='Activity == "Busy"')}
-            jobs = self.schedd.running_jobs("ClusterId", "ProcId", "RemoteHost", "PublicClaimId")
-            return [job for job in jobs if job.get("PublicClaimId") in busy]
-
-        job = eventually(agreed)[0]
+        """Waits for one, and names it JOB and its slot SLOT."""
+        job = eventually(self.jobs_on_busy_slots)[0]
         self.names |= {"JOB": f"{job['ClusterId']}.{job['ProcId']}", "SLOT": job["RemoteHost"]}
 
 
@@ -178,6 +178,8 @@ class Cures:
         eventually(lambda: self.startd.slots("Name", constraint='Activity == "Busy"'))
         self.terminal.names["PID"] = min(self.pids)
         getattr(self, advice.command.split()[0])(advice)
+        # A job that is removed while its schedd asks for a claim leaves that slot Claimed, until the lease ends.
+        eventually(self.all_jobs_run_again)
         self.schedd.remove_jobs()
         eventually(lambda: not self.schedd.jobs("ProcId") and not self.startd.named("sleep"))
         eventually(lambda: [slot.get("NumDynamicSlots") for slot in self.startd.slots("NumDynamicSlots")] == [0])
@@ -251,11 +253,11 @@ class Cures:
             self.frees_only(claim, advice)
 
     def condor_vacate_job(self, advice):
-        self.claim_a_slot(seconds=3600, activity="Busy")
+        claim = self.claim_a_slot(seconds=3600, activity="Busy")
         [target] = [process for process in self.startd.named("sleep") if process != self.bystander]
         self.succeeds(advice)
         eventually(lambda: not target.is_running(), advice.command)
-        assert self.bystander.is_running()
+        self.frees_only(claim, advice)
 
     def condor_hold(self, advice):
         claim = self.claim_a_slot(seconds=3600, activity="Busy")
@@ -287,7 +289,7 @@ class Cures:
             retiring = 'Activity == "Retiring" && MyCurrentTime > EnteredCurrentActivity + 3'
             eventually(lambda: self.startd.slots("Name", constraint=retiring), advice.command)
             assert self.bystander.is_running()
-        self.schedd.remove_jobs()
+            self.schedd.remove_jobs()
 
     def claim_a_slot(self, seconds, activity):
         """Names it SLOT and its job JOB, and returns a constraint for its claim."""
@@ -312,6 +314,10 @@ class Cures:
 
     def startd_pids(self):
         return {process.pid for process in self.terminal.startd_processes()}
+
+    def all_jobs_run_again(self):
+        idle_or_running = self.schedd.jobs("ProcId", constraint="JobStatus <= 2")
+        return len(self.terminal.jobs_on_busy_slots()) == len(idle_or_running)
 
     def is_off(self):
         return not self.startd_pids() and not self.startd.slots("Name")
