@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from tests.live.browser import IN_CHROMIUM, browsing, follow, listed, look, search, serving
 from tests.live.services import EXPORTER, Exporter
 from tests.live.waiting import PATIENCE
-from tests.web.machine_pools import BLIND, HEALTHY, SICK, snapshot_at, written
+from tests.web.machine_pools import BLIND, HEALTHY, SICK, snapshot_at, stop_the_clock_at, written
 
 pytestmark = IN_CHROMIUM
 
@@ -52,7 +52,8 @@ def test_a_blind_exporter_does_not_say_that_none_is_missing(screen):
         assert f"Out of sight since {written(SICK)}" in look(page, "blind-machine")
 
 
-def test_each_name_gets_a_page_that_says_since_when_or_why_not(screen, tmp_path):
+def test_each_name_gets_a_page_that_says_since_when_or_why_not(screen, tmp_path, monkeypatch):
+    stop_the_clock_at(SICK, monkeypatch)
     url = serving(snapshot_at(SICK, tmp_path, forgetting=["node003.test"])).server.url
     stories = {
         "node001": f"At least since {written(-6)}",
@@ -83,7 +84,7 @@ def test_a_runbook_is_opened_for_its_machine(screen):
         commands = " ".join(page.locator("pre.command").all_inner_texts())
         assert "node002.test" in commands and not re.search(r"\bMACHINE\b", commands)
         follow(page, page.get_by_role("link", name="Runbooks"))
-        assert re.search(r"HTCondorBlackHole\nA machine .*\.\n", look(page, "runbooks"))
+        assert re.search(r"HTCondorBlackHole\n.* machine .* job.*\.\n", look(page, "runbooks"))
 
 
 def test_the_demos_commands_work_as_pasted(screen, tmp_path):

@@ -3,6 +3,7 @@
 import functools
 from datetime import UTC, datetime
 
+from htcondor_exporter import clock
 from htcondor_exporter.config import Config
 from htcondor_exporter.config.settings import Group
 from htcondor_exporter.config.values import Pattern
@@ -27,6 +28,8 @@ def script(stage):
     stage.at(0, nodes[2].lose_power)
     stage.at(0, nodes[3].shut_down)
     stage.at(0, faults.swallow_jobs, stage, nodes[16], "errored", 15)
+    stage.at(0, nodes[8].change, "slot1@node008.test", state="Matched")
+    stage.at(15, nodes[8].change, "slot1@node008.test", state="Unclaimed")
     stage.at(10, nodes[4].change, "slot1@node004.test", state="Drained", activity="Retiring", refusal="draining")
     stage.at(20, nodes[5].hibernate)
     stage.at(30, nodes[6].boot)
@@ -35,7 +38,8 @@ def script(stage):
 
 @functools.cache
 def life():
-    return {round(poll.minute): poll for poll in replay(Scenario("", script, LONG_BLIND, config=CONFIG), 0)}
+    polls = replay(Scenario("", script, LONG_BLIND, config=CONFIG), 0, with_samples=False)
+    return {round(poll.minute): poll for poll in polls}
 
 
 def snapshot_at(minute, folder=None, forgetting=()):
@@ -48,6 +52,12 @@ def snapshot_at(minute, folder=None, forgetting=()):
     for earlier in [earlier for earlier in life() if earlier - 1 in life() and earlier <= minute and recorder]:
         recorder.record(news_of(life()[earlier - 1].pool, life()[earlier].memory), config)
     return render(memory, config, OwnHealth(polls=1), history=recorder and recorder.path)
+
+
+def stop_the_clock_at(minute, monkeypatch):
+    """A history that is read at another time than the simulated one is taken for that of a stepped clock."""
+    monkeypatch.setattr(clock, "now", lambda: FAULT + 60 * minute)
+    monkeypatch.setattr(clock, "step", lambda: 0.0)
 
 
 def written(minute):

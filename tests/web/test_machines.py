@@ -15,7 +15,7 @@ from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.web.own_flags import OwnFlags, suggesting
 from htcondor_exporter.web.runbooks import FOLDER
 from tests.check.pools import CONFIG, NOW, campus, collector, seen, startd
-from tests.web.machine_pools import BLIND, HEALTHY, LONG_BLIND, SICK, snapshot_at, written
+from tests.web.machine_pools import BLIND, HEALTHY, LONG_BLIND, SICK, snapshot_at, stop_the_clock_at, written
 
 
 @pytest.fixture
@@ -71,7 +71,7 @@ def test_a_job_in_the_search_gets_its_command(showing, words, command):
 def test_without_a_collector_no_state_is_told(showing, minute):
     served = showing(snapshot_at(minute))
     missing = text(served, "/machines/?status=missing")
-    assert "No collector answers" in missing and "2 machines, as last seen" in missing
+    assert "Cannot tell which machines match now" in missing and "2 machines, as last seen" in missing
     for query in ("status=missing", "status=stale", "cause=host_unreachable", "q=black+hole", "q=node001+missing"):
         assert "matches" not in text(served, f"/machines/?{query}"), query
         assert served.get(f"/api/machines?{query}").status == 503, query
@@ -105,6 +105,15 @@ def test_a_cut_list_of_daemons_says_so(showing):
     down = [Answer(SourceId(SCHEDD, f"ap{number}.test"), NOW, error="refused") for number in range(30)]
     page = text(showing(of_pool(seen(collector([startd("ep.test")]), *down))), "/machines/?q=ap")
     assert page.count("refused") == 20 and "10 more daemons match" in page
+
+
+def test_on_5000_machines_no_search_makes_a_large_page(showing):
+    served = showing(of_pool(*campus([], [f"pc{number}.test" for number in range(5000)])))
+    jobs, ranges = [f"{number}.1" for number in range(200)], [f"pc[{number}-{number + 200}]" for number in range(200)]
+    for words in (jobs, ranges, ["pc"] * 200):
+        response = served.get(f"/machines/?q={quote(' '.join(words))}")
+        assert response.status == 200 and len(response.body) < 300_000
+    assert len(served.get("/machines/pc").body) < 300_000
 
 
 @pytest.mark.parametrize("query", ["status=gone", "sort=age", "page=two", "page=0"])
@@ -144,7 +153,14 @@ def test_an_unknown_name_gets_a_reason_and_near_matches(showing, name, reason, n
     assert reason in page and near in page.partition("Did you mean")[2]
 
 
-def test_a_forgotten_machine_keeps_its_history(showing, tmp_path):
+def test_a_machine_that_was_present_throughout_is_dated_by_its_last_finding(showing, tmp_path, monkeypatch):
+    stop_the_clock_at(SICK, monkeypatch)
+    page = text(showing(snapshot_at(SICK, tmp_path)), "/machines/node008")
+    assert any(f"present node008.test Since {written(minute)}" in page for minute in (14, 15)), page
+
+
+def test_a_forgotten_machine_keeps_its_history(showing, tmp_path, monkeypatch):
+    stop_the_clock_at(SICK, monkeypatch)
     forgotten = snapshot_at(SICK, tmp_path, forgetting=["node002.test"])
     page = text(showing(forgotten), "/machines/node002")
     assert f"no longer expected node002.test Since {written(SICK)}" in page and "roster forget" in page
@@ -175,4 +191,4 @@ def test_a_name_that_a_shell_could_misread_is_not_filled_in(serve, name):
 def test_the_index_says_what_each_alert_means(serve):
     meanings = re.findall("<dd>(.*?)</dd>", serve().get("/runbooks/").body.decode(), re.DOTALL)
     assert len(meanings) == len([*FOLDER.glob("*.md")])
-    assert all(meaning.endswith(".") and 20 < len(meaning) < 400 for meaning in meanings)
+    assert all(meaning.endswith(".") and 20 < len(meaning) < 800 for meaning in meanings)

@@ -93,6 +93,6 @@ def _near(name: str, catalog: Catalog) -> list[Row]:
     """The same short name but for its zeros, then the names that hold it, and else those that are spelt alike."""
     positions = [*catalog.named(short(name)), *(at for at, row in enumerate(catalog.rows) if name in row.machine)]
     if not positions:
-        alike = difflib.get_close_matches(short(name), {short(row.machine) for row in catalog.rows}, _MOST_NEAR, 0.7)
+        alike = difflib.get_close_matches(short(name), {short(row.machine) for row in catalog.rows}, cutoff=0.7)
         positions = [position for other in alike for position in catalog.named(other)]
     return [catalog.rows[position] for position in dict.fromkeys(positions)]

@@ -21,7 +21,7 @@ _SUBJECTS = ("machine", "slot", "schedd", "collector", "negotiator")
 _PLACEHOLDER = re.compile(rf"\b({'|'.join(_SUBJECTS).upper()})\b")
 # A placeholder may stand bare, in the shell's quotes or in a ClassAd string. Such a name is safe in all of them.
 _PLAIN_NAME = re.compile(r"\w[\w.@:-]{0,300}", re.ASCII)
-_SENTENCE_END = re.compile(r"(?<=\.)\s(?=[A-Z`])")
+_LEAD_IN = re.compile(r"(?<=\.)\s[^.]*:$")  # a last sentence that leads to a list
 
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
 
@@ -56,10 +56,10 @@ def _name_of(file: Traversable) -> str:
 
 
 def _meaning(source: str) -> str:
-    """A runbook's first sentence says what its alert means."""
+    """A runbook's first paragraph says what its alert means."""
     tokens = _markdown.parse(source)
     paragraphs = (text.content for tag, text in itertools.pairwise(tokens) if tag.type == "paragraph_open")
-    return str(_markdown.renderInline(_SENTENCE_END.split(next(paragraphs, ""))[0]))
+    return str(_markdown.renderInline(_LEAD_IN.sub("", next(paragraphs, ""))))
 
 
 def _as_html(source: str, names: Mapping[str, str]) -> str:
