@@ -5,7 +5,7 @@ import pytest
 from htcondor_exporter import signals
 from htcondor_exporter.config.settings import Alerts, Poll
 from htcondor_exporter.durations import Duration
-from htcondor_exporter.findings.wording import word_findings
+from htcondor_exporter.findings.wording import WordedWhenRead
 from htcondor_exporter.model.schedd import Jobs, Queue
 from htcondor_exporter.render.report import report_on, served_samples
 from htcondor_exporter.signals.shared.alert import ANY_WARNING
@@ -138,8 +138,9 @@ def test_the_memory_is_read_back_and_a_damaged_one_is_only_a_warning(tmp_path, c
     watch.poll(*WELL, STUCK)
     write_memory(roster, watch.memory)
     read = read_memory(roster, Memory(), watch.now)
-    assert word_findings(read.tracked.findings) == word_findings(watch.memory.tracked.findings) != []
-    assert read.pool.remembered == watch.pool.remembered
+    assert WordedWhenRead(read.tracked.findings) == WordedWhenRead(watch.memory.tracked.findings) != []
+    stored = {declared.name: declared(watch.pool) for declared in signals.MEMORIES if declared.stored}
+    assert read.pool.remembered == stored
 
     [file] = tmp_path.iterdir()
     file.write_bytes(file.read_bytes()[:50])
@@ -158,3 +159,13 @@ def test_no_control_character_of_an_ad_reaches_a_label():
 def test_alerts_replace_only_alerts_that_exist():
     replaced = {name for alert in signals.ALERTS for name in (*alert.replaces, *alert.replaces_when_critical)}
     assert replaced - {ANY_WARNING} <= signals.ALERT_NAMED.keys()
+
+
+def test_of_very_many_findings_about_slots_the_first_are_stored_and_so_is_every_other(monkeypatch):
+    monkeypatch.setattr("htcondor_exporter.store.memory.MOST_SLOTS", 2)
+    watch = Watch()
+    stuck = [with_slot(startd(name), state="Matched", since=-999) for name in "abc"]
+    watch.wait(6, *WELL, *stuck, startd("fast", skew=999))
+    stored = restore(Memory(), encode(watch.memory), watch.now).tracked.findings
+    assert [finding.machine for finding in watch.memory.tracked.findings] == ["a", "b", "c", "fast"]
+    assert [finding.machine for finding in stored] == ["a", "b", "fast"]

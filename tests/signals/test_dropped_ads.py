@@ -96,3 +96,10 @@ def test_each_collector_has_its_own_count_which_outlasts_its_silence():
     assert rejoining(watch) == {"cm1": 0}
     watch.poll(*glideins())
     assert [finding.collector for finding in watch.found(ALERT)] == ["cm2"]
+
+
+def test_glideins_that_turn_over_fast_leave_only_the_latest_departures(monkeypatch):
+    monkeypatch.setattr("htcondor_exporter.signals.daemons.dropped_ads._DEPARTURES_ALWAYS_KEPT", 2)
+    polls = [[startd(f"glidein_{poll}@wn{index}", ephemeral=True) for index in range(5)] for poll in range(6)]
+    departures = after_polls(*polls).pool.remembered["ephemeral_attendance"]["cm"].departures
+    assert [event.startd for event in departures] == [ad.name for ad in polls[-2]]

@@ -15,7 +15,7 @@ from htcondor_exporter.config.values import Pattern
 from htcondor_exporter.demo import faults
 from htcondor_exporter.demo.node import Build
 from htcondor_exporter.demo.world import World
-from htcondor_exporter.findings.wording import word_findings
+from htcondor_exporter.findings.wording import word_finding
 from htcondor_exporter.model.collector import Resources
 from htcondor_exporter.model.inventory import Host
 from htcondor_exporter.model.roster import Roster
@@ -73,7 +73,7 @@ def test_series_are_declared_distinct_and_add_up_and_the_roster_can_be_stored(st
     for memory in memories(story, interval):
         samples, findings = (
             signals.measure(memory.pool, CONFIG),
-            word_findings(signals.find(memory.pool, CONFIG).findings),
+            [*map(word_finding, signals.find(memory.pool, CONFIG).findings)],
         )
         assert len({(metric, labels) for metric, labels, _ in samples}) == len(samples)
         totals = Counter()

@@ -48,7 +48,9 @@ def test_each_stored_number_that_looks_like_a_moment_is_declared_as_one():
     for moment in demo.past():
         memory = judge(memory, demo.answers(moment, memory.pool.to_probe), demo.config, moment)
     stored = [("roster", memory.roster, Roster)]
-    stored += [(declared.name, declared(memory.pool), declared.type) for declared in signals.MEMORIES]
+    stored += [
+        (declared.name, declared(memory.pool), declared.type) for declared in signals.MEMORIES if declared.stored
+    ]
 
     def near_now(step):
         return {

@@ -55,10 +55,6 @@ def word_finding(finding: Finding, bugs: Bugs = None) -> WordedFinding:
     return replace(finding, facts=bare).worded()
 
 
-def word_findings(findings: Iterable[Finding], bugs: Bugs = None) -> list[WordedFinding]:
-    return [word_finding(finding, bugs) for finding in findings]
-
-
 def word_notes(notes: Iterable[Note], bugs: Bugs = None) -> list[WordedNote]:
     worded = []
     for note in notes:

@@ -14,7 +14,7 @@ from htcondor_exporter.findings.gaps import Gap, gaps_in
 from htcondor_exporter.findings.metrics import measure_findings
 from htcondor_exporter.findings.tracking import without_waiting
 from htcondor_exporter.findings.verdict import Level, Verdict, verdict_of
-from htcondor_exporter.findings.wording import WordedWhenRead, word_finding, word_findings, word_notes
+from htcondor_exporter.findings.wording import WordedWhenRead, word_finding, word_notes
 from htcondor_exporter.model.findings import Finding, Tracked, WordedNote
 from htcondor_exporter.model.metrics import Sample
 from htcondor_exporter.model.pool import Pool
@@ -90,7 +90,8 @@ def report_on(
     tracked = tracked or without_waiting(signals.find(pool, config, bugs), pool)
     found, notes = WordedWhenRead(tracked.findings, bugs), word_notes(tracked.notes, bugs)
     # One finding of each kind is worded now, so that a bug in its wording is among the gaps.
-    word_findings({type(finding.facts): finding for finding in tracked.findings}.values(), bugs)
+    for example in {type(finding.facts): finding for finding in tracked.findings}.values():
+        found.word(example)
     waiting = []
     with contained(_WAITING, bugs):
         waiting = _waiting(pool)

@@ -1,7 +1,9 @@
 """A file beside the roster, with the signals' memories and the current findings. Little is lost if it goes."""
 
 import contextlib
+import itertools
 import logging
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -9,9 +11,10 @@ from msgspec.structs import replace
 
 from htcondor_exporter import clock, signals
 from htcondor_exporter.bugs import Bug
+from htcondor_exporter.config.settings import Series
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.findings.wording import word_findings
-from htcondor_exporter.model.findings import Tracked, WordedFinding
+from htcondor_exporter.findings.wording import word_finding
+from htcondor_exporter.model.findings import Finding, Tracked, WordedFinding
 from htcondor_exporter.model.moments import Moment, moved
 from htcondor_exporter.state.advance import Memory
 from htcondor_exporter.store.stamps import NO_OFFSETS, Offsets, Stamp, offsets_of
@@ -20,6 +23,7 @@ log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1  # raise it only for a change that this release would misread
 
+MOST_SLOTS = Series().fault_limit  # by default, no more findings than this can alert
 _FINDINGS_KEPT_SECONDS = 2 * 3600  # for as long as the rules keep the alerts of an exporter that is down
 
 
@@ -46,11 +50,10 @@ class _Stored(msgspec.Struct):
 
 
 def encode(memory: Memory) -> bytes:
-    """Folded findings are left out: they come by the thousand, and are found again."""
-    tracked, reported_elsewhere = memory.tracked, list[Bug]()
-    findings = word_findings((finding for finding in tracked.findings if not finding.folded_into), reported_elsewhere)
-    ended = word_findings((finding for finding, _ in tracked.lingering), reported_elsewhere)
-    lingering = zip(ended, (moment for _, moment in tracked.lingering), strict=True)
+    tracked, reported_elsewhere, is_kept = memory.tracked, list[Bug](), _chooser()
+    findings = (word_finding(finding, reported_elsewhere) for finding in tracked.findings if is_kept(finding))
+    ended = ((finding, moment) for finding, moment in tracked.lingering if is_kept(finding))
+    lingering = ((word_finding(finding, reported_elsewhere), moment) for finding, moment in ended)
     stored = _StoredFindings(
         tracked.at, tuple(findings), tuple(lingering), tracked.polling_since, tracked.pool_seen_since
     )
@@ -58,12 +61,18 @@ def encode(memory: Memory) -> bytes:
     remembered = {
         declared.name: moved(declared(memory.pool), declared.type, stamp.step)
         for declared in signals.MEMORIES
-        if declared.name in memory.pool.remembered
+        if declared.stored and declared.name in memory.pool.remembered
     }
     stored = moved(stored, _StoredFindings, stamp.step)
     return msgspec.msgpack.encode(
         {"format": FORMAT_VERSION, "stamp": stamp, "tracked": stored, "remembered": remembered}
     )
+
+
+def _chooser() -> Callable[[Finding], bool]:
+    """Folded findings, and very many about slots, are left out: they come by the thousand, and are found again."""
+    of_slots = itertools.count(1)
+    return lambda finding: not finding.folded_into and (not finding.slot or next(of_slots) <= MOST_SLOTS)
 
 
 def restore(memory: Memory, data: bytes, now: float, offsets: Offsets = NO_OFFSETS) -> Memory:

@@ -254,14 +254,17 @@ def _failing_machines(pool: Pool, config: Config) -> Iterator[Finding]:
     machines = sorted(machine for machine, total in totals.items() if total >= LEAST_FAILURES(config))
     if not machines:
         return
-    witnesses = {(pool.machine_of(run.slot), schedd) for schedd, run in recent_runs(pool) if run.is_failed_activation}
-    witnesses.update((claim.machine, claim.schedd) for claim in pool.claims.stalled)
+    witnesses = defaultdict(set)
+    for schedd, run in recent_runs(pool):
+        if run.is_failed_activation:
+            witnesses[pool.machine_of(run.slot)].add(schedd)
+    for claim in pool.claims.stalled:
+        witnesses[claim.machine].add(claim.schedd)
     bursts = failing_bursts(pool, machines)
     for machine in machines:
         reasons = tuple(failures.get(machine, Counter()).most_common())
         facts = FailingMachine(machine, config.thresholds.recent_window, reasons, stalled[machine], bursts.get(machine))
-        schedds = sorted(schedd for name, schedd in witnesses if name == machine)
-        yield ON_A_MACHINE(totals[machine], facts, shown_by=schedds, **on(pool, machine))
+        yield ON_A_MACHINE(totals[machine], facts, shown_by=sorted(witnesses[machine]), **on(pool, machine))
 
 
 def _failures(pool: Pool) -> dict[str, Counter[Reason]]:

@@ -1,5 +1,7 @@
 """Machines and schedds that keep throwing running jobs back."""
 
+import functools
+import heapq
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -120,11 +122,12 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
         if machine in pool.machines and not config.group(pool.group_of(machine)).optional
     }
     running = _longest_running(pool) if suspects else {}
+    others = _OtherRuns(pool)
     for machine, runs in suspects.items():
         long_run_seconds = 2 * max(run.ended - run.began for run in runs)
         if running.get(machine, 0) > long_run_seconds + _MARGIN_SECONDS:
             continue  # the machine is cured, or it evicts only some kinds of job
-        is_fault = _commonest_reason(runs) in _FAULTS or _evicts_unlike_others(machine, runs, long_run_seconds, pool)
+        is_fault = _commonest_reason(runs) in _FAULTS or others.run_longer(machine, runs, long_run_seconds)
         yield _report(runs, machine, is_fault, on(pool, machine))
 
 
@@ -138,25 +141,44 @@ def _lost_since_last_exit(pool: Pool) -> list[LostRun]:
     return [run for run in wastage.runs if run.reason in _WORDS and run.ended > wastage.last_exit[run.machine]]
 
 
-def _evicts_unlike_others(machine: str, runs: Sequence[LostRun], long_run_seconds: float, pool: Pool) -> bool:
-    """Whether it evicts several jobs, while other machines let the same users' jobs run beyond `long_run_seconds`.
+class _OtherRuns:
+    """How long each user's jobs run. All the runs are gone through once, however many machines are suspected."""
 
-    Without epoch history, neither the reason for an eviction nor the jobs that end well there can be seen.
-    """
-    recorded = {schedd for schedd, history in pool.answers(HISTORY).items() if history.method == "epoch_history"}
-    evicted = [run for run in runs if run.schedd in recorded]
-    if len({(run.schedd, run.job) for run in evicted}) < _SEVERAL_JOBS:
-        return False
-    owners, clusters = {run.owner for run in evicted}, {(run.schedd, run.job[0]) for run in evicted}
-    theirs = [(schedd, run) for schedd, run in recent_runs(pool) if run.owner in owners]
-    clusters.update((schedd, run.cluster) for schedd, run in theirs)
-    lengths = [(run.slot, run.seconds) for _, run in theirs if run.outcome == "finished"]
-    lengths += [
-        (job.slot, pool.now - job.born)
-        for schedd, job in running_jobs(pool)
-        if job.executing and (schedd, job.cluster) in clusters
-    ]
-    return any(seconds > long_run_seconds and pool.machine_of(slot) != machine for slot, seconds in lengths)
+    def __init__(self, pool: Pool) -> None:
+        self._pool = pool
+        self._recorded = {name for name, ended in pool.answers(HISTORY).items() if ended.method == "epoch_history"}
+
+    def run_longer(self, machine: str, runs: Sequence[LostRun], long_run_seconds: float) -> bool:
+        """Whether it evicts several jobs, while other machines let the same users' jobs run beyond `long_run_seconds`.
+
+        Without epoch history, neither the reason for an eviction nor the jobs that end well there can be seen.
+        """
+        evicted = [run for run in runs if run.schedd in self._recorded]
+        if len({(run.schedd, run.job) for run in evicted}) < _SEVERAL_JOBS:
+            return False
+        kinds = {kind for run in evicted for kind in (run.owner, (run.schedd, run.job[0]))}
+        longest = (run for kind in kinds for run in self._longest.get(kind, ()))
+        return any(seconds > long_run_seconds and where != machine for where, seconds in longest)
+
+    @functools.cached_property
+    def _longest(self) -> dict[object, list[tuple[str, float]]]:
+        """For each owner and each cluster, the two machines with its longest runs. One of two is always another."""
+        pool, owners = self._pool, defaultdict[tuple[str, int], set[int]](set)
+        lengths = defaultdict[object, defaultdict[str, float]](lambda: defaultdict(float))
+
+        def note(kinds: Iterable[object], slot: str, seconds: float) -> None:
+            machine = pool.machine_of(slot)
+            for kind in kinds:
+                lengths[kind][machine] = max(lengths[kind][machine], seconds)
+
+        for schedd, run in recent_runs(pool):
+            owners[schedd, run.cluster].add(run.owner)
+            if run.outcome == "finished":
+                note([run.owner], run.slot, run.seconds)
+        for schedd, job in running_jobs(pool):
+            if job.executing:
+                note([(schedd, job.cluster), *owners[schedd, job.cluster]], job.slot, pool.now - job.born)
+        return {kind: heapq.nlargest(2, each.items(), key=lambda item: item[1]) for kind, each in lengths.items()}
 
 
 def _longest_running(pool: Pool) -> dict[str, float]:

@@ -3,7 +3,9 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct, field
+from msgspec.structs import replace
 
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
@@ -16,10 +18,10 @@ from htcondor_exporter.model.wording import Facts, Wording, counted
 from htcondor_exporter.signals.jobs.claims import FAULT_SOURCE
 from htcondor_exporter.signals.shared.alert import Alert, on
 from htcondor_exporter.signals.shared.commands import command, quoted
-from htcondor_exporter.signals.shared.declaring import Threshold
+from htcondor_exporter.signals.shared.declaring import Remembered, Threshold
 from htcondor_exporter.signals.shared.notes import Topic
 from htcondor_exporter.signals.shared.runs import has_gaps, recent_runs, running_jobs
-from htcondor_exporter.signals.shared.swallowed import SEVERAL, Attempt, sort_suspects
+from htcondor_exporter.signals.shared.swallowed import SEVERAL, Attempt, is_suspect, sort_suspects
 from htcondor_exporter.sources.kinds import HISTORY, SCHEDD
 
 START_FAILURES = Metric(
@@ -142,27 +144,26 @@ class EndingAtOnce(Facts, frozen=True):
         )
 
 
-class _Losses(NamedTuple):
-    """The recent runs, and which of them were lost. Each field is keyed by machine."""
+class _Losses(Struct, frozen=True):
+    """The recent runs, and which of them were lost. The collections are keyed by machine."""
 
-    attempts: Counter[str]
-    swallowed: dict[str, list[Attempt]]
-    unproven: dict[str, list[Attempt]]
-    witnesses: dict[str, set[str]]  # the schedds that tell of a swallowed run or a failed activation
+    attempts: Counter[str] = field(default_factory=Counter)
+    swallowed: dict[str, list[Attempt]] = {}
+    unproven: dict[str, list[Attempt]] = {}
+    witnesses: dict[str, set[str]] = {}  # the schedds that tell of a swallowed run or a failed activation
+    typical_share: float = 0.0
 
     def share(self, machine: str) -> float:
         return len(self.swallowed.get(machine, ())) / self.attempts[machine]
 
-    @property
-    def typical_share(self) -> float:
-        """The extra 0 stands for a sound machine, so that a lone black hole is not its own norm."""
-        return statistics.median_low([0.0, *map(self.share, self.attempts)])
+
+LOSSES = Remembered("losses", _Losses, lambda _, pool, config: _losses(pool, config), stored=False)
 
 
 def measure(pool: Pool, config: Config) -> Iterator[Sample]:
     if not pool.answers(HISTORY):
         return
-    losses = _losses(pool, config)
+    losses = LOSSES(pool)
     yield TYPICAL(losses.typical_share)
     if (holes := _black_holes(losses, config)) or not has_gaps(pool):
         yield BLACK_HOLES(len(holes))
@@ -177,7 +178,7 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 
 
 def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
-    losses, window = _losses(pool, config), config.thresholds.recent_window
+    losses, window = LOSSES(pool), config.thresholds.recent_window
     holes = _black_holes(losses, config)
     for machine in holes:
         facts = _swallowing(machine, losses, config)
@@ -230,8 +231,11 @@ def _weight(swallowed: Sequence[Attempt]) -> int:
 
 
 def _losses(pool: Pool, config: Config) -> _Losses:
+    quick_exit = QUICK_EXIT(config)
+    if not any(is_suspect(run, quick_exit) or run.is_failed_activation for _, run in recent_runs(pool)):
+        return _Losses()
     ended = [Attempt(pool.machine_of(run.slot), schedd, run) for schedd, run in recent_runs(pool)]
-    swallowed, unproven = sort_suspects(ended, pool, QUICK_EXIT(config))
+    swallowed, unproven = sort_suspects(ended, pool, quick_exit)
     witnesses = defaultdict(set)
     for attempt in (*swallowed, *(attempt for attempt in ended if attempt.run.is_failed_activation)):
         witnesses[attempt.machine].add(attempt.schedd)
@@ -240,7 +244,9 @@ def _losses(pool: Pool, config: Config) -> _Losses:
         oldest = pool.now - config.thresholds.recent_window
         jobs = (job for _, job in running_jobs(pool) if job.born > oldest and not job.flocked)
         attempts.update(pool.machine_of(job.slot) for job in jobs)
-    return _Losses(attempts, _by_machine(swallowed), _by_machine(unproven), witnesses)
+    losses = _Losses(attempts, _by_machine(swallowed), _by_machine(unproven), witnesses)
+    # The extra 0 stands for a sound machine, so that a lone black hole is not its own norm.
+    return replace(losses, typical_share=statistics.median_low([0.0, *map(losses.share, attempts)]))
 
 
 def _by_machine(attempts: Sequence[Attempt]) -> dict[str, list[Attempt]]:

@@ -75,10 +75,11 @@ class OneUsersClaims(Facts, frozen=True):
 
 def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
     refusing, unproven = list(passed_over(pool, "claims_refused")), []
+    unexplained = sum(not passed.why for passed in refusing)
     for passed in refusing:
         jobs, oldest = passed.jobs, OldestJob.of(passed.jobs, pool)
         is_young = oldest.waited < LONGEST_WAIT(config)
-        fail_only_here = jobs.count > 1 and sum(not other.why for other in refusing) == 1
+        fail_only_here = jobs.count > 1 and unexplained == 1
         if passed.why or jobs.are_of_several_users or fail_only_here:
             facts = RefusedClaims(passed.machine, passed.why, oldest)
             yield CLAIMS_FAILING(

@@ -174,10 +174,10 @@ def _at_one_moment(machines: Sequence[Machine], least: int) -> Iterator[Shared]:
     dated = sorted((machine for machine in machines if not machine.never_seen), key=lambda machine: machine.silent_for)
     silences = [machine.silent_for for machine in dated]
     bursts = (
-        dated[index : bisect_right(silences, machine.silent_for + machine.late_after)]
+        range(index, bisect_right(silences, machine.silent_for + machine.late_after))
         for index, machine in enumerate(dated[:_MOST_MOMENTS_TRIED])
     )
-    burst = max(bursts, key=len, default=[])
+    burst = [dated[index] for index in max(bursts, key=len, default=range(0))]
     if len(burst) < least:
         return
     # Unrelated failures come as a Poisson process. This bounds the chance that any one interval holds so many.

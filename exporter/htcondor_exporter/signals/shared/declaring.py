@@ -34,6 +34,7 @@ class Remembered(Generic[Value]):
     name: str
     type: type[Value]  # anything that msgspec can store; called with no arguments, it gives the empty memory
     step: Callable[[Value, Pool, Config], Value]  # pure, and run whenever answers come
+    stored: bool = True  # False for what is worked out anew each time, and kept only so that it is not done twice
     order: int = field(default_factory=itertools.count().__next__)
 
     def __call__(self, pool: Pool) -> Value:

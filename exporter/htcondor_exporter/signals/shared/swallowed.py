@@ -82,6 +82,10 @@ class _Comparison:
                 self.owners[owner_of[cluster]].good[machine] += 1
 
 
+def is_suspect(run: Run, quick_exit: float) -> bool:
+    return run.outcome == "start_failed" or (run.seconds < quick_exit and run.outcome in ("errored", "finished"))
+
+
 def sort_suspects(attempts: Sequence[Attempt], pool: Pool, quick_exit: float) -> Suspects:
     telling = [attempt for attempt in attempts if attempt.run.outcome not in ("activation_failed", "evicted")]
     failed = [attempt for attempt in telling if _failed_at_once(attempt.run, quick_exit)]
