@@ -7,9 +7,22 @@ import sys
 
 from bench.ads import CPUS
 from bench.busy_pool import SCHEDDS
-from bench.scenarios import SCENARIOS, Size
+from bench.compare import compare
+from bench.glideins import glideins
+from bench.history import history
+from bench.million import million
+from bench.sick import sick
+from bench.size import Size
+from bench.static import static
+from bench.usage import usage
+from bench.waiting import waiting
 from tests.live.install import NEW, RELEASES, Unavailable, check_isolation, install
 from tests.live.namespace import run_isolated
+
+# Each stages a pool, runs the exporter on it, and yields figures.
+SCENARIOS = {
+    scenario.__name__: scenario for scenario in (compare, waiting, million, static, glideins, sick, usage, history)
+}
 
 
 def main():

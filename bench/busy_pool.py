@@ -86,8 +86,7 @@ class BusyPool:
         return self.samples.partitionable_ads(machine, renewed=self._renewed, only=chosen)
 
     def _advertise(self, machines):
-        stage.advertise(self.pool, map(self.samples.master_ad, machines), "UPDATE_MASTER_AD")
-        stage.advertise(self.pool, itertools.chain.from_iterable(map(self._ads, machines)))
+        stage.advertise_machines(self.pool, self.samples, machines, self._ads)
 
     def _write_epochs(self, schedd, runs):
         """Append a record for each run. Only the last gets the newest time, as if they had ended over a minute."""

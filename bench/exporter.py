@@ -10,12 +10,15 @@ import time
 import zlib
 
 from bench import meters
+from htcondor_exporter.config import Config
 from tests.live.process import Process, new_folder
+from tests.live.released import environment_of
 from tests.live.services import Exporter
 from tests.live.waiting import eventually
 
 AS_PROMETHEUS = {"Accept": "application/openmetrics-text;version=1.0.0", "Accept-Encoding": "gzip"}
 
+DEFAULTS = Config()
 SETTINGS = {"thresholds": {"collector_warmup": "0s"}, "waiting": {"interval": "1d"}}
 
 _POLLS = re.compile(rb"^htcondor_polls_total ([0-9]+)", re.MULTILINE)
@@ -34,8 +37,12 @@ class Subject(Exporter):
     It does not wait for the new collector to warm up, so it makes every check from its first poll.
     """
 
-    def __init__(self, pool, **config):
-        super().__init__(pool, config=SETTINGS | config, interval=None)
+    def __init__(self, pool, version=None, **config):
+        """`version` names an earlier release, to run in place of this checkout's code."""
+        settings = SETTINGS | config
+        if version == "0.1.0":  # it does not analyse idle jobs
+            del settings["waiting"]
+        super().__init__(pool, config=settings, interval=None, env=environment_of(version) if version else None)
         self.pool = pool
         self._connection = http.client.HTTPConnection(self.host)
         self._took = []

@@ -54,6 +54,11 @@ def baseline_cost(pool, commands=BASELINE):
     return cost_of(run, pool, lambda: sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]))
 
 
+def status_cost(pool):
+    """The baseline for a pool that has no schedd, where condor_q has nothing to do."""
+    return mean([baseline_cost(pool, BASELINE[:1]) for _ in range(3)])
+
+
 def cpu_seconds(program):
     """Of a program and all its children, living or ended."""
     total = 0.0

@@ -24,6 +24,12 @@ def advertise(pool, ads, command="UPDATE_STARTD_AD"):
     pool.ads("collector", "Name")  # the collector answers this only after it has taken the updates
 
 
+def advertise_machines(pool, samples, machines, ads_of):
+    """Each machine's master, and the slot ads that `ads_of` gives for it."""
+    advertise(pool, map(samples.master_ad, machines), "UPDATE_MASTER_AD")
+    advertise(pool, itertools.chain.from_iterable(map(ads_of, machines)))
+
+
 def withdraw(pool, constraint):
     for command, kind in (("INVALIDATE_STARTD_ADS", "Machine"), ("INVALIDATE_MASTER_ADS", "DaemonMaster")):
         pool.advertise([f'MyType = "Query"\nTargetType = "{kind}"\nRequirements = {constraint}'], command)

@@ -2,12 +2,17 @@
 
 import pytest
 
-from bench.scenarios import Size, compare, usage, waiting
+from bench.compare import compare
+from bench.sick import sick
+from bench.size import Size
+from bench.static import static
+from bench.usage import usage
+from bench.waiting import waiting
 
 pytestmark = pytest.mark.nightly
 
 
-@pytest.mark.parametrize("scenario", [compare, waiting, usage])
+@pytest.mark.parametrize("scenario", [compare, waiting, static, sick, usage])
 def test_the_benchmark_sees_the_pool_that_it_stages(sandbox, release, scenario):
     exact = [figure for figure in scenario(release, Size(slots=1600, rounds=2)) if figure.exactly is not None]
     assert exact

@@ -7,27 +7,25 @@ import sys
 
 import pytest
 
-from tests.live.install import NEW
+from tests.live.install import NEW, Unavailable
 from tests.live.pool import Pool
-from tests.live.process import new_folder
+from tests.live.released import COMMITS, environment_of
 from tests.live.services import EXPORTER, Exporter
 from tests.live.waiting import eventually
 from tests.live.watching import alerting, in_sight, no_warm_up
 
-COMMITS = {"0.1.0": "e744a83", "0.2.0": "e56cd17"}
 WHERE = "import htcondor_exporter; print(htcondor_exporter.__file__)"
 
 
 @pytest.mark.nightly
 @pytest.mark.usefixtures("sandbox")
 @pytest.mark.parametrize("version", COMMITS)
-def test_upgrading_and_rolling_back(pytestconfig, version):
-    commit, has_findings = COMMITS[version], version != "0.1.0"
-    archive = subprocess.run(["git", "archive", commit, "exporter"], cwd=pytestconfig.rootpath, capture_output=True)
-    if archive.returncode:
-        pytest.skip(f"LIVE TESTS CANNOT RUN: this checkout lacks the commit {commit}")
-    subprocess.run(["tar", "-xC", folder := new_folder("released")], input=archive.stdout, check=True)
-    old, new = os.environ | {"PYTHONPATH": str(folder / "exporter")}, dict(os.environ)
+def test_upgrading_and_rolling_back(version):
+    has_findings = version != "0.1.0"
+    try:
+        old, new = os.environ | environment_of(version), dict(os.environ)
+    except Unavailable as reason:
+        pytest.skip(f"LIVE TESTS CANNOT RUN: {reason}")
 
     pool = Pool(NEW).start(negotiator=False)
     pool.add_schedd()
@@ -56,7 +54,7 @@ def test_upgrading_and_rolling_back(pytestconfig, version):
         entries = json.loads(command(environment, "roster", "list", "--format=json"))
         return {(entry["kind"], entry["name"]) for entry in entries}
 
-    assert subprocess.check_output([sys.executable, "-c", WHERE], env=old, text=True).startswith(str(folder))
+    assert subprocess.check_output([sys.executable, "-c", WHERE], env=old, text=True).startswith(old["PYTHONPATH"])
     found_at = set()
     before = roster_under(old)
     assert {name for _, name in before} > {kept.machine, gone.machine}
