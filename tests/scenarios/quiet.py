@@ -16,7 +16,7 @@ from htcondor_exporter.model.collector import Master, Resources
 from htcondor_exporter.model.schedd import EndedRuns, Job, Jobs
 from htcondor_exporter.sources import job_ads
 from htcondor_exporter.sources.ads import Ad
-from htcondor_exporter.sources.daemon_ads import read_master
+from htcondor_exporter.sources.daemon_ads import read_masters
 from tests.scenarios.incidents import DESKTOP, SERVER
 from tests.scenarios.replay import FAULT, VICTIM, Scenario
 
@@ -401,7 +401,7 @@ def pilots_with_masters(stage):
     def visit(number):
         node = Node(f"pod{number}.test", f"192.0.2.{number}", GLIDEIN, stage.time, stage.collectors)
         own = {"Machine": node.machine, "MyAddress": f"<{node.ip}:9618>", "STARTD_StartTime": 0, "GLIDEIN_ToDie": 1}
-        master = read_master(Ad(classad2.ClassAd(own)), Config().expressions, 0, 0)
+        (master,), _ = read_masters([Ad(classad2.ClassAd(own))], Config().expressions, 0, 0)
         stage.time.every(300, lambda: stage.collector.take_master(master))
         stage.time.after(1200, node.boot)
         stage.time.after(1800, node.shut_down)

@@ -65,17 +65,22 @@ class Ad:
         return value is not None and type(value) is not classad2.Value
 
     def items(self, attribute: str, kind: type) -> tuple[Any, ...] | None:
-        """A list of one type; None if it is anything else."""
-        value = self.value(attribute)
-        return tuple(value) if type(value) is list and all(type(item) is kind for item in value) else None
+        return list_of(kind, self.value(attribute))
 
     def evaluate(self, expression: str | None) -> bool | float | str | None:
         """None for no expression, and for a result that is undefined, an error, a list or an ad."""
+        if not expression:
+            return None
         try:
-            value = parsed(expression).eval(self.classad, _NO_TARGET) if expression else None
+            value = parsed(expression).eval(self.classad, _NO_TARGET)
         except (ValueError, SystemError, OverflowError) as error:
             value = _salvage(error)
         return value if type(value) in (bool, int, float, str) else None
+
+
+def list_of(kind: type, value: object) -> tuple[Any, ...] | None:
+    """The items of a list of one type; None if the value is anything else."""
+    return tuple(value) if type(value) is list and {kind}.issuperset(map(type, value)) else None
 
 
 def _salvage(error: Exception) -> str | None:

@@ -8,13 +8,10 @@ from msgspec.structs import replace
 from htcondor_exporter.model import releases
 from htcondor_exporter.model.collector import NOTHING, OfflineUniverse, Resources, Startd, TopSlot
 from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.machine_rows import SlotRow
 
 MEBIBYTE = 2**20
 
-SLOT_ATTRIBUTES = (
-    *("SlotBrokenReason", "BrokenSlotCpus", "BrokenSlotMemory", "BrokenSlotGPUs", "AssignedGPUs", "OfflineGPUs"),
-    *("OfflineUniverses", "VMOfflineReason", "DockerOfflineReason"),
-)
 HAS_REASONS = "BrokenReasons =!= undefined"
 DAEMON_ATTRIBUTES = ("Name", "DaemonStartTime", "BrokenReasons")
 
@@ -22,40 +19,40 @@ _MOST_REASONS = 5
 _is_universe_name = re.compile(r"[A-Za-z]{1,20}").fullmatch
 
 
-def devices(ad: Ad, attribute: str) -> list[str]:
-    text = ad.text(attribute)
-    return re.findall(r"[^, ]+", text) if text else []
+def devices(listed: str) -> list[str]:
+    return re.findall(r"[^, ]+", listed)
 
 
-def offline_universes(ad: Ad) -> tuple[OfflineUniverse, ...]:
+def offline_universes(row: SlotRow, ad: Ad) -> tuple[OfflineUniverse, ...]:
     """The list holds each universe's name, and then its number if it has one: `{"Docker", "VM", 13}`."""
-    listed = ad.value("OfflineUniverses")
+    listed = row.OfflineUniverses
     if type(listed) is not list:
         return ()
     names = sorted({name for name in listed if type(name) is str and _is_universe_name(name)})[:_MOST_REASONS]
     return tuple(OfflineUniverse(name, ad.text(f"{name}OfflineReason")) for name in names)
 
 
-def provisioned(ad: Ad) -> Resources:
+def provisioned(row: SlotRow) -> Resources:
     """What the slot was given. A broken slot advertises no Cpus or Memory, but keeps these totals."""
-    return Resources(ad.number("TotalSlotCpus"), ad.number("TotalSlotMemory") * MEBIBYTE, ad.number("TotalSlotGPUs"))
+    return Resources(row.TotalSlotCpus, row.TotalSlotMemory * MEBIBYTE, max(0, row.TotalSlotGPUs))
 
 
-def with_broken_parts(slot: TopSlot, ad: Ad) -> TopSlot:
+def with_broken_parts(slot: TopSlot, row: SlotRow) -> TopSlot:
     """Record in `lost` what the slot's ad calls broken or offline, and make `total` include it."""
-    if reason := ad.text("SlotBrokenReason"):
-        total = slot.total.at_least(provisioned(ad))
+    if reason := row.SlotBrokenReason:
+        total = slot.total.at_least(provisioned(row))
         return replace(slot, total=total, lost=total, refusal="broken", why=reason, values="")
-    if ad.has("BrokenSlotCpus") or ad.has("BrokenSlotMemory") or ad.has("BrokenSlotGPUs"):
-        left = provisioned(ad)
+    if row.BrokenSlotCpus >= 0 or row.BrokenSlotMemory >= 0 or row.BrokenSlotGPUs is not None:
+        left = provisioned(row)
         # BrokenSlotGPUs holds the number of free GPUs, so the broken ones are counted from AssignedGPUs.
-        gpus = max(1, len(devices(ad, "AssignedGPUs")) - left.gpus) if ad.has("BrokenSlotGPUs") else 0
-        lost = Resources(ad.number("BrokenSlotCpus"), ad.number("BrokenSlotMemory") * MEBIBYTE, gpus)
+        gpus = 0 if row.BrokenSlotGPUs is None else max(1, len(devices(row.AssignedGPUs)) - left.gpus)
+        lost = Resources(max(0, row.BrokenSlotCpus), max(0, row.BrokenSlotMemory) * MEBIBYTE, gpus)
         slot = with_loss(replace(slot, total=left.plus(lost)), lost)
-    if offline := devices(ad, "OfflineGPUs"):
+    if row.OfflineGPUs:
         # A GPU that goes offline while the startd runs stays in AssignedGPUs. It stays in the total of a partitionable
         # slot too, but must be added back to that of a static one.
-        lost = Resources(gpus=sum(device in offline for device in devices(ad, "AssignedGPUs")))
+        offline = devices(row.OfflineGPUs)
+        lost = Resources(gpus=sum(device in offline for device in devices(row.AssignedGPUs)))
         slot = with_loss(slot if slot.partitionable else replace(slot, total=slot.total.plus(lost)), lost)
     return slot
 

@@ -17,7 +17,7 @@ from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.kinds import COLLECTOR
 from htcondor_exporter.sources.lesser import LesserQueries
 from htcondor_exporter.sources.question import Question
-from htcondor_exporter.sources.rows import at_once, drain
+from htcondor_exporter.sources.rows import drain
 from htcondor_exporter.sources.sinful import parse_sinful
 
 # All but the busy dynamic slots. The collector shows absent ads only to a constraint that names Absent. Those of
@@ -65,9 +65,7 @@ class CollectorQuestion(Question):
                 startds, lesser.ask(LesserQuery.BROKEN_REASONS, self._broken_startd_ads) or []
             )
         job_router_ads = None if startds else lesser.ask(LesserQuery.JOB_ROUTER_ADS, self._job_router_ads)
-        masters, bad_masters = daemon_ads.read_each(
-            map(at_once, master_ads), lambda ad: daemon_ads.read_master(ad, self.expressions, offset, seen)
-        )
+        masters, bad_masters = daemon_ads.read_masters(drain(master_ads), self.expressions, offset, seen)
         schedds, bad_schedds = daemon_ads.read_each(schedd_ads, lambda ad: daemon_ads.read_schedd_location(ad, offset))
         negotiators, bad_negotiators = daemon_ads.read_each(
             negotiator_ads, lambda ad: daemon_statistics.read_negotiator(ad, offset)
@@ -105,7 +103,7 @@ class CollectorQuestion(Question):
             )
         constraint = changed_slots(since, seen + offset) if since else OTHER_SLOTS
         ads = self._slot_ads(constraint, slot_ads.slot_attributes(self.expressions, self.traits))
-        reader.add(map(at_once, drain(ads)), closures)
+        reader.add(drain(ads), closures)
         return reader.startds(), reader.unusable
 
     def _busy_dynamic_parts(self) -> list[str]:
@@ -131,7 +129,8 @@ class CollectorQuestion(Question):
         return query(self.name, AdType.Schedd, "true", daemon_ads.SCHEDD_ATTRIBUTES)
 
     def _master_ads(self) -> list[Ad]:
-        return query(self.name, AdType.Master, daemon_ads.RUNS_A_STARTD, daemon_ads.master_attributes(self.expressions))
+        attributes = daemon_ads.master_reader(self.expressions).attributes
+        return query(self.name, AdType.Master, daemon_ads.RUNS_A_STARTD, attributes)
 
     def _job_router_ads(self) -> list[Ad]:
         return query(self.name, AdType.Any, daemon_ads.IS_A_JOB_ROUTER, ["Name"])

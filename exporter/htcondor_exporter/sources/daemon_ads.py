@@ -8,8 +8,10 @@ from htcondor_exporter.expressions import attributes_in
 from htcondor_exporter.model.collector import Master, ScheddLocation
 from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.sinful import parse_sinful
-from htcondor_exporter.sources.slot_ads import GLIDEIN_ATTRIBUTES, is_ephemeral, machine_name
+from htcondor_exporter.sources.machine_rows import MasterRow
+from htcondor_exporter.sources.rows import RowReader
 
+AnyAd = TypeVar("AnyAd")
 T = TypeVar("T")
 
 RUNS_A_STARTD = "STARTD_StartTime =!= undefined"
@@ -18,7 +20,7 @@ SCHEDD_ATTRIBUTES = ("Name", "MyAddress", "CondorVersion", "LastHeardFrom", "Tot
 COLLECTOR_ATTRIBUTES = ("Name", "MyAddress", "CondorVersion", "DaemonStartTime", "StatsLifetime", "StatsLastUpdateTime")
 
 
-def read_each(ads: Iterable[Ad], read: Callable[[Ad], T | None]) -> tuple[tuple[T, ...], int]:
+def read_each(ads: Iterable[AnyAd], read: Callable[[AnyAd], T | None]) -> tuple[tuple[T, ...], int]:
     """What `read` makes of the ads, and how many of them it could not use."""
     values, unusable = [], 0
     for ad in ads:
@@ -30,25 +32,29 @@ def read_each(ads: Iterable[Ad], read: Callable[[Ad], T | None]) -> tuple[tuple[
     return tuple(values), unusable
 
 
-def master_attributes(expressions: Expressions) -> list[str]:
-    fixed = ("Name", "Machine", "MyAddress", "LastHeardFrom", "MyCurrentTime", "DaemonStartTime", "STARTD_StartTime")
-    return [*fixed, *GLIDEIN_ATTRIBUTES, *attributes_in(expressions.ephemeral)]
+def master_reader(expressions: Expressions) -> RowReader[MasterRow]:
+    return RowReader(MasterRow, also=attributes_in(expressions.ephemeral))
 
 
-def read_master(ad: Ad, expressions: Expressions, offset: float, seen: float) -> Master:
-    stamp = ad.number("LastHeardFrom")
-    heard = stamp - offset
-    startd_started = ad.number("STARTD_StartTime")
-    started = max(startd_started, ad.number("DaemonStartTime"))
-    return Master(
-        machine_name(ad),
-        ad.required_text("MyAddress"),
-        age=max(0.0, seen - heard),
-        startd_running=startd_started > 0,
-        ephemeral=is_ephemeral(ad, expressions),
-        # Both moments are on the machine's own clock, so its skew cancels out.
-        began=heard - max(0, ad.number("MyCurrentTime", stamp) - started) if started else 0.0,
-    )
+def read_masters(
+    ads: Iterable[Ad], expressions: Expressions, offset: float, seen: float
+) -> tuple[tuple[Master, ...], int]:
+    """The masters, and how many ads were unusable."""
+
+    def read_master(row: MasterRow, ad: Ad) -> Master:
+        if not row.MyAddress:
+            raise UnusableAd("MyAddress")
+        heard, started = row.LastHeardFrom - offset, max(row.STARTD_StartTime, row.DaemonStartTime)
+        return Master(
+            row.machine,
+            row.MyAddress,
+            age=max(0.0, seen - heard),
+            startd_running=row.STARTD_StartTime > 0,
+            ephemeral=row.is_ephemeral(ad, expressions),
+            began=heard - row.seconds_since(started) if started else 0.0,
+        )
+
+    return read_each(master_reader(expressions).beside_ads(ads), lambda pair: read_master(*pair))
 
 
 def read_schedd_location(ad: Ad, offset: float) -> ScheddLocation:

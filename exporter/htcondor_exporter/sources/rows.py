@@ -1,8 +1,8 @@
 """Reading the ads that come by the hundred thousand, a whole ad at a time."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from typing import Annotated, Any, Generic, TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Annotated, Any, Generic, TypeVar, cast
 
 import msgspec
 
@@ -12,12 +12,15 @@ Text = Annotated[str, msgspec.Meta(max_length=LONGEST_TEXT)]
 Number = Annotated[float, msgspec.Meta(ge=0, lt=LARGEST_NUMBER)]
 Integer = Annotated[int, msgspec.Meta(ge=0, lt=int(LARGEST_NUMBER))]
 
-_BATCH = 500
+_BATCH = 200
 _decode_plain = msgspec.json.Decoder(list[dict[str, Any]]).decode
 
 
 class Row(msgspec.Struct, gc=False, forbid_unknown_fields=True):
-    """A subclass names the attributes to read, each with one of the three types above or `bool`, and a default."""
+    """A subclass names the attributes to read, each with a default.
+
+    Its type is one of the three above or `bool`. With `object`, it may be anything, and is None if it is not defined.
+    """
 
     # Daemons may send these unasked.
     MyType: object = None
@@ -32,20 +35,39 @@ Item = TypeVar("Item")
 class RowReader(Generic[AnyRow]):
     """Gives what `Ad`'s readers would. An ad with only plain values goes through JSON, in a third of the time."""
 
-    def __init__(self, kind: type[AnyRow]) -> None:
-        self._kind, self._decode = kind, msgspec.json.Decoder(list[kind]).decode  # type: ignore[valid-type]
+    def __init__(self, kind: type[AnyRow], also: Iterable[str] = ()) -> None:
+        """`also` names attributes that are no part of the row, but are asked for because the site's config needs them."""
+        self._kind = kind
         self._fields = [field for field in msgspec.structs.fields(kind) if field.name not in Row.__struct_fields__]
-        self.attributes = tuple(field.name for field in self._fields)
+        known = {name.lower() for name in kind.__struct_fields__}
+        others = {f"other_{number}": name for number, name in enumerate(set(also)) if name.lower() not in known}
+        whole = msgspec.defstruct("Whole", [(field, object, None) for field in others], bases=(kind,), rename=others)
+        self._decode = msgspec.json.Decoder(list[whole]).decode  # type: ignore[valid-type]
+        self.attributes = (*(field.name for field in self._fields), *sorted(others.values()))
 
     def read(self, ad: Ad) -> AnyRow:
-        rows: list[AnyRow] = _through_json([ad], self._decode)
-        return rows[0] if rows else self._kind(**{field.name: _carefully(ad, field) for field in self._fields})
+        if rows := _through_json([ad], self._decode):
+            return cast(AnyRow, rows[0])
+        ad = at_once(ad)
+        return self._kind(**{field.name: _carefully(ad, field) for field in self._fields})
 
     def read_all(self, ads: list[Ad]) -> Iterator[AnyRow]:
         """Empties `ads` as it goes, as `drain` does."""
-        remaining = drain(ads)
-        while batch := list(itertools.islice(remaining, _BATCH)):
-            yield from _through_json(batch, self._decode) or map(self.read, batch)
+        for batch in _batches(drain(ads)):
+            yield from self._read_batch(batch)
+
+    def beside_ads(self, ads: Iterable[Ad]) -> Iterator[tuple[AnyRow, Ad]]:
+        """Each row with its ad, on which expressions can be evaluated."""
+        for batch in _batches(iter(ads)):
+            yield from zip(self._read_batch(batch), batch, strict=True)
+
+    def _read_batch(self, batch: list[Ad]) -> Iterable[AnyRow]:
+        return _through_json(batch, self._decode) or map(self.read, batch)
+
+
+def _batches(ads: Iterator[Ad]) -> Iterator[list[Ad]]:
+    while batch := list(itertools.islice(ads, _BATCH)):
+        yield batch
 
 
 class _PlainAd(Ad):
@@ -96,6 +118,8 @@ def _carefully(ad: Ad, field: msgspec.structs.FieldInfo) -> object:
         return ad.text(field.name)
     if field.type is bool:
         return ad.flag(field.name)
+    if field.type is object:
+        return ad.value(field.name) if ad.has(field.name) else None
     return (ad.integer if field.type == Integer else ad.number)(field.name, field.default)
 
 

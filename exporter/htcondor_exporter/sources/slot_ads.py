@@ -29,50 +29,18 @@ from htcondor_exporter.model.collector import (
     startd_name,
 )
 from htcondor_exporter.sources import broken_resources
-from htcondor_exporter.sources.ads import Ad, UnusableAd
+from htcondor_exporter.sources.ads import Ad, UnusableAd, list_of
 from htcondor_exporter.sources.broken_resources import MEBIBYTE
-from htcondor_exporter.sources.policies import SlotKey, key_of
-from htcondor_exporter.sources.rows import Number, Row, RowReader, Text
+from htcondor_exporter.sources.machine_rows import BusyDynamicRow, SlotRow
+from htcondor_exporter.sources.policies import SlotKey
+from htcondor_exporter.sources.rows import RowReader
 
-_GLIDEIN_MARKS = ("GLIDEIN_Site", "GLIDEIN_Name", "GLIDEIN_ToDie", "GLIDEIN_ToRetire")  # a master has the last two
-GLIDEIN_ATTRIBUTES = ("IS_GLIDEIN", *_GLIDEIN_MARKS)
-
-
-class _BusyDynamic(Row):
-    """The few attributes that are read of a busy dynamic slot. Most slots of a large pool are such slots."""
-
-    Name: Text = ""
-    LastHeardFrom: Number = 0
-    PublicClaimId: Text = ""
-    GlobalJobId: Text = ""
-    IsDataSlot: bool = False
-
-
-_BUSY_DYNAMIC_SLOTS = RowReader(_BusyDynamic)
+_BUSY_DYNAMIC_SLOTS = RowReader(BusyDynamicRow)
 BUSY_DYNAMIC_ATTRIBUTES = _BUSY_DYNAMIC_SLOTS.attributes
 BUSY_DYNAMIC = 'DynamicSlot =?= true && Activity =?= "Busy"'  # such a slot is Claimed
 
-_ATTRIBUTES = (
-    *BUSY_DYNAMIC_ATTRIBUTES,
-    *("Machine", "MyAddress", "DaemonStartTime", "MyCurrentTime", "ClassAdLifetime", "Offline", "Absent"),
-    *("State", "Activity", "EnteredCurrentState", "EnteredCurrentActivity"),
-    *("TotalClaimRunTime", "RemoteUser", "OCU"),
-    *("SlotType", "DynamicSlot", "PartitionableSlot", "BackfillSlot", "TotalSlots", "NumDynamicSlots"),
-    *("ChildName", "ChildEnteredCurrentState"),
-    *("Cpus", "Memory", "GPUs", "TotalSlotCpus", "TotalSlotMemory", "TotalSlotGPUs", "TotalCpus"),
-    *(
-        "TotalMemory",
-        "DetectedMemory",
-        "TotalDisk",
-        "TotalCondorLoadAvg",
-        "TotalLoadAvg",
-        *broken_resources.SLOT_ATTRIBUTES,
-    ),
-    *("UpdatesTotal", "UpdatesSequenced", "UpdatesLost", "UpdatesHistory", "LastForwarded"),
-    *("Draining", "CondorVersion", "OpSysAndVer", "OpSys", "UtsnameRelease"),
-    *GLIDEIN_ATTRIBUTES,
-)
-_STATES, _ACTIVITIES = frozenset(get_args(State)), frozenset(get_args(Activity))
+_STATES: dict[str, State] = {state: state for state in get_args(State)}
+_ACTIVITIES: dict[str, Activity] = {activity: activity for activity in get_args(Activity)}
 _CALLED_UNHEALTHY = Closure("unhealthy", "expressions.healthy is false")
 _REFUSALS: dict[Kind, Refusal] = {
     "broken": "broken",
@@ -86,19 +54,12 @@ _REFUSALS: dict[Kind, Refusal] = {
 _RunKey = tuple[str, str, int, Presence]  # startd, machine, start time, presence
 
 
-def slot_attributes(expressions: Expressions, traits: Sequence[str] = ()) -> list[str]:
-    return [*_ATTRIBUTES, *readable(traits), *attributes_in(*astuple(expressions))]
+def slot_attributes(expressions: Expressions, traits: Sequence[str] = ()) -> Sequence[str]:
+    return _row_reader(expressions, traits).attributes
 
 
-def machine_name(ad: Ad) -> str:
-    if name := ad.text("Machine").lower().rstrip("."):
-        return name
-    raise UnusableAd("Machine")
-
-
-def is_ephemeral(ad: Ad, expressions: Expressions) -> bool:
-    glidein = ad.flag("IS_GLIDEIN") or any(map(ad.has, _GLIDEIN_MARKS))
-    return glidein or startd_name(ad.text("Name")).startswith("glidein_") or ad.evaluate(expressions.ephemeral) is True
+def _row_reader(expressions: Expressions, traits: Sequence[str]) -> RowReader[SlotRow]:
+    return RowReader(SlotRow, also=[*readable(traits), *attributes_in(*astuple(expressions))])
 
 
 def claim_number(public_claim_id: str) -> str:
@@ -119,7 +80,8 @@ class SlotReader:
     """Takes one collector's slot ads. `offset` is its clock less our timeline, and `seen` is when it was asked."""
 
     def __init__(self, expressions: Expressions, offset: float, seen: float, traits: Sequence[str] = ()) -> None:
-        self._traits = {"kernel": "UtsnameRelease"} | {name: name for name in traits if readable([name])}
+        self._rows = _row_reader(expressions, traits)
+        self._traits = [name for name in dict.fromkeys(traits) if readable([name])]
         self.unusable = 0
         self._expressions, self._offset, self._seen = expressions, offset, seen
         self._runs: dict[_RunKey, Startd] = {}  # as told by the newest ad of each
@@ -133,9 +95,9 @@ class SlotReader:
 
     def add(self, ads: Iterable[Ad], closures: Mapping[SlotKey, Closure] | None = None) -> None:
         self._closures = closures or {}
-        for ad in ads:
+        for row, ad in self._rows.beside_ads(ads):
             try:
-                self._add(ad)
+                self._add(row, ad)
             except UnusableAd:
                 self.unusable += 1
 
@@ -144,7 +106,7 @@ class SlotReader:
             if row.Name and row.LastHeardFrom:
                 heard, claim = row.LastHeardFrom - self._offset, claim_number(row.PublicClaimId)
                 job = job_of(row.GlobalJobId, is_data_slot=row.IsDataSlot)
-                self._add_dynamic(Slot(row.Name, "Claimed", "Busy", heard, claim, job=job))
+                self._add_dynamic(Slot(row.Name, "Claimed", "Busy", heard, claim, job=job), startd_name(row.Name))
             else:
                 self.unusable += 1
 
@@ -160,104 +122,93 @@ class SlotReader:
         startds = (startd for same in by_name.values() for startd in self._with_dynamic(same))
         return tuple(startd for startd in startds if startd.slots or startd.dynamic)
 
-    def _add(self, ad: Ad) -> None:
-        slot, machine = self._slot(ad), machine_name(ad)
-        kind = ad.text("SlotType")
-        if kind == "Dynamic" or ad.flag("DynamicSlot"):
-            if not ad.flag("Absent"):
-                self._add_dynamic(slot)
-                self._dynamic_machines[startd_name(slot.name)] = machine
-                if reason := ad.text("SlotBrokenReason"):
-                    self._broken_dynamic[startd_name(slot.name)][slot.name] = broken_resources.provisioned(ad), reason
+    def _add(self, row: SlotRow, ad: Ad) -> None:
+        slot, machine = self._slot(row, ad), row.machine
+        startd = startd_name(slot.name)
+        if row.SlotType == "Dynamic" or row.DynamicSlot:
+            if not row.Absent:
+                self._add_dynamic(slot, startd)
+                self._dynamic_machines[startd] = machine
+                if row.SlotBrokenReason:
+                    self._broken_dynamic[startd][slot.name] = broken_resources.provisioned(row), row.SlotBrokenReason
             return
-        presence: Presence = "absent" if ad.flag("Absent") else "offline" if ad.flag("Offline") else "live"
-        key = (startd_name(slot.name), machine, ad.integer("DaemonStartTime"), presence)
+        presence: Presence = "absent" if row.Absent else "offline" if row.Offline else "live"
+        key = (startd, machine, row.DaemonStartTime, presence)
         slots = self._slots[key]
         if slot.name in slots and slots[slot.name].heard > slot.heard:
             return
-        top = slots[slot.name] = self._top_slot(ad, slot, kind == "Partitionable" or ad.flag("PartitionableSlot"))
-        if offline := broken_resources.devices(ad, "OfflineGPUs"):
+        top = slots[slot.name] = self._top_slot(row, ad, slot)
+        if offline := row.OfflineGPUs and broken_resources.devices(row.OfflineGPUs):
             _, assigned = self._offline_gpus.setdefault(key, (set(offline), set()))
-            assigned.update(broken_resources.devices(ad, "AssignedGPUs"))
+            assigned.update(broken_resources.devices(row.AssignedGPUs))
         if top.partitionable:
-            self._children[key] += ad.integer("NumDynamicSlots", len(top.children or ()))
-        if key not in self._runs or top.heard > self._runs[key].heard:
-            self._runs[key] = self._startd(ad, key, top)
+            self._children[key] += len(top.children or ()) if row.NumDynamicSlots < 0 else row.NumDynamicSlots
+        if key not in self._runs or top.heard > self._runs[key].slots[0].heard:
+            self._runs[key] = self._startd(row, ad, key, top)
 
-    def _add_dynamic(self, slot: Slot) -> None:
-        slots = self._dynamic[startd_name(slot.name)]
+    def _add_dynamic(self, slot: Slot, startd: str) -> None:
+        slots = self._dynamic[startd]
         if slots.setdefault(slot.name, slot).heard < slot.heard:
             slots[slot.name] = slot
 
-    def _slot(self, ad: Ad) -> Slot:
-        name, state, activity = map(ad.required_text, ("Name", "State", "Activity"))
-        stamp = ad.number("LastHeardFrom") or ad.number("MyCurrentTime")
-        if not stamp:
-            raise UnusableAd("LastHeardFrom")
-        state = state if state in _STATES else "Other"
-        activity = activity if activity in _ACTIVITIES else "Other"
-        heard, since = stamp - self._offset, 0.0
-        idle = (state, activity) == ("Claimed", "Idle")
-        between_jobs = idle or (state, activity) == ("Claimed", "Cleaning")
+    def _slot(self, row: SlotRow, ad: Ad) -> Slot:
+        stamp = row.LastHeardFrom or row.MyCurrentTime
+        if not (row.Name and row.State and row.Activity and stamp > 0):
+            raise UnusableAd("Name, State, Activity or LastHeardFrom")
+        state: State = _STATES.get(row.State, "Other")
+        activity: Activity = _ACTIVITIES.get(row.Activity, "Other")
+        heard, claim = stamp - self._offset, claim_number(row.PublicClaimId)
 
-        def on_timeline(entered: float) -> float:
-            """Both moments are on the machine's own clock, so its skew cancels out."""
-            return heard - max(0, ad.number("MyCurrentTime", stamp) - entered) if entered else 0.0
+        if state == "Claimed" and activity not in ("Idle", "Cleaning"):
+            job = job_of(row.GlobalJobId or ad.text("ClientGlobalJobId"), is_data_slot=row.IsDataSlot)
+            busy_since = _on_timeline(row.EnteredCurrentActivity, row, heard)
+            return Slot(row.Name, state, activity, heard, claim, job=job, busy_since=busy_since)
+        if state == "Claimed":  # between jobs
+            since = _on_timeline(max(row.EnteredCurrentState, row.EnteredCurrentActivity), row, heard)
+            kept_idle = self._kept_idle(row, ad) if activity == "Idle" else ""
+            return Slot(row.Name, state, activity, heard, claim, since, kept_idle)
+        since = _on_timeline(row.EnteredCurrentState, row, heard) if state in ("Matched", "Preempting") else 0.0
+        return Slot(row.Name, state, activity, heard, claim, since)
 
-        job, busy_since = "", 0.0
-        if between_jobs:
-            since = on_timeline(max(ad.number("EnteredCurrentState"), ad.number("EnteredCurrentActivity")))
-        elif state in ("Matched", "Preempting"):
-            since = on_timeline(ad.number("EnteredCurrentState"))
-        elif state == "Claimed":
-            job = job_of(ad.text("GlobalJobId") or ad.text("ClientGlobalJobId"), is_data_slot=ad.flag("IsDataSlot"))
-            busy_since = on_timeline(ad.number("EnteredCurrentActivity"))
-        claim = claim_number(ad.text("PublicClaimId"))
-        kept_idle = self._kept_idle(ad) if idle else ""
-        return Slot(name, cast(State, state), cast(Activity, activity), heard, claim, since, kept_idle, job, busy_since)
-
-    def _kept_idle(self, ad: Ad) -> Literal["", "after_job", "on_purpose"]:
-        by_design = ad.flag("PartitionableSlot") or ad.flag("IsDataSlot") or ad.flag("OCU")
-        parallel = ad.text("RemoteUser").startswith("DedicatedScheduler")
+    def _kept_idle(self, row: SlotRow, ad: Ad) -> Literal["", "after_job", "on_purpose"]:
+        by_design = row.PartitionableSlot or row.IsDataSlot or row.OCU
+        parallel = row.RemoteUser.startswith("DedicatedScheduler")
         if by_design or parallel or ad.evaluate(self._expressions.idle_on_purpose) is True:
             return "on_purpose"
-        return "after_job" if ad.has("TotalClaimRunTime") else ""
+        return "" if row.TotalClaimRunTime is None else "after_job"
 
-    def _top_slot(self, ad: Ad, slot: Slot, partitionable: bool) -> TopSlot:
-        free = Resources(ad.number("Cpus"), ad.number("Memory") * MEBIBYTE, ad.number("GPUs"))
-        total = free
+    def _top_slot(self, row: SlotRow, ad: Ad, slot: Slot) -> TopSlot:
+        partitionable = row.SlotType == "Partitionable" or row.PartitionableSlot
+        total = free = Resources(row.Cpus, row.Memory * MEBIBYTE, row.GPUs)
         if partitionable:
             total = Resources(
-                ad.number("TotalSlotCpus") or ad.number("TotalCpus", free.cpus),
-                ad.number("TotalSlotMemory") * MEBIBYTE or free.memory_bytes,
-                ad.number("TotalSlotGPUs", free.gpus),
+                row.TotalSlotCpus or (free.cpus if row.TotalCpus < 0 else row.TotalCpus),
+                row.TotalSlotMemory * MEBIBYTE or free.memory_bytes,
+                free.gpus if row.TotalSlotGPUs < 0 else row.TotalSlotGPUs,
             )
         elif not free.cpus:
-            total = replace(free, cpus=ad.number("TotalSlotCpus"))
-        closure = self._closure(ad, slot)
+            total = replace(free, cpus=row.TotalSlotCpus)
         top = TopSlot(
-            *(slot.name, slot.state, slot.activity, slot.heard, slot.claim, slot.since, slot.kept_idle),
-            job=slot.job,
-            busy_since=slot.busy_since,
+            *astuple(slot),
             partitionable=partitionable,
-            backfill=ad.flag("BackfillSlot"),
+            backfill=row.BackfillSlot,
             total=total,
             free=free,
-            children=_children(ad) if partitionable else None,
-            updates=_updates(ad),
+            children=_children(row) if partitionable else None,
+            updates=_updates(row),
         )
-        if closure:
+        if closure := self._closure(row, ad):
             top = replace(top, refusal=_REFUSALS[closure.kind], why=closure.why, values=closure.values)
-        return broken_resources.with_broken_parts(top, ad)
+        return broken_resources.with_broken_parts(top, row)
 
-    def _closure(self, ad: Ad, slot: Slot) -> Closure | None:
+    def _closure(self, row: SlotRow, ad: Ad) -> Closure | None:
         """The site's own expressions come on top of what the slot's policy says."""
         if ad.evaluate(self._expressions.out_of_service) is True:
             return SWITCHED_OFF
-        closure = self._closures.get(key_of(ad)) if self._closures else None
+        closure = self._closures.get((row.Name, row.MyAddress))
         if not (closure and closure.is_fault) and ad.evaluate(self._expressions.healthy) in (False, 0):
             return _CALLED_UNHEALTHY
-        return DRAINING if slot.state == "Drained" or ad.flag("Draining") else closure
+        return DRAINING if row.State == "Drained" or row.Draining else closure
 
     def _with_broken_parts(self, startd: Startd, key: _RunKey) -> Startd:
         """Add what only other ads tell of a slot: its broken children, and GPUs that no slot was given."""
@@ -278,10 +229,10 @@ class SlotReader:
             reasons.append(f"OfflineGPUs is {','.join(sorted(offline))}")
         return broken_resources.with_reasons(replace(startd, slots=tuple(slots.values())), reasons)
 
-    def _startd(self, ad: Ad, key: _RunKey, slot: TopSlot) -> Startd:
+    def _startd(self, row: SlotRow, ad: Ad, key: _RunKey, slot: TopSlot) -> Startd:
         name, machine, run, presence = key
-        group, version = ad.evaluate(self._expressions.group), ad.text("CondorVersion").split()
-        disk_kibibytes = ad.optional_number("TotalDisk")
+        group, version = ad.evaluate(self._expressions.group), row.CondorVersion.split()
+        traits = {"kernel": row.UtsnameRelease} | {name: ad.value(name) for name in self._traits if ad.has(name)}
         return Startd(
             name,
             machine,
@@ -289,23 +240,23 @@ class SlotReader:
             self._seen,
             (slot,),
             presence=presence,
-            address=ad.text("MyAddress"),
-            own_slot_count=ad.integer("TotalSlots"),
-            own_cpu_count=ad.number("TotalCpus"),
-            skew=round(ad.number("MyCurrentTime", slot.heard + self._offset) - slot.heard - self._offset),
-            lifetime=ad.number("ClassAdLifetime") or DEFAULT_AD_LIFETIME,
-            ephemeral=is_ephemeral(ad, self._expressions),
+            address=row.MyAddress,
+            own_slot_count=row.TotalSlots,
+            own_cpu_count=max(0, row.TotalCpus),
+            skew=0 if row.MyCurrentTime < 0 else round(row.MyCurrentTime - slot.heard - self._offset),
+            lifetime=row.ClassAdLifetime or DEFAULT_AD_LIFETIME,
+            ephemeral=row.is_ephemeral(ad, self._expressions),
             group="" if group is None else str(group)[:100],
             version=version[1][:20] if len(version) > 1 else "",
-            os=ad.text("OpSysAndVer")[:40] or ad.text("OpSys")[:40],
-            memory_bytes=ad.number("TotalMemory") * MEBIBYTE,
-            detected_memory_bytes=ad.number("DetectedMemory") * MEBIBYTE,
+            os=row.OpSysAndVer[:40] or row.OpSys[:40],
+            memory_bytes=row.TotalMemory * MEBIBYTE,
+            detected_memory_bytes=row.DetectedMemory * MEBIBYTE,
             out_of_service=ad.evaluate(self._expressions.out_of_service) is True,
-            traits=tuple([(trait, str(ad.value(name))[:100]) for trait, name in self._traits.items() if ad.has(name)]),
-            condor_load=ad.optional_number("TotalCondorLoadAvg"),
-            host_load=ad.optional_number("TotalLoadAvg"),
-            disk_bytes=None if disk_kibibytes is None else disk_kibibytes * 1024,
-            offline_universes=broken_resources.offline_universes(ad),
+            traits=tuple([(trait, str(value)[:100]) for trait, value in traits.items() if value is not None]),
+            condor_load=None if row.TotalCondorLoadAvg < 0 else row.TotalCondorLoadAvg,
+            host_load=None if row.TotalLoadAvg < 0 else row.TotalLoadAvg,
+            disk_bytes=None if row.TotalDisk < 0 else row.TotalDisk * 1024,
+            offline_universes=broken_resources.offline_universes(row, ad),
         )
 
     def _with_dynamic(self, runs: list[Startd]) -> Iterable[Startd]:
@@ -327,19 +278,22 @@ def _run_of(slot: Slot, runs: list[Startd]) -> Startd:
     return max(runs, key=lambda startd: startd.heard)
 
 
-def _children(ad: Ad) -> Children | None:
-    names, since = ad.items("ChildName", str), ad.items("ChildEnteredCurrentState", int) or ()
+def _on_timeline(entered: float, row: SlotRow, heard: float) -> float:
+    return heard - row.seconds_since(entered) if entered else 0.0
+
+
+def _children(row: SlotRow) -> Children | None:
+    names, since = list_of(str, row.ChildName), list_of(int, row.ChildEnteredCurrentState) or ()
     return None if names is None else Children.of([*zip(names, chain(since, repeat(0)), strict=False)])
 
 
-def _updates(ad: Ad) -> Updates:
+def _updates(row: SlotRow) -> Updates:
     """UpdatesHistory is a bit mask in hexadecimal, newest update first, in which a 1 marks a lost update."""
-    received = ad.integer("UpdatesTotal")
-    if ad.has("LastForwarded"):  # a collector tree that filters skips updates on purpose
-        return Updates(received)
-    lost, latest = ad.integer("UpdatesLost"), min(ad.integer("UpdatesSequenced"), LATEST_UPDATES)
+    if row.LastForwarded is not None:  # a collector tree that filters skips updates on purpose
+        return Updates(row.UpdatesTotal)
+    lost, latest = row.UpdatesLost, min(row.UpdatesSequenced, LATEST_UPDATES)
     try:
-        newest_first = int(ad.text("UpdatesHistory").removeprefix("0x")[:8].ljust(8, "0"), 16) if lost else 0
+        newest_first = int(row.UpdatesHistory.removeprefix("0x")[:8].ljust(8, "0"), 16) if lost else 0
     except ValueError:
         newest_first = 0
-    return Updates(received, lost, latest, min(latest, (newest_first >> (32 - latest)).bit_count()))
+    return Updates(row.UpdatesTotal, lost, latest, min(latest, (newest_first >> (32 - latest)).bit_count()))

@@ -14,7 +14,7 @@ from htcondor_exporter.model.modes import GpuUse
 from htcondor_exporter.model.schedd import EndedRuns, Job, Jobs, Queue
 from htcondor_exporter.sources import broken_resources, cpu_use, gpu_use, job_ads, policies
 from htcondor_exporter.sources.ads import Ad
-from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_master, start_time
+from htcondor_exporter.sources.daemon_ads import own_ad, read_each, read_masters, start_time
 from htcondor_exporter.sources.daemon_statistics import is_curbed, read_negotiator, read_transfers
 from htcondor_exporter.sources.dump.phases import phases_of
 from htcondor_exporter.sources.dump.sorting import SortedAds
@@ -61,7 +61,7 @@ def _collector(ads: SortedAds, config: Config, seen: float) -> CollectorAds:
     reader.add(slots, policies.read_closures(lambda where, _: (ad for ad in slots if ad.evaluate(where) is True), seen))
     startds = broken_resources.with_daemon_ads(reader.startds(), ads.daemons["startd"])
     of_startds = (ad for ad in ads.daemons["master"] if ad.has("STARTD_StartTime"))
-    masters, bad_masters = read_each(of_startds, lambda ad: read_master(ad, config.expressions, 0, seen))
+    masters, bad_masters = read_masters(of_startds, config.expressions, 0, seen)
     negotiator_ads = ads.daemons["negotiator"] if config.overview.daemons else []
     negotiators, bad_negotiators = read_each(negotiator_ads, lambda ad: read_negotiator(ad, 0))
     collector_ad = own_ad(ads.daemons["collector"], ())

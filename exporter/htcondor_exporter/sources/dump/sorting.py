@@ -61,7 +61,7 @@ def wanted_attributes(expressions: Expressions, traits: Sequence[str] = ()) -> s
         *gpu_use.ATTRIBUTES,
         *daemon_statistics.TRANSFER_ATTRIBUTES,
         *broken_resources.DAEMON_ATTRIBUTES,
-        *daemon_ads.master_attributes(expressions),
+        *daemon_ads.master_reader(expressions).attributes,
         *held_jobs.ATTRIBUTES,
         *daemon_ads.SCHEDD_ATTRIBUTES,
         *daemon_ads.COLLECTOR_ATTRIBUTES,
