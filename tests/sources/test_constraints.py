@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from htcondor_exporter.sources.changes import Since, changed_slots, is_plain_name
-from htcondor_exporter.sources.collector import OTHER_SLOTS
+from htcondor_exporter.sources.collector import OTHER_SLOTS, in_parts
 from htcondor_exporter.sources.job_ads import changed_jobs
 from htcondor_exporter.sources.slot_ads import BUSY_DYNAMIC
 
@@ -66,6 +66,17 @@ def test_which_slots_are_read_again(ad, is_read):
 )
 def test_which_jobs_are_read_again(ad, is_read):
     assert selects(changed_jobs(SINCE), ad) == is_read
+
+
+NUMBERS = st.one_of(st.none(), st.integers(-9, 300), st.sampled_from([2.5, "7", "seven", True]))
+
+
+@given(NUMBERS, NUMBERS, st.integers(2, 4), st.booleans())
+def test_the_parts_of_a_large_answer_hold_each_slot_once(slot_id, dynamic_id, parts, is_wanted):
+    ad = {"SlotID": slot_id, "DSlotId": dynamic_id, "Wanted": is_wanted}
+    constraints = in_parts("false || Wanted", 10**6, parts)
+    assert len(constraints) == parts
+    assert sum(selects(constraint, ad) for constraint in constraints) == is_wanted
 
 
 @given(st.sampled_from([True, False, None]), st.sampled_from(["Busy", "Idle", "Suspended", "Retiring", None]))

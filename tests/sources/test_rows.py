@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from htcondor_exporter.sources.ads import Ad
+from htcondor_exporter.sources.ads import Ad, list_of
 from htcondor_exporter.sources.rows import Integer, Number, Row, RowReader, Text, at_once, drain
 
 
@@ -12,6 +12,7 @@ class Thing(Row):
     Size: Number = 0
     Count: Integer = -1
     Flag: bool = False
+    Mark: object = None
 
 
 THINGS = RowReader(Thing)
@@ -24,7 +25,7 @@ VALUES = [
 
 @given(
     st.dictionaries(
-        st.sampled_from(["Name", "Size", "Count", "Flag", "NAME", "size", "MyType"]), st.sampled_from(VALUES)
+        st.sampled_from(["Name", "Size", "Count", "Flag", "Mark", "NAME", "size", "MyType"]), st.sampled_from(VALUES)
     )
 )
 def test_a_row_holds_what_the_careful_readers_give(attributes):
@@ -43,6 +44,14 @@ def test_a_plain_ad_is_not_read_by_attribute(monkeypatch):
     assert (row.Name, row.Size, row.Count) == ("a", 2, -1)
 
 
+def test_the_attributes_that_a_site_adds_leave_an_ad_plain(monkeypatch):
+    things = RowReader(Thing, also=["Rack", "SIZE"])
+    assert things.attributes == (*THINGS.attributes, "Rack")
+    monkeypatch.delattr("htcondor_exporter.sources.rows._carefully")
+    ad = Ad(classad2.ClassAd({"Name": "a", "Rack": 7}))
+    assert [(row.Name, beside) for row, beside in things.beside_ads([ad])] == [("a", ad)]
+
+
 @given(st.lists(st.sampled_from(VALUES), max_size=4))
 def test_an_odd_ad_costs_its_batch_nothing(values):
     ads = [Ad(classad2.ClassAd({"Name": str(number)})) for number in range(600)]
@@ -57,7 +66,7 @@ def test_an_odd_ad_costs_its_batch_nothing(values):
 def test_an_ad_read_at_once_is_the_same_ad(value):
     def readings(ad):
         plain = [read(name) for read in (ad.text, ad.integer, ad.flag, ad.has) for name in ("size", "Other")]
-        return [*plain, ad.items("SIZE", int), ad.items("Size", str), ad.evaluate("Size is undefined")]
+        return [*plain, *(list_of(kind, ad.value("SIZE")) for kind in (int, str)), ad.evaluate("Size is undefined")]
 
     ad = Ad(classad2.ClassAd(f"[Size = {value}]"))
     assert readings(at_once(ad)) == readings(ad)
@@ -73,5 +82,6 @@ def assert_alike(attributes):
     ad = Ad(classad2.ClassAd(f"[{attributes}]"))
     row = THINGS.read(ad)
     assert (row.Name, row.Count) == (ad.text("Name"), ad.integer("Count", -1)), attributes
+    assert (row.Mark is not None) == ad.has("Mark"), attributes
     assert row.Flag == ad.flag("Flag"), attributes
     assert row.Size == pytest.approx(ad.number("Size"), rel=1e-12), attributes

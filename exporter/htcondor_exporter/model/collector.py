@@ -60,13 +60,17 @@ class Slots(Packed[Slot], frozen=True):
 
     decoder = msgspec.msgpack.Decoder(list[Slot])
 
-    all_busy: bool = True  # Claimed/Busy
+    not_busy: int = 0  # how many are anything but Claimed/Busy
     digest: int = 0  # a hash of the slots' names
 
     @classmethod
     def of(cls, items: Sequence[Slot]) -> Self:
-        all_busy = all(slot.activity == "Busy" and slot.state == "Claimed" for slot in items)
-        return replace(super().of(items), all_busy=all_busy, digest=_digest([slot.name for slot in items]))
+        not_busy = len([slot for slot in items if slot.activity != "Busy" or slot.state != "Claimed"])
+        return replace(super().of(items), not_busy=not_busy, digest=_digest([slot.name for slot in items]))
+
+    @property
+    def all_busy(self) -> bool:
+        return not self.not_busy
 
 
 class Children(Packed[tuple[str, int]], frozen=True):

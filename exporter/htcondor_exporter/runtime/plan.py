@@ -17,7 +17,7 @@ from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.runtime.cpu_use_plan import plan_cpu_use
 from htcondor_exporter.runtime.phases_plan import known_phases, polls_to_skip
-from htcondor_exporter.runtime.rereading import plan_changes
+from htcondor_exporter.runtime.rereading import further_slots, may_skip_policies, plan_changes
 from htcondor_exporter.signals.jobs import holds
 from htcondor_exporter.signals.machines.stalled import LONGEST_REST
 from htcondor_exporter.sources.accounting import AccountingQuestion
@@ -65,9 +65,12 @@ class Plan:
         self._schedd_offsets = {name: queue.offset for name, queue in pool.answers(SCHEDD).items()}
         self._clock_step = pool.clock_step
         self._changes = plan_changes(pool, config, poll, started)
+        self._without_policies = may_skip_policies(pool, poll)
         self._cpu_use = plan_cpu_use(pool, config, started) if config.overview.jobs else {}
         self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.answers(SCHEDD).items()}
+        self._further_slots = {}
         for name, ads in pool.answers(COLLECTOR).items():
+            self._further_slots[name] = further_slots(ads, self._changes.get(SourceId(COLLECTOR, name)))
             self._sizes[SourceId(COLLECTOR, name)] = ads.slot_count
         self._sources = {
             key: replace(source, body=None) if key in self._sizes else source for key, source in pool.sources.items()
@@ -125,6 +128,8 @@ class Plan:
             traits=self.config.traits,
             negotiators=self.config.overview.daemons,
             since=self._changes.get(SourceId(COLLECTOR, name)),
+            further_slots=self._further_slots.get(name),
+            with_policies=name not in self._without_policies,
         )
 
     def _queue(self, location: ScheddLocation) -> QueueQuestion:

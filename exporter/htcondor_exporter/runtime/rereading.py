@@ -26,7 +26,7 @@ def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[Sour
         if is_due or not source.up or now - source.answered > 2 * interval:
             continue
         if isinstance(body, CollectorAds):
-            since = _of_collector(pool, key.name, body, source.answered, poll)
+            since = _of_collector(pool, key.name, body, source.answered)
         else:
             since = _of_schedd(pool, key.name, body, source.answered) if isinstance(body, Queue) else None
         if since:
@@ -34,7 +34,29 @@ def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[Sour
     return planned
 
 
-def _of_collector(pool: Pool, name: str, ads: CollectorAds, answered: float, poll: int) -> Since | None:
+def may_skip_policies(pool: Pool, poll: int) -> set[str]:
+    """The collectors that this poll does not ask which slots are closed to every job.
+
+    That query makes a collector go through all its ads again. So while no slot refuses work, every other poll leaves it
+    out.
+    """
+    if poll % 2 == 0:
+        return set()
+    return {
+        name
+        for name, ads in pool.answers(COLLECTOR).items()
+        if LesserQuery.START_POLICIES not in ads.unread
+        if not any(slot.refusal for startd in ads.startds for slot in startd.slots)
+    }
+
+
+def further_slots(ads: CollectorAds, since: Since | None) -> int:
+    """How many slots besides each startd's first will be read with all their attributes, judging by the last answer."""
+    top_slots = [slot for startd in ads.startds for slot in startd.slots[1:] if not (since and slot.may_be_carried)]
+    return len(top_slots) + sum([startd.dynamic.not_busy for startd in ads.startds])
+
+
+def _of_collector(pool: Pool, name: str, ads: CollectorAds, answered: float) -> Since | None:
     if LesserQuery.START_POLICIES in ads.unread:  # its busy slots would be carried over without their refusals
         return None
     # The first slot shows that a startd is there. Where it is missing, all the others are read.
@@ -42,10 +64,7 @@ def _of_collector(pool: Pool, name: str, ads: CollectorAds, answered: float, pol
     slots = pool.claims.doubtful.union([slot.name for startd in without_first for slot in startd.slots])
     if ads.started is None or pool.collectors[name].warming or not _can_be_named(slots, ads.slot_count):
         return None
-    # The query for policies makes the collector go through all its ads again. So while no slot refuses work, it is left
-    # out of every other poll.
-    refuses = any(slot.refusal for startd in ads.startds for slot in startd.slots)
-    return Since(answered, ads.started, ads.offset, slots, policies=refuses or poll % 2 == 0)
+    return Since(answered, ads.started, ads.offset, slots)
 
 
 def _has_first_slot(startd: Startd) -> bool:

@@ -64,9 +64,6 @@ class Ad:
         value = self.value(attribute)
         return value is not None and type(value) is not classad2.Value
 
-    def items(self, attribute: str, kind: type) -> tuple[Any, ...] | None:
-        return list_of(kind, self.value(attribute))
-
     def evaluate(self, expression: str | None) -> bool | float | str | None:
         """None for no expression, and for a result that is undefined, an error, a list or an ad."""
         if not expression:

@@ -21,7 +21,6 @@ class Since(NamedTuple):
     started: float  # the daemon's start, on its own clock
     offset: float
     slots: frozenset[str]
-    policies: bool = True  # whether to ask for the START of slots that may refuse every job
 
     @property
     def stamp(self) -> int:

@@ -1,5 +1,6 @@
 """Asking one collector for its slots, and for the ads of the other daemons."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -24,9 +25,11 @@ from htcondor_exporter.sources.sinful import parse_sinful
 # dynamic slots are left out, since they only tell of jobs that have finished.
 OTHER_SLOTS = 'DynamicSlot =!= true || (Activity =!= "Busy" && Absent =!= true)'
 
-# The bindings hold a whole answer in memory, so a large pool's busy slots are asked for in parts.
-_MOST_ADS_AT_ONCE = 30_000
-_PARTS = 4
+# The bindings hold a whole answer in memory: 1.4 kB of a busy dynamic slot, and three times that of any other. So a
+# large answer is asked for in parts. There are few, because for each the collector goes through all its ads.
+_ADS_IN_A_PART = 30_000
+_MOST_PARTS_OF_BUSY_DYNAMIC, _MOST_PARTS_OF_OTHERS = 2, 4
+_SLOTS_OF_A_MACHINE = 32  # a guess, for the first poll
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,6 +41,8 @@ class CollectorQuestion(Question):
     negotiators: bool = False
     traits: tuple[str, ...] = ()
     since: Since | None = None
+    further_slots: int | None = None  # see `rereading.further_slots`; None before the first answer
+    with_policies: bool = True
     with_busy_slots: bool = True  # the busy dynamic ones; their parents tell how much they hold
 
     def ask(self) -> CollectorAds:
@@ -59,7 +64,7 @@ class CollectorQuestion(Question):
         since = self.since if self.since and self.since.still_holds(started, offset) else None
 
         seen = clock.now()
-        startds, bad_slots = self._startds(since, offset, seen, lesser)
+        startds, bad_slots = self._startds(since, offset, seen, len(master_ads), lesser)
         if broken_resources.is_worth_asking(own_ad, startds):
             startds = broken_resources.with_daemon_ads(
                 startds, lesser.ask(LesserQuery.BROKEN_REASONS, self._broken_startd_ads) or []
@@ -86,30 +91,29 @@ class CollectorQuestion(Question):
         )
 
     def _startds(
-        self, since: Since | None, offset: float, seen: float, lesser: LesserQueries
+        self, since: Since | None, offset: float, seen: float, machines: int, lesser: LesserQueries
     ) -> tuple[tuple[Startd, ...], int]:
         """The startds, and how many slot ads were unusable."""
         reader = slot_ads.SlotReader(self.expressions, offset, seen, self.traits)
         if self.with_busy_slots and not since:  # the largest answer comes first, while little else is in memory
-            for constraint in self._busy_dynamic_parts():
+            for constraint in in_parts(slot_ads.BUSY_DYNAMIC, self.expected_ads, _MOST_PARTS_OF_BUSY_DYNAMIC):
                 reader.add_busy_dynamic(self._slot_ads(constraint, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
 
         # START has a query of its own, because ads that hold expressions are several times slower to read.
         closures = None
-        if not since or since.policies:
+        if self.with_policies:
             closures = lesser.ask(
                 LesserQuery.START_POLICIES,
                 lambda: policies.read_closures(lambda *selection: drain(self._slot_ads(*selection)), seen + offset),
             )
-        constraint = changed_slots(since, seen + offset) if since else OTHER_SLOTS
-        ads = self._slot_ads(constraint, slot_ads.slot_attributes(self.expressions, self.traits))
-        reader.add(drain(ads), closures)
+        others = changed_slots(since, seen + offset) if since else OTHER_SLOTS
+        expected = self.further_slots
+        if expected is None:
+            expected = machines * _SLOTS_OF_A_MACHINE - reader.busy_dynamic_ads if self.with_busy_slots else 0
+        attributes = slot_ads.slot_attributes(self.expressions, self.traits)
+        for constraint in in_parts(others, expected, _MOST_PARTS_OF_OTHERS):
+            reader.add(drain(self._slot_ads(constraint, attributes)), closures)
         return reader.startds(), reader.unusable
-
-    def _busy_dynamic_parts(self) -> list[str]:
-        if self.expected_ads <= _MOST_ADS_AT_ONCE:
-            return [slot_ads.BUSY_DYNAMIC]
-        return [f"int(DSlotId ?: 0) % {_PARTS} =?= {part} && {slot_ads.BUSY_DYNAMIC}" for part in range(_PARTS)]
 
     def _clock_offset(self, table: AdType) -> float:
         return find_offset(lambda constraint: bool(query(self.name, table, constraint, ["MyType"])), self.offset)
@@ -140,3 +144,16 @@ class CollectorQuestion(Question):
 
     def _broken_startd_ads(self) -> list[Ad]:
         return query(self.name, AdType.StartDaemon, broken_resources.HAS_REASONS, broken_resources.DAEMON_ATTRIBUTES)
+
+
+def in_parts(constraint: str, expected_ads: int, most_parts: int) -> list[str]:
+    """Constraints that together match the same slots, each slot once. A small answer is left whole.
+
+    Slots are divided by their numbers, so every startd's first slot is in the same part.
+    """
+    parts = min(most_parts, math.ceil(expected_ads / _ADS_IN_A_PART))
+    if parts <= 1:
+        return [constraint]
+    remainder = f"int(DSlotId ?: SlotID) % {parts}"
+    first = f"({remainder} > 0) =!= true"  # it also takes the slots that have no number
+    return [f"{part} && ({constraint})" for part in (first, *(f"{remainder} =?= {rest}" for rest in range(1, parts)))]

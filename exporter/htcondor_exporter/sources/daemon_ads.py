@@ -7,9 +7,9 @@ from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.expressions import attributes_in
 from htcondor_exporter.model.collector import Master, ScheddLocation
 from htcondor_exporter.sources.ads import Ad, UnusableAd
-from htcondor_exporter.sources.sinful import parse_sinful
 from htcondor_exporter.sources.machine_rows import MasterRow
 from htcondor_exporter.sources.rows import RowReader
+from htcondor_exporter.sources.sinful import parse_sinful
 
 AnyAd = TypeVar("AnyAd")
 T = TypeVar("T")

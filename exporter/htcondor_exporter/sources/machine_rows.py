@@ -1,4 +1,7 @@
-"""The attributes that are read of the ads of slots and masters. Where 0 is a real value, -1 stands for a missing number."""
+"""The attributes that are read of the ads of slots and masters.
+
+Where 0 is a real value, -1 stands for a missing number.
+"""
 
 from htcondor_exporter.config.settings import Expressions
 from htcondor_exporter.model.collector import startd_name
@@ -39,8 +42,9 @@ class MachineRow(Row):
 
     def is_ephemeral(self, ad: Ad, expressions: Expressions) -> bool:
         marks = (self.GLIDEIN_Site, self.GLIDEIN_Name, self.GLIDEIN_ToDie, self.GLIDEIN_ToRetire)
-        is_glidein = self.IS_GLIDEIN or any(mark is not None for mark in marks) or startd_name(self.Name).startswith("glidein_")
-        return is_glidein or ad.evaluate(expressions.ephemeral) is True
+        if self.IS_GLIDEIN or marks.count(None) < len(marks) or startd_name(self.Name).startswith("glidein_"):
+            return True
+        return ad.evaluate(expressions.ephemeral) is True
 
     def seconds_since(self, moment: float) -> float:
         """From a moment on the machine's own clock to the sending of this ad, so that its skew cancels out."""

@@ -36,7 +36,7 @@ class RowReader(Generic[AnyRow]):
     """Gives what `Ad`'s readers would. An ad with only plain values goes through JSON, in a third of the time."""
 
     def __init__(self, kind: type[AnyRow], also: Iterable[str] = ()) -> None:
-        """`also` names attributes that are no part of the row, but are asked for because the site's config needs them."""
+        """`also` names attributes that are no part of the row, but that the site's config asks for."""
         self._kind = kind
         self._fields = [field for field in msgspec.structs.fields(kind) if field.name not in Row.__struct_fields__]
         known = {name.lower() for name in kind.__struct_fields__}

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, repeat
-from typing import Literal, cast, get_args
+from typing import Literal, get_args
 
 from msgspec.structs import astuple, replace
 
@@ -82,7 +82,7 @@ class SlotReader:
     def __init__(self, expressions: Expressions, offset: float, seen: float, traits: Sequence[str] = ()) -> None:
         self._rows = _row_reader(expressions, traits)
         self._traits = [name for name in dict.fromkeys(traits) if readable([name])]
-        self.unusable = 0
+        self.unusable = self.busy_dynamic_ads = 0
         self._expressions, self._offset, self._seen = expressions, offset, seen
         self._runs: dict[_RunKey, Startd] = {}  # as told by the newest ad of each
         self._slots: defaultdict[_RunKey, dict[str, TopSlot]] = defaultdict(dict)
@@ -102,6 +102,7 @@ class SlotReader:
                 self.unusable += 1
 
     def add_busy_dynamic(self, ads: list[Ad]) -> None:
+        self.busy_dynamic_ads += len(ads)
         for row in _BUSY_DYNAMIC_SLOTS.read_all(ads):
             if row.Name and row.LastHeardFrom:
                 heard, claim = row.LastHeardFrom - self._offset, claim_number(row.PublicClaimId)
@@ -189,7 +190,9 @@ class SlotReader:
         elif not free.cpus:
             total = replace(free, cpus=row.TotalSlotCpus)
         top = TopSlot(
-            *astuple(slot),
+            *(slot.name, slot.state, slot.activity, slot.heard, slot.claim, slot.since, slot.kept_idle),
+            job=slot.job,
+            busy_since=slot.busy_since,
             partitionable=partitionable,
             backfill=row.BackfillSlot,
             total=total,

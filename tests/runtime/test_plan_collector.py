@@ -1,0 +1,31 @@
+"""What a collector is spared, and when its answer comes in parts."""
+
+import pytest
+
+from htcondor_exporter.model.collector import Slot, Slots
+from htcondor_exporter.runtime.plan import Plan
+from htcondor_exporter.sources.collector import in_parts
+from tests.state.watching import Watch, partitioned, startd, with_slot
+
+
+def question(*ads, poll):
+    watch = Watch()
+    watch.wait(2, *ads)
+    return Plan(watch.memory, watch.config, watch.now + 60, poll).opening()[0]
+
+
+def test_policies_are_left_out_of_every_other_poll_only_while_no_slot_refuses_work():
+    refusing = with_slot(startd("b"), refusal="policy")
+    assert [question(startd("a"), poll=poll).with_policies for poll in range(4)] == [True, False, True, False]
+    assert all(question(startd("a"), refusing, poll=poll).with_policies for poll in range(4))
+
+
+def test_only_slots_that_are_read_in_detail_and_can_be_divided_count_towards_the_parts():
+    stuck = Slots.of([Slot(f"slot1_{number}@sick", "Preempting", "Vacating", 0) for number in (1, 2)])
+    ads = partitioned("full", claims=["1#1", "1#2", "1#3"]), startd("idle", slots=5), startd("sick", dynamic=stuck)
+    assert question(*ads, poll=0).further_slots == 4 + 2
+
+
+@pytest.mark.parametrize(("ads", "parts"), [(-5, 1), (30_000, 1), (30_001, 2), (100_000, 4), (10**6, 4)])
+def test_an_answer_has_as_few_parts_as_its_size_allows(ads, parts):
+    assert len(in_parts("true", ads, 4)) == parts
