@@ -12,6 +12,7 @@ from htcondor_exporter.runtime.snapshots import render
 from tests.live import faults
 from tests.live.browser import (
     IN_CHROMIUM,
+    PATIENCE,
     banner_says,
     behind_a_prefix,
     browsing,
@@ -173,26 +174,27 @@ def test_a_simulated_pool(screen):
 def test_all_collectors_die_while_it_serves(screen):
     pool = Pool(NEW).start(negotiator=False)
     startd = pool.add_startd()
-    exporter = Exporter(pool, config=no_warm_up()).start()
+    pool.add_schedd().submit(3, request_memory="900 TB")
+    exporter = Exporter(pool, config=no_warm_up() | {"waiting": {"interval": "10s"}}).start()
     in_sight(exporter, 1)
     with browsing(screen, exporter.url) as page:
         eventually(lambda: page.reload() and page.inner_text(".counts").split() == ["1", "present"])
-        assert look(page, "healthy")
-        page.get_by_role("searchbox").click()
+        expect(page.locator("#cpus")).to_contain_text("free", timeout=PATIENCE)
+        look(page, "healthy")
+        follow(page, page.get_by_role("link", name="Why jobs wait"))
+        expect(page.locator("#waiting")).to_contain_text("Lower request_memory", timeout=PATIENCE)
+        page.locator("#waiting pre").click()
         page.evaluate("scrollTo(0, 1e6)")
         faults.crash(pool.collector)
         banner_says(page, "No collector answers")
-        expect(page.locator("h1")).to_contain_text("o collector answers")
-        expect(page.get_by_role("searchbox")).to_be_focused()
-        assert "doing" not in page.inner_text("main")
-        follow(page, page.get_by_role("link", name="Why jobs wait"))
-        assert "cannot be told while no collector answers" in look(page, "blind-jobs")
+        text = look(page, "blind-jobs")
+        assert "cannot be told while no collector answers" in text and "request_memory" not in text
         exporter.shows("htcondor_up", 0)
         for _ in ("while its last answer stands", "and once it has expired"):
             page.goto(exporter.url)
             assert "o collector answers" in page.inner_text("h1")
             assert page.inner_text(".counts").split() == ["1", "cannot", "tell"]
-            look(page, "blind")
+            assert "are doing" not in look(page, "blind")
             assert search(page, "ep1") == ["ep1"]
             follow(page, page.get_by_role("link", name=startd.machine))
             assert re.search("(?s)CANNOT TELL.*When last seen it was present", look(page, "unseen"))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from htcondor_exporter.model.answers import Answer, SourceId
 from htcondor_exporter.model.pool import Pool
+from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.model.waiting import WAIT_REASONS
 from htcondor_exporter.sources.kinds import ANALYSIS, COLLECTOR, IDLE_JOBS, PHASES, SCHEDD
 from htcondor_exporter.web.queues import REASONS
@@ -73,6 +74,9 @@ def test_old_reasons_are_not_shown_as_current(showing, source, caveat):
 def test_no_job_waits_only_if_an_analysis_says_so(showing):
     assert "No job was waiting." in words(showing(queued()))
     assert words(showing(Pool(0.0))).count("without a current poll") == 2
+    newcomer = Answer(SourceId(SCHEDD, "new.test"), NOW, Queue())
+    text = words(showing(queued(pool=seen(collector([startd("ep.test")]), newcomer))))
+    assert "1 schedd (new.test) have not been analysed yet" in text and "No job was waiting." not in text
     unanalysed = seen(collector([startd("ep.test")]))
     assert "not been analysed yet" in words(showing(unanalysed))
     text = words(showing(unanalysed, replace(CONFIG, overview=replace(CONFIG.overview, waiting=False, jobs=False))))

@@ -104,6 +104,8 @@ def _waiting_caveats(pool: Pool, config: Config) -> Iterator[str]:
         yield "The idle jobs have not been analysed yet."
     elif unread := {*analysis.body.unread, *pool.down(SCHEDD)}:
         yield f"The idle jobs of {naming(unread, 'schedd')} cannot be seen."
+    elif newcomers := pool.answers(SCHEDD).keys() - analysis.body.schedds:
+        yield f"The idle jobs of {naming(newcomers, 'schedd')} have not been analysed yet."
 
 
 def _stuck(pool: Pool, report: Report, config: Config) -> Iterator[Stuck]:

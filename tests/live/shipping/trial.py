@@ -47,6 +47,7 @@ def main(command):
     eventually(lambda: "the verdict is critical" in demo.log())
     assert "simulated" in requests.get(URL).text.lower()
     assert "condor_status" in requests.get(f"{URL}/runbooks/HTCondorMachineMissing").text
+    assert "Idiomorph" in requests.get(f"{URL}/refresh.js").text
     if health_check:
         subprocess.run(health_check, check=True)
     demo.kill_family()
