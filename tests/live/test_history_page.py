@@ -110,11 +110,11 @@ def test_a_quiet_week_and_an_empty_history(screen, tmp_path):
     served = serving(recorded(tmp_path))
     with browsing(screen, served.server.url) as page:
         page.goto(f"{served.server.url}history")
-        assert "0 outages" in look(page, "quiet") and rows(page, "availability")[0].startswith("cluster 100.00%")
+        assert "No outage" in look(page, "quiet") and rows(page, "availability")[0].startswith("cluster 100.00%")
         served.server.snapshot = showing(tmp_path / "none")
         page.reload()
         text = look(page, "empty")
-        assert "nothing is known" in text and "0 outages" not in text
+        assert "nothing is known" in text and "No outage" not in text
 
 
 def test_the_demo_behind_a_proxys_prefix(screen):

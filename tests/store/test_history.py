@@ -202,3 +202,17 @@ def test_it_is_bounded_by_age_and_by_size_and_what_is_cut_reads_as_unknown(tmp_p
     [watched] = History(recorder.path).watched(0, now)
     assert days[0] <= (now - watched.start) / DAY <= days[1]
     assert min(each.end for each in History(recorder.path).episodes(0)) >= watched.start
+
+
+def test_a_machine_is_noted_as_expected_and_as_offline_over_a_restart(site):
+    site.nodes[0].hibernate()
+    site.watch(8)
+    site.start()
+    site.watch(2)
+    stays = History(history_path(site.store.path)).stays(["node0.test", "node1.test"], 0)
+    assert sorted((stay.machine, stay.standing, bool(stay.end)) for stay in stays) == [
+        ("node0.test", "expected", True),
+        ("node0.test", "offline", False),
+        ("node1.test", "expected", False),
+    ]
+    assert [event["kind"] for event in site.report("node0")["events"]] == ["offline"]

@@ -13,7 +13,9 @@ import msgspec
 import pytest
 
 from htcondor_exporter.model.history import Episode
+from htcondor_exporter.render.history.incidents import TELLING_OF
 from htcondor_exporter.render.history.summary import summarize
+from htcondor_exporter.signals import ALERT_NAMED
 from htcondor_exporter.store.history import History
 from htcondor_exporter.web import pages
 from htcondor_exporter.web.history.axis import axis_of
@@ -105,6 +107,17 @@ def test_a_history_of_the_last_release_is_drawn_and_claims_no_machine_was_there(
     assert "expected" not in timeline_of(snapshot, min(history.machines())).layers
 
 
+def test_an_outage_hides_no_finding_of_another_fault(tmp_path):
+    start = MONDAY - 9 * HOUR
+    other = finding("HTCondorDuplicateClaims", start + HOUR, None, "a.test", "critical")
+    day = last_day(Path(recorded(tmp_path, [*missing("a.test", start, 2), other], days=1).history), MONDAY, None)
+    assert [(each.kind, each.severity) for each in day.worst] == [
+        ("host_unreachable", "warning"),
+        (other.alert, "critical"),
+    ]
+    assert TELLING_OF.keys() <= ALERT_NAMED.keys()
+
+
 def test_the_last_day_keeps_the_worst_and_counts_the_rest(tmp_path):
     start = MONDAY - 23 * HOUR
     worst = [*missing("big.test", start, 9), finding("HTCondorScheddUnreachable", start, 1, severity="critical")]
@@ -137,7 +150,7 @@ def test_every_row_that_is_cut_is_counted_and_can_be_reached(tmp_path):
 @pytest.mark.parametrize(
     ("query", "problem"),
     [
-        ({"since": "soon"}, "since : soon is no duration or time"),
+        ({"since": "soon"}, "“Since”, soon is no duration or time"),
         ({"until": "03/04/2026"}, "could be 2026-04-03 or 2026-03-04"),
         ({"since": "1h", "until": "2h"}, "since must be before until"),
         ({"since": "2027-01-01"}, "since must be in the past"),

@@ -1,7 +1,7 @@
 """Outages and findings that began together, as one incident each."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
@@ -11,9 +11,23 @@ from msgspec.structs import replace
 from htcondor_exporter.model.history import Episode
 from htcondor_exporter.render.history.outages import Outage
 from htcondor_exporter.render.history.words import cause_words, finding_words, first_words
+from htcondor_exporter.signals import ALERT_NAMED
+from htcondor_exporter.signals.shared.causes import CAUSES
 
 TOGETHER_SECONDS = 900  # an outage is dated from its machine's last update, and updates are minutes apart
 _LEEWAY_SECONDS = 60
+_AWAY = (*CAUSES, "restart")
+# The alerts that only tell of an outage, each with the causes that such an outage has.
+TELLING_OF: dict[str, Collection[str]] = {
+    "HTCondorMachineMissing": _AWAY,
+    "HTCondorMachineAdStale": _AWAY,
+    "HTCondorStartdHung": _AWAY,
+    "HTCondorMachineSlotsMissing": ("short", "broken"),
+    "HTCondorMachineResourcesMissing": ("short", "broken"),
+    "HTCondorMachineBroken": ("broken",),
+    "HTCondorMachineUnusable": ("unhealthy", "broken"),
+    **{name: (alert.useless_as,) for name, alert in ALERT_NAMED.items() if alert.useless_as},
+}
 
 
 class Incident(Struct, gc=False):
@@ -25,7 +39,7 @@ class Incident(Struct, gc=False):
     shortest: float  # of its members, in seconds; a member that goes on has lasted until now
     longest: float
     outages: list[Outage] = []
-    findings: list[Episode] = []  # with outages: those that their machines had because of them
+    findings: list[Episode] = []  # with outages: those that tell of them
     lost_cpu_hours: float = 0
     lost_gpu_hours: float = 0
 
@@ -104,7 +118,7 @@ def incidents_of(outages: Iterable[Outage], findings: Iterable[Episode], now: fl
 
 
 def _hand_to_outages(findings: Iterable[Episode], outages: Sequence[_Dated], now: float) -> list[Episode]:
-    """A finding that began while its machine was out is part of that incident. Returns the others."""
+    """A finding that tells of its machine's outage is part of that incident. Returns the others."""
     others: list[Episode] = []
     latest: dict[str, _Dated] = {}  # by machine, as the time goes on
     begun = 0
@@ -113,7 +127,10 @@ def _hand_to_outages(findings: Iterable[Episode], outages: Sequence[_Dated], now
             latest[outages[begun].outage.machine] = outages[begun]
             begun += 1
         outage = latest.get(finding.machine)
-        if outage and outage.incident and finding.start <= (outage.end or now):
+        tells_of_it = (
+            outage and outage.kind in TELLING_OF.get(finding.alert, ()) and finding.start <= (outage.end or now)
+        )
+        if outage and outage.incident and tells_of_it:
             outage.incident.findings.append(finding)
         else:
             others.append(finding)

@@ -25,7 +25,8 @@ def about_outages(summary: Summary) -> Iterator[str]:
         else:
             yield f"The pool was watched for {known}. The other {unknown} are unknown, and count neither way."
     machines = count(len({outage.machine for outage in summary.outages}), "machine")
-    yield f"{count(len(summary.outages), 'outage')} on {machines}, and {count(summary.restarts, 'restart')}."
+    outages = f"{count(len(summary.outages), 'outage')} on {machines}" if summary.outages else "No outage"
+    yield f"{outages}, and {count(summary.restarts, 'restart') if summary.restarts else 'no restart'}."
     wasted = "" if summary.wasted_cpu_hours is None else f" Wasted: {hours_text(summary.wasted_cpu_hours)} CPU-hours."
     cpu_hours, gpu_hours = hours_text(summary.lost_cpu_hours), hours_text(summary.lost_gpu_hours)
     yield f"Lost: {cpu_hours} CPU-hours and {gpu_hours} GPU-hours.{wasted}"

@@ -75,7 +75,7 @@ def _when(name: str, text: str, now: float) -> Period:
     try:
         return read_when(text, now)
     except ValueError as error:
-        raise BadQuery(f"`{name}`: {error}") from None
+        raise BadQuery(f"in the field “{name.capitalize()}”, {error}") from None
 
 
 def _group(name: str, known: set[str]) -> str:
