@@ -17,7 +17,8 @@ RUNBOOKS = sorted((PACKAGE / "runbooks").glob("*.md"))
 
 BLOCK = re.compile(r"^ *```\w*\n(.*?)^ *```", re.MULTILINE | re.DOTALL)
 _INLINE = re.compile(r"`((?:condor_\w+|htcondor-exporter) [^`]+)`")
-_MAKERS = {name for name, function in vars(commands).items() if inspect.isfunction(function)} - {"quoted", "printable"}
+_FUNCTIONS = {name for name, member in vars(commands).items() if inspect.isfunction(inspect.unwrap(member))}
+_MAKERS = _FUNCTIONS - {"quoted", "printable"}
 _ENDS_OTHER_JOBS = re.compile(
     r"""condor_(off|restart)\b(?!.*\ -peaceful)
       | condor_vacate\b(?!.*\bSLOT\b)
@@ -64,13 +65,16 @@ def steps_of_findings():
 def unreached_commands():
     """The places in signals/ that make a command, and that no made-up facts lead to."""
     unreached = set(_places_that_make_commands())
+    forget = commands.show_slots.cache_clear  # a command that is remembered is not made again, so its caller is missed
 
     def reach(word):
+        forget()
         frame = inspect.currentframe()
         while frame := frame.f_back:
             unreached.discard((frame.f_code.co_filename, frame.f_lineno))
         return word
 
+    forget()
     with mock.patch.object(commands, "printable", reach):
         steps_of_findings()
     return sorted(unreached)
