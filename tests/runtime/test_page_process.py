@@ -19,7 +19,7 @@ from htcondor_exporter.web.snapshot import Body, Snapshot
 
 def snapshot(history=""):
     empty = Body.of(b"")
-    return Snapshot(text=empty, openmetrics=empty, findings=empty, page=empty, history=history, ready=True)
+    return Snapshot(text=empty, openmetrics=empty, report=b"", page=empty, history=history, ready=True)
 
 
 def echo(request, snapshot):

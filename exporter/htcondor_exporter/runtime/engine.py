@@ -56,6 +56,8 @@ class Engine:
         self._send(Started(before_first_poll, when_stale))
         receive(self._channel)  # the server's first Reload, which says that it is listening
         self._watcher.announce()
+        gc.collect()
+        gc.freeze()  # so that no later collection goes through the modules again
         while True:
             started = clock.now()
             for batch, ended in self._watcher.poll(self._memory, self._config):
