@@ -103,9 +103,8 @@ def test_missing_machines_are_what_the_exporter_finds(sandbox):
         return [finding["cause"] for finding in findings if finding["alert"] == "HTCondorMachineMissing"]
 
     eventually(lambda: causes() == ["startd_down", "host_unreachable", "shut_down"])
-    text = says(
-        admin.live, 2, "8 expected, 2 advertised", "lab2.pool.test has been missing", ": the host is up", "power"
-    )
+    details = "8 expected, 2 advertised", "lab2.pool.test has been missing", ": the host is up", "power"
+    text = says(lambda: admin.live("--names"), 2, *details)
     assert "lab1" not in text
 
     @eventually_passes
@@ -114,7 +113,7 @@ def test_missing_machines_are_what_the_exporter_finds(sandbox):
 
     (inventory := admin.folder / "hosts.txt").write_text("lab[1-4].pool.test\n")
     missing = [f"lab{number}.pool.test is missing" for number in (2, 3, 4)]
-    says(lambda: admin.saved("--inventory", inventory, "--at", int(time.time())), 2, *missing, "CONDOR_HOST")
+    says(lambda: admin.saved("--names", "--inventory", inventory, "--at", int(time.time())), 2, *missing, "CONDOR_HOST")
 
     assert admin.run("roster", "forget", "lab[2-4]").stdout.startswith("Forgot 3 machines (lab[2-4].pool.test)")
     assert admin.run("roster", "list", "--format", "names").stdout == "lab1.pool.test\n"

@@ -86,23 +86,6 @@ def at_once(ad: Ad) -> Ad:
     return _PlainAd(ad, values[0]) if values else ad
 
 
-class _MixedAd(_PlainAd):
-    __slots__ = ()
-
-    def value(self, attribute: str) -> Any:
-        value = self._values.get(attribute.lower())
-        is_plain = type(value) is not str or not ("\\" in value or value.startswith("/Expr("))
-        return value if is_plain else Ad.value(self, attribute)
-
-
-def with_plain_values_at_once(ad: Ad) -> Ad:
-    """As `at_once`, for ads that usually hold an expression or two. Only those are left to the bindings."""
-    try:
-        return _MixedAd(ad, _decode_plain(f"[{ad.classad.printJson()}]")[0])
-    except (ValueError, SystemError, msgspec.DecodeError):
-        return ad
-
-
 def _through_json(ads: Sequence[Ad], decode: Callable[[str], list[Item]]) -> list[Item]:
     """Decode the ads from their JSON form. The list is empty if any value is an expression, or does not decode."""
     try:
