@@ -7,7 +7,9 @@ import pytest
 from msgspec.structs import replace
 
 from htcondor_exporter.findings.gaps import Gap
-from htcondor_exporter.model.findings import WordedFinding, WordedNote
+from htcondor_exporter.findings.wording import WordedWhenRead
+from htcondor_exporter.model.findings import Finding, WordedNote
+from htcondor_exporter.model.wording import Wording
 from htcondor_exporter.render.one_screen import HEIGHT, on_one_screen
 from htcondor_exporter.render.report import report_on
 from htcondor_exporter.render.terminal import Screen
@@ -22,11 +24,13 @@ def no_colour(monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
 
 
-def finding(alert, severity, machine, cure="Mend it."):
-    summary, steps = f"{machine or 'The pool'} is sick", (f"$ look at {machine}", cure)
-    return WordedFinding(
-        alert=alert, severity=severity, machine=machine, summary=summary, evidence=("it seems",), next_steps=steps
-    )
+def finding(alert, severity, machine, cure="Mend it.", summary=""):
+    words = Wording(summary or f"{machine or 'The pool'} is sick", (f"$ look at {machine}", cure), ("it seems",))
+    return Finding(alert=alert, severity=severity, machine=machine, facts=words)
+
+
+def report_with(findings, **others):
+    return replace(WELL, findings=WordedWhenRead(findings), **others)
 
 
 def rows(text, width):
@@ -55,7 +59,7 @@ def test_on_a_narrow_terminal_the_warnings_make_room_for_every_cure(check, monke
 
 
 def test_a_report_that_fits_keeps_its_evidence():
-    report = replace(WELL, findings=[finding("HTCondorClockSkew", "warning", "ep.test")])
+    report = report_with([finding("HTCondorClockSkew", "warning", "ep.test")])
     text = on_one_screen(Screen(), report)
     assert "    - it seems\n    $ look at ep.test\n    > Mend it.\n" in text
     assert "summary" not in text
@@ -63,16 +67,18 @@ def test_a_report_that_fits_keeps_its_evidence():
 
 def test_hundreds_of_criticals_with_cures_of_their_own_are_counted():
     findings = [finding("HTCondorBlackHole", "critical", f"ep{n:03}.test", f"Mend disk {n}.") for n in range(500)]
-    text = on_one_screen(Screen(), replace(WELL, findings=findings))
+    text = on_one_screen(Screen(), report_with(findings))
     assert "CRITICAL HTCondorBlackHole: 500 machines: ep[000-499].test\n" in text
     assert "  For example, ep000.test is sick\n    $ look at ep000.test\n    > Mend disk 0.\n" in text
     assert "The cure is different for 498 of them." in text
 
 
 def test_a_long_warning_is_marked_as_cut_and_keeps_its_machine():
-    early, late = (finding(alert, "warning", "ep.test") for alert in ("HTCondorClockSkew", "HTCondorSlotStuck"))
-    findings = [replace(early, summary="ep.test is" + " very" * 50), replace(late, summary="very " * 50 + "ep.test")]
-    text = on_one_screen(Screen(width=50), replace(WELL, findings=findings, gaps=[Gap("unseen")] * 50))
+    findings = [
+        finding("HTCondorClockSkew", "warning", "ep.test", summary="ep.test is" + " very" * 50),
+        finding("HTCondorSlotStuck", "warning", "ep.test", summary="very " * 50 + "ep.test"),
+    ]
+    text = on_one_screen(Screen(width=50), report_with(findings, gaps=[Gap("unseen")] * 50))
     assert "WARNING HTCondorClockSkew: ep.test is very...\nWARNING HTCondorSlotStuck: ep.test\n" in text
     assert "And 47 more caveats." in text
 
@@ -89,7 +95,7 @@ def test_any_pool_fits_and_every_kind_of_finding_is_named_or_counted(seed, width
         for machine in [f"{chance.getrandbits(24):x}.test" for _ in range(chance.choice([0, 1, 3, 40]))] or [None]
     ]
     notes = [WordedNote(topic=f"topic_{n}", summary="odd", evidence=(), next_steps=()) for n in range(3 * seed)]
-    report = replace(WELL, findings=findings, notes=notes, gaps=[Gap("unseen " * 5 * seed)] * seed)
+    report = report_with(findings, notes=notes, gaps=[Gap("unseen " * 5 * seed)] * seed)
     text = on_one_screen(Screen(width=width, terminal=True), report)
     assert rows(text, width) <= HEIGHT, text
     unnamed = [each for each in findings if each.alert not in re.findall(r"HTCondor\w+", text)]
