@@ -77,7 +77,7 @@ def test_without_a_collector_no_state_is_told(showing, minute):
         assert served.get(f"/api/machines?{query}").status == 503, query
         names = served.get(f"/api/machines?{query}&format=names")
         assert (names.status, names.body) == (503, b""), query
-    for query in ("", "status=unknown", "q=cannot+tell", "q=node001", "group=Rack+A"):
+    for query in ("", "status=unknown", "q=cannot+tell", "q=out+of+sight", "q=node001", "group=Rack+A"):
         response = served.get(f"/api/machines?{query}")
         assert (response.status, {row["status"] for row in json.loads(response.body)["machines"]}) == (200, {"unknown"})
     assert f"Out of sight since {written(SICK)}" in text(served, "/machines/node001")

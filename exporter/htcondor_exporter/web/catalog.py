@@ -15,6 +15,7 @@ from htcondor_exporter.web.rows import Row
 Words = tuple[str, ...]
 
 IN_GRACE = "within its grace period"
+OUT_OF_SIGHT = "out of sight"
 
 _ALIVE = {True: ("alive", "true"), False: ("off", "false"), None: ()}
 _LEADING_ZEROS = re.compile("(?<![0-9])0+(?=[0-9])")
@@ -40,9 +41,13 @@ FACETS = {
         ["cannot tell", *filter(None, get_args(Refusal)), *(on.tile for on in ALERTS if "machine" in on.subject)],
     ),
     "remark": Facet(
-        lambda row: (IN_GRACE if row.grace_until else None, row.last_status and f"was {row.last_status}"),
+        lambda row: (
+            IN_GRACE if row.grace_until else None,
+            OUT_OF_SIGHT if row.status == "unknown" else None,
+            row.last_status and f"was {row.last_status}",
+        ),
         "remark",
-        [IN_GRACE, *(f"was {status}" for status in get_args(Status))],
+        [IN_GRACE, OUT_OF_SIGHT, *(f"was {status}" for status in get_args(Status))],
     ),
     "group": Facet(lambda row: (row.group,), "group"),
     "trait": Facet(lambda row: row.traits.values(), "trait"),
