@@ -7,7 +7,7 @@ import pytest
 from htcondor_exporter.commands import serve
 from htcondor_exporter.commands.flags import load_config
 from htcondor_exporter.commands.own_flags import own_flags
-from htcondor_exporter.store.location import state_folder
+from htcondor_exporter.store.folder import state_folder
 from htcondor_exporter.web.own_flags import TAKEN, pasteable, suggesting
 
 

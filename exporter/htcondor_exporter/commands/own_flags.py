@@ -5,7 +5,7 @@ from pathlib import Path
 
 from htcondor_exporter.commands.service import finds_by_itself
 from htcondor_exporter.config import Config
-from htcondor_exporter.store.location import state_folder
+from htcondor_exporter.store.folder import state_folder
 from htcondor_exporter.text import printable
 from htcondor_exporter.web.own_flags import OwnFlags
 

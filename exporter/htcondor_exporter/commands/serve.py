@@ -28,8 +28,9 @@ def run(arguments: argparse.Namespace) -> int:
         _check(load_config(arguments))
         print("The configuration is valid.")
     else:
-        with suggesting(own_flags(arguments, load_config(arguments, serving=True))):
-            asyncio.run(Supervisor(lambda: load_config(arguments, serving=True)).run())
+        config = load_config(arguments, serving=True)
+        with suggesting(own_flags(arguments, config)):
+            asyncio.run(Supervisor(config, lambda: load_config(arguments, serving=True)).run())
     return 0
 
 

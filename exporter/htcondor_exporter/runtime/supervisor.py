@@ -30,9 +30,9 @@ _RESTART_PAUSE_SECONDS = 2
 
 
 class Supervisor:
-    def __init__(self, load_config: Callable[[], Config]) -> None:
+    def __init__(self, config: Config, load_config: Callable[[], Config]) -> None:
         self._load_config = load_config
-        self._config = load_config()
+        self._config = config
         self._hangups = asyncio.Event()
         self._spawned = clock.now()
         self._reload_failed = self._web_config_rejected = False

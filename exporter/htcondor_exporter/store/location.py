@@ -1,4 +1,4 @@
-"""Finding the state folder, and which of the rosters in it belongs to this pool."""
+"""Which of the rosters in the state folder belongs to this pool."""
 
 import contextlib
 import hashlib
@@ -13,14 +13,10 @@ from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.sources.preflight import with_pool
+from htcondor_exporter.store.folder import state_folder
 from htcondor_exporter.store.roster import RosterStore
 
 _DEFAULT_PORT = 9618
-
-
-def state_folder(config: Config) -> Path:
-    default = Path(os.environ.get("XDG_STATE_HOME") or Path("~/.local/state").expanduser()) / "htcondor-exporter"
-    return config.state_dir or Path(os.environ.get("STATE_DIRECTORY", "").partition(":")[0] or default)
 
 
 def roster_path(config: Config) -> Path:

@@ -15,7 +15,8 @@ from htcondor_exporter.findings.gaps import Gap
 from htcondor_exporter.model.maintenance import Window
 from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.state.advance import Memory
-from htcondor_exporter.store.location import pool_flags, roster_path, state_folder
+from htcondor_exporter.store.folder import state_folder
+from htcondor_exporter.store.location import pool_flags, roster_path
 from htcondor_exporter.store.roster import RosterStore
 from htcondor_exporter.store.windows import WindowStore
 
