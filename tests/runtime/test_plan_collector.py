@@ -14,10 +14,10 @@ def question(*ads, poll):
     return Plan(watch.memory, watch.config, watch.now + 60, poll).opening()[0]
 
 
-def test_policies_are_left_out_of_every_other_poll_only_while_no_slot_refuses_work():
-    refusing = with_slot(startd("b"), refusal="policy")
-    assert [question(startd("a"), poll=poll).with_policies for poll in range(4)] == [True, False, True, False]
-    assert all(question(startd("a"), refusing, poll=poll).with_policies for poll in range(4))
+@pytest.mark.parametrize("refusing", [with_slot(startd("b"), refusal="policy"), startd("b", broken=("no disk",))])
+def test_refusals_are_left_out_of_every_other_poll_only_while_there_are_none(refusing):
+    assert [question(startd("a"), poll=poll).with_refusals for poll in range(4)] == [True, False, True, False]
+    assert all(question(startd("a"), refusing, poll=poll).with_refusals for poll in range(4))
 
 
 def test_only_slots_that_are_read_in_detail_and_can_be_divided_count_towards_the_parts():

@@ -17,7 +17,7 @@ from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.runtime.cpu_use_plan import plan_cpu_use
 from htcondor_exporter.runtime.phases_plan import known_phases, polls_to_skip
-from htcondor_exporter.runtime.rereading import further_slots, may_skip_policies, plan_changes
+from htcondor_exporter.runtime.rereading import further_slots, may_skip_refusals, plan_changes
 from htcondor_exporter.signals.jobs import holds
 from htcondor_exporter.signals.machines.stalled import LONGEST_REST
 from htcondor_exporter.sources.accounting import AccountingQuestion
@@ -65,7 +65,7 @@ class Plan:
         self._schedd_offsets = {name: queue.offset for name, queue in pool.answers(SCHEDD).items()}
         self._clock_step = pool.clock_step
         self._changes = plan_changes(pool, config, poll, started)
-        self._without_policies = may_skip_policies(pool, poll)
+        self._without_refusals = may_skip_refusals(pool, poll)
         self._cpu_use = plan_cpu_use(pool, config, started) if config.overview.jobs else {}
         self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.answers(SCHEDD).items()}
         self._further_slots = {}
@@ -129,7 +129,7 @@ class Plan:
             negotiators=self.config.overview.daemons,
             since=self._changes.get(SourceId(COLLECTOR, name)),
             further_slots=self._further_slots.get(name),
-            with_policies=name not in self._without_policies,
+            with_refusals=name not in self._without_refusals,
         )
 
     def _queue(self, location: ScheddLocation) -> QueueQuestion:

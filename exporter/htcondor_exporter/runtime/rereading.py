@@ -34,19 +34,18 @@ def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[Sour
     return planned
 
 
-def may_skip_policies(pool: Pool, poll: int) -> set[str]:
-    """The collectors that this poll does not ask which slots are closed to every job.
+def may_skip_refusals(pool: Pool, poll: int) -> set[str]:
+    """The collectors that this poll does not ask which slots are closed to every job, or why any are broken.
 
-    That query makes a collector go through all its ads again. So while no slot refuses work, every other poll leaves it
-    out.
+    Those two queries are dear for a large collector. So while they find nothing, every other poll leaves them out.
     """
     if poll % 2 == 0:
         return set()
     return {
         name
         for name, ads in pool.answers(COLLECTOR).items()
-        if LesserQuery.START_POLICIES not in ads.unread
-        if not any(slot.refusal for startd in ads.startds for slot in startd.slots)
+        if LesserQuery.START_POLICIES not in ads.unread and LesserQuery.BROKEN_REASONS not in ads.unread
+        if not any(startd.broken or slot.refusal for startd in ads.startds for slot in startd.slots)
     }
 
 

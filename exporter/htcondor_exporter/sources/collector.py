@@ -42,7 +42,7 @@ class CollectorQuestion(Question):
     traits: tuple[str, ...] = ()
     since: Since | None = None
     further_slots: int | None = None  # see `rereading.further_slots`; None before the first answer
-    with_policies: bool = True
+    with_refusals: bool = True  # which slots are closed to every job, and why any are broken
     with_busy_slots: bool = True  # the busy dynamic ones; their parents tell how much they hold
 
     def ask(self) -> CollectorAds:
@@ -65,7 +65,7 @@ class CollectorQuestion(Question):
 
         seen = clock.now()
         startds, bad_slots = self._startds(since, offset, seen, len(master_ads), lesser)
-        if broken_resources.is_worth_asking(own_ad, startds):
+        if self.with_refusals and broken_resources.is_worth_asking(own_ad, startds):
             startds = broken_resources.with_daemon_ads(
                 startds, lesser.ask(LesserQuery.BROKEN_REASONS, self._broken_startd_ads) or []
             )
@@ -101,7 +101,7 @@ class CollectorQuestion(Question):
 
         # START has a query of its own, because ads that hold expressions are several times slower to read.
         closures = None
-        if self.with_policies:
+        if self.with_refusals:
             closures = lesser.ask(
                 LesserQuery.START_POLICIES,
                 lambda: policies.read_closures(lambda *selection: drain(self._slot_ads(*selection)), seen + offset),

@@ -164,8 +164,11 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
     suspicion = _machines_refuse(refusing, pool) or _negotiation_fails(pool)
     if not suspicion and not stall:
         return
+    lately = pool.now - _EARLY_PART * longest
+    if LAST_ENDED_RUN(pool).began > lately:  # the cheap test first
+        return
     started = last_start(pool, LAST_ENDED_RUN(pool))
-    if pool.now - started < _EARLY_PART * longest:
+    if started > lately:
         return
     if not suspicion and stall and _has_stood(stall, started, pool, config):
         suspicion = _no_known_cause(stall, pool, config)
