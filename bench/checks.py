@@ -4,8 +4,12 @@ from bench.figures import Figure
 
 
 def figures_of(name, cost):
-    for what, seconds in zip(("wall time", "own CPU", "the collector's CPU", "the schedds' CPU"), cost, strict=True):
-        yield Figure(f"{name}: {what}", seconds, "s")
+    yield Figure(f"{name}: wall time", cost.wall, "s")
+    yield Figure(f"{name}: own CPU", cost.client, "s")
+    if cost.engine:
+        yield Figure(f"{name}: of that, judging and rendering", cost.engine, "s")
+    yield Figure(f"{name}: the collector's CPU", cost.collector, "s")
+    yield Figure(f"{name}: the schedds' CPU", cost.schedds, "s")
 
 
 def ratio(part, whole):

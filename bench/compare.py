@@ -24,16 +24,21 @@ def compare(release, size):
 
     exporter = Subject(pool, thresholds=SETTINGS["thresholds"] | {"long_transfer": "1h"})
     first = exporter.cost_of(exporter.first_poll)
-    baselines, polls, histories, asked = [], [], [], time.time()
+    released = Subject(pool, "0.2.0")
+    released.first_poll()
+    baselines, polls, released_polls, histories, asked = [], [], [], [], time.time()
     for turn in range(size.rounds):
         busy.live_a_minute()
         if turn % 3 == 0:
             baselines.append(meters.baseline_cost(pool))
         since, asked = asked - HISTORY_OVERLAP_SECONDS, time.time()
         polls.append(exporter.cost_of(exporter.poll))
+        released_polls.append(released.cost_of(released.poll))
         histories.append(exporter.cost_of(lambda since=since: busy.read_history(since)).schedds)
     baseline, poll, history = meters.mean(baselines), meters.mean(polls), statistics.mean(histories)
-    metrics = exporter.metrics()
+    metrics, before = exporter.metrics(), meters.mean(released_polls)
+    yield Figure("0.2.0: findings", len(released.report()["findings"]), exactly=0)
+    released.stop()
     yield from saw_a_healthy_pool(exporter, metrics, size.slots, len(size.machines))
     yield Figure("running jobs seen", total(metrics, "schedd_jobs", status="running"), exactly=size.slots)
     transferring = total(metrics, "schedd_stuck_jobs", kind="transferring")
@@ -41,10 +46,17 @@ def compare(release, size):
     yield Figure("idle jobs explained", total(metrics, "schedd_jobs_waiting"), exactly=2 * size.slots)
     yield Figure("seconds of history unread", total(metrics, "schedd_history_gap_seconds"), exactly=0)
     yield Figure("series", len(metrics.samples), at_most=15_000)
-    costs = {"baseline": baseline, "poll": poll, "cheapest poll": min(polls), "dearest poll": max(polls)}
+    costs = {
+        "baseline": baseline,
+        "0.2.0": before,
+        "poll": poll,
+        "cheapest poll": min(polls),
+        "dearest poll": max(polls),
+    }
     for name, cost in (costs | {"start, first poll and analysis": first}).items():
         yield from figures_of(name, cost)
     yield Figure("poll: of the schedds' CPU, for history", history, "s")
+    yield Figure("poll / 0.2.0: own CPU", poll.client / before.client, at_most=1.1)
     yield Figure("poll / baseline: wall time", poll.wall / baseline.wall, at_most=0.45)
     yield Figure("poll / baseline: own CPU", poll.client / baseline.client, at_most=0.45)
     yield Figure("poll / baseline: the collector's CPU", ratio(poll.collector, baseline.collector), at_most=0.7)

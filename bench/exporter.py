@@ -65,7 +65,9 @@ class Subject(Exporter):
         self._took.append(time.perf_counter() - started)
 
     def cost_of(self, action):
-        return meters.cost_of(action, self.pool, lambda: meters.cpu_seconds(self))
+        before = self._engine_seconds()
+        cost = meters.cost_of(action, self.pool, lambda: meters.cpu_seconds(self))
+        return cost._replace(engine=self._engine_seconds() - before)
 
     def peak_over(self, polls):
         """Start it, and return its peak memory in megabytes over that many polls."""
@@ -73,6 +75,9 @@ class Subject(Exporter):
 
     def report(self):
         return self.get("/api/findings").json()
+
+    def _engine_seconds(self):
+        return sum(sum(engine.cpu_times()[:2]) for engine in self.parts("engine")) if self.process else 0
 
     def _await_poll(self, count):
         eventually(lambda: self._polls() >= count, f"poll {count}", every=0.04)

@@ -27,6 +27,7 @@ class Cost(NamedTuple):
     client: float
     collector: float
     schedds: float
+    engine: float = 0  # the exporter's part of `client` that judges and renders; most of the rest reads the ads
 
 
 def mean(costs):

@@ -3,10 +3,15 @@
 from bench import meters
 from bench.ads import CPUS
 from bench.busy_pool import BusyPool
-from bench.checks import saw_a_healthy_pool
+from bench.checks import figures_of, saw_a_healthy_pool
 from bench.exporter import DEFAULTS, SETTINGS, Subject
 from bench.figures import Figure
 from bench.size import CYCLE, Size
+
+# Staging a minute of a million slots takes longer than a minute, and no poll may come in between. A poll that misses
+# the default deadline goes on, so that it can be timed. At this interval the poll of changes reads one schedd in full.
+_UNHURRIED = {"interval": "3m"}
+_IN_FULL = SETTINGS | {"poll": _UNHURRIED | {"full_read": "0s"}}
 
 
 def million(release, size):
@@ -14,19 +19,21 @@ def million(release, size):
     seen = []
     for slots in (size.slots, 10 * size.slots):
         busy = BusyPool(release, Size(slots).machines, idle_jobs=0, thin=True)
-        exporter, prefix = Subject(busy.pool), f"{slots:,} slots: "
-        peak = exporter.peak_over(1)
-        exporter.configure(SETTINGS | {"poll": {"full_read": "0s"}})
+        exporter, prefix = Subject(busy.pool, poll=_UNHURRIED), f"{slots:,} slots: "
+        exporter.first_poll()
+        exporter.configure(_IN_FULL)
         full = exporter.cost_of(exporter.poll)
-        exporter.configure(SETTINGS)
+        exporter.configure(SETTINGS | {"poll": _UNHURRIED})
         busy.live_a_minute()
         changes = exporter.cost_of(exporter.poll)
+        counts = list(saw_a_healthy_pool(exporter, exporter.metrics(), slots, slots // CPUS))
+        exporter.configure(_IN_FULL)
+        peak = meters.peak_megabytes(exporter, exporter.poll)
         for figure in (
-            *saw_a_healthy_pool(exporter, exporter.metrics(), slots, slots // CPUS),
-            Figure("a full read: wall time", full.wall, "s", at_most=DEFAULTS.poll.deadline),
-            Figure("a full read: own CPU", full.client, "s"),
-            Figure("changes: wall time", changes.wall, "s"),
-            Figure("changes: own CPU", changes.client, "s"),
+            *counts,
+            *figures_of("a full read", full),
+            *figures_of("changes", changes),
+            Figure("the slower poll", max(full.wall, changes.wall), "s", at_most=DEFAULTS.poll.deadline),
             Figure("peak memory", peak, "MB"),
         ):
             yield figure._replace(name=prefix + figure.name)
