@@ -1,5 +1,6 @@
 """A simulated pool. It stands in for the sources, so everything after them is the real code."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -38,7 +39,8 @@ class Demo:
         self.config = replace(
             config, demo=True, pool=COLLECTORS, inventories=(INVENTORY,), liveness=None, schedds=Schedds()
         )
-        self._past = [now - 60 * minutes for minutes in _MINUTES_AGO]
+        self.now = float(math.ceil(now))  # ads tell time in whole seconds, so a fraction would make each run differ
+        self._past = [self.now - 60 * minutes for minutes in _MINUTES_AGO]
         self.world = build_campus(self._past[0], healthy)
         self._overview = Overview(self.world, healthy)
 

@@ -50,8 +50,8 @@ class DemoPoller:
 
     def play_until_now(self, bugs: Bugs = None) -> Memory:
         """The past and one poll of the present, for the commands that do not go on polling."""
-        before = self.catch_up(bugs)
-        memory = self.judge(before, self._demo.answers(clock.now(), before.pool.to_probe), self.config, bugs)
+        before, now = self.catch_up(bugs), self._demo.now  # not the clock's, or a slow host would print other figures
+        memory = judge(before, self._demo.answers(now, before.pool.to_probe), self.config, now, bugs=bugs)
         with contained(HISTORY_PART, bugs):
             self.save_history(before.pool, memory, self.config)
         return memory

@@ -122,7 +122,7 @@ def _from_demo(config: Config, selection: Selection) -> PoolAds:
     from htcondor_exporter.demo.ads import pool_ads
 
     demo = Demo(clock.now(), config)
-    demo.answers(clock.now())
+    demo.answers(demo.now)
     ads = pool_ads(demo.world)
     for schedd in ads.schedds:
         if selection.job:
