@@ -1,7 +1,7 @@
 """A simulated pool's life, for the tests of the pages about machines. Its times are minutes from `FAULT`."""
 
 import functools
-from datetime import UTC, datetime
+from datetime import datetime
 
 from htcondor_exporter import clock
 from htcondor_exporter.config import Config
@@ -61,4 +61,4 @@ def stop_the_clock_at(minute, monkeypatch):
 
 
 def written(minute):
-    return f"{datetime.fromtimestamp(FAULT + 60 * minute, UTC):%d %b %H:%M} UTC"
+    return f"{datetime.fromtimestamp(FAULT + 60 * minute).astimezone():%a %-d %b %Y, %H:%M %Z}"

@@ -127,6 +127,15 @@ def test_the_last_day_keeps_the_worst_and_counts_the_rest(tmp_path):
     assert "And 14 more incidents" in macro("last_day_list", day)
 
 
+def test_a_quiet_day_says_how_much_of_it_was_not_watched(tmp_path_factory):
+    def quiet_day(**blind):
+        snapshot = recorded(tmp_path_factory.mktemp("quiet"), days=2, **blind)
+        return macro("last_day_list", last_day(Path(snapshot.history), MONDAY, None))
+
+    assert "not watched for 5h of the last day" in quiet_day(unwatched=(MONDAY - 8 * HOUR, MONDAY - 3 * HOUR))
+    assert "not watched" not in quiet_day()
+
+
 def test_a_week_is_green_only_while_the_machine_was_in_the_pool_and_a_forgotten_one_is_remembered(tmp_path):
     def standings(now):
         days_ago = (MONDAY - now) / DAY

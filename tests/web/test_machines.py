@@ -135,7 +135,7 @@ def test_every_machines_page_says_since_when(showing):
     assert f"offline node005.test Since {written(20)}, for 20m." in text(served, "/machines/node005")
     assert f"present node006.test Since {written(30)}, for 10m." in text(served, "/machines/node006")
     for row in json.loads(served.get("/api/machines").body)["machines"]:
-        assert re.search(r"(At least s|S)ince \d", text(served, f"/machines/{row['machine']}")), row
+        assert re.search(r"(At least s|S)ince \w{3} \d+ Jan 2027", text(served, f"/machines/{row['machine']}")), row
 
 
 @pytest.mark.parametrize(

@@ -144,6 +144,16 @@ def test_the_cpus_modes_add_up_and_go_with_the_collector(showing):
     assert "are doing" not in page(showing(failing(pool, COLLECTOR, "cm.test"), config))
 
 
+def test_an_empty_last_day_does_not_deny_a_pending_finding(serve, tmp_path):
+    pool = seen(collector([startd("ep.test")]))
+    finding = Finding(alert="HTCondorCollectorUnreachable", severity="critical", facts=Wording("Down"), pending=True)
+    for findings in ((finding,), ()):
+        memory = Memory(pool=pool, tracked=Tracked(findings=findings))
+        text = render(memory, CONFIG, OwnHealth(polls=1), history=tmp_path / "history").page.plain.decode()
+        assert ("is recorded once its alert fires" in text) == bool(findings)
+        assert "was not watched for 1d of the last day" in text
+
+
 def test_the_overview_counts_what_it_leaves_out(serve):
     findings = [
         Finding(

@@ -1,7 +1,6 @@
 """HTML from the templates in templates/, which all extend base.html."""
 
 import hashlib
-from datetime import UTC, datetime
 from urllib.parse import quote
 
 import jinja2
@@ -29,7 +28,6 @@ _templates.filters |= {
     # An element's id, from what it is about. By it a refresh knows the element again, wherever it has moved.
     "as_id": lambda about, prefix: f"{prefix}-{hashlib.blake2s(ascii(about).encode(), digest_size=6).hexdigest()}",
     "total": lambda counts: counts.total(),
-    "utc": lambda moment: f"{datetime.fromtimestamp(moment, UTC):%d %b %H:%M} UTC",
 }
 _templates.globals |= {
     "availability_text": figures.availability_text,

@@ -7,6 +7,7 @@ from datetime import datetime
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from htcondor_exporter.model.history import Span
 from htcondor_exporter.model.modes import CLAIMED_MODES, MODES, THROWN_AWAY, ModeKey, ModePeriod
 from htcondor_exporter.render.columns import date_of
 from htcondor_exporter.render.history.losses import LOSS_MODES, explain_loss
@@ -51,6 +52,11 @@ class ModeHours(Hours):
     groups: list[GroupHours]
     largest_losses: list[Loss]
     without_modes: list[Stretch]  # from before the first start, or recorded by a release that knew no modes
+
+
+def remarkable_gaps(history: History, since: float, until: float) -> list[Span]:
+    """The times that were not watched, and are long enough to mention."""
+    return [span for span in history.unwatched(since, until) if span.end - span.start > UNREMARKABLE_SECONDS]
 
 
 def mode_hours(history: History, since: float, until: float, groups: Collection[str] = ()) -> ModeHours:

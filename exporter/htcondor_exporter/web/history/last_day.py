@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from htcondor_exporter.bugs import Bugs, Part, contained
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.render.history.hours import remarkable_gaps
 from htcondor_exporter.render.history.incidents import Incident, incidents_of
 from htcondor_exporter.render.history.outages import losses_in
 from htcondor_exporter.store.history import History
@@ -19,6 +20,7 @@ _PART = Part("incident_list", "cannot list the last day's incidents")
 class LastDay(NamedTuple):
     worst: list[Incident]
     more: int
+    unwatched_seconds: float  # 0 if it is too little to mention
 
 
 def last_day(path: Path | None, now: float, bugs: Bugs) -> LastDay | None:
@@ -34,4 +36,5 @@ def _worst(history: History, now: float) -> LastDay:
     of_outages, of_findings = incidents_of(losses_in(history, now - _DAY, now).outages, findings, now)
     others = sorted([*of_outages[_COSTLIEST:], *of_findings], key=lambda incident: incident.severity or "~")
     ranked = [*of_outages[:_COSTLIEST], *others]
-    return LastDay(ranked[:_MOST_INCIDENTS], len(ranked[_MOST_INCIDENTS:]))
+    unwatched = sum(span.end - span.start for span in remarkable_gaps(history, now - _DAY, now))
+    return LastDay(ranked[:_MOST_INCIDENTS], len(ranked[_MOST_INCIDENTS:]), unwatched)

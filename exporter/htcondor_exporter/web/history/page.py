@@ -11,7 +11,7 @@ from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.history import Span
 from htcondor_exporter.model.modes import MEANINGS
 from htcondor_exporter.render.history import sentences
-from htcondor_exporter.render.history.hours import UNREMARKABLE_SECONDS, mode_hours
+from htcondor_exporter.render.history.hours import mode_hours, remarkable_gaps
 from htcondor_exporter.render.history.incidents import incidents_of
 from htcondor_exporter.render.history.summary import Summary, event_of, summarize
 from htcondor_exporter.render.history.words import cause_words
@@ -73,7 +73,7 @@ def _values(history: History, asked: Asked, now: float) -> dict[str, object]:
     findings = history.episodes(asked.since, asked.until, machines, ["finding"])
     incidents = incidents_of(summary.outages, (each for each in findings if not groups or each.group in groups), now)
     axis = axis_of(asked.since, asked.until, now)
-    unknown = [span for span in history.unwatched(asked.since, asked.until) if _is_remarkable(span)]
+    unknown = remarkable_gaps(history, asked.since, asked.until)
     outages, events = summary.outages, summary.events
     incident = next((each for kind in incidents for each in kind if each.key == asked.incident), None)
     if incident:
@@ -106,10 +106,6 @@ def _values(history: History, asked: Asked, now: float) -> dict[str, object]:
         "cause_words": cause_words,
         "meanings": MEANINGS,
     }
-
-
-def _is_remarkable(span: Span) -> bool:
-    return span.end - span.start > UNREMARKABLE_SECONDS
 
 
 def _listing(name: str, rows: Sequence[object], asked: Asked) -> Listing:

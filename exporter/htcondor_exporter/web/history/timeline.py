@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from htcondor_exporter.errors import InputError
 from htcondor_exporter.model.history import Span
+from htcondor_exporter.render.history.hours import remarkable_gaps
 from htcondor_exporter.render.history.outages import Outage
 from htcondor_exporter.render.history.summary import Event, Summary, summarize
 from htcondor_exporter.render.history.words import cause_words
@@ -62,7 +63,7 @@ def _timeline(history: History, machine: str, now: float) -> Timeline:
 
 def layers_of(history: History, machine: str, summary: Summary, axis: Axis) -> dict[str, list[Place]]:
     spans = defaultdict[str, list[Span]](list)
-    spans["unwatched"] = history.unwatched(axis.since, axis.until)
+    spans["unwatched"] = remarkable_gaps(history, axis.since, axis.until)
     for stay in history.stays([machine], axis.since, axis.until):
         spans[stay.standing].append(Span(stay.start, stay.end or axis.until))
     rows: list[Outage | Event] = [*summary.outages, *summary.events]

@@ -26,7 +26,8 @@
   }
 
   function freeze(why) {
-    announce(`NOT UPDATING. ${why} This page is from ${updated.toLocaleString()}.`, "frozen");
+    const when = updated.toLocaleString([], { timeZoneName: "short" }); // the browser's zone may not be the exporter's
+    announce(`NOT UPDATING. ${why} This page is from ${when}.`, "frozen");
     document.title = "NOT UPDATING";
   }
 
