@@ -168,7 +168,7 @@ def test_every_row_that_is_cut_is_counted_and_can_be_reached(tmp_path):
         ({"group": "nope"}, "no group nope"),
         ({"machine": "<b>x"}, "machine named <b>x"),
         ({"list": "x"}, "list is one of"),
-        ({"page": "0"}, "page is a number"),
+        ({"page": "0"}, "page cannot be 0 ; it is a whole number"),
         ({"incident": "x"}, "incident is not in this range"),
     ],
 )

@@ -123,7 +123,8 @@ def test_long_lists_are_paged_and_nothing_is_lost(showing):
 def test_a_wrong_parameter_is_named(showing, query):
     served = showing(queued())
     assert served.get(f"/jobs?{query}").status == 400
-    assert f"{query.partition('=')[0]} is " in words(served, f"/jobs?{query}")
+    said = "reason is one of " if query.startswith("reason") else "page cannot be "
+    assert said in words(served, f"/jobs?{query}")
 
 
 def test_foreign_text_stays_text(showing):

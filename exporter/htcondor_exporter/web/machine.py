@@ -2,11 +2,9 @@
 
 import contextlib
 import difflib
-from collections.abc import Collection
 from pathlib import Path
 
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.hostnames import match_names
 from htcondor_exporter.render.digest import section
 from htcondor_exporter.signals.shared.causes import CURES
 from htcondor_exporter.signals.shared.commands import command
@@ -15,7 +13,7 @@ from htcondor_exporter.web.catalog import Catalog, short
 from htcondor_exporter.web.history.timeline import remembered_name, timeline_of
 from htcondor_exporter.web.polled import Polled
 from htcondor_exporter.web.rows import Row
-from htcondor_exporter.web.search import name_in
+from htcondor_exporter.web.search import full_name, name_in
 from htcondor_exporter.web.snapshot import Snapshot
 
 _MOST_FINDINGS = 500
@@ -26,11 +24,11 @@ def machine_page(snapshot: Snapshot, name: str) -> bytes | None:
     """None if no machine has or had that name, in full or in short."""
     polled = Polled(snapshot)
     rows = {row.machine: row for row in polled.catalog.rows}
-    if machine := _full_name(name, rows):
+    if machine := full_name(name, rows):
         return _of_expected(rows[machine], polled, snapshot)
     if name_in(name) in polled.catalog.by_name:  # several machines have this short name
         return None
-    if machine := _full_name(name, snapshot.departures) or remembered_name(snapshot, name):
+    if machine := full_name(name, snapshot.departures) or remembered_name(snapshot, name):
         return polled.render(
             "former_machine.html",
             root="../",
@@ -55,10 +53,6 @@ def unknown_page(snapshot: Snapshot, name: str) -> bytes:
         near=near[:_MOST_NEAR],
         more=len(near[_MOST_NEAR:]),
     )
-
-
-def _full_name(name: str, known: Collection[str]) -> str | None:
-    return name if name in known else match_names([name_in(name)], known)[0].get(name_in(name))
 
 
 def _of_expected(row: Row, polled: Polled, snapshot: Snapshot) -> bytes:

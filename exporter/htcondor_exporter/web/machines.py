@@ -1,6 +1,5 @@
 """The list of machines, as a page and as data."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 from urllib.parse import urlencode
@@ -14,6 +13,7 @@ from htcondor_exporter.render.report import SourceReport
 from htcondor_exporter.signals.shared.commands import command
 from htcondor_exporter.text import printable
 from htcondor_exporter.web.catalog import FACETS, IN_GRACE
+from htcondor_exporter.web.paging import page_asked_for, paged
 from htcondor_exporter.web.polled import Polled
 from htcondor_exporter.web.search import NAME, Term, name_in
 from htcondor_exporter.web.selection import select
@@ -50,10 +50,9 @@ def as_data(snapshot: Snapshot, query: Mapping[str, str]) -> tuple[bytes, bool]:
 def list_page(snapshot: Snapshot, query: Mapping[str, str], root: str) -> bytes:
     polled = Polled(snapshot)
     selection = select(polled.catalog, query, as_last_seen=True)
-    rows, terms = selection.rows, selection.terms
+    terms = selection.terms
     asked = {name: query[name] for name in _PARAMETERS if query.get(name)}
-    pages = max(1, math.ceil(len(rows) / _ROWS_PER_PAGE))
-    page = min(pages, _page_number(query))  # the list may shrink under an open page
+    [listing] = paged(page_asked_for(query), (selection.rows, _ROWS_PER_PAGE))
     named = {term.text: polled.daemons_named(name_in(term.text)) for term in terms if term.facet == NAME}
     daemons = list(dict.fromkeys(source for sources in named.values() for source in sources))
     jobs = _jobs(terms, daemons)
@@ -69,7 +68,7 @@ def list_page(snapshot: Snapshot, query: Mapping[str, str], root: str) -> bytes:
         root=root,
         sought=" ".join(term.text for term in (*selection.filters, *terms)),
         selection=selection,
-        rows=rows[(page - 1) * _ROWS_PER_PAGE : page * _ROWS_PER_PAGE],
+        listing=listing,
         has_machines=bool(polled.catalog.rows),
         in_grace=IN_GRACE,
         named=named,
@@ -79,18 +78,9 @@ def list_page(snapshot: Snapshot, query: Mapping[str, str], root: str) -> bytes:
         ignored=[quoted(name) for name in query if name not in (*_PARAMETERS, "page")],
         parameters=_PARAMETERS,
         order=query.get("sort", ""),
-        page=page,
-        pages=pages,
         link=link,
         reread=reread,
     )
-
-
-def _page_number(query: Mapping[str, str]) -> int:
-    digits = query.get("page") or "1"
-    if not (digits.isdecimal() and len(digits) < 10 and int(digits)):
-        raise InputError(f"page cannot be {quoted(digits)}; it is a whole number, from 1 up")
-    return int(digits)
 
 
 def _daemon(source: SourceReport, polled: Polled) -> Daemon:

@@ -9,6 +9,7 @@ from htcondor_exporter.amounts import count
 from htcondor_exporter.durations import humanize
 from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.render.history import figures
+from htcondor_exporter.render.history.words import cause_words
 from htcondor_exporter.text import printable
 from htcondor_exporter.web.own_flags import pasteable
 
@@ -32,6 +33,7 @@ _templates.filters |= {
 _templates.globals |= {
     "availability_text": figures.availability_text,
     "brief": brief,
+    "cause_words": cause_words,
     "count": count,
     "hours_text": figures.hours_text,
     "local": figures.local,

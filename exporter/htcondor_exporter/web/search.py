@@ -5,12 +5,12 @@ a machine's whole name; one of our own words, such as `off`; a part of a name; a
 domain; one word of a value. `group:gpu` or `name:off` settles it.
 """
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Collection, Iterator, Sequence, Set
 from typing import NamedTuple
 
 from htcondor_exporter.config.values import LONGEST_WILD_RANGE, Pattern, has_wildcard, split_patterns
 from htcondor_exporter.errors import InputError
-from htcondor_exporter.hostnames import count, expand, normalize
+from htcondor_exporter.hostnames import count, expand, match_names, normalize
 from htcondor_exporter.hostnames.listing import brief
 from htcondor_exporter.web.catalog import FACETS, Catalog, Words, short, unpadded, words_of
 
@@ -60,6 +60,11 @@ def name_in(text: str) -> str:
     """Of a slot's name, an address with a port, or a URL."""
     name = text.lower().removeprefix(f"{NAME}:").rpartition("@")[2]
     return name.rstrip(".") if "[" in name and "::" not in name else normalize(name) or text.lower()
+
+
+def full_name(name: str, known: Collection[str]) -> str | None:
+    """The one known machine that has this full or short name."""
+    return name if name in known else match_names([name_in(name)], known)[0].get(name_in(name))
 
 
 class _Reader:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from htcondor_exporter.dates import Period
 from htcondor_exporter.errors import InputError, quoted
-from htcondor_exporter.hostnames import match_names, normalize
 from htcondor_exporter.render.history.ranges import read_when
 from htcondor_exporter.store.history import History
+from htcondor_exporter.web.paging import page_asked_for
+from htcondor_exporter.web.search import full_name
 
 FILTERS = ("since", "until", "group", "machine")
 LISTS = (
@@ -50,25 +51,20 @@ def read_query(query: Mapping[str, str], history: History, now: float) -> Asked:
     until = min(until, now)
     if (name := query.get("list", "")) not in ("", *LISTS):
         raise BadQuery(f"`list` is one of {', '.join(LISTS)}")
-    page = query.get("page") or "1"
-    if not (page.isdecimal() and len(page) < 9 and int(page)):
-        raise BadQuery("`page` is a number from 1")
+    try:
+        page = page_asked_for(query)
+    except InputError as error:
+        raise BadQuery(str(error)) from None
     group = _group(query["group"], history.groups(since, until)) if query.get("group") else ""
     machine = query.get("machine", "")
-    full_name = machine and name_in(history, machine)
-    if full_name is None:
+    known_as = machine and full_name(machine, history.machines())
+    if known_as is None:
         raise BadQuery(f"the history has nothing of a machine named {quoted(machine)}; give one full or short name")
-    return Asked(since, until, group, full_name, name, int(page), query.get("incident", ""))
+    return Asked(since, until, group, known_as, name, page, query.get("incident", ""))
 
 
 class BadQuery(InputError):
     """Unlike a history that cannot be read, the reader can mend this."""
-
-
-def name_in(history: History, name: str) -> str | None:
-    """The full name of the one machine of the history that has this full or short name."""
-    known = history.machines()
-    return name if name in known else match_names([normalize(name)], known)[0].get(normalize(name))
 
 
 def _when(name: str, text: str, now: float) -> Period:

@@ -1,10 +1,8 @@
 """/history: what `report` prints, as a page."""
 
 import functools
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from htcondor_exporter.errors import InputError
@@ -14,28 +12,18 @@ from htcondor_exporter.render.history import sentences
 from htcondor_exporter.render.history.hours import mode_hours, remarkable_gaps
 from htcondor_exporter.render.history.incidents import incidents_of
 from htcondor_exporter.render.history.summary import Summary, event_of, summarize
-from htcondor_exporter.render.history.words import cause_words
 from htcondor_exporter.store.history import History
 from htcondor_exporter.web.history.asked import DEFAULT_SINCE, FILTERS, Asked, BadQuery, read_query
 from htcondor_exporter.web.history.axis import Axis, axis_of
 from htcondor_exporter.web.history.bars import Bars, bars_of
 from htcondor_exporter.web.history.timeline import layers_of
 from htcondor_exporter.web.pages import render_page
+from htcondor_exporter.web.paging import Listing, paged
 from htcondor_exporter.web.snapshot import Snapshot
 
 _ROWS_AT_FIRST = 10
 _ROWS_PER_PAGE = 100
 _NO_HISTORY = "the history is shown while the exporter is polling and keeps one; the overview says what is wrong"
-
-
-class Listing(NamedTuple):
-    """The part of a list that is shown."""
-
-    name: str
-    rows: Sequence[Any]
-    total: int
-    page: int = 1
-    pages: int = 1
 
 
 def history_page(snapshot: Snapshot, query: Mapping[str, str]) -> tuple[bytes, int]:
@@ -103,17 +91,14 @@ def _values(history: History, asked: Asked, now: float) -> dict[str, object]:
         "charts": [] if asked.list else _charts(history, summary, axis, groups),
         "layers": layers_of(history, asked.machine, summary, axis) if asked.machine else {},
         "sentences": sentences,
-        "cause_words": cause_words,
         "meanings": MEANINGS,
     }
 
 
 def _listing(name: str, rows: Sequence[object], asked: Asked) -> Listing:
     if name != asked.list:
-        return Listing(name, rows[:_ROWS_AT_FIRST], len(rows))
-    pages = max(1, math.ceil(len(rows) / _ROWS_PER_PAGE))
-    page = min(asked.page, pages)
-    return Listing(name, rows[(page - 1) * _ROWS_PER_PAGE : page * _ROWS_PER_PAGE], len(rows), page, pages)
+        return Listing(rows[:_ROWS_AT_FIRST], len(rows))
+    return paged(asked.page, (rows, _ROWS_PER_PAGE))[0]
 
 
 def _charts(history: History, summary: Summary, axis: Axis, groups: Sequence[str]) -> list[Bars]:

@@ -11,10 +11,9 @@ from htcondor_exporter.model.history import Span
 from htcondor_exporter.render.history.hours import remarkable_gaps
 from htcondor_exporter.render.history.outages import Outage
 from htcondor_exporter.render.history.summary import Event, Summary, summarize
-from htcondor_exporter.render.history.words import cause_words
 from htcondor_exporter.store.history import History
-from htcondor_exporter.web.history.asked import name_in
 from htcondor_exporter.web.history.axis import Axis, Place, axis_of
+from htcondor_exporter.web.search import full_name
 from htcondor_exporter.web.snapshot import Snapshot
 
 _WEEK = 7 * 86400
@@ -31,13 +30,11 @@ class Timeline(Struct):
     more: int = 0
     trouble: str = ""
 
-    cause_words = staticmethod(cause_words)
-
 
 def remembered_name(snapshot: Snapshot, name: str) -> str | None:
     """The full name, if the history has anything of that machine."""
     try:
-        return name_in(History(Path(snapshot.history)), name) if snapshot.history else None
+        return full_name(name, History(Path(snapshot.history)).machines()) if snapshot.history else None
     except InputError:
         return None
 
