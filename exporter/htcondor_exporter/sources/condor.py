@@ -95,7 +95,8 @@ def _why_denied() -> str:
     if _token is None:
         return (
             "the daemon is up, and does not let us read. If the pool requires IDTOKENS, the token is missing:"
-            " give a READ token as --token.file. Otherwise check ALLOW_READ"
+            " give a READ token as --token.file, or use sudo if only the service may read its token."
+            " Otherwise check ALLOW_READ"
         )
     refused = f"the daemon refuses the token in {_token.path}; is it this pool's, and its identity in ALLOW_READ?"
     return _token.trouble() or refused
