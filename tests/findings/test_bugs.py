@@ -51,10 +51,17 @@ def alerting(report):
     return {(found.alert, found.machine, found.slot, found.schedd) for found in report.findings if found.alerts}
 
 
-@pytest.mark.parametrize("signal", signals.SIGNALS, ids=lambda signal: signal.__name__.rpartition(".")[2])
+def functions_of(signal):
+    """Empty for a signal that only remembers. The next test makes its memory fail."""
+    return {"measure", "find", "review"} & vars(signal).keys()
+
+
+@pytest.mark.parametrize(
+    "signal", [*filter(functions_of, signals.SIGNALS)], ids=lambda signal: signal.__name__.rpartition(".")[2]
+)
 def test_a_failing_signal_changes_no_other_signals_metrics_and_no_alert(signal, monkeypatch):
     sound_report, sound_samples, _ = sound_poll()
-    for function in {"measure", "find", "review"} & vars(signal).keys():
+    for function in functions_of(signal):
         monkeypatch.setattr(signal, function, fail)
     report, samples, failing = next_poll()
 

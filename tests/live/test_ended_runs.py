@@ -89,8 +89,8 @@ def test_shadows_that_end_unrecorded_have_not_died(pool):
     schedd = pool.add_schedd()
     dedicated = {"DedicatedScheduler": f'"DedicatedScheduler@{schedd.name}"', "STARTD_ATTRS": "DedicatedScheduler"}
     pool.add_startd(cpus=2, static=True, RANK="Scheduler =?= $(DedicatedScheduler)", **dedicated)
-    # Each removed job keeps a slot of its own. Without a procd, a startd may crash when it has to kill a starter.
-    sharing, removing = pool.add_startd(cpus=2), pool.add_startd(cpus=3)
+    # Each removed job keeps a slot of its own. Without a procd, a 25.14 startd may crash when such a job ends.
+    sharing, removing = pool.add_startd(cpus=2), pool.add_startd(cpus=3, USE_PROCD=True)
     common = {"+CommonInputFiles": f'"{script("")}"', "should_transfer_files": "YES"}
     exporter = watch(pool)
 

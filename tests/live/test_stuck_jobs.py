@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -94,7 +95,15 @@ def test_what_is_stuck_is_named_and_what_moves_is_not(pool):
         assert (moved[stuck.name], moved[moving.name] > 2**20) == (0, True)
 
     for check, is_by_age in ((administrator.live, False), (administrator.saved, True)):
-        print(says(check, 1, f"job {suspended} for", "1 CPU and 2 GPUs", f"job {removed} of {stuck.name}"))
+        print(
+            says(
+                partial(check, "--names"),
+                1,
+                f"job {suspended} for",
+                "1 CPU and 2 GPUs",
+                f"job {removed} of {stuck.name}",
+            )
+        )
         findings = json.loads(check("--format", "json").stdout)["findings"]
         of_transfers = [finding for finding in findings if finding["alert"] == "HTCondorTransfersStuck"]
         assert [(finding["schedd"], finding.get("unconfirmed", False)) for finding in of_transfers] == [

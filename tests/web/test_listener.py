@@ -24,7 +24,9 @@ LARGE = 16_000_000  # more than the kernel buffers
 
 @pytest.fixture(scope="module")
 def large_snapshot():
-    return snapshot(bytes(LARGE))
+    large = snapshot(bytes(LARGE))
+    assert len(large.text.plain) == LARGE  # unpacked once, for all clients
+    return large
 
 
 def open_on_server(served):
