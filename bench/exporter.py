@@ -14,7 +14,7 @@ from htcondor_exporter.config import Config
 from tests.live.process import Process, new_folder
 from tests.live.released import environment_of
 from tests.live.services import Exporter
-from tests.live.waiting import eventually
+from tests.live.waiting import PATIENCE, eventually
 
 AS_PROMETHEUS = {"Accept": "application/openmetrics-text;version=1.0.0", "Accept-Encoding": "gzip"}
 
@@ -80,7 +80,7 @@ class Subject(Exporter):
         return sum(sum(engine.cpu_times()[:2]) for engine in self.parts("engine")) if self.process else 0
 
     def _await_poll(self, count):
-        eventually(lambda: self._polls() >= count, f"poll {count}", every=0.04)
+        eventually(lambda: self._polls() >= count, f"poll {count}", every=0.04, timeout=10 * PATIENCE)
 
     def _polls(self):
         """How many polls it has made. Only the start of the scrape is unpacked, to leave the CPU to the exporter."""
