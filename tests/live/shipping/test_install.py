@@ -1,3 +1,4 @@
+import subprocess
 import sys
 
 import pytest
@@ -20,4 +21,7 @@ def test_installed_outside_the_checkout(origin, run, trial, tmp_path, pytestconf
     written = {path.name: path.read_text() for path in (tmp_path / "out").rglob("*.json")}
     assert written == {path.name: path.read_text() for path in (checkout / "grafana/dashboards").glob("*.json")}
     assert len(written) == 4
+    checked = subprocess.run([exporter, "check", "--demo"], cwd=tmp_path, capture_output=True, text=True)
+    assert checked.returncode == 2 and checked.stdout.startswith("HTCONDOR CRITICAL (simulated)")
+    assert "claimed_unused" in run(exporter, "usage", "--demo", cwd=tmp_path)
     trial(exporter)

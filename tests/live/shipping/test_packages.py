@@ -91,6 +91,7 @@ def the_deb(host):
     eventually(lambda: startd.machine in host.exporter("roster", "list"))
     assert startd.machine not in host.exporter("roster", "list", "--pool", "127.0.0.99")
     assert "machine" in json.loads(host.exporter("why", startd.machine, "--format=json", user=NOBODY))
+    assert sum(mode["cpus"] for mode in json.loads(host.exporter("usage", "--format=json"))["modes"].values()) >= 4
     host.exporter("maintenance", "add", startd.machine, "--for=1h", "--reason=a new disk")
     eventually(lambda: "a new disk" in requests.get(f"{trial.URL}/machines/{startd.machine}").text)
     assert "roster in" not in host.exporter("check")
