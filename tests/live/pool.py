@@ -123,13 +123,15 @@ class Pool:
 
     def advertise(self, ads, command="UPDATE_STARTD_AD"):
         """Send made-up ads to every collector. An ad is a dictionary of plain values, or text in `-long` form."""
-        text = "\n\n".join(ad if isinstance(ad, str) else _long_form(ad) for ad in ads)
+        text = "\n\n".join(ad if isinstance(ad, str) else long_form(ad) for ad in ads)
         self.run("condor_advertise", "-tcp", "-multiple", command, "-", input=text + "\n", timeout=10 * PATIENCE)
 
     def expire_ads(self, *startds):
         """Remove these startds' ads, as the collectors would once CLASSAD_LIFETIME had passed."""
-        machines = " || ".join(f'Machine == "{startd.machine}"' for startd in startds)
-        query = f'MyType = "Query"\nTargetType = "Machine"\nRequirements = {machines}'
+        self.withdraw_slots(" || ".join(f'Machine == "{startd.machine}"' for startd in startds))
+
+    def withdraw_slots(self, constraint):
+        query = f'MyType = "Query"\nTargetType = "Machine"\nRequirements = {constraint}'
         self.advertise([query], "INVALIDATE_STARTD_ADS")
 
     def token(self, *, identity="exporter", authz="READ", expired=False):
@@ -183,5 +185,5 @@ def _new_machine(name):
     return name, ip
 
 
-def _long_form(ad):
+def long_form(ad):
     return "\n".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in ad.items())

@@ -3,15 +3,22 @@
 import random
 import signal
 import subprocess
+import time
 
 import pytest
 
+from htcondor_exporter import clock
+from htcondor_exporter.config.settings import Expressions
+from htcondor_exporter.sources.changes import Since
+from htcondor_exporter.sources.collector import CollectorQuestion
+from htcondor_exporter.state.changes import whole_ads
 from tests.live import faults
 from tests.live.namespace import drop_packets
+from tests.live.pool import long_form
 from tests.live.process import signal_all
 from tests.live.services import Exporter
-from tests.live.waiting import eventually, eventually_passes
-from tests.live.watching import in_sight, no_warm_up
+from tests.live.waiting import PATIENCE, eventually, eventually_passes
+from tests.live.watching import in_sight, made_up_slot, no_warm_up
 
 COUNTS = ("slots", "machines", "ghost_jobs", "duplicate_claim_slots", "slot_claims", "machine_stranded_claims")
 
@@ -99,6 +106,42 @@ def test_the_findings_are_those_of_full_reads(pool):
     agree("MachineAdStale")
     cure()
     agree()
+
+
+def test_a_roll_call_gives_the_slots_of_a_full_read(pool):
+    pool.start(negotiator=False)
+    long_ago = int(time.time()) - 100
+
+    def parent(machine):
+        children = ", ".join(f'"slot1_{number}@{machine}"' for number in (1, 2, 3))
+        return f"{long_form(made_up_slot(machine, PartitionableSlot=True))}\nChildName = {{{children}}}"
+
+    def child(machine, number, **attributes):
+        stuck = {"DynamicSlot": True, "State": "Preempting", "Activity": "Vacating", "LastHeardFrom": long_ago}
+        return made_up_slot(machine, Name=f"slot1_{number}@{machine}", **stuck | attributes)
+
+    def ask(**how):
+        deadline = clock.now() + PATIENCE
+        return CollectorQuestion(name=pool.hosts, deadline=deadline, expressions=Expressions(), offset=0, **how).ask()
+
+    def activities(ads):
+        return {slot.name: slot.activity for startd in ads.startds for slot in (*startd.slots, *startd.dynamic)}
+
+    def only_named_after(change):
+        before = ask()
+        change()
+        changes = ask(since=Since(clock.now(), before.started, before.offset, frozenset()), with_roll_call=True)
+        assert changes.reread is not None
+        assert activities(whole_ads(before, changes, changes.reread)) == activities(ask())
+        return {name.partition("@")[0] for name in changes.unchanged if name.endswith("@a")}
+
+    pool.advertise([parent("a"), parent("b"), *(child(machine, number) for machine in "ab" for number in (1, 2, 3))])
+    eventually(lambda: len(activities(ads := ask())) == 8 and ads.started)
+    assert only_named_after(lambda: None) == {"slot1_1", "slot1_2", "slot1_3"}
+    assert only_named_after(lambda: pool.withdraw_slots('Name == "slot1_3@a"')) == {"slot1_1", "slot1_2"}
+    killing = child("a", 2, Activity="Killing", LastHeardFrom=int(time.time()) + 600)
+    assert only_named_after(lambda: pool.advertise([killing])) == {"slot1_1"}
+    assert only_named_after(lambda: pool.withdraw_slots('Name == "slot1@b"')) == set()
 
 
 def test_epoch_history_that_rotates_away_unread_is_a_gap(pool):

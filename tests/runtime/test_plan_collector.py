@@ -4,7 +4,7 @@ import pytest
 
 from htcondor_exporter.model.collector import Slot, Slots
 from htcondor_exporter.runtime.plan import Plan
-from htcondor_exporter.sources.collector import in_parts
+from htcondor_exporter.sources.slot_queries import in_parts
 from tests.state.watching import Watch, partitioned, startd, with_slot
 
 
@@ -24,6 +24,13 @@ def test_only_slots_that_are_read_in_detail_and_can_be_divided_count_towards_the
     stuck = Slots.of([Slot(f"slot1_{number}@sick", "Preempting", "Vacating", 0) for number in (1, 2)])
     ads = partitioned("full", claims=["1#1", "1#2", "1#3"]), startd("idle", slots=5), startd("sick", dynamic=stuck)
     assert question(*ads, poll=0).further_slots == 4 + 2
+
+
+@pytest.mark.parametrize(("retiring", "with_roll_call"), [(9_999, False), (10_000, True)])
+def test_a_roll_call_is_made_only_of_very_many_slots(retiring, with_roll_call):
+    slots = [Slot(f"slot1_{number}@node", "Claimed", "Retiring", 0) for number in range(retiring)]
+    busy = partitioned("full", claims=["1#1", "1#2", "1#3"])
+    assert question(busy, startd("node", dynamic=Slots.of(slots)), poll=0).with_roll_call == with_roll_call
 
 
 @pytest.mark.parametrize(("ads", "parts"), [(-5, 1), (30_000, 1), (30_001, 2), (100_000, 4), (10**6, 4)])

@@ -9,13 +9,15 @@ import pytest
 from msgspec.structs import replace
 
 from htcondor_exporter.config import Config
+from htcondor_exporter.config.thresholds import Thresholds
 from htcondor_exporter.demo import faults
 from htcondor_exporter.demo.node import Build
+from htcondor_exporter.durations import Duration
 from htcondor_exporter.findings import judge
 from htcondor_exporter.model.collector import CollectorAds, Resources, Slots, TopSlot
 from htcondor_exporter.model.schedd import Changes, EndedRuns, Jobs, Queue
 from htcondor_exporter.runtime.rereading import plan_changes
-from htcondor_exporter.sources.changes import changed_slots
+from htcondor_exporter.sources.changes import changed_slots, roll_call
 from htcondor_exporter.sources.job_ads import changed_jobs
 from htcondor_exporter.sources.kinds import SCHEDD
 from htcondor_exporter.state.advance import Memory
@@ -53,17 +55,20 @@ def job_ad(job, offset):
     return {"JobStatus": 2, "PublicClaimId": job.claim, "RemoteHost": job.slot, "ShadowBday": int(job.born + offset)}
 
 
-def changes_of_ads(ads, since, now, job_starts):
+def changes_of_ads(ads, since, now, job_starts, with_roll_call):
     if not since.still_holds(ads.started, ads.offset):
         return ads
-    is_sent = selects(changed_slots(since, now + ads.offset))
+    is_sent = selects(changed_slots(since, now + ads.offset, after_roll_call=with_roll_call))
+    is_called = selects(roll_call(since) if with_roll_call else "false")
+    dynamic = [slot for startd in ads.startds for slot in startd.dynamic]
+    unchanged = frozenset(slot.name for slot in dynamic if is_called(slot_ad(slot, ads.offset, job_starts)))
     startds = []
     for startd in ads.startds:
         top = [slot for slot in startd.slots if is_sent(slot_ad(slot, ads.offset, job_starts))]
         dynamic = [slot for slot in startd.dynamic if is_sent(slot_ad(slot, ads.offset, job_starts))]
         if top or dynamic:
             startds.append(replace(startd, slots=tuple(top), dynamic=Slots.of(dynamic)))
-    return replace(ads, startds=tuple(startds), reread=since.slots)
+    return replace(ads, startds=tuple(startds), reread=since.slots, unchanged=unchanged)
 
 
 def changes_of_queue(queue, since):
@@ -99,6 +104,27 @@ def eventful(seed):
     return stage
 
 
+def stuck_slots(seed):
+    """Dynamic slots stop being busy, and then recover, end or stay, while their machines hang or lose updates."""
+    chance, stage = random.Random(seed), Stage(Scenario("", None, 0))
+    nodes = stage.rack("stuck", 5, jobs=4)
+
+    def change_a_slot(node, **changes):
+        if dynamic := sorted(name for name in node.slots if name.startswith("slot1_")):
+            node.change(chance.choice(dynamic), **changes)
+
+    troubles = (
+        *[lambda node: change_a_slot(node, state="Preempting", activity="Vacating")] * 4,
+        lambda node: change_a_slot(node, state="Claimed", activity="Retiring"),
+        lambda node: change_a_slot(node, state="Claimed", activity="Busy"),
+        lambda node: faults.drop_updates(node, 2),
+        lambda node: chance.choice((node.hang, node.boot))() if chance.random() < 0.3 else None,
+    )
+    for _ in range(30):
+        stage.at(chance.uniform(0, 50), chance.choice(troubles), chance.choice(nodes))
+    return stage
+
+
 def carried_jobs(pool):
     return [
         job for queue in pool.answers(SCHEDD).values() if queue.changes for job in {*queue.jobs} - {*queue.changes.jobs}
@@ -112,8 +138,20 @@ def found(memory):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_findings_are_those_of_full_reads(seed):
     stage = eventful(seed)
-    config = Config(pool=tuple(collector.name for collector in stage.collectors))
-    full, sparing, job_starts, seen, partial_reads = Memory(), Memory(), {}, [], 0
+    assert_the_same_findings(stage, Config(pool=tuple(collector.name for collector in stage.collectors)))
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_roll_call_changes_no_finding(seed):
+    config = Config(pool="cm1.test", thresholds=Thresholds(preempting=Duration(300)))
+    seen, slots_called = assert_the_same_findings(stuck_slots(seed), config, with_roll_call=True)
+    assert slots_called > 50
+    assert any(alert == "HTCondorSlotStuck" for findings, _ in seen for alert, *_ in findings)
+
+
+def assert_the_same_findings(stage, config, with_roll_call=False):
+    """Returns each poll's findings, and how many slots were only named in a roll call."""
+    full, sparing, job_starts, seen, partial_reads, slots_called = Memory(), Memory(), {}, [], 0, 0
     for poll in range(66):
         now = FAULT + 60 * (poll - 6)
         plan, answers = plan_changes(sparing.pool, config, poll, now), stage.answers(now, full.pool.to_probe)
@@ -123,7 +161,8 @@ def test_the_findings_are_those_of_full_reads(seed):
         for answer in answers:
             body, since = answer.body, plan.get(answer.source)
             if since and isinstance(body, CollectorAds):
-                body = changes_of_ads(body, since, now, job_starts)
+                body = changes_of_ads(body, since, now, job_starts, with_roll_call)
+                slots_called += len(body.unchanged)
             elif since and isinstance(body, Queue):
                 body = changes_of_queue(body, since)
             partial_reads += body is not answer.body
@@ -139,6 +178,7 @@ def test_the_findings_are_those_of_full_reads(seed):
     for poll in range(1, len(seen)):
         (earlier, _), (by_full_reads, by_changes) = seen[poll - 1], seen[poll]
         assert earlier & by_full_reads <= by_changes <= earlier | by_full_reads, poll
+    return seen, slots_called
 
 
 def test_every_source_is_read_in_full_every_15_minutes_in_turn_and_after_a_failure():

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from htcondor_exporter.sources.changes import Since, changed_slots, is_plain_name
-from htcondor_exporter.sources.collector import OTHER_SLOTS, in_parts
+from htcondor_exporter.sources.changes import Since, changed_slots, is_plain_name, roll_call
 from htcondor_exporter.sources.job_ads import changed_jobs
 from htcondor_exporter.sources.slot_ads import BUSY_DYNAMIC
+from htcondor_exporter.sources.slot_queries import OTHER_SLOTS, in_parts
 
 NOW = 1_800_000_000
 SINCE = Since(answered=NOW - 160, started=0, offset=100, slots=frozenset({"slot9@named", "slot1_9@named"}))
@@ -50,6 +50,25 @@ def selects(constraint, attributes):
 )
 def test_which_slots_are_read_again(ad, is_read):
     assert selects(changed_slots(SINCE, NOW), ad) == is_read
+    assert selects(changed_slots(SINCE, NOW, after_roll_call=True), ad) + selects(roll_call(SINCE), ad) == is_read
+
+
+@pytest.mark.parametrize(
+    ("change", "is_only_named"),
+    [
+        ({}, True),
+        ({"Activity": None}, True),
+        (SENT, False),
+        ({"LastHeardFrom": None}, False),
+        ({"Name": "slot1_9@named"}, False),
+        ({"SlotBrokenReason": "no scratch disk"}, False),
+        ({"DynamicSlot": None}, False),
+    ],
+)
+def test_a_roll_call_spares_the_reading_of_unchanged_dynamic_slots(change, is_only_named):
+    ad = DYNAMIC | {"State": "Preempting", "Activity": "Vacating"} | change
+    assert selects(roll_call(SINCE), ad) == is_only_named
+    assert selects(changed_slots(SINCE, NOW, after_roll_call=True), ad) != is_only_named
 
 
 @pytest.mark.parametrize(

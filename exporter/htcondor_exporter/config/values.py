@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
@@ -49,8 +49,9 @@ def split_patterns(text: str) -> list[str]:
     return _ONE_PATTERN.findall(text)
 
 
-def any_matches(patterns: Iterable[Pattern], name: str) -> bool:
-    return any(pattern.matches(name) for pattern in patterns)
+def any_matches(patterns: Sequence[Pattern], name: str) -> bool:
+    """It is called several times for each machine, and nearly always with no pattern."""
+    return bool(patterns) and any(pattern.matches(name) for pattern in patterns)
 
 
 class Expression(str):

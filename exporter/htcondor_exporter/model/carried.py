@@ -13,7 +13,8 @@ _STAYS_TRUE = object()
 
 # It cannot change while the same job runs on the same claim.
 Lasting = Annotated[Field, _STAYS_TRUE]
-# It has one fixed value whenever `may_be_carried` is true. With any other, the job or slot is read at every poll.
+# It has one fixed value whenever `may_be_carried` is true. With any other, every poll reads the job or slot again,
+# or has the collector confirm that its ad is still the same.
 Settling = Annotated[Field, _STAYS_TRUE]
 # When the collector received the ad that we read. It may since have received a newer one that we have not read.
 HeardAtLeast = Annotated[float, _STAYS_TRUE]

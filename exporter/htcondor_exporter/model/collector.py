@@ -3,7 +3,7 @@
 import functools
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal, Self
 
 import msgspec
@@ -11,6 +11,7 @@ from msgspec.structs import astuple, replace
 
 from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.carried import HeardAtLeast, Lasting, Settling, carried
+from htcondor_exporter.model.claim_hashes import hash_claims
 from htcondor_exporter.model.daemons import DaemonStats, DroppedQueries, Negotiator
 from htcondor_exporter.model.inventory import Traits
 from htcondor_exporter.model.moments import Moment
@@ -31,6 +32,7 @@ DEFAULT_AD_LIFETIME = 900.0
 LATEST_UPDATES = 30  # lost updates are counted among this many, so that the count falls soon after a repair
 
 _DIGESTS = 2**63
+_heard: Callable[["Slot"], float] = operator.attrgetter("heard")
 
 # Cached, because all machines use the same few prefixes, such as `slot1_2`.
 _is_slot_prefix = functools.lru_cache(maxsize=4096)(re.compile(r"[\w-]*[a-z][0-9]+(?:_[0-9]+)?").fullmatch)
@@ -56,17 +58,19 @@ class Slot(Value, frozen=True):
 
 
 class Slots(Packed[Slot], frozen=True):
-    """A startd's dynamic slots. With `all_busy` and `digest`, most of these lists never need to be unpacked."""
+    """A startd's dynamic slots. With the fields below, most of these lists never need to be unpacked."""
 
     decoder = msgspec.msgpack.Decoder(list[Slot])
 
     not_busy: int = 0  # how many are anything but Claimed/Busy
     digest: int = 0  # a hash of the slots' names
+    claims: bytes = b""  # as `active_claims` gives them
 
     @classmethod
     def of(cls, items: Sequence[Slot]) -> Self:
         not_busy = len([slot for slot in items if slot.activity != "Busy" or slot.state != "Claimed"])
-        return replace(super().of(items), not_busy=not_busy, digest=_digest([slot.name for slot in items]))
+        digest = _digest([slot.name for slot in items])
+        return replace(super().of(items), not_busy=not_busy, digest=digest, claims=active_claims(items))
 
     @property
     def all_busy(self) -> bool:
@@ -138,6 +142,11 @@ class TopSlot(Slot, frozen=True):
     lost: Resources = NOTHING  # the part of `total` that is broken or offline
     values: str = ""  # the attribute values that make the clause false; unlike `why`, they change between updates
 
+    @property
+    def is_unusual(self) -> bool:
+        """It refuses jobs, or has lost a part or an update."""
+        return bool(self.refusal or self.updates.latest_lost or self.lost != NOTHING or self.state == "Drained")
+
 
 class OfflineUniverse(Value, frozen=True):
     """A universe that a startd has turned off, because a job could not be started in it."""
@@ -178,7 +187,11 @@ class Startd(Value, frozen=True):
     @property
     def agrees_on_children(self) -> bool:
         """True only if its dynamic slots are just those that their parents list."""
-        return self.dynamic.digest == sum([slot.children.digest for slot in self.slots if slot.children]) % _DIGESTS
+        listed = 0
+        for slot in self.slots:
+            if slot.children is not None:
+                listed += slot.children.digest
+        return self.dynamic.digest == listed % _DIGESTS
 
     @property
     def has_claims(self) -> bool:
@@ -187,12 +200,12 @@ class Startd(Value, frozen=True):
     @property
     def heard(self) -> float:
         """When its newest ad arrived."""
-        return max([slot.heard for slot in self.slots or self.dynamic])
+        return max(map(_heard, self.slots or self.dynamic))
 
     @property
     def age(self) -> float:
         """The age of its oldest top-level ad."""
-        return max(0.0, self.seen - min([slot.heard for slot in self.slots or self.dynamic]))
+        return max(0.0, self.seen - min(map(_heard, self.slots or self.dynamic)))
 
 
 class Master(Value, frozen=True):
@@ -232,17 +245,21 @@ class CollectorAds(Value, frozen=True):
     # None if all slots were read. Otherwise a busy slot was read only if it had changed, or is named here.
     reread: frozenset[str] | None = None
     unread: tuple[LesserQuery, ...] = ()  # the queries that failed
+    # The dynamic slots that are not busy and were not read, because the collector still has the ads that we know.
+    unchanged: frozenset[str] = frozenset()
 
     @property
     def slot_count(self) -> int:
         return sum(len(startd.slots) + len(startd.dynamic) for startd in self.startds)
 
 
-def _digest(names: list[str]) -> int:
-    """A hash of the names that does not depend on their order.
+def active_claims(slots: Iterable[Slot]) -> bytes:
+    """A hash of the claim of each slot that is not idle."""
+    return hash_claims([(slot.name, slot.claim) for slot in slots if slot.activity != "Idle"])
 
-    Workers are forks, so they all hash a string alike. If they did not, comparisons would be slower but still right.
-    """
+
+def _digest(names: list[str]) -> int:
+    """A hash of the names that does not depend on their order. As in `claim_hashes`, a mismatch only costs time."""
     return sum(map(hash, names)) % _DIGESTS
 
 

@@ -23,7 +23,7 @@ class Metric:
         return "counter" if self.name.endswith("_total") else "gauge"
 
     def __call__(self, value: float, *labels: str) -> "Sample":
-        return Sample(self, labels, value)
+        return tuple.__new__(Sample, (self, labels, value))  # `Sample(...)` takes twice as long
 
 
 class Sample(NamedTuple):

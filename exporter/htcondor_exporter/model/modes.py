@@ -31,7 +31,7 @@ MEANINGS: dict[str, str] = {
 THROWN_AWAY = "thrown_away"  # no mode, but a part of the claimed time: that of runs whose work was lost
 
 
-class Share(NamedTuple):
+class Share(Value, frozen=True):
     """Some of a machine's CPUs and GPUs, which are in one mode for one cause.
 
     | Mode              | Causes                                                                           |

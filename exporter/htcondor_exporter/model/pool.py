@@ -42,7 +42,7 @@ class Answered(Frozen, Generic[Body], frozen=True):
     body: Body
 
 
-class Size(NamedTuple):
+class Size(Frozen, frozen=True):
     slots: int = 0
     cpus: float = 0
 
@@ -50,7 +50,7 @@ class Size(NamedTuple):
         return Size(max(0, self.slots - other.slots), max(0, self.cpus - other.cpus))
 
 
-class Equipment(NamedTuple):
+class Equipment(Frozen, frozen=True):
     """A machine's GPUs and memory, as advertised and as expected. Broken and offline parts are included."""
 
     gpus: float = 0
@@ -220,6 +220,7 @@ class Pool(Frozen, frozen=True):
     startds: tuple[Startd, ...] = ()  # the advertised ones, merged over the collectors
     startd_machines: dict[str, str] = {}  # by the startd's name
     machines: dict[str, Machine] = {}
+    with_unusual_slots: tuple[Machine, ...] = ()  # the few machines with a slot that `TopSlot.is_unusual`
     ambiguous: dict[str, tuple[str, ...]] = {}  # inventory names that match several machines
     dwells: tuple[Dwell, ...] = ()
     claims: Claims = Claims()

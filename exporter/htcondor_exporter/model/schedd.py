@@ -1,11 +1,14 @@
 """What a schedd knows: its running jobs, its counters, and the runs that have ended."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from htcondor_exporter.model.base import Packed, Value
 from htcondor_exporter.model.carried import Lasting, Settling, carried
+from htcondor_exporter.model.claim_hashes import hash_claims
 from htcondor_exporter.model.daemons import DaemonStats, Load
 from htcondor_exporter.model.queries import LesserQuery
 
@@ -59,6 +62,12 @@ class Job(Value, frozen=True):
 
 class Jobs(Packed[Job], frozen=True):
     decoder = msgspec.msgpack.Decoder(list[Job])
+
+    claims: bytes = b""  # a hash of each job's claim, in the jobs' order
+
+    @classmethod
+    def of(cls, items: Sequence[Job]) -> Self:
+        return replace(super().of(items), claims=hash_claims([(job.slot, job.claim) for job in items]))
 
 
 class Activations(Value, frozen=True):

@@ -1,5 +1,6 @@
 """How a finding or a note is put into words, which happens only when it is shown."""
 
+import functools
 import re
 from collections.abc import Sequence
 
@@ -14,7 +15,8 @@ VALUE = "{value}"
 PROMPT = "$ "  # marks a step that is a command to run
 
 _BULLET = "- "
-_SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+# Cached, because thousands of findings may have the same cure.
+_sentences = functools.lru_cache(maxsize=256)(re.compile(r"(?<=\.) (?=[A-Z])").split)
 _LONGEST_LINE, _LONGEST_NOTIFICATION = 300, 950  # Mimir and its kin limit the length of a label
 
 
@@ -48,7 +50,7 @@ class Wording(Facts, frozen=True):
         """The notification: the headline, the key evidence, and the steps with one sentence on each line."""
         if self.notification:
             return list(self.notification)
-        steps = (line for step in self.steps for line in ([step] if is_command(step) else _SENTENCE_END.split(step)))
+        steps = (line for step in self.steps for line in ([step] if is_command(step) else _sentences(step)))
         return [self.headline, *(_BULLET + line for line in self.key_evidence), *steps]
 
     def with_first_evidence(self, line: str) -> "Wording":

@@ -17,7 +17,7 @@ from htcondor_exporter.model.roster import Roster
 from htcondor_exporter.model.schedd import Queue
 from htcondor_exporter.runtime.cpu_use_plan import plan_cpu_use
 from htcondor_exporter.runtime.phases_plan import known_phases, polls_to_skip
-from htcondor_exporter.runtime.rereading import further_slots, may_skip_refusals, plan_changes
+from htcondor_exporter.runtime.rereading import further_slots, may_skip_refusals, needs_roll_call, plan_changes
 from htcondor_exporter.signals.jobs import holds
 from htcondor_exporter.signals.machines.stalled import LONGEST_REST
 from htcondor_exporter.sources.accounting import AccountingQuestion
@@ -68,6 +68,7 @@ class Plan:
         self._without_refusals = may_skip_refusals(pool, poll)
         self._cpu_use = plan_cpu_use(pool, config, started) if config.overview.jobs else {}
         self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.answers(SCHEDD).items()}
+        self._with_roll_call = {name for name, ads in pool.answers(COLLECTOR).items() if needs_roll_call(ads)}
         self._further_slots = {}
         for name, ads in pool.answers(COLLECTOR).items():
             self._further_slots[name] = further_slots(ads, self._changes.get(SourceId(COLLECTOR, name)))
@@ -130,6 +131,7 @@ class Plan:
             since=self._changes.get(SourceId(COLLECTOR, name)),
             further_slots=self._further_slots.get(name),
             with_refusals=name not in self._without_refusals,
+            with_roll_call=name in self._with_roll_call,
         )
 
     def _queue(self, location: ScheddLocation) -> QueueQuestion:

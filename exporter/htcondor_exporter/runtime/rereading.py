@@ -12,6 +12,7 @@ from htcondor_exporter.sources.kinds import COLLECTOR, HISTORY, SCHEDD
 # A constraint that names more slots than both of these limits is no cheaper than a full read.
 _MOST_NAMED_SHARE = 0.2
 _MOST_NAMED_ANYWAY = 1000
+_LEAST_FOR_A_ROLL_CALL = 10_000  # with fewer, the collector spends more on the query than it saves on the answer
 
 
 def plan_changes(pool: Pool, config: Config, poll: int, now: float) -> dict[SourceId, Since]:
@@ -52,7 +53,16 @@ def may_skip_refusals(pool: Pool, poll: int) -> set[str]:
 def further_slots(ads: CollectorAds, since: Since | None) -> int:
     """How many slots besides each startd's first will be read with all their attributes, judging by the last answer."""
     top_slots = [slot for startd in ads.startds for slot in startd.slots[1:] if not (since and slot.may_be_carried)]
-    return len(top_slots) + sum([startd.dynamic.not_busy for startd in ads.startds])
+    return len(top_slots) + _not_busy(ads)
+
+
+def needs_roll_call(ads: CollectorAds) -> bool:
+    """Whether very many dynamic slots are not busy, as when they are stuck, or the whole pool is being drained."""
+    return _not_busy(ads) >= _LEAST_FOR_A_ROLL_CALL
+
+
+def _not_busy(ads: CollectorAds) -> int:
+    return sum([startd.dynamic.not_busy for startd in ads.startds])
 
 
 def _of_collector(pool: Pool, name: str, ads: CollectorAds, answered: float) -> Since | None:

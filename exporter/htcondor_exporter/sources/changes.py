@@ -40,10 +40,11 @@ class Since(NamedTuple):
         return f"[{table}][{attribute}] =?= 1" if table else "false"
 
 
-def changed_slots(since: Since, now: float) -> str:
+def changed_slots(since: Since, now: float, *, after_roll_call: bool = False) -> str:
     """A constraint for every slot, except busy ones that have not changed since the last poll.
 
     It is a single constraint, because each query makes the collector go through every ad. `now` is on its clock.
+    After a roll call, the slots that were in it are left out too.
     """
     is_sent, is_named = f"LastHeardFrom >= {since.stamp}", since.is_named("Name")
     may_be_carried = (
@@ -55,4 +56,20 @@ def changed_slots(since: Since, now: float) -> str:
     # A busy dynamic slot is read only when it is sent with a job that has just begun.
     has_just_begun = f"(MyCurrentTime - EnteredCurrentActivity > {_LATEST_UPDATE_SECONDS}) =!= true"
     busy_dynamic_slot = f"({is_sent} && {has_just_begun}) || {is_named}"
-    return f'DynamicSlot =!= true ? ({top_slot}) : Activity =?= "Busy" ? ({busy_dynamic_slot}) : Absent =!= true'
+    other_dynamic_slot = f"Absent =!= true && !({_is_unchanged(since)})" if after_roll_call else "Absent =!= true"
+    dynamic_slot = f'Activity =?= "Busy" ? ({busy_dynamic_slot}) : ({other_dynamic_slot})'
+    return f"DynamicSlot =!= true ? ({top_slot}) : ({dynamic_slot})"
+
+
+def roll_call(since: Since) -> str:
+    """A constraint for the dynamic slots that are not busy, and whose ads the last poll has already read.
+
+    Their names are enough to show that those ads still stand. Where there are many, that is worth one more query.
+    """
+    return f'DynamicSlot =?= true && Activity =!= "Busy" && Absent =!= true && {_is_unchanged(since)}'
+
+
+def _is_unchanged(since: Since) -> str:
+    """A broken slot never counts, since its parent's losses are worked out from its ad."""
+    is_sent, is_named = f"(LastHeardFrom < {since.stamp}) =!= true", since.is_named("Name")
+    return f"!({is_sent} || {is_named} || SlotBrokenReason =!= undefined)"

@@ -1,6 +1,5 @@
 """Asking one collector for its slots, and for the ads of the other daemons."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,11 +7,11 @@ from htcondor2 import AdType
 
 from htcondor_exporter import clock
 from htcondor_exporter.config.settings import Expressions
-from htcondor_exporter.model.collector import CollectorAds, Startd
+from htcondor_exporter.model.collector import CollectorAds
 from htcondor_exporter.model.queries import LesserQuery
-from htcondor_exporter.sources import broken_resources, daemon_ads, daemon_statistics, policies, slot_ads
+from htcondor_exporter.sources import broken_resources, daemon_ads, daemon_statistics
 from htcondor_exporter.sources.ads import Ad
-from htcondor_exporter.sources.changes import Since, changed_slots
+from htcondor_exporter.sources.changes import Since
 from htcondor_exporter.sources.collector_clock import find_offset
 from htcondor_exporter.sources.condor import collector_address, explained, query
 from htcondor_exporter.sources.kinds import COLLECTOR
@@ -20,15 +19,9 @@ from htcondor_exporter.sources.lesser import LesserQueries
 from htcondor_exporter.sources.question import Question
 from htcondor_exporter.sources.rows import drain
 from htcondor_exporter.sources.sinful import parse_sinful
+from htcondor_exporter.sources.slot_ads import SlotReader
+from htcondor_exporter.sources.slot_queries import SlotQueries
 
-# All but the busy dynamic slots. The collector shows absent ads only to a constraint that names Absent. Those of
-# dynamic slots are left out, since they only tell of jobs that have finished.
-OTHER_SLOTS = 'DynamicSlot =!= true || (Activity =!= "Busy" && Absent =!= true)'
-
-# The bindings hold a whole answer in memory: 1.4 kB of a busy dynamic slot, and three times that of any other. So a
-# large answer is asked for in parts. There are few, because for each the collector goes through all its ads.
-_ADS_IN_A_PART = 30_000
-_MOST_PARTS_OF_BUSY_DYNAMIC, _MOST_PARTS_OF_OTHERS = 2, 4
 _SLOTS_OF_A_MACHINE = 32  # a guess, for the first poll
 
 
@@ -43,6 +36,7 @@ class CollectorQuestion(Question):
     since: Since | None = None
     further_slots: int | None = None  # see `rereading.further_slots`; None before the first answer
     with_refusals: bool = True  # which slots are closed to every job, and why any are broken
+    with_roll_call: bool = False  # see `changes.roll_call`
     with_busy_slots: bool = True  # the busy dynamic ones; their parents tell how much they hold
 
     def ask(self) -> CollectorAds:
@@ -64,7 +58,10 @@ class CollectorQuestion(Question):
         since = self.since if self.since and self.since.still_holds(started, offset) else None
 
         seen = clock.now()
-        startds, bad_slots = self._startds(since, offset, seen, len(master_ads), lesser)
+        reader = SlotReader(self.expressions, offset, seen, self.traits)
+        unchanged = self._read_slots(reader, since, seen + offset, len(master_ads), lesser)
+        startds, bad_slots = reader.startds(), reader.unusable
+        del reader  # it is as large as the startds
         if self.with_refusals and broken_resources.is_worth_asking(own_ad, startds):
             startds = broken_resources.with_daemon_ads(
                 startds, lesser.ask(LesserQuery.BROKEN_REASONS, self._broken_startd_ads) or []
@@ -88,32 +85,28 @@ class CollectorQuestion(Question):
             has_job_router=bool(job_router_ads),
             reread=since.slots if since else None,
             unread=lesser.failed,
+            unchanged=unchanged,
         )
 
-    def _startds(
-        self, since: Since | None, offset: float, seen: float, machines: int, lesser: LesserQueries
-    ) -> tuple[tuple[Startd, ...], int]:
-        """The startds, and how many slot ads were unusable."""
-        reader = slot_ads.SlotReader(self.expressions, offset, seen, self.traits)
+    def _read_slots(
+        self, reader: SlotReader, since: Since | None, now: float, machines: int, lesser: LesserQueries
+    ) -> frozenset[str]:
+        """Give the slots' ads to the reader. Returns `CollectorAds.unchanged`."""
+        queries = SlotQueries(self._slot_ads, reader, now)
         if self.with_busy_slots and not since:  # the largest answer comes first, while little else is in memory
-            for constraint in in_parts(slot_ads.BUSY_DYNAMIC, self.expected_ads, _MOST_PARTS_OF_BUSY_DYNAMIC):
-                reader.add_busy_dynamic(self._slot_ads(constraint, slot_ads.BUSY_DYNAMIC_ATTRIBUTES))
-
-        # START has a query of its own, because ads that hold expressions are several times slower to read.
-        closures = None
+            queries.read_busy_dynamic(self.expected_ads)
         if self.with_refusals:
-            closures = lesser.ask(
-                LesserQuery.START_POLICIES,
-                lambda: policies.read_closures(lambda *selection: drain(self._slot_ads(*selection)), seen + offset),
-            )
-        others = changed_slots(since, seen + offset) if since else OTHER_SLOTS
+            lesser.ask(LesserQuery.START_POLICIES, queries.read_policies)
         expected = self.further_slots
         if expected is None:
             expected = machines * _SLOTS_OF_A_MACHINE - reader.busy_dynamic_ads if self.with_busy_slots else 0
-        attributes = slot_ads.slot_attributes(self.expressions, self.traits)
-        for constraint in in_parts(others, expected, _MOST_PARTS_OF_OTHERS):
-            reader.add(drain(self._slot_ads(constraint, attributes)), closures)
-        return reader.startds(), reader.unusable
+        if not since:
+            queries.read_others(expected)
+        elif self.with_roll_call:
+            return queries.read_changes_with_roll_call(since, expected)
+        else:
+            queries.read_changes(since, expected)
+        return frozenset()
 
     def _clock_offset(self, table: AdType) -> float:
         return find_offset(lambda constraint: bool(query(self.name, table, constraint, ["MyType"])), self.offset)
@@ -144,16 +137,3 @@ class CollectorQuestion(Question):
 
     def _broken_startd_ads(self) -> list[Ad]:
         return query(self.name, AdType.StartDaemon, broken_resources.HAS_REASONS, broken_resources.DAEMON_ATTRIBUTES)
-
-
-def in_parts(constraint: str, expected_ads: int, most_parts: int) -> list[str]:
-    """Constraints that together match the same slots, each slot once. A small answer is left whole.
-
-    Slots are divided by their numbers, so every startd's first slot is in the same part.
-    """
-    parts = min(most_parts, math.ceil(expected_ads / _ADS_IN_A_PART))
-    if parts <= 1:
-        return [constraint]
-    remainder = f"int(DSlotId ?: SlotID) % {parts}"
-    first = f"({remainder} > 0) =!= true"  # it also takes the slots that have no number
-    return [f"{part} && ({constraint})" for part in (first, *(f"{remainder} =?= {rest}" for rest in range(1, parts)))]

@@ -9,6 +9,10 @@ from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.rows import Integer, Number, Row, Text
 
 
+class NameRow(Row):
+    Name: Text = ""
+
+
 class BusyDynamicRow(Row):
     """The few that are read of a busy dynamic slot. Most slots of a large pool are such slots."""
 

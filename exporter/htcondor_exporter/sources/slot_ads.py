@@ -81,6 +81,7 @@ class SlotReader:
 
     def __init__(self, expressions: Expressions, offset: float, seen: float, traits: Sequence[str] = ()) -> None:
         self._rows = _row_reader(expressions, traits)
+        self.attributes = self._rows.attributes
         self._traits = [name for name in dict.fromkeys(traits) if readable([name])]
         self.unusable = self.busy_dynamic_ads = 0
         self._expressions, self._offset, self._seen = expressions, offset, seen
@@ -110,6 +111,11 @@ class SlotReader:
                 self._add_dynamic(Slot(row.Name, "Claimed", "Busy", heard, claim, job=job), startd_name(row.Name))
             else:
                 self.unusable += 1
+
+    def has_parents_of(self, dynamic_slots: Iterable[str]) -> bool:
+        """Whether each of those slots has a startd that is advertised."""
+        advertised = {name for name, _, _, presence in self._runs if presence == "live"}
+        return advertised.issuperset(map(startd_name, dynamic_slots))
 
     def startds(self) -> tuple[Startd, ...]:
         by_name = defaultdict(list)

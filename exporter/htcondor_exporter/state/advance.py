@@ -110,9 +110,12 @@ def _with_machines(pool: Pool, census: Census, inputs: Inputs) -> Pool:
         stalled=tuple(claim for claim in pool.claims.stalled if is_watched(claim.machine)),
         unadvertised=tuple(child for child in pool.claims.unadvertised if inputs.settled and is_watched(child.machine)),
     )
+    machines = census.machines.items()
+    unusual = {name: each for name, each in machines for one in each.startds for slot in one.slots if slot.is_unusual}
     return replace(
         pool,
         machines=census.machines,
+        with_unusual_slots=tuple(unusual.values()),
         ambiguous=inputs.listing.ambiguous,
         dwells=tuple(dwell for dwell in pool.dwells if is_watched(dwell.machine)),
         claims=claims,

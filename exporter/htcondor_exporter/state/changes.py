@@ -34,7 +34,7 @@ class JustRead:
 
 
 def whole_ads(last: CollectorAds, ads: CollectorAds, reread: Set[str]) -> CollectorAds:
-    """Add the busy slots that were not read from the last answer, unless their startd has restarted since."""
+    """Add the slots that were not read from the last answer, unless their startd has restarted since."""
     before = {(startd.name, startd.machine, startd.run, startd.presence): startd for startd in last.startds}
     with_reread = set(map(startd_name, reread))
 
@@ -50,9 +50,9 @@ def whole_ads(last: CollectorAds, ads: CollectorAds, reread: Set[str]) -> Collec
             unchanged = replace(startd, dynamic=dynamic)
             if unchanged.agrees_on_children:
                 return unchanged
-        return replace(startd, dynamic=_with_carried(startd, dynamic, reread))
+        return replace(startd, dynamic=_with_carried(startd, dynamic, reread, ads.unchanged))
 
-    return replace(ads, startds=tuple(map(completed, ads.startds)))
+    return replace(ads, startds=tuple(map(completed, ads.startds)), unchanged=frozenset())
 
 
 def _with_static(startd: Startd, earlier: Startd, reread: Set[str]) -> Startd:
@@ -72,8 +72,8 @@ def _with_static(startd: Startd, earlier: Startd, reread: Set[str]) -> Startd:
     return replace(startd, slots=(*startd.slots, *carried), condor_load=newest.condor_load, host_load=newest.host_load)
 
 
-def _with_carried(startd: Startd, before: Slots, reread: Set[str]) -> Slots:
-    """Add the busy dynamic slots that were not asked for, unless a later ad of their parent does not list them."""
+def _with_carried(startd: Startd, before: Slots, reread: Set[str], unchanged: Set[str]) -> Slots:
+    """Add the dynamic slots that were not asked for, unless a later ad of their parent does not list them."""
     if startd.agrees_on_children:  # they were all sent again
         return startd.dynamic
     slots = {slot.name: slot for slot in startd.dynamic}
@@ -83,7 +83,7 @@ def _with_carried(startd: Startd, before: Slots, reread: Set[str]) -> Slots:
         slot
         for slot in before
         if slot.name not in slots and (slot.name in listed or slot.heard > heard)
-        if slot.may_be_carried and slot.name not in reread
+        if (slot.name not in reread if slot.may_be_carried else slot.name in unchanged)
     ]
     return Slots.of([*slots.values(), *carried])
 

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping, Sequence, Set
 from msgspec.structs import replace
 
 from htcondor_exporter.config.thresholds import Thresholds
-from htcondor_exporter.model.collector import Slot, Startd, TopSlot, host_of, parent_name, startd_name
+from htcondor_exporter.model.claim_hashes import unpack_hashes
+from htcondor_exporter.model.collector import Slot, Startd, TopSlot, active_claims, host_of, parent_name, startd_name
 from htcondor_exporter.model.pool import Answered, Claim, Claims, Duplicate, Mismatch, Stranded
-from htcondor_exporter.model.schedd import Job, Queue
+from htcondor_exporter.model.schedd import Job, Jobs, Queue
 from htcondor_exporter.state.changes import JustRead
 from htcondor_exporter.state.confirm import Confirmations
 
@@ -28,7 +29,7 @@ def compare_claims(
     So a mismatch with one is not reported. Its slot is marked as doubtful, and the next poll reads it again.
     """
     slots = _Slots(startds)
-    jobs, unmatched = _doubtful(schedds, startds)
+    jobs, unmatched = _doubtful(schedds, startds, slots)
     jobs_on = Counter(job.slot for running in jobs.values() for job in running)
     sharing: defaultdict[tuple[str, str], list[Claim]] = defaultdict(list)
     ghosts, stalled, idle_under_job = [], [], set()
@@ -64,9 +65,7 @@ def compare_claims(
                 stalled.append(claim)
             if slot and claim.holds_slot and slot.kept_idle and (claim.seconds or 0) >= thresholds.claimed_idle:
                 idle_under_job.add(slot.name)
-    jobless = [
-        (startd, slot) for startd, slot in slots.named(unmatched if schedds else set()) if _schedd_of(slot) in schedds
-    ]
+    jobless = [(startd, slot) for startd, slot in slots.named(unmatched) if _schedd_of(slot) in schedds]
     stranded = [
         held
         for held in _stranded(jobless, schedds, jobs, just_read, confirm, thresholds)
@@ -84,32 +83,41 @@ def compare_claims(
 
 
 def _doubtful(
-    schedds: Mapping[str, Answered[Queue]], startds: Sequence[Startd]
+    schedds: Mapping[str, Answered[Queue]], startds: Sequence[Startd], slots: "_Slots"
 ) -> tuple[dict[str, list[Job]], set[str]]:
     """The jobs, by schedd, and the slots that need a closer look.
 
     Nearly every job is alone on a busy slot that holds its claim. Those jobs and slots are left out.
     """
-    busy = {
-        slot.name: slot.claim
-        for startd in startds
-        for slot in (*startd.slots, *startd.dynamic)
-        if slot.activity != "Idle"
-    }
-    jobless = busy.copy()
-    odd: dict[str, list[Job]] = {}
-    for name, source in schedds.items():
-        odd[name] = []
-        for job in source.body.jobs:
-            if jobless.get(job.slot) == job.claim:
-                del jobless[job.slot]
-            else:
-                odd[name].append(job)
-    slots = {job.slot for running in odd.values() for job in running}
-    if any(slot in busy and slot not in jobless for slot in slots):
+    if not schedds:
+        return {}, set()
+    of_top_slots = active_claims(slot for startd in startds for slot in startd.slots)
+    jobless = set(unpack_hashes(b"".join([of_top_slots, *(startd.dynamic.claims for startd in startds)])))
+    odd = {name: _without_a_slot(source.body.jobs, jobless) for name, source in schedds.items()}
+    names = {job.slot for running in odd.values() for job in running}
+    if not jobless.issuperset(unpack_hashes(active_claims(slot for _, slot in slots.named(names)))):
         # An odd job shares its slot with the job that holds the claim, so that job must be compared too.
-        odd = {name: [job for job in source.body.jobs if job.slot in slots] for name, source in schedds.items()}
-    return odd, slots.union(jobless)
+        odd = {name: [job for job in source.body.jobs if job.slot in names] for name, source in schedds.items()}
+    return odd, names.union(_holding(jobless, startds) if jobless else ())
+
+
+def _without_a_slot(jobs: Jobs, claims: set[int]) -> list[Job]:
+    """The jobs whose claim is not among `claims`. Each of the others takes its claim out of that set."""
+    odd = []
+    for index, claim in enumerate(unpack_hashes(jobs.claims)):
+        if claim in claims:
+            claims.remove(claim)
+        else:
+            odd.append(index)
+    unpacked = list(jobs) if odd else []
+    return [unpacked[index] for index in odd]
+
+
+def _holding(claims: Set[int], startds: Sequence[Startd]) -> Iterator[str]:
+    """The names of the slots that hold those claims."""
+    for startd in startds:
+        dynamic = () if claims.isdisjoint(unpack_hashes(startd.dynamic.claims)) else startd.dynamic
+        yield from [slot.name for slot in (*startd.slots, *dynamic) if hash((slot.name, slot.claim)) in claims]
 
 
 def _unsettled_children(startds: Sequence[Startd]) -> Iterator[str]:

@@ -1,9 +1,11 @@
 """What each collector's successive answers say about the collector itself: its warm-up and its update counts."""
 
+from collections import defaultdict
+
 from msgspec.structs import replace
 
 from htcondor_exporter.config.thresholds import Thresholds
-from htcondor_exporter.model.collector import CollectorAds, Startd, Updates
+from htcondor_exporter.model.collector import CollectorAds, Startd, TopSlot, Updates
 from htcondor_exporter.model.pool import CollectorState, Pool, Source
 from htcondor_exporter.sources.kinds import COLLECTOR
 
@@ -92,11 +94,16 @@ def _new_updates(previous: CollectorAds | None, live: list[Startd]) -> tuple[int
     would fall whenever one expires.
     """
     startds = previous.startds if previous else ()
-    counts = {(slot.name, startd.address): slot.updates for startd in startds for slot in startd.slots}
+    earlier = defaultdict[tuple[str, str], tuple[TopSlot, ...]](tuple)
+    for startd in startds:
+        earlier[startd.name, startd.address] += startd.slots
     received = lost = 0
     for startd in live:
+        counts = {slot.name: slot.updates for slot in earlier.get((startd.name, startd.address), ())}
         for slot in startd.slots:
-            last = counts.get((slot.name, startd.address), slot.updates)
+            last = counts.get(slot.name, slot.updates)
+            if last is slot.updates:  # the slot is new, or was carried over
+                continue
             if slot.updates.received < last.received:
                 last = Updates()
             received += slot.updates.received - last.received

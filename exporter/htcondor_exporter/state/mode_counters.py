@@ -51,10 +51,10 @@ def _by_group(pool: Pool) -> tuple[dict[ModeKey, float], dict[ModeKey, float]]:
     sums = defaultdict[tuple[str, bool, str, str], list[float]](lambda: [0.0, 0.0])
     for name, shares in split_into_modes(pool).items():
         machine = pool.machines[name]
-        for mode, cause, cpus, gpus in shares:
-            amounts = sums[machine.group, machine.ephemeral, mode, cause]
-            amounts[0] += cpus
-            amounts[1] += gpus
+        for share in shares:
+            amounts = sums[machine.group, machine.ephemeral, share.mode, share.cause]
+            amounts[0] += share.cpus
+            amounts[1] += share.gpus
     current, while_blind = defaultdict[ModeKey, float](float), defaultdict[ModeKey, float](float)
     for (group, is_ephemeral, mode_name, cause), amounts in sums.items():
         for resource, amount in zip(("cpu", "gpu"), amounts, strict=True):

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from htcondor_exporter.model.collector import TopSlot
-from htcondor_exporter.model.pool import Machine, Pool
+from htcondor_exporter.model.collector import Startd, TopSlot
+from htcondor_exporter.model.pool import Pool
 
 RESTING_SHARE = 0.05  # of the claimed CPUs
 
@@ -14,7 +14,13 @@ class RestingMachine(NamedTuple):
     claimed_cpus: float
     is_measured: bool  # False if its ads do not give its jobs' load, so that only the jobs can tell
     host_load: float
-    jobs: frozenset[str]  # of its busy slots, as in `Slot.job`
+    startds: tuple[Startd, ...]
+
+    @property
+    def jobs(self) -> frozenset[str]:
+        """Those of its busy slots, as in `Slot.job`."""
+        slots = (slot for startd in self.startds for slot in (*startd.slots, *startd.dynamic))
+        return frozenset(slot.job for slot in slots if slot.job and slot.activity == "Busy")
 
 
 def resting_machines(pool: Pool) -> Iterator[RestingMachine]:
@@ -26,7 +32,7 @@ def resting_machines(pool: Pool) -> Iterator[RestingMachine]:
         claimed = sum([_claimed_cpus(slot) for startd in machine.startds for slot in startd.slots])
         if sum(filter(None, loads)) < RESTING_SHARE * claimed:
             host_load = max(startd.host_load or 0 for startd in machine.startds)
-            yield RestingMachine(machine.name, claimed, None not in loads, host_load, _busy_jobs(machine))
+            yield RestingMachine(machine.name, claimed, None not in loads, host_load, machine.startds)
 
 
 def _claimed_cpus(slot: TopSlot) -> float:
@@ -35,8 +41,3 @@ def _claimed_cpus(slot: TopSlot) -> float:
     if slot.partitionable:
         return slot.total.cpus - slot.free.cpus - slot.lost.cpus
     return slot.total.cpus if slot.state == "Claimed" else 0
-
-
-def _busy_jobs(machine: Machine) -> frozenset[str]:
-    slots = (slot for startd in machine.startds for slot in (*startd.slots, *startd.dynamic))
-    return frozenset(slot.job for slot in slots if slot.job and slot.activity == "Busy")

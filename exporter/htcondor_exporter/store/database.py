@@ -53,6 +53,7 @@ class Database:
             if version == 0:
                 db = stack.enter_context(_connect(self.path, "memory"))
                 db.executescript(self.schema)
+            db.execute("PRAGMA temp_store = MEMORY")  # for sorting, since no temporary folder may be writable
             db.execute("BEGIN")
             yield db
 

@@ -80,14 +80,11 @@ class History:
 
     def findings_by_machine(self, since: float) -> list[Episode]:
         """As `episodes`, but of findings that differ only by the slot, one stands for all. There may be very many."""
-        select = """SELECT rowid, machine, alert, severity, cause, start, "end", CASE machine WHEN '' THEN subject END
-            FROM episodes WHERE kind = 'finding' AND "end" """
-        firsts: dict[tuple[object, ...], int] = {}
-        with self._reading() as db:
-            for row in db.execute(f"{select} >= ? UNION ALL {select} IS NULL", (since,)):
-                firsts.setdefault(row[1:], row[0])
-        query = f"SELECT {COLUMNS} FROM json_each(:rows) CROSS JOIN episodes ON episodes.rowid = value"
-        episodes = self._rows(list[Episode], query, {"rows": msgspec.json.encode([*firsts.values()]).decode()})
+        firsts = """SELECT min(rowid) FROM episodes WHERE kind = 'finding' AND "end" {}
+            GROUP BY machine, alert, severity, cause, start, "end", CASE machine WHEN '' THEN subject END"""
+        ended, lasting = firsts.format(">= :since"), firsts.format("IS NULL")
+        query = f"SELECT {COLUMNS} FROM episodes WHERE rowid IN ({ended} UNION ALL {lasting})"
+        episodes = self._rows(list[Episode], query, {"since": since})
         return sorted(episodes, key=attrgetter("start"))
 
     def outages_that_ended(self, spans: Collection[Span]) -> set[Episode]:

@@ -14,7 +14,7 @@ from htcondor_exporter.model.wording import Facts, Wording
 from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
 from htcondor_exporter.signals.shared.causes import RESTART_PEACEFULLY
 from htcondor_exporter.signals.shared.commands import show_slots
-from htcondor_exporter.signals.shared.slots import machines_with_a_slot
+from htcondor_exporter.signals.shared.slots import with_an_unusual_slot
 
 CPUS = Metric(
     "machine_broken_cpus", "CPUs that the machine's startd calls broken; only where anything is broken.", MACHINE
@@ -114,15 +114,15 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
 
 def _broken(pool: Pool) -> Iterator[tuple[Machine, Resources]]:
     """Each broken machine with what it has lost: nothing, if the broken part is a universe or never became a slot."""
-    has_lost = {machine.name for machine in machines_with_a_slot(pool, _has_lost)}
+    has_lost = {machine.name for machine in with_an_unusual_slot(pool, _has_lost)}
     says_so = {
         name
         for name, machine in pool.machines.items()
         for startd in machine.startds
         if startd.broken or startd.offline_universes
     }
-    for name, machine in pool.machines.items():
-        if (name in has_lost or name in says_so) and machine.status == "present":
+    for name in sorted(has_lost | says_so):
+        if (machine := pool.machines[name]).status == "present":
             lost = (slot.total if slot.refusal == "broken" else slot.lost for slot in _slots(machine))
             yield machine, reduce(Resources.plus, lost, NOTHING)
 

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from msgspec.structs import astuple
+
 from htcondor_exporter.amounts import count
 from htcondor_exporter.config import Config
 from htcondor_exporter.model.findings import Finding, Severity
@@ -255,7 +257,7 @@ def _how_lost(machine: Machine) -> str | None:
 
 
 def _sum(sizes: Iterable[Size]) -> Size:
-    return Size(*map(sum, zip(*sizes, strict=True)))
+    return Size(*map(sum, zip(*map(astuple, sizes), strict=True)))
 
 
 def _thresholds(config: Config, group: str | None) -> dict[Severity, float]:

@@ -2,8 +2,8 @@
 
 import itertools
 import operator
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 
 from msgspec.structs import replace
 
@@ -165,15 +165,17 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
         return
     yield from (SLOTS(number, *labels) for labels, number in _count_slots(pool).items())
 
-    longest = dict.fromkeys(_PASSING, 0.0)
-    for dwell in pool.dwells:
-        slot, labels = dwell.slot, (dwell.machine, pool.group_of(dwell.machine), dwell.slot.name)
-        if dwell.limit is not None:
-            longest[slot.state, slot.activity] = max(dwell.seconds, longest.get((slot.state, slot.activity), 0))
-        if dwell.stuck or dwell.seconds >= config.thresholds.dwell_report:
-            yield DWELL(round(dwell.seconds, 3), *labels, slot.state, slot.activity)
-            if slot.kept_idle and not dwell.stuck:
-                yield KEPT_IDLE(1, *labels)
+    longest = defaultdict(float, dict.fromkeys(_PASSING, 0.0))
+    for machine, dwells in _by_machine(pool.dwells):
+        group = pool.group_of(machine)
+        for dwell in dwells:
+            slot, seconds = dwell.slot, dwell.seconds
+            if dwell.limit is not None and seconds > longest[slot.state, slot.activity]:
+                longest[slot.state, slot.activity] = seconds
+            if seconds >= config.thresholds.dwell_report or dwell.stuck:
+                yield DWELL(round(seconds, 3), machine, group, slot.name, slot.state, slot.activity)
+                if slot.kept_idle and not dwell.stuck:
+                    yield KEPT_IDLE(1, machine, group, slot.name)
     yield from (LONGEST(round(seconds, 3), *state) for state, seconds in longest.items())
     stuck = Counter(dwell.slot.state for dwell in pool.dwells if dwell.stuck)
     yield from (STUCK(stuck[state], state) for state in ("Matched", "Claimed", "Preempting"))
@@ -181,20 +183,24 @@ def measure(pool: Pool, config: Config) -> Iterator[Sample]:
 
 def _count_slots(pool: Pool) -> Counter[tuple[str, str, str]]:
     """By type, state and activity. Dynamic slots that are all busy, as most are, are counted without unpacking."""
-    slots = Counter[tuple[str, str, str]]()
+    top_slots = (slot for startd in pool.startds for slot in startd.slots)
+    slots = Counter[tuple[str, str, str]](
+        ("partitionable" if slot.partitionable else "static", slot.state, slot.activity) for slot in top_slots
+    )
     for startd in pool.startds:
         if not startd.dynamic.all_busy:
-            slots.update(("dynamic", slot.state, slot.activity) for slot in startd.dynamic)
+            slots.update([("dynamic", slot.state, slot.activity) for slot in startd.dynamic])
         elif startd.dynamic:
             slots["dynamic", "Claimed", "Busy"] += len(startd.dynamic)
-        for slot in startd.slots:
-            slots["partitionable" if slot.partitionable else "static", slot.state, slot.activity] += 1
     return slots
 
 
+def _by_machine(dwells: Iterable[Dwell]) -> Iterator[tuple[str, Iterator[Dwell]]]:
+    return itertools.groupby(dwells, key=operator.attrgetter("machine"))
+
+
 def find(pool: Pool, config: Config) -> Iterator[Finding]:
-    stuck = (dwell for dwell in pool.dwells if dwell.stuck)
-    for name, dwells in itertools.groupby(stuck, key=operator.attrgetter("machine")):
+    for name, dwells in _by_machine(dwell for dwell in pool.dwells if dwell.stuck):
         # A dynamic slot may outlast its parent's ad, and then its machine is not known.
         machine = pool.machines.get(name) or Machine(name, pool.group_of(name), None)
         diagnosis = Diagnosis.of(machine)

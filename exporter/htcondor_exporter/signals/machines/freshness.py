@@ -13,7 +13,7 @@ from htcondor_exporter.model.wording import VALUE, Facts, Wording
 from htcondor_exporter.signals.shared.alert import Alert, on
 from htcondor_exporter.signals.shared.causes import USE_TCP, Diagnosis, diagnosed
 from htcondor_exporter.signals.shared.commands import show_slots
-from htcondor_exporter.signals.shared.slots import machines_with_a_slot
+from htcondor_exporter.signals.shared.slots import with_an_unusual_slot
 from htcondor_exporter.state.machines import is_lossy, latest_updates
 
 _AGE_STEPS = (60, 180, 330, 660, 900, 1800)
@@ -146,7 +146,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding]:
 
 
 def _with_lost_updates(pool: Pool) -> dict[str, Updates]:
-    machines = machines_with_a_slot(pool, lambda slot: slot.updates.latest_lost)
+    machines = with_an_unusual_slot(pool, lambda slot: slot.updates.latest_lost)
     return {machine.name: latest_updates(machine.startds) for machine in machines if machine.status in _WATCHED}
 
 

@@ -13,7 +13,7 @@ from htcondor_exporter.signals.shared.alert import on
 from htcondor_exporter.signals.shared.commands import show_slots
 from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.signals.shared.notes import Topic
-from htcondor_exporter.signals.shared.slots import machines_with_a_slot
+from htcondor_exporter.signals.shared.slots import with_an_unusual_slot
 
 LONGEST_DRAIN = Threshold(
     "drain", minutes(2 * 24 * 60), "Make a note when a drain has waited this long for a job to end"
@@ -47,7 +47,7 @@ class HeldUpDrain(Facts, frozen=True):
 
 
 def find(pool: Pool, config: Config) -> Iterator[Note]:
-    for machine in machines_with_a_slot(pool, lambda slot: slot.state == "Drained"):
+    for machine in with_an_unusual_slot(pool, lambda slot: slot.state == "Drained"):
         empty_cpus = _empty_cpus(machine)
         if machine.status != "present" or not empty_cpus or empty_cpus < machine.advertised.cpus / 2:
             continue

@@ -15,7 +15,7 @@ from htcondor_exporter.signals.shared.alert import MINUTE, Alert, on
 from htcondor_exporter.signals.shared.commands import command, quoted
 from htcondor_exporter.signals.shared.declaring import Threshold
 from htcondor_exporter.signals.shared.notes import Topic
-from htcondor_exporter.signals.shared.slots import machines_with_a_slot
+from htcondor_exporter.signals.shared.slots import with_an_unusual_slot
 
 MACHINES = Metric(
     "machines_refusing",
@@ -167,7 +167,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
 
 
 def _with_refusals(pool: Pool) -> Iterator[Machine]:
-    return (machine for machine in machines_with_a_slot(pool, lambda slot: slot.refusal) if machine.status == "present")
+    return (machine for machine in with_an_unusual_slot(pool, lambda slot: slot.refusal) if machine.status == "present")
 
 
 def _refusing_slots(machine: Machine) -> Counter[Refusal]:
