@@ -16,6 +16,7 @@ from htcondor_exporter import clock
 from htcondor_exporter.bugs import Bug, Part, contained
 from htcondor_exporter.config import Config
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.heap import prepare_for_large_answers, release_memory
 from htcondor_exporter.render.own_metrics import HISTORY_PART, ROSTER_PART, OwnHealth
 from htcondor_exporter.runtime.changes import log_changes
 from htcondor_exporter.runtime.demo_poller import DemoPoller
@@ -23,7 +24,7 @@ from htcondor_exporter.runtime.live_watcher import LiveWatcher
 from htcondor_exporter.runtime.logs import set_up_logging
 from htcondor_exporter.runtime.messages import FromEngine, PageFailed, Polled, Reload, Start, Started, StartFailed
 from htcondor_exporter.runtime.poller import Batch
-from htcondor_exporter.runtime.process import become_child, prepare_for_large_answers, receive, release_memory, send
+from htcondor_exporter.runtime.process import become_child, receive, send
 from htcondor_exporter.runtime.roster_log import log_roster_changes
 from htcondor_exporter.runtime.snapshots import render
 from htcondor_exporter.runtime.watcher import Watcher

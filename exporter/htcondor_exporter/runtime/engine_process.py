@@ -7,9 +7,9 @@ import os
 import msgspec
 
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.heap import release_memory
 from htcondor_exporter.runtime.child import Child
 from htcondor_exporter.runtime.messages import FromEngine, Polled, Start, Started, StartFailed
-from htcondor_exporter.runtime.process import release_memory
 from htcondor_exporter.web.snapshot import Snapshot
 
 _STOP_SECONDS = 2

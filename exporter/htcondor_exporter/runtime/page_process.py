@@ -15,14 +15,9 @@ import traceback
 from msgspec.structs import replace
 
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.heap import prepare_for_large_answers, release_memory
 from htcondor_exporter.runtime.child import Child
-from htcondor_exporter.runtime.process import (
-    become_child,
-    prepare_for_large_answers,
-    receive,
-    release_memory,
-    send,
-)
+from htcondor_exporter.runtime.process import become_child, receive, send
 from htcondor_exporter.web.replies import Reply, message
 from htcondor_exporter.web.request import Request
 from htcondor_exporter.web.routes import Page

@@ -1,7 +1,6 @@
 """What every child process needs: to end with its parent, and to exchange messages."""
 
 import ctypes
-import gc
 import os
 import signal
 import socket
@@ -10,7 +9,6 @@ import struct
 LENGTH = struct.Struct("!Q")  # comes before each message
 
 _PR_SET_PDEATHSIG, _PR_SET_NAME = 1, 15
-_M_MXFAST = 1
 _libc = ctypes.CDLL(None)
 
 
@@ -23,19 +21,6 @@ def become_child(parent: int, name: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def prepare_for_large_answers() -> None:
-    """A large answer is millions of small objects without cycles. Garbage collection only slows it down."""
-    gc.disable()
-    if hasattr(_libc, "mallopt"):
-        _libc.mallopt(_M_MXFAST, 0)  # turns off glibc's fast bins, which slow it down too
-
-
-def release_memory() -> None:
-    """glibc does not give freed memory back to the system unless it is asked to."""
-    if hasattr(_libc, "malloc_trim"):
-        _libc.malloc_trim(0)
 
 
 def send(channel: socket.socket, message: bytes) -> None:

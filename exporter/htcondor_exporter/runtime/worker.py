@@ -16,9 +16,10 @@ import msgspec
 
 from htcondor_exporter import clock
 from htcondor_exporter.errors import InputError
+from htcondor_exporter.heap import prepare_for_large_answers, release_memory
 from htcondor_exporter.model.answers import Answer
 from htcondor_exporter.runtime.fork_server import ForkServer
-from htcondor_exporter.runtime.process import prepare_for_large_answers, receive, release_memory, send
+from htcondor_exporter.runtime.process import receive, send
 from htcondor_exporter.sources.condor import use_token
 from htcondor_exporter.sources.question import Denied, Question, SourceError
 from htcondor_exporter.sources.token import Token
@@ -30,7 +31,7 @@ Credentials = tuple[Token, Path] | None  # the token, and the folder that `make_
 # The bindings leak memory and sockets, above all in history queries and after errors.
 _MOST_QUESTIONS = 200
 _MOST_DESCRIPTORS = 16
-_MOST_GROWTH_KB = 32_000  # a large answer leaves its memory in pieces that cannot be given back
+_MOST_GROWTH_KB = 8_000  # a large answer leaves its memory in pieces that cannot be given back
 _TRANSFER_SECONDS = 5
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Generic, TypeVar, cast
 
 import msgspec
 
+from htcondor_exporter.heap import release_memory
 from htcondor_exporter.sources.ads import LARGEST_NUMBER, LONGEST_TEXT, Ad
 
 Text = Annotated[str, msgspec.Meta(max_length=LONGEST_TEXT)]
@@ -13,6 +14,7 @@ Number = Annotated[float, msgspec.Meta(ge=0, lt=LARGEST_NUMBER)]
 Integer = Annotated[int, msgspec.Meta(ge=0, lt=int(LARGEST_NUMBER))]
 
 _BATCH = 200
+_RELEASED_TOGETHER = 10_000
 _decode_plain = msgspec.json.Decoder(list[dict[str, Any]]).decode
 
 
@@ -110,4 +112,6 @@ def drain(items: list[Item]) -> Iterator[Item]:
     """Empties the list as it goes, so that an answer and what is made of it are never both whole in memory."""
     items.reverse()
     while items:
+        if len(items) % _RELEASED_TOGETHER == 0:
+            release_memory()
         yield items.pop()
