@@ -1,5 +1,6 @@
 """Figures that several scenarios give."""
 
+from bench.exporter import Subject
 from bench.figures import Figure
 
 
@@ -17,12 +18,32 @@ def ratio(part, whole):
 
 
 def saw_a_healthy_pool(exporter, metrics, slots, machines):
-    report = exporter.report()
     yield Figure("slots seen", total(metrics, "slots"), exactly=slots)
     if machines:
         yield Figure("machines present", total(metrics, "machines", status="present"), exactly=machines)
-    yield Figure("sources down", sum(not source["up"] for source in report["sources"]), exactly=0)
-    yield Figure("findings", len(report["findings"]), exactly=0)
+    yield Figure("sources down", sources_down(exporter), exactly=0)
+    yield Figure("findings", len(exporter.report()["findings"]), exactly=0)
+
+
+def same_findings(exporter, released):
+    """`released` is release 0.2.0, on the same pool."""
+    ours, theirs = (
+        {(finding["alert"], finding.get("machine"), finding.get("slot")) for finding in each.report()["findings"]}
+        for each in (exporter, released)
+    )
+    yield Figure("findings that only this code or only 0.2.0 makes", len(ours ^ theirs), exactly=0)
+
+
+def agrees_with_the_last_release(exporter, **config):
+    released = Subject(exporter.pool, "0.2.0", **config)
+    released.first_poll()
+    yield Figure("0.2.0: sources down", sources_down(released), exactly=0)
+    yield from same_findings(exporter, released)
+    released.stop()
+
+
+def sources_down(exporter):
+    return sum(not source["up"] for source in exporter.report()["sources"])
 
 
 def total(metrics, name, **labels):

@@ -5,7 +5,7 @@ import time
 
 from bench import meters, stage
 from bench.busy_pool import BusyPool
-from bench.checks import figures_of, ratio, saw_a_healthy_pool, total
+from bench.checks import figures_of, ratio, same_findings, saw_a_healthy_pool, total
 from bench.exporter import SETTINGS, Subject, scrape_p99s
 from bench.figures import Figure
 from htcondor_exporter.runtime.plan import HISTORY_OVERLAP_SECONDS
@@ -37,7 +37,7 @@ def compare(release, size):
         histories.append(exporter.cost_of(lambda since=since: busy.read_history(since)).schedds)
     baseline, poll, history = meters.mean(baselines), meters.mean(polls), statistics.mean(histories)
     metrics, before = exporter.metrics(), meters.mean(released_polls)
-    yield Figure("0.2.0: findings", len(released.report()["findings"]), exactly=0)
+    yield from same_findings(exporter, released)
     released.stop()
     yield from saw_a_healthy_pool(exporter, metrics, size.slots, len(size.machines))
     yield Figure("running jobs seen", total(metrics, "schedd_jobs", status="running"), exactly=size.slots)

@@ -43,7 +43,7 @@ class Subject(Exporter):
         if version == "0.1.0":  # it does not analyse idle jobs
             del settings["waiting"]
         super().__init__(pool, config=settings, interval=None, env=environment_of(version) if version else None)
-        self.pool = pool
+        self.pool, self._settings = pool, settings
         self._connection = http.client.HTTPConnection(self.host)
         self._took = []
 
@@ -72,6 +72,15 @@ class Subject(Exporter):
     def peak_over(self, polls):
         """Start it, and return its peak memory in megabytes over that many polls."""
         return meters.peak_megabytes(self, lambda: [self.first_poll(), *(self.poll() for _ in range(polls - 1))])
+
+    def read_in_full(self, every):
+        """Set `poll.full_read`, from the next poll on."""
+        self.configure(self._settings | {"poll": self._settings.get("poll", {}) | {"full_read": every}})
+
+    def peak_of_a_full_read(self):
+        """The most is held when a full read meets the last answer."""
+        self.read_in_full(every="0s")
+        return meters.peak_megabytes(self, self.poll)
 
     def report(self):
         return self.get("/api/findings").json()

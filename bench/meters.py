@@ -57,7 +57,7 @@ def baseline_cost(pool, commands=BASELINE):
 
 def status_cost(pool):
     """The baseline for a pool that has no schedd, where condor_q has nothing to do."""
-    return mean([baseline_cost(pool, BASELINE[:1]) for _ in range(3)])
+    return baseline_cost(pool, BASELINE[:1])
 
 
 def cpu_seconds(program):

@@ -3,15 +3,15 @@
 from bench import meters
 from bench.ads import CPUS
 from bench.busy_pool import BusyPool
-from bench.checks import figures_of, saw_a_healthy_pool
-from bench.exporter import DEFAULTS, SETTINGS, Subject
+from bench.checks import agrees_with_the_last_release, figures_of, saw_a_healthy_pool
+from bench.exporter import DEFAULTS, Subject
 from bench.figures import Figure
 from bench.size import CYCLE, Size
 
 # Staging a minute of a million slots takes longer than a minute, and no poll may come in between. A poll that misses
-# the default deadline goes on, so that it can be timed. At this interval the poll of changes reads one schedd in full.
+# the default deadline goes on, so that it can be timed.
 _UNHURRIED = {"interval": "3m"}
-_IN_FULL = SETTINGS | {"poll": _UNHURRIED | {"full_read": "0s"}}
+_FULL_READS, _POLLS_OF_CHANGES = 2, 3
 
 
 def million(release, size):
@@ -21,23 +21,25 @@ def million(release, size):
         busy = BusyPool(release, Size(slots).machines, idle_jobs=0, thin=True)
         exporter, prefix = Subject(busy.pool, poll=_UNHURRIED), f"{slots:,} slots: "
         exporter.first_poll()
-        exporter.configure(_IN_FULL)
-        full = exporter.cost_of(exporter.poll)
-        exporter.configure(SETTINGS | {"poll": _UNHURRIED})
-        busy.live_a_minute()
-        changes = exporter.cost_of(exporter.poll)
+        exporter.read_in_full(every="0s")
+        fulls, changes = [exporter.cost_of(exporter.poll) for _ in range(_FULL_READS)], []
+        exporter.read_in_full(every="1d")
+        for _ in range(_POLLS_OF_CHANGES):
+            busy.live_a_minute()
+            changes.append(exporter.cost_of(exporter.poll))
         counts = list(saw_a_healthy_pool(exporter, exporter.metrics(), slots, slots // CPUS))
-        exporter.configure(_IN_FULL)
-        peak = meters.peak_megabytes(exporter, exporter.poll)
+        peak = exporter.peak_of_a_full_read()
+        counts += agrees_with_the_last_release(exporter, poll=_UNHURRIED)
+        full, change = meters.mean(fulls), meters.mean(changes)
         for figure in (
             *counts,
             *figures_of("a full read", full),
-            *figures_of("changes", changes),
-            Figure("the slower poll", max(full.wall, changes.wall), "s", at_most=DEFAULTS.poll.deadline),
+            *figures_of("changes", change),
+            Figure("the slowest poll", max(fulls + changes).wall, "s", at_most=DEFAULTS.poll.deadline),
             Figure("peak memory", peak, "MB"),
         ):
             yield figure._replace(name=prefix + figure.name)
-        average = meters.mean([full] + [changes] * (CYCLE - 1))
+        average = meters.mean([full] + [change] * (CYCLE - 1))
         seen.append((average.wall, average.client, peak))
         for process in (exporter, *busy.pool.schedds, busy.pool.collector):
             process.kill()

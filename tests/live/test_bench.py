@@ -3,6 +3,7 @@
 import pytest
 
 from bench.compare import compare
+from bench.glideins import glideins
 from bench.sick import sick
 from bench.size import Size
 from bench.static import static
@@ -12,8 +13,10 @@ from bench.waiting import waiting
 pytestmark = pytest.mark.nightly
 
 
-@pytest.mark.parametrize("scenario", [compare, waiting, static, sick, usage])
+@pytest.mark.parametrize("scenario", [compare, waiting, static, glideins, sick, usage])
 def test_the_benchmark_sees_the_pool_that_it_stages(sandbox, release, scenario):
-    exact = [figure for figure in scenario(release, Size(slots=1600, rounds=2)) if figure.exactly is not None]
+    exact = [
+        figure for figure in scenario(release, Size(slots=1600, rounds=2, turnovers=1)) if figure.exactly is not None
+    ]
     assert exact
     assert [str(figure) for figure in exact if figure.missed] == []
