@@ -21,6 +21,7 @@ def static(release, size):
     peak = max(peak, exporter.peak_of_a_full_read())
     yield from saw_a_healthy_pool(exporter, exporter.metrics(), size.slots, len(size.machines))
     yield from agrees_with_the_last_release(exporter)
-    yield from (*figures_of("baseline", baseline), *figures_of("poll", poll))
+    for name, cost in {"baseline": baseline, "poll": poll, "cheapest poll": min(polls)}.items():
+        yield from figures_of(name, cost)
     yield Figure("poll / baseline: own CPU", poll.client / baseline.client, at_most=1.5)
     yield Figure("peak memory", peak, "MB", at_most=400)

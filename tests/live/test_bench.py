@@ -15,8 +15,7 @@ pytestmark = pytest.mark.nightly
 
 @pytest.mark.parametrize("scenario", [compare, waiting, static, glideins, sick, usage])
 def test_the_benchmark_sees_the_pool_that_it_stages(sandbox, release, scenario):
-    exact = [
-        figure for figure in scenario(release, Size(slots=1600, rounds=2, turnovers=1)) if figure.exactly is not None
-    ]
+    size = Size(slots=1600, rounds=2, turnovers=1)
+    exact = [figure for figure in scenario(release, size) if figure.exactly is not None]
     assert exact
     assert [str(figure) for figure in exact if figure.missed] == []

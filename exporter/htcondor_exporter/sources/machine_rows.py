@@ -117,6 +117,7 @@ class SlotRow(MachineRow):
     AssignedGPUs: Text = ""
     OfflineGPUs: Text = ""
     OfflineUniverses: object = None
+    # These two are named here only so that they are asked for. `offline_universes` reads them from the ad.
     VMOfflineReason: Text = ""
     DockerOfflineReason: Text = ""
 
