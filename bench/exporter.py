@@ -73,13 +73,12 @@ class Subject(Exporter):
         """Start it, and return its peak memory in megabytes over that many polls."""
         return meters.peak_megabytes(self, lambda: [self.first_poll(), *(self.poll() for _ in range(polls - 1))])
 
-    def read_in_full(self, every):
-        """Set `poll.full_read`, from the next poll on."""
-        self.configure(self._settings | {"poll": self._settings.get("poll", {}) | {"full_read": every}})
+    def read_in_full_from_now_on(self):
+        self.configure(self._settings | {"poll": self._settings.get("poll", {}) | {"full_read": "0s"}})
 
     def peak_of_a_full_read(self):
-        """The most is held when a full read meets the last answer."""
-        self.read_in_full(every="0s")
+        """Memory peaks when a full read arrives while the last answer is still held."""
+        self.read_in_full_from_now_on()
         return meters.peak_megabytes(self, self.poll)
 
     def report(self):

@@ -15,7 +15,7 @@ def glideins(release, size):
     exporter, polls, baselines, series, memory = Subject(pool), [], [], [], []
 
     def ads_of(glidein):
-        """Its job has just begun, as it has itself."""
+        """The glidein and its job have both just started."""
         return samples.partitionable_ads(glidein, renewed={glidein.slot("1_1"): (1, int(time.time()))})
 
     exporter.first_poll()

@@ -9,7 +9,7 @@ from bench.figures import Figure
 from bench.size import CYCLE, Size
 
 # Staging a minute of a million slots takes longer than a minute, and no poll may come in between. A poll that misses
-# the default deadline goes on, so that it can be timed.
+# the default deadline goes on, so that it can be timed. At this interval each poll of changes reads one schedd in full.
 _UNHURRIED = {"interval": "3m"}
 _FULL_READS, _POLLS_OF_CHANGES = 2, 3
 
@@ -21,13 +21,13 @@ def million(release, size):
         busy = BusyPool(release, Size(slots).machines, idle_jobs=0, thin=True)
         exporter, prefix = Subject(busy.pool, poll=_UNHURRIED), f"{slots:,} slots: "
         exporter.first_poll()
-        exporter.read_in_full(every="0s")
-        fulls, changes = [exporter.cost_of(exporter.poll) for _ in range(_FULL_READS)], []
-        exporter.read_in_full(every="1d")
+        changes = []
         for _ in range(_POLLS_OF_CHANGES):
             busy.live_a_minute()
             changes.append(exporter.cost_of(exporter.poll))
         counts = list(saw_a_healthy_pool(exporter, exporter.metrics(), slots, slots // CPUS))
+        exporter.read_in_full_from_now_on()
+        fulls = [exporter.cost_of(exporter.poll) for _ in range(_FULL_READS)]
         peak = exporter.peak_of_a_full_read()
         counts += agrees_with_the_last_release(exporter, poll=_UNHURRIED)
         full, change = meters.mean(fulls), meters.mean(changes)

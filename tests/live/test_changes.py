@@ -127,21 +127,35 @@ def test_a_roll_call_gives_the_slots_of_a_full_read(pool):
     def activities(ads):
         return {slot.name: slot.activity for startd in ads.startds for slot in (*startd.slots, *startd.dynamic)}
 
-    def only_named_after(change):
-        before = ask()
-        change()
-        changes = ask(since=Since(clock.now(), before.started, before.offset, frozenset()), with_roll_call=True)
+    def changes_since(before):
+        return ask(since=Since(clock.now(), before.started, before.offset, frozenset()), with_roll_call=True)
+
+    def completed(before, changes):
         assert changes.reread is not None
-        assert activities(whole_ads(before, changes, changes.reread)) == activities(ask())
-        return {name.partition("@")[0] for name in changes.unchanged if name.endswith("@a")}
+        return whole_ads(before, changes, changes.reread)
+
+    def only_named_after(change=None):
+        before = ask()
+        if change:
+            change()
+            eventually(lambda: activities(ask()) != activities(before))
+        changes = changes_since(before)
+        assert activities(completed(before, changes)) == activities(ask())
+        return {name.partition("@")[0] for name in changes.roll_call if name.endswith("@a")}
 
     pool.advertise([parent("a"), parent("b"), *(child(machine, number) for machine in "ab" for number in (1, 2, 3))])
     eventually(lambda: len(activities(ads := ask())) == 8 and ads.started)
-    assert only_named_after(lambda: None) == {"slot1_1", "slot1_2", "slot1_3"}
+    assert only_named_after() == {"slot1_1", "slot1_2", "slot1_3"}
     assert only_named_after(lambda: pool.withdraw_slots('Name == "slot1_3@a"')) == {"slot1_1", "slot1_2"}
     killing = child("a", 2, Activity="Killing", LastHeardFrom=int(time.time()) + 600)
     assert only_named_after(lambda: pool.advertise([killing])) == {"slot1_1"}
-    assert only_named_after(lambda: pool.withdraw_slots('Name == "slot1@b"')) == set()
+    assert only_named_after(lambda: pool.withdraw_slots('Name == "slot1@b"')) == {"slot1_1"}
+
+    # A collector tree delivers an ad that is new, but dated before the last poll. The old one must not be believed.
+    before = ask()
+    pool.advertise([parent("b"), child("a", 1, Activity="Killing", LastHeardFrom=long_ago + 50)])
+    eventually(lambda: activities(ask())["slot1_1@a"] == "Killing")
+    assert "slot1_1@a" not in activities(completed(before, changes_since(before)))
 
 
 def test_epoch_history_that_rotates_away_unread_is_a_gap(pool):

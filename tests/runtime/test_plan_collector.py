@@ -1,9 +1,13 @@
 """What a collector is spared, and when its answer comes in parts."""
 
 import pytest
+from msgspec.structs import replace
 
-from htcondor_exporter.model.collector import Slot, Slots
+from htcondor_exporter.config.settings import Config, Expressions
+from htcondor_exporter.config.values import Expression
+from htcondor_exporter.model.collector import CollectorAds, Slot, Slots
 from htcondor_exporter.runtime.plan import Plan
+from htcondor_exporter.runtime.rereading import needs_roll_call
 from htcondor_exporter.sources.slot_queries import in_parts
 from tests.state.watching import Watch, partitioned, startd, with_slot
 
@@ -31,6 +35,14 @@ def test_a_roll_call_is_made_only_of_very_many_slots(retiring, with_roll_call):
     slots = [Slot(f"slot1_{number}@node", "Claimed", "Retiring", 0) for number in range(retiring)]
     busy = partitioned("full", claims=["1#1", "1#2", "1#3"])
     assert question(busy, startd("node", dynamic=Slots.of(slots)), poll=0).with_roll_call == with_roll_call
+
+
+def test_there_is_no_roll_call_where_an_unchanged_ad_must_be_read():
+    slots = Slots.of([Slot(f"slot1_{number}@node", "Claimed", "Idle", 0) for number in range(10_000)])
+    ads = CollectorAds(startds=(startd("node", dynamic=slots),))
+    assert needs_roll_call(ads, Config())
+    assert not needs_roll_call(replace(ads, unusable=1), Config())
+    assert not needs_roll_call(ads, Config(expressions=Expressions(idle_on_purpose=Expression("IsReserved"))))
 
 
 @pytest.mark.parametrize(("ads", "parts"), [(-5, 1), (30_000, 1), (30_001, 2), (100_000, 4), (10**6, 4)])

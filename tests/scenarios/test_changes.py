@@ -61,14 +61,14 @@ def changes_of_ads(ads, since, now, job_starts, with_roll_call):
     is_sent = selects(changed_slots(since, now + ads.offset, after_roll_call=with_roll_call))
     is_called = selects(roll_call(since) if with_roll_call else "false")
     dynamic = [slot for startd in ads.startds for slot in startd.dynamic]
-    unchanged = frozenset(slot.name for slot in dynamic if is_called(slot_ad(slot, ads.offset, job_starts)))
+    named = {slot.name: slot.heard for slot in dynamic if is_called(slot_ad(slot, ads.offset, job_starts))}
     startds = []
     for startd in ads.startds:
         top = [slot for slot in startd.slots if is_sent(slot_ad(slot, ads.offset, job_starts))]
         dynamic = [slot for slot in startd.dynamic if is_sent(slot_ad(slot, ads.offset, job_starts))]
         if top or dynamic:
             startds.append(replace(startd, slots=tuple(top), dynamic=Slots.of(dynamic)))
-    return replace(ads, startds=tuple(startds), reread=since.slots, unchanged=unchanged)
+    return replace(ads, startds=tuple(startds), reread=since.slots, roll_call=named)
 
 
 def changes_of_queue(queue, since):
@@ -162,7 +162,7 @@ def assert_the_same_findings(stage, config, with_roll_call=False):
             body, since = answer.body, plan.get(answer.source)
             if since and isinstance(body, CollectorAds):
                 body = changes_of_ads(body, since, now, job_starts, with_roll_call)
-                slots_called += len(body.unchanged)
+                slots_called += len(body.roll_call)
             elif since and isinstance(body, Queue):
                 body = changes_of_queue(body, since)
             partial_reads += body is not answer.body

@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from htcondor_exporter.model.schedd import Jobs, Queue
-from tests.state.watching import START, Watch, job, startd
+from tests.state.watching import START, Watch, job, startd, with_slot
 
 
 def working(slots=1, age=0, schedd="s1", **changes):
@@ -47,6 +47,16 @@ def test_a_slot_that_works_for_a_job_that_is_gone():
 )
 def test_what_is_not_stranded(watch):
     assert (watch().findings, watch().series("machine_stranded_claims")) == ([], {})
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_glidein_that_has_ended_does_not_strand_a_working_one_of_the_same_name(order):
+    alive = replace(working(), machine="alive", ephemeral=True)
+    ended = replace(with_slot(working(age=800), claim="7#1"), machine="ended", ephemeral=True, address="<192.0.2.9:1>")
+    watch = Watch()
+    for _ in range(3):
+        watch.poll(*[alive, ended][::order], schedds=["s1"], schedd={"s1": Queue(Jobs.of([job(1, "slot1@a", "1#1")]))})
+    assert watch.memory.pool.claims.stranded == ()
 
 
 def test_a_stale_machine_has_its_own_alert():

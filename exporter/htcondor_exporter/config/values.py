@@ -50,7 +50,7 @@ def split_patterns(text: str) -> list[str]:
 
 
 def any_matches(patterns: Sequence[Pattern], name: str) -> bool:
-    """It is called several times for each machine, and nearly always with no pattern."""
+    # The first test saves time: this is called several times for each machine, and nearly always with no pattern.
     return bool(patterns) and any(pattern.matches(name) for pattern in patterns)
 
 

@@ -1,6 +1,6 @@
 """Claims as numbers, so that all jobs can be compared with all slots without unpacking either.
 
-Workers are forks, so they all hash a string alike. If they did not, comparisons would be slower but still right.
+The engine and its workers must hash a string alike. They do, because the workers are forks of it.
 """
 
 from array import array

@@ -144,7 +144,7 @@ class TopSlot(Slot, frozen=True):
 
     @property
     def is_unusual(self) -> bool:
-        """It refuses jobs, or has lost a part or an update."""
+        """It refuses jobs, has broken resources, or has lost updates."""
         return bool(self.refusal or self.updates.latest_lost or self.lost != NOTHING or self.state == "Drained")
 
 
@@ -245,8 +245,8 @@ class CollectorAds(Value, frozen=True):
     # None if all slots were read. Otherwise a busy slot was read only if it had changed, or is named here.
     reread: frozenset[str] | None = None
     unread: tuple[LesserQuery, ...] = ()  # the queries that failed
-    # The dynamic slots that are not busy and were not read, because the collector still has the ads that we know.
-    unchanged: frozenset[str] = frozenset()
+    # The dynamic slots that were only named, each with the `heard` of its ad.
+    roll_call: dict[str, float] = msgspec.field(default_factory=dict)
 
     @property
     def slot_count(self) -> int:
@@ -259,7 +259,7 @@ def active_claims(slots: Iterable[Slot]) -> bytes:
 
 
 def _digest(names: list[str]) -> int:
-    """A hash of the names that does not depend on their order. As in `claim_hashes`, a mismatch only costs time."""
+    """A hash of the names that does not depend on their order. See `claim_hashes` on comparing them."""
     return sum(map(hash, names)) % _DIGESTS
 
 

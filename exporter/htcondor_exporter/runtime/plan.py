@@ -68,10 +68,10 @@ class Plan:
         self._without_refusals = may_skip_refusals(pool, poll)
         self._cpu_use = plan_cpu_use(pool, config, started) if config.overview.jobs else {}
         self._sizes = {SourceId(SCHEDD, name): len(queue.jobs) for name, queue in pool.answers(SCHEDD).items()}
-        self._with_roll_call = {name for name, ads in pool.answers(COLLECTOR).items() if needs_roll_call(ads)}
-        self._further_slots = {}
+        self._further_slots, self._with_roll_call = {}, {}
         for name, ads in pool.answers(COLLECTOR).items():
             self._further_slots[name] = further_slots(ads, self._changes.get(SourceId(COLLECTOR, name)))
+            self._with_roll_call[name] = needs_roll_call(ads, config)
             self._sizes[SourceId(COLLECTOR, name)] = ads.slot_count
         self._sources = {
             key: replace(source, body=None) if key in self._sizes else source for key, source in pool.sources.items()
@@ -131,7 +131,7 @@ class Plan:
             since=self._changes.get(SourceId(COLLECTOR, name)),
             further_slots=self._further_slots.get(name),
             with_refusals=name not in self._without_refusals,
-            with_roll_call=name in self._with_roll_call,
+            with_roll_call=self._with_roll_call.get(name, False),
         )
 
     def _queue(self, location: ScheddLocation) -> QueueQuestion:

@@ -56,9 +56,11 @@ def further_slots(ads: CollectorAds, since: Since | None) -> int:
     return len(top_slots) + _not_busy(ads)
 
 
-def needs_roll_call(ads: CollectorAds) -> bool:
+def needs_roll_call(ads: CollectorAds, config: Config) -> bool:
     """Whether very many dynamic slots are not busy, as when they are stuck, or the whole pool is being drained."""
-    return _not_busy(ads) >= _LEAST_FOR_A_ROLL_CALL
+    # An unusable ad must be read to be counted, and the site's expression may change its mind about an unchanged ad.
+    must_read_all = ads.unusable or config.expressions.idle_on_purpose
+    return not must_read_all and _not_busy(ads) >= _LEAST_FOR_A_ROLL_CALL
 
 
 def _not_busy(ads: CollectorAds) -> int:

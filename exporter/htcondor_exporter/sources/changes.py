@@ -7,8 +7,8 @@ from typing import NamedTuple
 OVERLAP_SECONDS = 5  # stamps and clocks are known to the second, and a collector tree takes a moment
 CARRIED_SECONDS = 310  # a static slot that has not been sent for longer is read again, in case it has expired
 FIRST_SLOT = "slot1@"  # it is always read, and so shows that its startd is there
+ROUNDING_SECONDS = 2  # by how much two readings of the same clock may differ
 
-_ROUNDING_SECONDS = 2
 _LATEST_UPDATE_SECONDS = 120  # a startd reports a slot's new activity within this time
 
 is_plain_name = re.compile(r"[\w@.:-]+", re.ASCII).fullmatch  # a name that needs no escaping in a constraint
@@ -29,7 +29,7 @@ class Since(NamedTuple):
 
     def still_holds(self, started: float | None, offset: float) -> bool:
         """The daemon has not restarted, and its clock has not stepped."""
-        return started is not None and max(abs(started - self.started), abs(offset - self.offset)) <= _ROUNDING_SECONDS
+        return started is not None and max(abs(started - self.started), abs(offset - self.offset)) <= ROUNDING_SECONDS
 
     def is_named(self, attribute: str) -> str:
         """A constraint that is true if the attribute is one of `slots`.
@@ -44,7 +44,7 @@ def changed_slots(since: Since, now: float, *, after_roll_call: bool = False) ->
     """A constraint for every slot, except busy ones that have not changed since the last poll.
 
     It is a single constraint, because each query makes the collector go through every ad. `now` is on its clock.
-    After a roll call, the slots that were in it are left out too.
+    After a roll call, the slots that it named are left out too.
     """
     is_sent, is_named = f"LastHeardFrom >= {since.stamp}", since.is_named("Name")
     may_be_carried = (
@@ -64,7 +64,7 @@ def changed_slots(since: Since, now: float, *, after_roll_call: bool = False) ->
 def roll_call(since: Since) -> str:
     """A constraint for the dynamic slots that are not busy, and whose ads the last poll has already read.
 
-    Their names are enough to show that those ads still stand. Where there are many, that is worth one more query.
+    Their names and dates show that those ads still stand. Where there are many, that is worth one more query.
     """
     return f'DynamicSlot =?= true && Activity =!= "Busy" && Absent =!= true && {_is_unchanged(since)}'
 

@@ -59,7 +59,7 @@ class CollectorQuestion(Question):
 
         seen = clock.now()
         reader = SlotReader(self.expressions, offset, seen, self.traits)
-        unchanged = self._read_slots(reader, since, seen + offset, len(master_ads), lesser)
+        roll_call = self._read_slots(reader, since, len(master_ads), lesser)
         startds, bad_slots = reader.startds(), reader.unusable
         del reader  # it is as large as the startds
         if self.with_refusals and broken_resources.is_worth_asking(own_ad, startds):
@@ -85,14 +85,14 @@ class CollectorQuestion(Question):
             has_job_router=bool(job_router_ads),
             reread=since.slots if since else None,
             unread=lesser.failed,
-            unchanged=unchanged,
+            roll_call=roll_call,
         )
 
     def _read_slots(
-        self, reader: SlotReader, since: Since | None, now: float, machines: int, lesser: LesserQueries
-    ) -> frozenset[str]:
-        """Give the slots' ads to the reader. Returns `CollectorAds.unchanged`."""
-        queries = SlotQueries(self._slot_ads, reader, now)
+        self, reader: SlotReader, since: Since | None, machines: int, lesser: LesserQueries
+    ) -> dict[str, float]:
+        """Give the slots' ads to the reader. Returns `CollectorAds.roll_call`."""
+        queries = SlotQueries(self._slot_ads, reader)
         if self.with_busy_slots and not since:  # the largest answer comes first, while little else is in memory
             queries.read_busy_dynamic(self.expected_ads)
         if self.with_refusals:
@@ -106,7 +106,7 @@ class CollectorQuestion(Question):
             return queries.read_changes_with_roll_call(since, expected)
         else:
             queries.read_changes(since, expected)
-        return frozenset()
+        return {}
 
     def _clock_offset(self, table: AdType) -> float:
         return find_offset(lambda constraint: bool(query(self.name, table, constraint, ["MyType"])), self.offset)

@@ -9,8 +9,9 @@ from htcondor_exporter.sources.ads import Ad, UnusableAd
 from htcondor_exporter.sources.rows import Integer, Number, Row, Text
 
 
-class NameRow(Row):
+class RollCallRow(Row):
     Name: Text = ""
+    LastHeardFrom: Number = 0
 
 
 class BusyDynamicRow(Row):

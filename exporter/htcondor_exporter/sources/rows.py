@@ -14,7 +14,7 @@ Number = Annotated[float, msgspec.Meta(ge=0, lt=LARGEST_NUMBER)]
 Integer = Annotated[int, msgspec.Meta(ge=0, lt=int(LARGEST_NUMBER))]
 
 _BATCH = 200
-_RELEASED_TOGETHER = 10_000
+_ADS_BETWEEN_RELEASES = 10_000
 _decode_plain = msgspec.json.Decoder(list[dict[str, Any]]).decode
 
 
@@ -112,6 +112,6 @@ def drain(items: list[Item]) -> Iterator[Item]:
     """Empties the list as it goes, so that an answer and what is made of it are never both whole in memory."""
     items.reverse()
     while items:
-        if len(items) % _RELEASED_TOGETHER == 0:
+        if len(items) % _ADS_BETWEEN_RELEASES == 0:
             release_memory()
         yield items.pop()

@@ -84,7 +84,7 @@ class SlotReader:
         self.attributes = self._rows.attributes
         self._traits = [name for name in dict.fromkeys(traits) if readable([name])]
         self.unusable = self.busy_dynamic_ads = 0
-        self._expressions, self._offset, self._seen = expressions, offset, seen
+        self._expressions, self.offset, self.seen = expressions, offset, seen
         self._runs: dict[_RunKey, Startd] = {}  # as told by the newest ad of each
         self._slots: defaultdict[_RunKey, dict[str, TopSlot]] = defaultdict(dict)
         self._children: defaultdict[_RunKey, int] = defaultdict(int)
@@ -106,7 +106,7 @@ class SlotReader:
         self.busy_dynamic_ads += len(ads)
         for row in _BUSY_DYNAMIC_SLOTS.read_all(ads):
             if row.Name and row.LastHeardFrom:
-                heard, claim = row.LastHeardFrom - self._offset, claim_number(row.PublicClaimId)
+                heard, claim = row.LastHeardFrom - self.offset, claim_number(row.PublicClaimId)
                 job = job_of(row.GlobalJobId, is_data_slot=row.IsDataSlot)
                 self._add_dynamic(Slot(row.Name, "Claimed", "Busy", heard, claim, job=job), startd_name(row.Name))
             else:
@@ -125,7 +125,7 @@ class SlotReader:
             by_name[startd.name].append(self._with_broken_parts(whole, key))
         for name in self._dynamic.keys() - by_name.keys():
             machine = self._dynamic_machines.get(name) or name.rpartition("@")[2]
-            by_name[name].append(Startd(name, machine, 0, self._seen, ()))
+            by_name[name].append(Startd(name, machine, 0, self.seen, ()))
         startds = (startd for same in by_name.values() for startd in self._with_dynamic(same))
         return tuple(startd for startd in startds if startd.slots or startd.dynamic)
 
@@ -164,7 +164,7 @@ class SlotReader:
             raise UnusableAd("Name, State, Activity or LastHeardFrom")
         state: State = _STATES.get(row.State, "Other")
         activity: Activity = _ACTIVITIES.get(row.Activity, "Other")
-        heard, claim = stamp - self._offset, claim_number(row.PublicClaimId)
+        heard, claim = stamp - self.offset, claim_number(row.PublicClaimId)
 
         if state == "Claimed" and activity not in ("Idle", "Cleaning"):
             job = job_of(row.GlobalJobId or ad.text("ClientGlobalJobId"), is_data_slot=row.IsDataSlot)
@@ -246,13 +246,13 @@ class SlotReader:
             name,
             machine,
             run,
-            self._seen,
+            self.seen,
             (slot,),
             presence=presence,
             address=row.MyAddress,
             own_slot_count=row.TotalSlots,
             own_cpu_count=max(0, row.TotalCpus),
-            skew=0 if row.MyCurrentTime < 0 else round(row.MyCurrentTime - slot.heard - self._offset),
+            skew=0 if row.MyCurrentTime < 0 else round(row.MyCurrentTime - slot.heard - self.offset),
             lifetime=row.ClassAdLifetime or DEFAULT_AD_LIFETIME,
             ephemeral=row.is_ephemeral(ad, self._expressions),
             group="" if group is None else str(group)[:100],
@@ -275,7 +275,7 @@ class SlotReader:
             slots = list(dynamic) if len(runs) == 1 else [slot for slot in dynamic if _run_of(slot, runs) is startd]
             # No parent lists its children, so the slots of an earlier run are dropped by their age.
             if all(slot.children is None for slot in startd.slots):
-                began = startd.run - startd.skew - self._offset
+                began = startd.run - startd.skew - self.offset
                 slots = [slot for slot in slots if slot.heard >= began - 1]
             yield replace(startd, dynamic=Slots.of(slots)) if slots else startd
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from htcondor_exporter.matching.closure import Closure
 from htcondor_exporter.sources.ads import Ad
 from htcondor_exporter.sources.changes import Since, changed_slots, roll_call
-from htcondor_exporter.sources.machine_rows import NameRow
+from htcondor_exporter.sources.machine_rows import RollCallRow
 from htcondor_exporter.sources.policies import SlotKey, read_closures
 from htcondor_exporter.sources.rows import RowReader, drain
 from htcondor_exporter.sources.slot_ads import BUSY_DYNAMIC, BUSY_DYNAMIC_ATTRIBUTES, SlotReader
@@ -20,14 +20,15 @@ OTHER_SLOTS = 'DynamicSlot =!= true || (Activity =!= "Busy" && Absent =!= true)'
 _ADS_IN_A_PART = 30_000
 _MOST_PARTS_OF_BUSY_DYNAMIC, _MOST_PARTS_OF_OTHERS = 2, 4
 
-_NAMES = RowReader(NameRow)
+_ROLL_CALL = RowReader(RollCallRow)
 
 
 class SlotQueries:
-    """Each query gives its answer to the reader. `now` is on the collector's clock."""
+    """Each query gives its answer to the reader."""
 
-    def __init__(self, ask: Callable[[str, Sequence[str]], list[Ad]], reader: SlotReader, now: float) -> None:
-        self._ask, self._reader, self._now = ask, reader, now
+    def __init__(self, ask: Callable[[str, Sequence[str]], list[Ad]], reader: SlotReader) -> None:
+        self._ask, self._reader = ask, reader
+        self._now = reader.seen + reader.offset  # on the collector's clock
         self._closures: Mapping[SlotKey, Closure] = {}
 
     def read_busy_dynamic(self, expected_ads: int) -> None:
@@ -47,16 +48,15 @@ class SlotQueries:
     def read_changes(self, since: Since, expected_ads: int) -> None:
         self._read(changed_slots(since, self._now), expected_ads)
 
-    def read_changes_with_roll_call(self, since: Since, expected_ads: int) -> frozenset[str]:
-        """Returns `CollectorAds.unchanged`."""
+    def read_changes_with_roll_call(self, since: Since, expected_ads: int) -> dict[str, float]:
+        """Returns `CollectorAds.roll_call`."""
         # The roll call comes first, so that an ad which arrives between the two queries is in both, and not in neither.
-        unchanged = frozenset([row.Name for row in _NAMES.read_all(self._ask(roll_call(since), _NAMES.attributes))])
-        self._read(changed_slots(since, self._now, after_roll_call=True), expected_ads - len(unchanged))
-        if self._reader.has_parents_of(unchanged):
-            return unchanged
-        # A slot can only be carried over with its parent, and some parent's ad has just gone.
-        self._read(roll_call(since), len(unchanged))
-        return frozenset()
+        rows = _ROLL_CALL.read_all(self._ask(roll_call(since), _ROLL_CALL.attributes))
+        named = {row.Name: row.LastHeardFrom - self._reader.offset for row in rows}
+        self._read(changed_slots(since, self._now, after_roll_call=True), expected_ads - len(named))
+        if not self._reader.has_parents_of(named):  # a slot can only be carried over with its parent
+            self._read(roll_call(since), len(named))
+        return named
 
     def _read(self, constraint: str, expected_ads: int) -> None:
         for part in in_parts(constraint, expected_ads, _MOST_PARTS_OF_OTHERS):

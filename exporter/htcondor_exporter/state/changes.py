@@ -1,13 +1,14 @@
 """A whole answer, from an answer of changes and the one before it."""
 
-from collections.abc import Iterable, Set
+import math
+from collections.abc import Iterable, Mapping, Set
 
 from msgspec.structs import replace
 
 from htcondor_exporter.model.collector import CollectorAds, Slot, Slots, Startd, startd_name
 from htcondor_exporter.model.pool import Pool
 from htcondor_exporter.model.schedd import Changes, Job, Jobs, Queue, Run
-from htcondor_exporter.sources.changes import CARRIED_SECONDS, FIRST_SLOT, OVERLAP_SECONDS
+from htcondor_exporter.sources.changes import CARRIED_SECONDS, FIRST_SLOT, OVERLAP_SECONDS, ROUNDING_SECONDS
 from htcondor_exporter.sources.kinds import COLLECTOR, SCHEDD
 
 
@@ -50,9 +51,9 @@ def whole_ads(last: CollectorAds, ads: CollectorAds, reread: Set[str]) -> Collec
             unchanged = replace(startd, dynamic=dynamic)
             if unchanged.agrees_on_children:
                 return unchanged
-        return replace(startd, dynamic=_with_carried(startd, dynamic, reread, ads.unchanged))
+        return replace(startd, dynamic=_with_carried(startd, dynamic, reread, ads.roll_call))
 
-    return replace(ads, startds=tuple(map(completed, ads.startds)), unchanged=frozenset())
+    return replace(ads, startds=tuple(map(completed, ads.startds)), roll_call={})
 
 
 def _with_static(startd: Startd, earlier: Startd, reread: Set[str]) -> Startd:
@@ -72,7 +73,7 @@ def _with_static(startd: Startd, earlier: Startd, reread: Set[str]) -> Startd:
     return replace(startd, slots=(*startd.slots, *carried), condor_load=newest.condor_load, host_load=newest.host_load)
 
 
-def _with_carried(startd: Startd, before: Slots, reread: Set[str], unchanged: Set[str]) -> Slots:
+def _with_carried(startd: Startd, before: Slots, reread: Set[str], roll_call: Mapping[str, float]) -> Slots:
     """Add the dynamic slots that were not asked for, unless a later ad of their parent does not list them."""
     if startd.agrees_on_children:  # they were all sent again
         return startd.dynamic
@@ -83,9 +84,14 @@ def _with_carried(startd: Startd, before: Slots, reread: Set[str], unchanged: Se
         slot
         for slot in before
         if slot.name not in slots and (slot.name in listed or slot.heard > heard)
-        if (slot.name not in reread if slot.may_be_carried else slot.name in unchanged)
+        if (slot.name not in reread if slot.may_be_carried else _is_the_same_ad(slot, roll_call))
     ]
     return Slots.of([*slots.values(), *carried])
+
+
+def _is_the_same_ad(slot: Slot, roll_call: Mapping[str, float]) -> bool:
+    """A collector tree can deliver a new ad with an old date, which then passes for an unchanged one."""
+    return roll_call.get(slot.name, math.inf) <= slot.heard + ROUNDING_SECONDS
 
 
 def whole_queue(last: Queue, queue: Queue, changes: Changes, runs: Iterable[Run]) -> Queue:

@@ -95,10 +95,11 @@ def _doubtful(
     jobless = set(unpack_hashes(b"".join([of_top_slots, *(startd.dynamic.claims for startd in startds)])))
     odd = {name: _without_a_slot(source.body.jobs, jobless) for name, source in schedds.items()}
     names = {job.slot for running in odd.values() for job in running}
+    names.update(_holding(jobless, startds) if jobless else ())
     if not jobless.issuperset(unpack_hashes(active_claims(slot for _, slot in slots.named(names)))):
-        # An odd job shares its slot with the job that holds the claim, so that job must be compared too.
+        # A slot of one of those names holds the claim of a job that was left out, so that job must be compared too.
         odd = {name: [job for job in source.body.jobs if job.slot in names] for name, source in schedds.items()}
-    return odd, names.union(_holding(jobless, startds) if jobless else ())
+    return odd, names
 
 
 def _without_a_slot(jobs: Jobs, claims: set[int]) -> list[Job]:

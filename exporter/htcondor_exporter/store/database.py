@@ -53,7 +53,7 @@ class Database:
             if version == 0:
                 db = stack.enter_context(_connect(self.path, "memory"))
                 db.executescript(self.schema)
-            db.execute("PRAGMA temp_store = MEMORY")  # for sorting, since no temporary folder may be writable
+            db.execute("PRAGMA temp_store = MEMORY")  # for sorting, since there may be no writable temporary folder
             db.execute("BEGIN")
             yield db
 

@@ -26,7 +26,7 @@ from htcondor_exporter.signals.shared.idle_jobs import (
     not_negotiated,
     passed_over,
 )
-from htcondor_exporter.signals.shared.job_starts import LAST_ENDED_RUN, has_plainly_started, last_start
+from htcondor_exporter.signals.shared.job_starts import LAST_ENDED_RUN, has_surely_started, last_start
 from htcondor_exporter.signals.shared.notes import Topic
 from htcondor_exporter.sources.kinds import SCHEDD
 
@@ -165,7 +165,7 @@ def find(pool: Pool, config: Config) -> Iterator[Finding | Note]:
     if not suspicion and not stall:
         return
     lately = pool.now - _EARLY_PART * longest
-    if has_plainly_started(pool, LAST_ENDED_RUN(pool), since=lately):
+    if has_surely_started(pool, LAST_ENDED_RUN(pool), since=lately):
         return
     started = last_start(pool, LAST_ENDED_RUN(pool))
     if started > lately:

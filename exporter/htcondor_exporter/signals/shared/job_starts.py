@@ -24,7 +24,7 @@ def _remember(last: LastEndedRun, pool: Pool, config: Config) -> LastEndedRun:
 LAST_ENDED_RUN = Remembered("last_ended_run", LastEndedRun, _remember)
 
 
-def has_plainly_started(pool: Pool, last_ended_run: LastEndedRun, since: float) -> bool:
+def has_surely_started(pool: Pool, last_ended_run: LastEndedRun, since: float) -> bool:
     """A quick test, among the runs that have ended and the jobs that have changed. If it fails, ask `last_start`."""
     changed = (job for queue in pool.answers(SCHEDD).values() if queue.changes for job in queue.changes.jobs)
     return last_ended_run.began > since or any(job.born > since and not job.flocked for job in changed)
