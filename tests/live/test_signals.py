@@ -164,11 +164,12 @@ def test_black_holes_are_told_from_broken_jobs(pool):
     eventually(lambda: not schedd.jobs("ProcId"))
     while_answering(exporter, lambda metrics: not accused(metrics), "schedd", schedd.name, answers=3)
 
-    # One cluster: four jobs fill the sound machines, and the others meet the two black holes. Those four are kept from
-    # the black holes, which could otherwise swallow all twelve first.
+    # One cluster: four jobs fill the sound machines, and four meet each black hole. They are kept apart, since one
+    # black hole could otherwise swallow all twelve first.
     cure = faults.black_hole(read_only)
     is_sound = " || ".join(f'Machine == "{startd.machine}"' for startd in sound)
-    schedd.submit(12, requirements=f"($(Process) < 4) == ({is_sound})")
+    black_hole = f'($(Process) < 8 ? "{read_only.machine}" : "{hasty.machine}")'
+    schedd.submit(12, requirements=f"$(Process) < 4 ? ({is_sound}) : Machine == {black_hole}")
     metrics = exporter.shows("htcondor_black_holes", 2)
     assert metrics.by("machine", "htcondor_machine_recent_start_failures").keys() == {read_only.machine}
     assert metrics.by("machine", "htcondor_machine_recent_quick_exits").keys() == {hasty.machine}
