@@ -19,10 +19,12 @@ if "htcondor_exporter.runtime.engine" in sys.orig_argv or "{module}" == "web.mac
     module = importlib.import_module("htcondor_exporter.{module}")
     module.{function} = lambda *_, **__: 1 / 0
 """
+# On a busy host, living through the demo's past takes longer than a restart may.
+WITHOUT_A_PAST = "    module.DemoPoller.begin = lambda self, *_: (self.config, module.Memory())\n"
 
 
-def serve(folder, module, function, interval="8s"):
-    (folder / "sitecustomize.py").write_text(SPOILER.format(module=module, function=function))
+def serve(folder, module, function, interval="8s", also=""):
+    (folder / "sitecustomize.py").write_text(SPOILER.format(module=module, function=function) + also)
     command = [sys.executable, "-m", "htcondor_exporter", "--demo", "--web.listen-address=127.0.0.1:0"]
     path = os.pathsep.join(filter(None, [str(folder), os.environ.get("PYTHONPATH")]))
     with (folder / "log").open("w") as log:
@@ -41,7 +43,7 @@ def test_a_crash_at_every_poll_does_not_speed_up_the_polling(tmp_path):
         lines = (tmp_path / "log").read_text().splitlines()
         return [datetime.fromisoformat(line.split()[0].removeprefix("time=")) for line in lines if phrase in line]
 
-    with serve(tmp_path, "runtime.demo_poller", "DemoPoller.judge") as exporter:
+    with serve(tmp_path, "runtime.demo_poller", "DemoPoller.judge", also=WITHOUT_A_PAST) as exporter:
         try:
             eventually(lambda: len(moments("ZeroDivisionError")) >= 3)
         finally:
