@@ -8,6 +8,8 @@ from bench.checks import agrees_with_the_last_release, figures_of, saw_a_healthy
 from bench.exporter import DEFAULTS, Subject
 from bench.figures import Figure
 
+_LATE_METRIC = "htcondor_daemon_duty_cycle_ratio"  # a new collector gets this series only after some minutes
+
 
 def glideins(release, size):
     """Glideins with one job each, all replaced by others before every poll."""
@@ -28,7 +30,7 @@ def glideins(release, size):
         baselines.append(meters.status_cost(pool))
         memory.append(meters.resting_megabytes(exporter))
         metrics = exporter.metrics()
-        series.append(len(metrics.samples))
+        series.append(sum(sample.name != _LATE_METRIC for sample in metrics.samples))
     yield from saw_a_healthy_pool(exporter, metrics, size.slots, machines=None)
     yield from agrees_with_the_last_release(exporter)
     baseline, poll = meters.mean(baselines), meters.mean(polls[1:])
