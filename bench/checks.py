@@ -27,6 +27,7 @@ def saw_a_healthy_pool(exporter, metrics, slots, machines):
 
 def same_findings(exporter, released):
     """`released` is release 0.2.0, on the same pool."""
+    yield Figure("0.2.0: sources down", sources_down(released), exactly=0)
     ours, theirs = (
         {(finding["alert"], finding.get("machine"), finding.get("slot")) for finding in each.report()["findings"]}
         for each in (exporter, released)
@@ -37,7 +38,6 @@ def same_findings(exporter, released):
 def agrees_with_the_last_release(exporter, **config):
     released = Subject(exporter.pool, "0.2.0", **config)
     released.first_poll()
-    yield Figure("0.2.0: sources down", sources_down(released), exactly=0)
     yield from same_findings(exporter, released)
     released.stop()
 

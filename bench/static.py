@@ -2,7 +2,7 @@
 
 from bench import meters, stage
 from bench.ads import Samples
-from bench.checks import figures_of, same_findings, saw_a_healthy_pool, sources_down
+from bench.checks import figures_of, same_findings, saw_a_healthy_pool
 from bench.exporter import Subject
 from bench.figures import Figure
 
@@ -22,7 +22,6 @@ def static(release, size):
     baseline, poll, before = map(meters.mean, (baselines, polls, released_polls))
     peak = max(peak, exporter.peak_of_a_full_read())
     yield from saw_a_healthy_pool(exporter, exporter.metrics(), size.slots, len(size.machines))
-    yield Figure("0.2.0: sources down", sources_down(released), exactly=0)
     yield from same_findings(exporter, released)
     released.stop()
     for name, cost in {"baseline": baseline, "0.2.0": before, "poll": poll, "cheapest poll": min(polls)}.items():
